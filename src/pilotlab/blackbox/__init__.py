@@ -1,0 +1,1 @@
+"""The recording container. It knows no world."""

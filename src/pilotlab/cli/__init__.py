@@ -1,0 +1,1 @@
+"""The commands: each parses, calls the Python API and prints."""

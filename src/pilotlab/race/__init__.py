@@ -1,0 +1,1 @@
+"""Evolve, drive and record race cars."""

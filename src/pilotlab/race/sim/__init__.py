@@ -1,0 +1,1 @@
+"""The 60 Hz simulation: car, sensors, network and walls."""

@@ -1,0 +1,1 @@
+"""The track model and its file formats."""

@@ -1,0 +1,1 @@
+"""Neuroevolution of drivers."""

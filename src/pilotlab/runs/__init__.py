@@ -1,0 +1,1 @@
+"""Open, verify and export a recording of any world."""
