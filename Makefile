@@ -1,0 +1,58 @@
+# Every target does its own set-up from uv.lock. It needs only Python, make and git.
+
+PYTHON ?= $(shell command -v python3 || command -v python)
+LOCAL_UV := .tools/bin/uv
+UV := $(or $(shell command -v uv),$(LOCAL_UV))
+UV_IF_MISSING := $(filter $(LOCAL_UV),$(UV))
+
+# Trust the system's certificates, as behind a company proxy.
+export UV_SYSTEM_CERTS ?= 1
+
+# --inexact keeps whatever else has been installed in .venv.
+SYNC := "$(UV)" sync --frozen --inexact
+RUN := "$(UV)" run --no-sync
+
+.PHONY: demo test lint bench install install-dev
+.NOTPARALLEL:
+
+demo: install
+	$(RUN) pilotlab demo
+
+test: install-dev
+	$(RUN) pytest
+
+lint: install-dev
+	$(RUN) ruff check .
+	$(RUN) ruff format --check .
+	$(RUN) mypy
+	$(RUN) lint-imports
+
+bench: install-dev
+	@for name in $(basename $(notdir $(sort $(wildcard benchmarks/bench_*.py)))); do \
+		echo "== $$name"; $(RUN) python -m benchmarks.$$name || exit; \
+	done
+
+install: $(UV_IF_MISSING)
+	$(SYNC) --no-dev
+
+install-dev: $(UV_IF_MISSING)
+	$(SYNC) --all-extras
+
+# Debian's Python comes without pip or ensurepip, but pip runs straight from its wheel.
+PIP_WHEEL := https://files.pythonhosted.org/packages/c9/bc/b7db44f5f39f9d0494071bddae6880eb645970366d0a200022a1a93d57f5/pip-25.0.1-py3-none-any.whl
+PIP_SHA256 := c46efd13b6aa8279f33f2864459c8ce587ea6a1a59ee20de055868d8f7688f7f
+
+define FETCH_PIP_IF_MISSING
+import hashlib, importlib.util, pathlib, sys, urllib.request
+if not importlib.util.find_spec("pip"):
+    wheel = urllib.request.urlopen("$(PIP_WHEEL)").read()
+    if hashlib.sha256(wheel).hexdigest() != "$(PIP_SHA256)":
+        sys.exit("The download of pip does not match its checksum")
+    pathlib.Path(".tools/pip.whl").write_bytes(wheel)
+endef
+
+$(LOCAL_UV): export FETCH_PIP := $(FETCH_PIP_IF_MISSING)
+$(LOCAL_UV):
+	mkdir -p .tools
+	"$(PYTHON)" -c "$$FETCH_PIP"
+	PYTHONPATH=.tools/pip.whl "$(PYTHON)" -m pip install --quiet --upgrade --target .tools "uv==0.14.*"
