@@ -1,0 +1,110 @@
+"""What commands print: the result on standard output, everything else on standard error."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import msgspec
+import typer
+from rich.console import Console
+
+EXIT_FAILED = 1
+EXIT_BAD_INPUT = 2
+EXIT_INTERRUPTED = 130
+
+COMPILING = "Compiling for this machine, first run only ..."
+
+# File names such as `[red].csv` must print as they are. A progress bar's TextColumn ignores
+# this setting and needs its own `markup=False`.
+console = Console(stderr=True, markup=False, emoji=False, highlight=False)
+
+
+def printable(text: str) -> str:
+    """`text` with control characters spelled out, so that a file cannot steer the terminal."""
+    return "".join(
+        char if char.isprintable() or char == "\n" else ascii(char)[1:-1] for char in text
+    )
+
+
+def say(message: str, style: str | None = None) -> None:
+    """Print a line on standard error, above any progress bar and with paths left unbroken."""
+    console.print(printable(message), style=style, soft_wrap=True)
+
+
+def finish(
+    result: msgspec.Struct | Mapping[str, Any],
+    as_json: bool,
+    *,
+    lines: Iterable[str] | None = None,
+    ok: bool = True,
+) -> None:
+    """Print a command's result, and exit with status 1 unless it is `ok`.
+
+    Without `as_json` it prints `lines`, or else one line for each field of the result.
+    Call it after any progress bar has closed: a live bar captures standard output.
+    """
+    fields = msgspec.to_builtins(result, enc_hook=os.fspath)
+    if as_json:
+        typer.echo(msgspec.json.encode(fields))
+    else:
+        for line in _aligned(fields) if lines is None else lines:
+            typer.echo(printable(line))
+    if not ok:
+        raise typer.Exit(EXIT_FAILED)
+
+
+@contextmanager
+def compile_status() -> Iterator[None]:
+    """Say so while Numba compiles, which it only does when its cache has no answer."""
+    from numba.core import event
+
+    spinner = ExitStack()
+    depth = 0  # compiling a kernel compiles its callees, each with events of its own
+    announced = False
+
+    class Listener(event.Listener):  # type: ignore[misc]
+        def on_start(self, _: object) -> None:
+            nonlocal depth, announced
+            depth += 1
+            if console.is_interactive and depth == 1:
+                spinner.enter_context(console.status(COMPILING))
+            elif not console.is_interactive and not announced:
+                say(COMPILING)
+                announced = True
+
+        def on_end(self, _: object) -> None:
+            nonlocal depth
+            depth -= 1
+            if depth == 0:
+                spinner.close()
+
+    with spinner, event.install_listener("numba:compile", Listener()):
+        yield
+
+
+def _aligned(fields: Mapping[str, Any]) -> list[str]:
+    rows = list(_rows(fields))
+    width = max((len(name) for name, _ in rows), default=0)
+    return [f"{name:<{width}}  {_readable(value)}" for name, value in rows]
+
+
+def _rows(fields: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, object]]:
+    for name, value in fields.items():
+        if isinstance(value, dict):
+            yield from _rows(value, f"{prefix}{name}.")
+        else:
+            yield f"{prefix}{name}", value
+
+
+def _readable(value: object) -> str:
+    match value:
+        case None | []:
+            return "none"
+        case bool():
+            return "yes" if value else "no"
+        case float():
+            return f"{value:.6g}"
+        case [*items]:
+            return ", ".join(map(_readable, items))
+    return str(value)

@@ -1,0 +1,56 @@
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from pilotlab.cli.main import main
+
+settings.register_profile(
+    "quick",
+    max_examples=50,
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def test_data():
+    """The folder of outside circuits and maps."""
+    folder = os.environ.get("PILOTLAB_TEST_DATA")
+    if not folder:
+        pytest.skip("PILOTLAB_TEST_DATA does not name a folder of outside circuits and maps")
+    return Path(folder).resolve()
+
+
+@dataclass(frozen=True)
+class CliResult:
+    exit_code: int
+    stdout: str
+    stderr: str
+
+    @property
+    def json(self):
+        """Standard output, which must be exactly one JSON object."""
+        assert self.stdout, f"exit status {self.exit_code}, no result: {self.stderr}"
+        result = json.loads(self.stdout)
+        assert isinstance(result, dict)
+        return result
+
+
+@pytest.fixture
+def run_cli(capsys):
+    """Run the real `pilotlab` command in this process; arguments may be paths or numbers."""
+
+    def run(*args):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            main([str(arg) for arg in args])
+        return CliResult(stop.value.code, *capsys.readouterr())
+
+    return run
