@@ -59,6 +59,17 @@ def refuse_overwrite(path: Path, force: bool) -> None:
 
 
 @contextmanager
+def naming_failures(path: Path, alias: Path | None = None) -> Iterator[None]:
+    """Let an OSError that names no file (as from a full disk), or names `alias`, name `path`."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno and (error.filename is None or str(error.filename) == str(alias)):
+            error.filename = str(path)
+        raise
+
+
+@contextmanager
 def replacing(path: Path, *, durable: bool = True) -> Iterator[Path]:
     """Yield a scratch path to write, which becomes `path` if the block ends without an error.
 
@@ -67,11 +78,12 @@ def replacing(path: Path, *, durable: bool = True) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{path.stem}.{uuid.uuid4().hex[:8]}.part{path.suffix}")
     try:
-        yield scratch
-        if durable:
-            with scratch.open("rb+") as file:
-                os.fsync(file.fileno())
-        scratch.replace(path)
+        with naming_failures(path, alias=scratch):
+            yield scratch
+            if durable:
+                with scratch.open("rb+") as file:
+                    os.fsync(file.fileno())
+            scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
 
