@@ -1,0 +1,123 @@
+"""From a centre line with widths to the cross-sections of a closed road."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pilotlab.core.errors import InputError
+from pilotlab.core.exact import hypot
+from pilotlab.core.files import StrPath
+from pilotlab.race.track.centre_line import CentreLine
+from pilotlab.race.track.geometry import MAX_PIECES
+from pilotlab.race.track.model import MAX_EXTENT_M, Point
+
+Floats = NDArray[np.float64]
+
+_SAME_POINT_WIDTHS = 0.01  # rows nearer than this share of the road's width count as one
+_OPEN_GAP_STEPS = 2.5  # a closing step this many times the longest other one is a gap
+_SHARPEST_COS = -0.75  # a turn of about 140 degrees at one row
+
+
+class Sections(NamedTuple):
+    """One entry per cross-section, in driving order, in metres from the origin."""
+
+    centre: Floats
+    along: Floats
+    right: Floats
+    left: Floats
+    lines: NDArray[np.int64]
+    width_m: float  # the road's median width, which sets the scale of every tolerance
+
+
+def norms(vectors: Floats) -> Floats:
+    return np.sqrt(vectors[:, 0] * vectors[:, 0] + vectors[:, 1] * vectors[:, 1])
+
+
+def steps(points: Floats) -> Floats:
+    """From each point of a ring to the next."""
+    return np.roll(points, -1, axis=0) - points
+
+
+def cross_sections(line: CentreLine, origin: Point, file: StrPath | None) -> Sections:
+    centre = line.points - np.array(origin)
+    reach = np.abs(centre).max(axis=1) + line.widths.max(axis=1)
+    if reach.max() >= MAX_EXTENT_M:
+        # The row to blame is the one farthest from most of the others.
+        stray = norms(centre - np.median(centre, axis=0)).argmax()
+        cause = f"the circuit is over {2 * MAX_EXTENT_M:g} m across; coordinates must be in metres"
+        raise InputError(cause, file, f"line {line.lines[stray]}")
+    width_m = float(np.median(line.widths[:, 0] + line.widths[:, 1]))
+    _check_closed(centre, width_m, line.lines, file)
+    kept = _distinct(centre, _SAME_POINT_WIDTHS * width_m)
+    centre, widths, lines = centre[kept], line.widths[kept], line.lines[kept]
+    _check_turns(centre, lines, file)
+
+    along = np.roll(centre, -1, axis=0) - np.roll(centre, 1, axis=0)
+    along /= norms(along)[:, None]
+    leftward = np.column_stack((-along[:, 1], along[:, 0]))
+    right, left = centre - leftward * widths[:, :1], centre + leftward * widths[:, 1:]
+    return _filled(Sections(centre, along, right, left, lines, width_m))
+
+
+def _check_closed(
+    centre: Floats, width_m: float, lines: NDArray[np.int64], file: StrPath | None
+) -> None:
+    lengths = norms(steps(centre))
+    if lengths[-1] > max(width_m, _OPEN_GAP_STEPS * lengths[:-1].max()):
+        cause = (
+            f"the line is not closed: it ends {lengths[-1]:.1f} m from its first point; "
+            "if a straight belongs there, repeat the first row at the end"
+        )
+        raise InputError(cause, file, f"line {lines[-1]}")
+    if (length_m := math.fsum(lengths)) < 3 * width_m:
+        cause = (
+            f"the line is {length_m:.3g} m long, too short for a loop of road {width_m:.3g} m "
+            "wide; coordinates must be in metres, not degrees"
+        )
+        raise InputError(cause, file)
+
+
+def _distinct(centre: Floats, apart_m: float) -> list[int]:
+    points = centre.tolist()
+
+    def apart(a: int, b: int) -> bool:
+        return hypot(points[a][0] - points[b][0], points[a][1] - points[b][1]) >= apart_m
+
+    kept = [0]
+    for index in range(1, len(points)):
+        if apart(index, kept[-1]):
+            kept.append(index)
+    while len(kept) > 1 and not apart(kept[-1], 0):
+        kept.pop()
+    return kept
+
+
+def _check_turns(centre: Floats, lines: NDArray[np.int64], file: StrPath | None) -> None:
+    leaving = steps(centre)
+    arriving = np.roll(leaving, 1, axis=0)
+    dot = leaving[:, 0] * arriving[:, 0] + leaving[:, 1] * arriving[:, 1]
+    sharp = np.flatnonzero(dot <= _SHARPEST_COS * norms(leaving) * norms(arriving))
+    if len(sharp):
+        cause = "the line doubles back here; the rows must go once around, in driving order"
+        raise InputError(cause, file, f"line {lines[sharp[0]]}")
+
+
+def _filled(road: Sections) -> Sections:
+    """Add cross-sections where rows are far apart. They end on the edges, which stay put."""
+    lengths = norms(steps(road.centre))
+    spacing_m = max(road.width_m, math.fsum(lengths) / (8 * MAX_PIECES))
+    counts = np.maximum(lengths // spacing_m, 1).astype(np.int64)
+    row = np.repeat(np.arange(len(counts)), counts)
+    share = np.concatenate([np.arange(count) / count for count in counts])[:, None]
+    centre, right, left = (
+        points[row] + share * steps(points)[row] for points in (road.centre, road.right, road.left)
+    )
+    across = left - right
+    normal = np.column_stack((across[:, 1], -across[:, 0])) / norms(across)[:, None]
+    along = np.where(share == 0, road.along[row], normal)
+    # With unequal widths, the line between two rows strays from the added cross-section.
+    stray = (centre - right) * normal
+    centre = np.where(share == 0, centre, centre - normal * (stray[:, :1] + stray[:, 1:]))
+    return Sections(centre, along, right, left, road.lines[row], road.width_m)
