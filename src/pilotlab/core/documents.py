@@ -23,7 +23,8 @@ def read_table(path: Path, limit_bytes: int) -> dict[str, Any]:
     try:
         table = msgspec.json.decode(text) if is_json else tomllib.loads(text)
     except (msgspec.DecodeError, ValueError) as error:
-        raise InputError(f"is not valid {'JSON' if is_json else 'TOML'}: {error}", path) from None
+        cause = re.sub(r"\(byte (\d+)\)", lambda at: _line_of(text, int(at[1])), str(error))
+        raise InputError(f"is not valid {'JSON' if is_json else 'TOML'}: {cause}", path) from None
     except RecursionError:
         raise InputError("is nested too deeply", path) from None
     if not isinstance(table, dict):
@@ -70,6 +71,11 @@ def find_non_finite(data: object) -> str | None:
     return None
 
 
+def _line_of(text: str, byte: int) -> str:
+    line = text.encode().count(b"\n", 0, byte) + 1
+    return f"(at line {line})"
+
+
 def _names_at(struct: type, place: str) -> list[str]:
     """The keys or the choices that are allowed at a place in a document."""
     nodes = _alternatives(msgspec.inspect.type_info(struct))
@@ -93,6 +99,8 @@ def _alternatives(node: msgspec.inspect.Type) -> list[msgspec.inspect.Type]:
         return [leaf for member in node.types for leaf in _alternatives(member)]
     if isinstance(node, msgspec.inspect.CollectionType):
         return _alternatives(node.item_type)
+    if isinstance(node, msgspec.inspect.DictType):
+        return _alternatives(node.value_type)
     if isinstance(node, msgspec.inspect.Metadata):
         return _alternatives(node.type)
     return [node]

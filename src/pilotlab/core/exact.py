@@ -34,6 +34,9 @@ def atan2(y: float, x: float) -> float:
         return math.pi if x < 0 else 0.0
     if x < 0:
         return math.copysign(math.pi, y) - atan2(y, -x)
+    # Scaling by a power of two changes no bit of the answer, and keeps the squares in range.
+    _, exponent = math.frexp(max(x, abs(y)))
+    x, y = math.ldexp(x, -exponent), math.ldexp(y, -exponent)
     tangent = y / (hypot(x, y) + x)
     for _ in range(2):
         tangent /= 1.0 + math.sqrt(1.0 + tangent * tangent)
@@ -53,6 +56,8 @@ def exp(x: float) -> float:
 
 
 def log(x: float) -> float:
+    if not x > 0:
+        raise ValueError("log needs a positive number")
     mantissa, exponent = math.frexp(x)
     ratio = (mantissa - 1.0) / (mantissa + 1.0)
     series = 0.0

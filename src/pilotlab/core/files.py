@@ -27,7 +27,7 @@ def read_text(path: Path, limit_bytes: int) -> str:
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
+        line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError("is not UTF-8 text; save it as UTF-8", path, f"line {line}") from None
 
 
