@@ -1,0 +1,84 @@
+"""A car's parameters and its TOML file."""
+
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta
+
+from pilotlab.core.documents import convert, read_table
+from pilotlab.core.errors import InputError, suggest
+from pilotlab.core.files import StrPath, bundled_names, locate
+from pilotlab.race.sim.rules import BOOST, CONTROLS, HANDBRAKE, STEERING, THROTTLE
+
+_BUNDLED = Path(__file__).with_name("cars")
+_MAX_FILE_BYTES = 2**20
+
+Size = Annotated[float, Meta(ge=0.02, le=30)]
+Acceleration = Annotated[float, Meta(ge=0.01, le=100)]
+Stiffness = Annotated[float, Meta(ge=0.1, le=100)]
+Duration = Annotated[float, Meta(ge=0.1, le=3600)]
+Offset = Annotated[float, Meta(ge=-15, le=15)]
+
+
+class Car(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """The body is a rectangle centred on the centre of gravity."""
+
+    name: Annotated[str, Meta(max_length=200)]
+    length_m: Size
+    width_m: Size
+    mass_kg: Annotated[float, Meta(ge=0.01, le=1e5)]
+    yaw_inertia_kgm2: Annotated[float, Meta(ge=1e-6, le=1e7)]
+    front_axle_m: Annotated[float, Meta(ge=0.005, le=15)]  # ahead of the centre of gravity
+    rear_axle_m: Annotated[float, Meta(ge=0.005, le=15)]  # behind it
+    gravity_height_m: Annotated[float, Meta(ge=0, le=5)]
+    grip_mps2: Acceleration  # on asphalt, in any direction
+    # Side force per radian of slip, as a multiple of the most that the axle can give.
+    front_stiffness_per_rad: Stiffness
+    rear_stiffness_per_rad: Stiffness
+    drive_mps2: Acceleration
+    power_w: Annotated[float, Meta(ge=0.01, le=1e8)]
+    drag_kg_per_m: Annotated[float, Meta(ge=0, le=1e3)] = 0.0  # times speed squared gives newtons
+    top_speed_mps: Annotated[float, Meta(ge=0.1, le=150)]
+    reverse_speed_mps: Annotated[float, Meta(ge=0, le=150)]
+    steering_rad: Annotated[float, Meta(ge=0.01, le=1)]
+    steering_rate_radps: Annotated[float, Meta(ge=0.01, le=100)]
+    handbrake: bool = False
+    boost_mps2: Annotated[float, Meta(ge=0, le=100)] = 0.0  # more drive; 0 is no boost
+    boost_duration_s: Duration = 3.0  # to empty a full store
+    boost_recharge_s: Duration = 12.0  # to fill an empty one
+    sensor_forward_m: Offset = 0.0  # where the rays start, from the body's centre
+    sensor_left_m: Offset = 0.0
+    # The standard deviation of each network input's error, as a share of its scale or range.
+    sensor_noise: Annotated[float, Meta(ge=0, le=1)] = 0.0
+    noise_seed: Annotated[int, Meta(ge=0, le=2**53)] = 0
+    command_delay_ticks: Annotated[int, Meta(ge=0, le=60)] = 0
+
+    def __post_init__(self) -> None:
+        if 2 * abs(self.sensor_forward_m) > self.length_m:
+            raise ValueError("sensor_forward_m puts the sensor outside the body")
+        if 2 * abs(self.sensor_left_m) > self.width_m:
+            raise ValueError("sensor_left_m puts the sensor outside the body")
+
+    def control_ranges(self) -> list[tuple[float, float]]:
+        """Normalising a command clamps it to its range; in the order of `CONTROLS`."""
+        ranges = [(0.0, 1.0)] * len(CONTROLS)
+        ranges[STEERING] = ranges[THROTTLE] = (-1.0, 1.0)
+        ranges[HANDBRAKE] = (0.0, float(self.handbrake))
+        ranges[BOOST] = (0.0, float(self.boost_mps2 > 0))
+        return ranges
+
+    def without_boost(self) -> "Car":
+        return msgspec.structs.replace(self, boost_mps2=0.0)
+
+
+def load_car(name: StrPath) -> Car:
+    """A bundled car, or a file. With `base = "gt"`, a file gives only what differs from that."""
+    path = locate(name, _BUNDLED, "car")
+    table = {"name": path.stem, **read_table(path, _MAX_FILE_BYTES)}
+    if "base" in table:
+        base, bundled = str(table.pop("base")).lower(), bundled_names(_BUNDLED)
+        if base not in bundled:
+            raise InputError(f"unknown car '{base}'; {suggest(base, bundled)}", path, "base")
+        table = read_table(_BUNDLED / f"{base}.toml", _MAX_FILE_BYTES) | table
+    return convert(table, Car, path)

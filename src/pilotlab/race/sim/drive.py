@@ -1,0 +1,133 @@
+"""One car driven on the CPU a few ticks at a time, and read-outs of the kernels' own memory."""
+
+import hashlib
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pilotlab.core.streams import stream_key, u64
+from pilotlab.race.sim import cpu
+from pilotlab.race.sim.layout import RAY
+from pilotlab.race.sim.model import build_model, new_fleet
+from pilotlab.race.sim.policy import Policy
+from pilotlab.race.sim.rules import ACTIVE, CONTROLS, STATUSES, Limits, Rewards, Status
+from pilotlab.race.sim.starts import standing_start
+from pilotlab.race.sim.state import ROW, START, STATE, Model, Record
+from pilotlab.race.track.model import Track
+
+_LAP_POLL_TICKS = 30  # shorter than any lap, so that none goes unseen
+
+
+class Decision(NamedTuple):
+    """The cache of the latest inference, in the track's own frame."""
+
+    tick: int  # of the state that it saw; it first drove tick + 1
+    sensor_x_m: float
+    sensor_y_m: float
+    sensor_cos: float
+    sensor_sin: float
+    inputs: list[float]  # in the sensors' order: scaled, with noise
+    hidden: list[list[float]]
+    outputs: list[float]
+    ray_hits: list[tuple[float, float, float]]  # each ray's distance, x and y, without noise
+
+
+class Commands(NamedTuple):
+    """What drove the latest tick, in the order of `CONTROLS`."""
+
+    raw: list[float]  # as commanded, `delay` ticks earlier; before the first arrives, defaults
+    applied: list[float]
+
+
+class Drive:
+    def __init__(
+        self, model: Model, genome: NDArray[np.float32], start: Record, noise_key: int = 0
+    ) -> None:
+        weights = np.zeros((1, len(genome)), ROW)
+        weights["value"][0, :, 0] = genome
+        self.model = model
+        self.fleet = new_fleet(model.brain, 1, weights)
+        self._start, self._noise_key = start, u64(noise_key)
+        self._car = {name: self.fleet.cars[name][0] for name in self.fleet.cars.dtype.names or ()}
+        self.reset()
+
+    def reset(self) -> None:
+        cpu.reset(self.model.road, self.fleet, 0, self._start, self._noise_key)
+        self.lap_ticks: list[int] = []
+
+    def advance(self, ticks: int) -> None:
+        """Stops early if the car retires."""
+        end = self.tick + ticks
+        while self.active and self.tick < end:
+            stop = min(end, self.tick + _LAP_POLL_TICKS)
+            cpu.advance(self.model, self.fleet, 0, 1, self.tick, stop)
+            if self["laps"] > len(self.lap_ticks):
+                self.lap_ticks.append(self["last_lap_ticks"])
+
+    def __getitem__(self, field: str) -> Any:
+        """A field of `STATE`, as a Python number."""
+        return self._car[field].item(0)
+
+    @property
+    def tick(self) -> int:
+        return int(self["ticks"])
+
+    @property
+    def active(self) -> bool:
+        return bool(self["status"] == ACTIVE)
+
+    @property
+    def status(self) -> Status:
+        return STATUSES[int(self["status"])]
+
+    def snapshot(self) -> Record:
+        """The car as it is now, as a start for others."""
+        return self._pack(START)
+
+    def state_hash(self) -> str:
+        return hashlib.sha256(self._pack(STATE).tobytes()).hexdigest()
+
+    def decision(self) -> Decision | None:
+        """None after a reset, until the first tick."""
+        if self["decision_tick"] < 0:
+            return None
+        brain, hits = self.model.brain, self.fleet.hits[0]
+        units = self.fleet.units["value"][0, :, 0]
+        layers = [part.tolist() for part in np.split(units, np.cumsum(brain.widths)[:-1])]
+        rays = brain.sensors["kind"] == RAY
+        return Decision(
+            self["decision_tick"],
+            self["sensor_x"],
+            self["sensor_y"],
+            self["sensor_cos"],
+            self["sensor_sin"],
+            inputs=layers[0],
+            hidden=layers[1:-1],
+            outputs=layers[-1],
+            ray_hits=list(
+                zip(*(hits[key][rays, 0].tolist() for key in ("distance", "x", "y")), strict=True)
+            ),
+        )
+
+    def commands(self) -> Commands:
+        """Only meaningful after the first tick."""
+        ring = self.fleet.commands["value"][0, :, 0].reshape(-1, len(CONTROLS))
+        return Commands(ring[self.tick % len(ring)].tolist(), [self[name] for name in CONTROLS])
+
+    def _pack(self, dtype: np.dtype[np.void]) -> Record:
+        return np.array([tuple(self[name] for name in dtype.names or ())], dtype)[0]
+
+
+def start_drive(
+    track: Track, policy: Policy, limits: Limits | None = None, rewards: Rewards | None = None
+) -> Drive:
+    """A fresh drive of the policy's car from the track's saved start."""
+    car = policy.car
+    model = build_model(track, car, policy.layout, rewards or Rewards(), limits or Limits())
+    start = standing_start(track, car, model.road)[0]
+    return Drive(model, policy.genome(), start, drive_noise_key(car.noise_seed))
+
+
+def drive_noise_key(noise_seed: int) -> int:
+    return stream_key(noise_seed, "sensor noise")

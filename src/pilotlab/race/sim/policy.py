@@ -1,0 +1,104 @@
+"""A driver's JSON file: its car, its layout, its weights and a hash of the three."""
+
+from itertools import pairwise
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from pilotlab.core.documents import content_hash, convert, read_table
+from pilotlab.core.errors import InputError
+from pilotlab.core.files import StrPath, write_bytes
+from pilotlab.race.sim.car import Car
+from pilotlab.race.sim.layout import Layout
+
+POLICY_VERSION = 1
+MAX_WEIGHT = 1e4  # keeps every sum in the network finite
+_MAX_FILE_BYTES = 16 * 2**20
+
+Weights = tuple[Annotated[float, msgspec.Meta(ge=-MAX_WEIGHT, le=MAX_WEIGHT)], ...]
+
+
+class Layer(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    biases: Weights
+    weights: tuple[Weights, ...]  # a row for each unit, a column for each of its inputs
+
+
+class Training(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """Where a policy came from. It takes no part in the hash."""
+
+    device: str
+    tracks: tuple[str, ...]
+    seed: int
+    generation: int
+    ticks: int
+
+
+class Policy(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    format: Literal["pilotlab-policy"] = "pilotlab-policy"
+    version: Literal[1] = 1
+    hash: str | None = None  # checked where present; a file written by hand leaves it out
+    training: Training | None = None
+    car: Car
+    layout: Layout
+    layers: tuple[Layer, ...]
+
+    def __post_init__(self) -> None:
+        shapes = list(pairwise(self.layout.widths))
+        if len(self.layers) != len(shapes):
+            raise ValueError(f"the layout needs {len(shapes)} layers, not {len(self.layers)}")
+        for index, (layer, (inputs, units)) in enumerate(zip(self.layers, shapes, strict=True)):
+            if (
+                len(layer.biases) != units
+                or [len(row) for row in layer.weights] != [inputs] * units
+            ):
+                raise ValueError(
+                    f"layers[{index}] needs {units} biases and {units} rows of {inputs} weights"
+                )
+        if self.hash not in (None, self.content_hash()):
+            raise ValueError(
+                "the hash does not match the content; if you edited the policy, remove its hash"
+            )
+
+    def content_hash(self) -> str:
+        """Of all that decides how it drives."""
+        return content_hash((msgspec.structs.replace(self.car, name=""), self.layout, self.layers))
+
+    def genome(self) -> NDArray[np.float32]:
+        """The weights as the kernels read them: unit by unit, the bias first."""
+        rows = [np.column_stack([layer.biases, layer.weights]).ravel() for layer in self.layers]
+        return np.concatenate(rows).astype(np.float32)
+
+
+def make_policy(
+    car: Car, layout: Layout, genome: NDArray[np.float32], training: Training | None = None
+) -> Policy:
+    layers = []
+    rest = np.clip(genome, -MAX_WEIGHT, MAX_WEIGHT)
+    for inputs, units in pairwise(layout.widths):
+        table, rest = np.split(rest, [(inputs + 1) * units])
+        rows = table.reshape(units, inputs + 1).tolist()
+        layers.append(Layer(tuple(row[0] for row in rows), tuple(tuple(row[1:]) for row in rows)))
+    policy = Policy(car=car, layout=layout, layers=tuple(layers), training=training)
+    return msgspec.structs.replace(policy, hash=policy.content_hash())
+
+
+def load_policy(file: StrPath) -> Policy:
+    """`file` is a policy's JSON file, or the training folder that holds `policy.json`."""
+    path = Path(file) / "policy.json" if Path(file).is_dir() else Path(file)
+    if path.suffix.lower() != ".json":
+        raise InputError("is not a policy; those are .json files", path)
+    table = read_table(path, _MAX_FILE_BYTES)
+    version = table.get("version")
+    if isinstance(version, int) and version > POLICY_VERSION:
+        raise InputError(
+            f"has policy format {version}, and this pilotlab reads up to {POLICY_VERSION}", path
+        )
+    return convert(table, Policy, path)
+
+
+def save_policy(policy: Policy, file: StrPath, *, durable: bool = True) -> None:
+    text = msgspec.json.format(msgspec.json.encode(policy), indent=1)
+    write_bytes(Path(file), text + b"\n", durable=durable)

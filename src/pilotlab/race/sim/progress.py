@@ -1,0 +1,106 @@
+"""Where a car is along the ring, and what that earns or ends.
+
+A car changes piece only by driving through a gate, in order. Its level follows from its piece,
+and no short cut or reversing can add progress.
+"""
+
+import numpy as np
+
+from pilotlab.core.jit import step
+from pilotlab.core.single import ONE, ZERO, clamp, f32, greater, unrotate
+from pilotlab.race.sim.rules import CRASHED, FINISHED, STALL_TICKS, STALLED, WRONG_WAY
+from pilotlab.race.sim.state import Record, Road, Scoring
+
+_ON_GATE = f32(0.01)  # m; a start on a gate may be rounded to either side of it
+_MIN_SPAN = f32(1e-6)
+_NEXT = np.uint32(1)
+
+
+@step
+def follow_gates(road: Road, cars: Record, lane: int) -> None:
+    """Update the piece for the move from the present to the `next_` position."""
+    last = np.uint32(len(road.pieces) - 2)
+    for _ in range(len(road.pieces)):
+        piece = cars.piece[lane]
+        if _passes(road.pieces[piece + _NEXT], cars, lane, ONE):
+            cars.turns[lane] += piece == last
+            piece = np.uint32(0) if piece == last else np.uint32(piece + _NEXT)
+            cars.station[lane] = road.pieces[piece].first_station
+        elif _passes(road.pieces[piece], cars, lane, -ONE):
+            cars.turns[lane] -= piece == 0
+            piece = last if piece == 0 else np.uint32(piece - _NEXT)
+            cars.station[lane] = road.pieces[piece + _NEXT].first_station - _NEXT
+        else:
+            return
+        cars.piece[lane] = piece
+        cars.grip[lane] = road.pieces[piece].grip
+
+
+@step
+def _passes(gate: Record, cars: Record, lane: int, way: f32) -> bool:
+    cos, sin = gate.gate_along_x * way, gate.gate_along_y * way
+    past, aside = unrotate(
+        cars.next_x[lane] - gate.gate_x, cars.next_y[lane] - gate.gate_y, cos, sin
+    )
+    if past <= ZERO:
+        return False
+    was_past, was_aside = unrotate(cars.x[lane] - gate.gate_x, cars.y[lane] - gate.gate_y, cos, sin)
+    time = clamp(-was_past / greater(past - was_past, _MIN_SPAN), ZERO, ONE)
+    through = abs(was_aside + (aside - was_aside) * time) <= gate.gate_half_width
+    return bool(through and was_past <= _ON_GATE)
+
+
+@step
+def distance_along(road: Road, cars: Record, lane: int) -> f32:
+    """From the first gate to the car, between the two stations whose cross-sections enclose it."""
+    piece, station = cars.piece[lane], cars.station[lane]
+    x, y = cars.x[lane], cars.y[lane]
+    first, end = road.pieces[piece].first_station, road.pieces[piece + _NEXT].first_station
+    while station > first and _past(road.stations[station], x, y) < ZERO:
+        station = np.uint32(station - _NEXT)
+    while station + _NEXT < end and _past(road.stations[station + _NEXT], x, y) > ZERO:
+        station = np.uint32(station + _NEXT)
+    cars.station[lane] = station
+    behind, ahead = road.stations[station], road.stations[station + _NEXT]
+    done, left = greater(_past(behind, x, y), ZERO), greater(-_past(ahead, x, y), ZERO)
+    share = done / greater(done + left, _MIN_SPAN)
+    return f32(behind.distance + (ahead.distance - behind.distance) * share)
+
+
+@step
+def _past(station: Record, x: f32, y: f32) -> f32:
+    return f32((x - station.x) * station.along_x + (y - station.y) * station.along_y)
+
+
+@step
+def keep_score(road: Road, scoring: Scoring, cars: Record, lane: int, touched: bool) -> None:
+    cars.ticks[lane] += 1
+    tick = cars.ticks[lane]
+    within_lap = distance_along(road, cars, lane) - cars.start_distance[lane]
+    progress = f32(cars.turns[lane]) * road.length + within_lap
+    cars.progress[lane] = progress
+    cars.progress_reward[lane] = progress * scoring.per_metre
+    if progress > cars.farthest[lane] + scoring.stall_distance:
+        cars.farthest[lane], cars.farthest_tick[lane] = progress, tick
+    elif progress < cars.farthest[lane] - scoring.wrong_way_distance:
+        cars.status[lane] = WRONG_WAY
+    elif tick - cars.farthest_tick[lane] >= STALL_TICKS:
+        cars.status[lane] = STALLED
+    if cars.turns[lane] - (within_lap < ZERO) > cars.laps[lane]:
+        cars.laps[lane] += 1
+        cars.last_lap_ticks[lane] = tick - cars.lap_start_tick[lane]
+        cars.lap_start_tick[lane] = tick
+        cars.lap_reward[lane] += scoring.per_lap
+        if cars.laps[lane] >= scoring.max_laps:
+            cars.status[lane] = FINISHED
+    if touched:
+        cars.contacts[lane] += 1
+        cars.contact_reward[lane] += scoring.per_contact
+        if cars.contacts[lane] >= scoring.max_contacts:
+            cars.status[lane] = CRASHED
+
+
+@step
+def total_reward(cars: Record, lane: int) -> f32:
+    earned = cars.progress_reward[lane] + cars.contact_reward[lane]
+    return f32(earned + cars.steering_reward[lane] + cars.lap_reward[lane])

@@ -1,0 +1,82 @@
+"""The tick. Training, recording, the CPU and the GPU all run this one source."""
+
+from pilotlab.core.jit import step
+from pilotlab.core.single import ZERO
+from pilotlab.core.streams import u64
+from pilotlab.race.sim.contact import meet_walls
+from pilotlab.race.sim.controls import apply_commands, clear_commands
+from pilotlab.race.sim.dynamics import roll
+from pilotlab.race.sim.network import infer
+from pilotlab.race.sim.progress import distance_along, follow_gates, keep_score
+from pilotlab.race.sim.rules import ACTIVE
+from pilotlab.race.sim.sensors import sense
+from pilotlab.race.sim.state import Block, Fleet, Model, Record, Road
+
+
+@step
+def run_ticks(
+    model: Model, fleet: Fleet, index: int, lanes: range, first_tick: int, end_tick: int
+) -> None:
+    """Drive one block from the state at `first_tick` to `end_tick`, or until all have retired."""
+    brain, cars = model.brain, fleet.cars[index]
+    weights = fleet.weights[index // (len(fleet.cars) // len(fleet.weights))]
+    block = Block(cars, weights, fleet.units[index], fleet.hits[index], fleet.commands[index])
+    held, slot = first_tick % brain.decision_interval, first_tick % (brain.delay + 1)
+    for tick in range(first_tick, end_tick):
+        if not _any_active(cars, lanes):
+            return
+        if held == 0:
+            sense(model, block, lanes, tick)
+            infer(brain, block, lanes)
+        apply_commands(brain, block, lanes, slot)
+        for lane in lanes:
+            roll(model.chassis, cars, lane)
+        for lane in lanes:
+            if cars.status[lane] == ACTIVE:
+                _move(model, cars, lane)
+        held = 0 if held + 1 == brain.decision_interval else held + 1
+        slot = 0 if slot == brain.delay else slot + 1
+
+
+@step
+def _any_active(cars: Record, lanes: range) -> bool:
+    found = False
+    for lane in lanes:
+        found |= cars.status[lane] == ACTIVE
+    return found
+
+
+@step
+def _move(model: Model, cars: Record, lane: int) -> None:
+    touched = meet_walls(model.road, model.chassis, cars, lane)
+    follow_gates(model.road, cars, lane)
+    steered = abs(cars.next_steering_angle[lane] - cars.steering_angle[lane])
+    cars.steering_reward[lane] += steered * model.scoring.per_radian
+    cars.x[lane], cars.y[lane] = cars.next_x[lane], cars.next_y[lane]
+    cars.cos[lane], cars.sin[lane] = cars.next_cos[lane], cars.next_sin[lane]
+    cars.vx[lane], cars.vy[lane] = cars.next_vx[lane], cars.next_vy[lane]
+    cars.yaw_rate[lane] = cars.next_yaw_rate[lane]
+    cars.steering_angle[lane] = cars.next_steering_angle[lane]
+    cars.boost_energy[lane] = cars.next_boost_energy[lane]
+    cars.acceleration[lane] = cars.next_acceleration[lane]
+    keep_score(model.road, model.scoring, cars, lane, touched)
+
+
+@step
+def place(road: Road, fleet: Fleet, index: int, lane: int, start: Record, noise_key: u64) -> None:
+    """Reset a car to a start: no statistics, no cached decision, no command on its way."""
+    cars = fleet.cars[index]
+    cars.x[lane], cars.y[lane] = start.x, start.y
+    cars.cos[lane], cars.sin[lane] = start.cos, start.sin
+    cars.vx[lane], cars.vy[lane], cars.yaw_rate[lane] = start.vx, start.vy, start.yaw_rate
+    cars.steering_angle[lane], cars.boost_energy[lane] = start.steering_angle, start.boost_energy
+    cars.piece[lane], cars.station[lane] = start.piece, start.station
+    cars.grip[lane] = road.pieces[start.piece].grip
+    cars.start_distance[lane] = distance_along(road, cars, lane)
+    cars.status[lane], cars.decision_tick[lane], cars.noise_key[lane] = ACTIVE, -1, noise_key
+    cars.ticks[lane] = cars.contacts[lane] = cars.turns[lane] = cars.farthest_tick[lane] = 0
+    cars.laps[lane] = cars.lap_start_tick[lane] = cars.last_lap_ticks[lane] = 0
+    cars.acceleration[lane] = cars.progress[lane] = cars.farthest[lane] = ZERO
+    cars.progress_reward[lane] = cars.contact_reward[lane] = ZERO
+    cars.steering_reward[lane] = cars.lap_reward[lane] = ZERO
+    clear_commands(fleet.commands[index], lane)
