@@ -1,0 +1,88 @@
+"""`pilotlab race record`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from pilotlab.cli.options import Force, Json
+from pilotlab.cli.output import compile_status, finish, say
+
+if TYPE_CHECKING:
+    from pilotlab.race.record.samples import Summary
+    from pilotlab.race.record.verify import Verification
+
+_ENDINGS = {
+    "active": "was still driving",
+    "finished": "finished",
+    "stalled": "stalled",
+    "wrong_way": "went the wrong way",
+    "crashed": "crashed",
+}
+_LAPS_LISTED = 5
+
+
+def record(
+    track: Annotated[str, typer.Argument(metavar="TRACK", help="A track file or a bundled name.")],
+    policy: Annotated[
+        Path, typer.Argument(metavar="POLICY", help="A policy file or a training folder.")
+    ],
+    out: Annotated[Path, typer.Option("--out", metavar="FILE.mcap", help="The recording.")],
+    seconds: Annotated[
+        float | None, typer.Option("--seconds", metavar="S", help="Drive for S seconds.")
+    ] = None,
+    laps: Annotated[
+        int | None, typer.Option("--laps", metavar="N", help="Drive N laps.", show_default="1")
+    ] = None,
+    every: Annotated[
+        int, typer.Option("--every", metavar="N", help="Sample every Nth tick, of 60 a second.")
+    ] = 6,
+    car: Annotated[
+        str | None,
+        typer.Option(
+            "--car",
+            metavar="CAR",
+            help="Drive another car: gt, f1tenth or a file.",
+            show_default="the policy's",
+        ),
+    ] = None,
+    force: Force = False,
+    as_json: Json = False,
+) -> None:
+    """Drive a policy on a track, and record what it sensed and commanded."""
+    from pilotlab.blackbox.writer import partial_path
+    from pilotlab.race.record.recorder import record_drive
+    from pilotlab.race.sim.car import load_car
+    from pilotlab.race.sim.policy import load_policy
+    from pilotlab.race.track.load import load_track
+
+    road, driver, body = load_track(track), load_policy(policy), load_car(car) if car else None
+    growing = partial_path(out) if out.is_file() else out
+    try:
+        with compile_status():
+            summary = record_drive(
+                road, driver, out, seconds=seconds, laps=laps, every=every, car=body, force=force
+            )
+    except KeyboardInterrupt:
+        if growing.exists():
+            say(f"Interrupted. {growing} holds the drive so far.")
+        raise
+    if seconds is None and summary.status == "active":
+        say("The recording reached its length limit before the last lap ended.", style="yellow")
+    lines = [f"Recorded {drive_line(summary)}", f"Wrote {summary.samples:,} samples to {out}"]
+    finish(summary, as_json, lines=lines)
+
+
+def drive_line(drive: "Summary | Verification") -> str:
+    from pilotlab.race.sim.rules import TICK_HZ
+
+    times = [f"{lap_s:.3f} s" for lap_s in drive.lap_times_s[:_LAPS_LISTED]]
+    times += ["..."] * (drive.laps > _LAPS_LISTED)
+    laps = f"{_count(drive.laps, 'lap')} ({', '.join(times)})" if times else "no complete lap"
+    contact = f"{_count(drive.contacts, 'tick')} of" if drive.contacts else "no"
+    ending = f"the car {_ENDINGS[drive.status]} at {drive.ticks / TICK_HZ:.2f} s"
+    return f"{laps}, {contact} wall contact; {ending}."
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

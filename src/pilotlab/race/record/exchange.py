@@ -1,0 +1,101 @@
+"""The JSON exchange format: decoding, encoding and its schema."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from pilotlab.core.documents import convert
+from pilotlab.core.errors import InputError
+from pilotlab.core.files import StrPath
+from pilotlab.race.record.logs import FORMAT, MAX_NUMBERS, DriveLog, Log, PoseLog
+from pilotlab.race.record.samples import Sample, TimedPose
+
+_VERSIONS: dict[int, tuple[type[Log], msgspec.json.Decoder[Any]]] = {
+    1: (PoseLog, msgspec.json.Decoder(tuple[TimedPose, ...])),
+    2: (DriveLog, msgspec.json.Decoder(tuple[Sample, ...])),
+}
+_MAX_HEADER_NUMBERS = 1_000_000  # the largest track and the largest policy together
+_NOT_JSON_NUMBER = re.compile(rb"\b(?:NaN|Infinity)\b")  # as Python's json module writes them
+_OVERFLOW = b"1e999"
+
+
+def decode_log(data: bytes, name: StrPath) -> Log:
+    """Checks types and shapes; `validate.check_log` checks the rest."""
+    if data.count(b",") > MAX_NUMBERS + _MAX_HEADER_NUMBERS:
+        raise InputError(f"holds more than the limit of {MAX_NUMBERS:,} numbers", name)
+    try:
+        return _decode(_split(data.removeprefix(codecs.BOM_UTF8), name), name)
+    except UnicodeDecodeError:
+        raise InputError("is not UTF-8 text; save it as UTF-8", name) from None
+    except RecursionError:
+        raise InputError("is nested too deeply", name) from None
+
+
+def encode_log(log: Log) -> Iterator[bytes]:
+    """The file, piece by piece: a line for each key, then a line for each frame."""
+    encode = msgspec.json.Encoder().encode
+    yield b"{\n"
+    for key, value in log_header(log).items():
+        yield b'"%b":%b,\n' % (key.encode(), encode(value))
+    yield b'"frames":['
+    for index, frame in enumerate(log.frames):
+        yield (b",\n" if index else b"\n") + encode(frame)
+    yield b"\n]}\n"
+
+
+def log_header(log: Log) -> dict[str, Any]:
+    """Everything but the frames, as plain data, with the long values last."""
+    fields: dict[str, Any] = msgspec.to_builtins(msgspec.structs.replace(log, frames=()))
+    del fields["frames"]
+    return dict(sorted(fields.items(), key=lambda item: item[0] in ("track", "policy")))
+
+
+def exchange_schema() -> str:
+    schema = {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "title": "pilotlab race recording",
+        **msgspec.json.schema(Log),
+    }
+    return msgspec.json.format(msgspec.json.encode(schema), indent=1).decode() + "\n"
+
+
+def _split(data: bytes, name: StrPath) -> dict[str, msgspec.Raw]:
+    try:
+        return msgspec.json.decode(data, type=dict[str, msgspec.Raw])
+    except msgspec.ValidationError:
+        raise InputError("must hold one JSON object", name) from None
+    except msgspec.DecodeError as error:
+        cause, _, byte = str(error).removeprefix("JSON is malformed: ").partition(" (byte ")
+        at = int(byte.rstrip(")")) if byte else len(data)
+    if _NOT_JSON_NUMBER.match(data, at):
+        # Spelled as an overflow, it is refused further on, where its place is known.
+        return _split(_NOT_JSON_NUMBER.sub(_OVERFLOW, data), name)
+    line = data.count(b"\n", 0, at) + 1
+    raise InputError(f"is not valid JSON: {cause[0].lower()}{cause[1:]}", name, f"line {line}")
+
+
+def _decode(parts: dict[str, msgspec.Raw], name: StrPath) -> Log:
+    # The header goes through plain data for the better messages; the frames are too many for that.
+    frames = parts.pop("frames", b"[]")
+    decode = msgspec.json.Decoder(float_hook=float).decode
+    header = {}
+    for key, raw in parts.items():
+        try:
+            header[key] = decode(raw)
+        except msgspec.DecodeError as error:
+            raise InputError(str(error), name, key) from None
+    if header.get("format") != FORMAT:
+        raise InputError(f'is not a race recording, which has "format": "{FORMAT}"', name)
+    version = header.get("version")
+    if type(version) is not int or version not in _VERSIONS:
+        raise InputError("must be 1 or 2; a higher one needs a newer pilotlab", name, "version")
+    struct, frame_decoder = _VERSIONS[version]
+    log = convert(header | {"frames": ()}, struct, name)
+    try:
+        return msgspec.structs.replace(log, frames=frame_decoder.decode(frames))
+    except msgspec.DecodeError as error:
+        cause, _, path = str(error).partition(" - at `$")
+        raise InputError(cause[0].lower() + cause[1:], name, f"frames{path.rstrip('`')}") from None

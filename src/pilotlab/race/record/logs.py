@@ -1,0 +1,138 @@
+"""A whole race recording: its header, its two versions, its MCAP channels and its limits."""
+
+from typing import Annotated, Any, Literal, TypeVar
+
+import msgspec
+from msgspec import Meta
+
+from pilotlab.blackbox import layout as container
+from pilotlab.blackbox.provenance import Provenance
+from pilotlab.core.documents import convert
+from pilotlab.race.record.samples import Count, Hash, Number, Part, Sample, Summary, TimedPose
+from pilotlab.race.sim.car import Size
+from pilotlab.race.sim.layout import DecisionInterval, HiddenLayers, Sensors
+from pilotlab.race.sim.policy import Policy
+from pilotlab.race.sim.rules import CONTROL_DEFAULT, CONTROLS, TICK_HZ, Control, Limits, Rewards
+from pilotlab.race.track.model import Track
+
+WORLD = "race"
+Format = Literal["pilotlab-race"]
+FORMAT: Format = "pilotlab-race"
+
+SAMPLES = container.Channel("/race/samples", Sample)
+SUMMARY = container.Channel("/race/summary", Summary)
+
+MAX_SECONDS = 2 * 3600
+MAX_TICKS = MAX_SECONDS * TICK_HZ
+MAX_SAMPLES = 250_000
+MAX_NUMBERS = 15_000_000  # in all samples together; this bounds the memory of an opened recording
+MAX_BYTES = 512 * container.MIB
+MCAP_LIMITS = container.Limits(file_bytes=MAX_BYTES, unpacked_bytes=MAX_BYTES)
+
+_FIXED_NUMBERS = 50  # in a sample, beside the network's units and the rays; rounded up
+
+T = TypeVar("T", bound=msgspec.Struct)
+
+
+class Phases(Part, frozen=True, omit_defaults=False):
+    """Whether each part of a sample was read before or after the physics of its tick."""
+
+    state: Literal["post_physics"] = "post_physics"
+    rewards: Literal["post_physics"] = "post_physics"
+    raw: Literal["pre_physics"] = "pre_physics"
+    applied: Literal["pre_physics"] = "pre_physics"
+    decision: Literal["pre_physics"] = "pre_physics"
+
+
+class ControlRange(Part, frozen=True):
+    """Normalising clamps a command between `low` and `high`."""
+
+    control: Control
+    low: Number
+    high: Number
+    default: Number
+
+
+class Subject(Part, frozen=True, kw_only=True):
+    """What both versions may say of a drive."""
+
+    format: Format
+    source: Annotated[str, Meta(max_length=1000)] | None = None  # who logged it, in free text
+    car_length_m: Size | None = None
+    car_width_m: Size | None = None
+    track_hash: Hash | None = None
+    track: Track | None = None
+
+
+class Header(Subject, frozen=True, kw_only=True):
+    """Everything needed to read the samples, and with a track and a policy, to re-run them."""
+
+    tick_hz: Annotated[float, Meta(ge=0.001, le=1e6)]
+    every: Annotated[int, Meta(ge=1, le=2**31 - 1)] | None = None  # ticks between samples
+    decision_interval: DecisionInterval | None = None
+    command_delay_ticks: Count | None = None
+    phases: Phases
+    sensors: Sensors
+    hidden_layers: HiddenLayers | None = None
+    output_slots: tuple[Control, ...]
+    control_ranges: tuple[ControlRange, ...]
+    trained_on: Annotated[str, Meta(max_length=1000)] | None = None  # the device
+    rewards: Rewards | None = None
+    limits: Limits | None = None
+    max_ticks: Count | None = None  # at which the drive was to end, unless the car retired first
+    policy_hash: Hash | None = None
+    policy: Policy | None = None
+
+
+class PoseLog(Subject, frozen=True, kw_only=True, tag_field="version", tag=1):
+    """Version 1: poses alone, logged by another simulator or a real car."""
+
+    frames: tuple[TimedPose, ...]
+
+
+class DriveLog(Header, frozen=True, kw_only=True, tag_field="version", tag=2):
+    """Version 2: the whole black box."""
+
+    provenance: Provenance | None = None
+    cut: bool = False  # the recording stops before the end of its drive
+    summary: Summary | None = None
+    frames: tuple[Sample, ...]
+
+
+Log = PoseLog | DriveLog
+
+
+def policy_fields(policy: Policy) -> dict[str, Any]:
+    """The fields of a header that follow from its policy."""
+    car, layout = policy.car, policy.layout
+    ranges = zip(CONTROLS, car.control_ranges(), strict=True)
+    return {
+        "policy_hash": policy.content_hash(),
+        "sensors": layout.sensors,
+        "hidden_layers": layout.hidden_layers,
+        "output_slots": layout.outputs,
+        "control_ranges": tuple(
+            ControlRange(name, *ends, CONTROL_DEFAULT) for name, ends in ranges
+        ),
+        "tick_hz": float(TICK_HZ),
+        "decision_interval": layout.decision_interval,
+        "command_delay_ticks": car.command_delay_ticks,
+        "car_length_m": car.length_m,
+        "car_width_m": car.width_m,
+        "trained_on": policy.training.device if policy.training else None,
+    }
+
+
+def sample_numbers(units: int, rays: int) -> int:
+    """What one sample counts towards `MAX_NUMBERS`."""
+    return _FIXED_NUMBERS + units + 3 * rays
+
+
+def as_saved(value: T) -> T:
+    """As it reads back from a file: checked, and with 45.0 for 45, which hashes differently."""
+    return convert(msgspec.to_builtins(value), type(value))
+
+
+def saved_policy(policy: Policy) -> Policy:
+    policy = as_saved(msgspec.structs.replace(policy, hash=None))
+    return msgspec.structs.replace(policy, hash=policy.content_hash())

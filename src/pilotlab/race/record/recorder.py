@@ -1,0 +1,137 @@
+"""Record one fresh single-car drive on the CPU, in a single pass."""
+
+import tempfile
+from pathlib import Path
+
+import msgspec
+
+from pilotlab.blackbox.writer import write_recording
+from pilotlab.core.errors import InputError
+from pilotlab.core.files import StrPath, refuse_overwrite
+from pilotlab.race.record.logs import (
+    FORMAT,
+    MAX_NUMBERS,
+    MAX_SAMPLES,
+    MAX_SECONDS,
+    MAX_TICKS,
+    MCAP_LIMITS,
+    SAMPLES,
+    SUMMARY,
+    WORLD,
+    Header,
+    Phases,
+    as_saved,
+    policy_fields,
+    sample_numbers,
+    saved_policy,
+)
+from pilotlab.race.record.sampler import summarise, take_sample
+from pilotlab.race.record.samples import Summary
+from pilotlab.race.sim.car import Car
+from pilotlab.race.sim.drive import start_drive
+from pilotlab.race.sim.layout import Layout
+from pilotlab.race.sim.policy import Policy
+from pilotlab.race.sim.rules import RULES_VERSION, TICK_HZ, Limits, Rewards
+from pilotlab.race.track.model import Track
+
+MAX_LAPS = 10_000
+
+
+def record_drive(
+    track: Track,
+    policy: Policy,
+    out: StrPath,
+    *,
+    seconds: float | None = None,
+    laps: int | None = None,
+    every: int = 6,
+    car: Car | None = None,
+    rewards: Rewards | None = None,
+    force: bool = False,
+) -> Summary:
+    """Drive for `seconds` or for `laps` (one lap by default), or until the car retires.
+
+    It samples tick 1, every `every`th tick and the last. `car` replaces the policy's own. Laps
+    that outlast the limits of a recording end there, with the status "active".
+    """
+    out = Path(out)
+    if out.suffix.lower() != ".mcap":
+        raise InputError("a recording's name must end in .mcap", out)
+    refuse_overwrite(out, force)
+    limits, max_ticks = _plan(policy.layout, seconds, laps, every)
+    track, rewards = as_saved(track), as_saved(rewards or Rewards())
+    policy = saved_policy(msgspec.structs.replace(policy, car=car or policy.car, hash=None))
+    header = Header(
+        format=FORMAT,
+        track_hash=track.content_hash(),
+        track=track,
+        every=every,
+        phases=Phases(),
+        rewards=rewards,
+        limits=limits,
+        max_ticks=max_ticks,
+        policy=policy,
+        **policy_fields(policy),
+    )
+    drive = start_drive(track, policy, limits, rewards)
+    drive.advance(1)  # compiles, if it must, before there is a file to leave empty
+    with write_recording(
+        out,
+        world=WORLD,
+        rules_version=RULES_VERSION,
+        header=header,
+        channels=[SAMPLES, SUMMARY],
+        force=force,
+        limits=MCAP_LIMITS,
+    ) as writer:
+        writer.write(SAMPLES, drive.tick / TICK_HZ, take_sample(drive, track.origin, policy))
+        writer.flush()
+        samples = 1
+        while drive.active and drive.tick < max_ticks:
+            drive.advance(min(every - drive.tick % every, max_ticks - drive.tick))
+            writer.write(SAMPLES, drive.tick / TICK_HZ, take_sample(drive, track.origin, policy))
+            samples += 1
+        summary = summarise(drive, samples)
+        writer.write(SUMMARY, drive.tick / TICK_HZ, summary)
+    return summary
+
+
+def record_bytes(
+    track: Track,
+    policy: Policy,
+    *,
+    seconds: float | None = None,
+    laps: int | None = None,
+    every: int = 6,
+) -> bytes:
+    """The file that `record_drive` would write, to open or to download."""
+    with tempfile.TemporaryDirectory() as folder:
+        out = Path(folder) / "drive.mcap"
+        record_drive(track, policy, out, seconds=seconds, laps=laps, every=every)
+        return out.read_bytes()
+
+
+def _plan(
+    layout: Layout, seconds: float | None, laps: int | None, every: int
+) -> tuple[Limits, int]:
+    """When the car retires, and the tick at which the drive ends if it does not."""
+    if seconds is not None and laps is not None:
+        raise InputError("give --seconds or --laps, not both")
+    if not 1 <= every <= MAX_TICKS:
+        raise InputError(f"must be from 1 to {MAX_TICKS:,}", place="--every")
+    rays = sum(sensor.kind == "ray" for sensor in layout.sensors)
+    max_samples = min(MAX_SAMPLES, MAX_NUMBERS // sample_numbers(sum(layout.widths), rays))
+    max_ticks = min(MAX_TICKS, (max_samples - 1) * every)
+    if seconds is None:
+        if laps is not None and not 1 <= laps <= MAX_LAPS:
+            raise InputError(f"must be from 1 to {MAX_LAPS:,}", place="--laps")
+        return Limits(laps=laps or 1), max_ticks
+    if not 0 < seconds <= MAX_SECONDS:
+        raise InputError(f"must be above 0 and at most {MAX_SECONDS:,}", place="--seconds")
+    ticks = max(1, round(seconds * TICK_HZ))
+    if ticks > max_ticks:
+        raise InputError(
+            f"a recording of this policy holds at most {max_samples:,} samples; raise --every",
+            place="--seconds",
+        )
+    return Limits(), ticks

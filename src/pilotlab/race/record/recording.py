@@ -1,0 +1,120 @@
+"""Open a race recording of any kind. That starts no simulation and does not load Numba."""
+
+import codecs
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+
+from pilotlab.blackbox.layout import Channel, in_mib
+from pilotlab.blackbox.reader import Recording
+from pilotlab.core.errors import InputError
+from pilotlab.core.files import StrPath, read_bytes
+from pilotlab.race.record.columns import Columns, log_columns
+from pilotlab.race.record.exchange import decode_log
+from pilotlab.race.record.logs import (
+    MAX_BYTES,
+    MAX_NUMBERS,
+    MCAP_LIMITS,
+    SAMPLES,
+    SUMMARY,
+    WORLD,
+    DriveLog,
+    Header,
+    Log,
+    sample_numbers,
+)
+from pilotlab.race.record.samples import Sample, Summary
+from pilotlab.race.record.validate import check_log, check_selection, restated
+from pilotlab.race.sim.policy import Policy
+from pilotlab.race.track.model import Track
+
+_MCAP_MAGIC = b"\x89MCAP"
+
+
+@dataclass(frozen=True)
+class RaceRecording:
+    """A validated recording. What it says of itself is its own claim until it is verified."""
+
+    name: str  # what messages call it
+    container: Literal["mcap", "json"]
+    log: Log  # an MCAP file gives the same `DriveLog` as its JSON export
+
+    @cached_property
+    def columns(self) -> Columns:
+        return log_columns(self.log)
+
+    @property
+    def cut(self) -> bool:
+        return isinstance(self.log, DriveLog) and self.log.cut
+
+    @property
+    def cut_note(self) -> str | None:
+        """A sentence for people, if the recording was cut short."""
+        if not (isinstance(self.log, DriveLog) and self.log.cut):
+            return None
+        tick = self.log.frames[-1].tick
+        return f"The recording was cut short; it holds the samples up to tick {tick}."
+
+
+def open_race(
+    source: StrPath | bytes,
+    *,
+    name: str = "recording",
+    track: Track | None = None,
+    policy: Policy | None = None,
+) -> RaceRecording:
+    """Open an MCAP or exchange file, its bytes (then called `name`), or a training folder.
+
+    With a `track` or a `policy`, a recording of another one is refused.
+    """
+    if not isinstance(source, bytes):
+        path = Path(source) / "best.mcap" if Path(source).is_dir() else Path(source)
+        name, source = str(path), read_bytes(path, MAX_BYTES)
+    elif len(source) > MAX_BYTES:
+        raise InputError(f"is larger than the limit of {in_mib(MAX_BYTES)}", name)
+    is_mcap = source.startswith(_MCAP_MAGIC)
+    if not is_mcap and not source[:1024].removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"{"):
+        raise InputError("is not a recording: an MCAP file, or a JSON object in UTF-8", name)
+    try:
+        log = _read_mcap(source, name) if is_mcap else decode_log(source, name)
+    except InputError as error:
+        raise restated(error) from None
+    check_log(log, name)
+    check_selection(log, name, track, policy)
+    return RaceRecording(name, "mcap" if is_mcap else "json", log)
+
+
+def _read_mcap(data: bytes, name: str) -> DriveLog:
+    file = Recording(data, world=WORLD, name=name, limits=MCAP_LIMITS)
+    header = file.header(Header)
+    samples: list[Sample] = []
+    summary: Summary | None = None
+    numbers = 0
+    channels: list[Channel[Any]] = [SAMPLES, SUMMARY]
+    for _, _, value in file.messages(*channels):
+        if isinstance(value, Summary):
+            summary = value
+            continue
+        samples.append(value)
+        numbers += _numbers_in(value)
+        if numbers > MAX_NUMBERS:
+            raise InputError(f"holds more than the limit of {MAX_NUMBERS:,} numbers", name)
+    if file.cut and not samples:
+        raise InputError("missing samples: it was cut short before its first", name)
+    return DriveLog(
+        **msgspec.structs.asdict(header),
+        provenance=file.provenance,
+        cut=file.cut,
+        summary=summary,
+        frames=tuple(samples),
+    )
+
+
+def _numbers_in(sample: Sample) -> int:
+    decision, hits = sample.decision, sample.decision.rays
+    units = len(decision.inputs) + len(decision.activations or ()) + len(decision.outputs or ())
+    rays = max(len(hits.distance_m), len(hits.x_m), len(hits.y_m)) if hits else 0
+    return sample_numbers(units, rays)

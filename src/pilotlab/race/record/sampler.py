@@ -1,0 +1,95 @@
+"""Read a running drive into a sample. Nothing here writes to the simulation."""
+
+from pilotlab.core import exact
+from pilotlab.core.single import f32
+from pilotlab.race.record.samples import (
+    CarState,
+    Controls,
+    Decision,
+    RayHits,
+    RewardTotals,
+    Sample,
+    Summary,
+)
+from pilotlab.race.sim.drive import Drive
+from pilotlab.race.sim.policy import Policy
+from pilotlab.race.sim.rules import CONTROLS, TICK_HZ
+from pilotlab.race.track.model import Point
+
+
+def take_sample(drive: Drive, origin: Point, policy: Policy) -> Sample:
+    """The drive's latest tick. `origin` is the track's."""
+    commands = drive.commands()
+    issued_tick = drive.tick - 1 - policy.car.command_delay_ticks
+    commanded = policy.layout.outputs if issued_tick >= 0 else ()
+    return Sample(
+        tick=drive.tick,
+        state=_state(drive, origin),
+        rewards=_rewards(drive),
+        raw=Controls(*commands.raw),
+        applied=Controls(*commands.applied),
+        defaults=tuple(control for control in CONTROLS if control not in commanded),
+        issued_tick=issued_tick if commanded else None,
+        decision=_decision(drive, origin),
+    )
+
+
+def summarise(drive: Drive, samples: int) -> Summary:
+    lap_times_s = tuple(ticks / TICK_HZ for ticks in drive.lap_ticks)
+    return Summary(
+        ticks=drive.tick,
+        samples=samples,
+        laps=drive["laps"],
+        lap_s=lap_times_s[0] if lap_times_s else None,
+        lap_times_s=lap_times_s,
+        contacts=drive["contacts"],
+        status=drive.status,
+        state_hash=drive.state_hash(),
+    )
+
+
+def _state(drive: Drive, origin: Point) -> CarState:
+    return CarState(
+        x_m=origin[0] + drive["x"],
+        y_m=origin[1] + drive["y"],
+        heading_rad=exact.atan2(drive["sin"], drive["cos"]),
+        vx_mps=drive["vx"],
+        vy_mps=drive["vy"],
+        speed_mps=exact.hypot(drive["vx"], drive["vy"]),
+        yaw_rate_radps=drive["yaw_rate"],
+        acceleration_mps2=drive["acceleration"],
+        steering_angle_rad=drive["steering_angle"],
+        boost_energy=drive["boost_energy"],
+        grip=drive["grip"],
+        active=drive.active,
+        status=drive.status,
+        contacts=drive["contacts"],
+        statistics_updates=drive["ticks"],
+        piece=drive["piece"],
+        progress_m=drive["progress"],
+        laps=drive["laps"],
+        lap_start_tick=drive["lap_start_tick"],
+    )
+
+
+def _rewards(drive: Drive) -> RewardTotals:
+    progress, contact = drive["progress_reward"], drive["contact_reward"]
+    steering, lap = drive["steering_reward"], drive["lap_reward"]
+    total = f32(progress) + f32(contact) + f32(steering) + f32(lap)  # as training adds them
+    return RewardTotals(float(total), progress, contact, steering, lap)
+
+
+def _decision(drive: Drive, origin: Point) -> Decision:
+    cache = drive.decision()
+    if cache is None:
+        raise ValueError("a drive has nothing to sample before its first tick")
+    rays = RayHits(
+        sensor_x_m=origin[0] + cache.sensor_x_m,
+        sensor_y_m=origin[1] + cache.sensor_y_m,
+        sensor_heading_rad=exact.atan2(cache.sensor_sin, cache.sensor_cos),
+        distance_m=tuple([distance for distance, _, _ in cache.ray_hits]),
+        x_m=tuple([origin[0] + x for _, x, _ in cache.ray_hits]),
+        y_m=tuple([origin[1] + y for _, _, y in cache.ray_hits]),
+    )
+    activations = tuple([value for layer in cache.hidden for value in layer])
+    return Decision(cache.tick, tuple(cache.inputs), activations, tuple(cache.outputs), rays)

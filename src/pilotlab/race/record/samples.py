@@ -1,0 +1,121 @@
+"""What a race recording holds for one moment, and for the drive as a whole.
+
+Positions are in the track file's own coordinates, and headings anticlockwise from +x. A field
+that is None was not recorded, and is left out of the file.
+"""
+
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta
+
+from pilotlab.race.sim.rules import CONTROLS, Control, Status
+
+Number = Annotated[float, Meta(ge=-1e30, le=1e30)]  # a viewer may narrow it to float32
+Count = Annotated[int, Meta(ge=0, le=2**31 - 1)]
+Hash = Annotated[str, Meta(pattern="^[0-9a-f]{64}$")]
+
+
+class Part(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True, gc=False):
+    """The settings that the parts of a recording share."""
+
+
+class CarState(Part, frozen=True, kw_only=True):
+    """The car after the tick. Its position is the centre of its body."""
+
+    x_m: Number
+    y_m: Number
+    heading_rad: Number
+    vx_mps: Number
+    vy_mps: Number
+    speed_mps: Number | None = None
+    yaw_rate_radps: Number | None = None
+    acceleration_mps2: Number | None = None  # forwards
+    steering_angle_rad: Number | None = None
+    boost_energy: Number | None = None  # share of a full store
+    grip: Number | None = None  # of the surface; asphalt is 1
+    active: bool
+    status: Status | None = None
+    contacts: Count  # ticks so far in which the body touched a wall
+    statistics_updates: Count | None = None
+    piece: Count | None = None
+    progress_m: Number | None = None  # along the track from the start, over all laps
+    laps: Count | None = None
+    lap_start_tick: Count | None = None
+
+
+class RewardTotals(Part, frozen=True):
+    """What the drive has earned since its start."""
+
+    total: Number
+    progress: Number | None = None
+    contact: Number | None = None
+    steering: Number | None = None
+    lap: Number | None = None
+
+
+class Controls(Part, frozen=True):
+    """A value for each control."""
+
+    steering: Number
+    throttle: Number
+    brake: Number
+    handbrake: Number
+    boost: Number
+
+
+class RayHits(Part, frozen=True):
+    """The sensor's pose at the decision, and where each ray ended, free of sensor noise."""
+
+    sensor_x_m: Number
+    sensor_y_m: Number
+    sensor_heading_rad: Number
+    distance_m: tuple[Number, ...]  # a ray that meets no wall ends at its range
+    x_m: tuple[Number, ...]
+    y_m: tuple[Number, ...]
+
+
+class Decision(Part, frozen=True):
+    """The latest inference: what the network saw and computed."""
+
+    tick: Count  # of the state that it saw; it stays the same while the decision is held
+    inputs: tuple[Number, ...]  # in the sensors' order: scaled, with noise
+    activations: tuple[Number, ...] | None = None  # of the hidden layers, one after another
+    outputs: tuple[Number, ...] | None = None  # in the order of the output slots
+    rays: RayHits | None = None
+
+
+class Sample(Part, frozen=True, kw_only=True):
+    """One tick: the car after it, the controls that drove it, and the latest decision before it."""
+
+    tick: Count
+    state: CarState
+    rewards: RewardTotals | None = None
+    raw: Controls  # the command that arrived for this tick
+    applied: Controls  # the same, clamped to each control's range
+    # The controls whose raw value is a default, not a command.
+    defaults: Annotated[tuple[Control, ...], Meta(max_length=len(CONTROLS))]
+    issued_tick: Count | None = None  # the pre-physics tick at which that command was sent
+    decision: Decision
+
+
+class TimedPose(Part, frozen=True):
+    """Where a car was, at a time counted from any origin."""
+
+    time_s: Number
+    x_m: Number
+    y_m: Number
+    heading_rad: Number
+
+
+class Summary(Part, frozen=True):
+    """How a drive ended."""
+
+    ticks: Count
+    samples: Count
+    laps: Count
+    lap_s: Number | None  # the first lap, from a standing start
+    lap_times_s: tuple[Number, ...]  # each lap's own time
+    contacts: Count
+    status: Status
+    state_hash: Hash

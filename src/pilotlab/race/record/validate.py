@@ -1,0 +1,195 @@
+"""Every reason to refuse a decoded race recording, whichever kind of file it came from."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+import msgspec
+
+from pilotlab.core.errors import InputError
+from pilotlab.core.files import StrPath
+from pilotlab.race.record.logs import (
+    MAX_SAMPLES,
+    WORLD,
+    DriveLog,
+    Header,
+    Log,
+    PoseLog,
+    as_saved,
+    policy_fields,
+    saved_policy,
+)
+from pilotlab.race.record.samples import Decision, Sample
+from pilotlab.race.sim.policy import Policy
+from pilotlab.race.sim.rules import CONTROLS
+from pilotlab.race.track.geometry import check_track
+from pilotlab.race.track.model import Track
+
+Faults = Iterator[tuple[str, str]]  # place, cause
+
+_MISSING = "missing samples"
+_LAYOUT = "invalid sensor layout"
+_NON_FINITE = "non-finite value: every number must be finite (NaN is often saved as null)"
+_NON_FINITE_CAUSES = re.compile(r"`float`, got `null`|out of range|be a finite", re.IGNORECASE)
+
+
+def check_log(log: Log, name: StrPath) -> None:
+    if log.track is not None:
+        check_track(log.track, name)
+    _refuse_first(_faults(log), name)
+
+
+def check_selection(log: Log, name: StrPath, track: Track | None, policy: Policy | None) -> None:
+    """Refuse a recording of another track or policy. One that names neither suits any."""
+    if track is not None:
+        recorded = log.track.content_hash() if log.track else log.track_hash
+        selected = as_saved(track).content_hash()
+        _check_hash("track", recorded, selected, name)
+    if policy is not None and isinstance(log, DriveLog):
+        recorded = log.policy.content_hash() if log.policy else log.policy_hash
+        _check_hash("policy", recorded, saved_policy(policy).content_hash(), name)
+
+
+def restated(error: InputError) -> InputError:
+    """A decoder's complaint, under the name of its refusal where it has one."""
+    cause, _, path = error.cause.partition(" - at `$")
+    path = path.strip(".`")
+    if _NON_FINITE_CAUSES.search(cause):
+        cause = _NON_FINITE
+    elif "sensors" in (path or error.place or "") or "field `sensors`" in cause:
+        cause = f"{_LAYOUT}: {cause}"
+    return InputError(cause, error.file, ", ".join(filter(None, (error.place, path))))
+
+
+def _check_hash(noun: str, recorded: str | None, selected: str, name: StrPath) -> None:
+    if recorded and recorded != selected:
+        cause = (
+            f"does not match the selected {noun} (recorded {recorded:.12}, selected {selected:.12})"
+        )
+        raise InputError(cause, name, f"{noun}_hash")
+
+
+def _refuse_first(faults: Faults, name: StrPath) -> None:
+    for place, cause in faults:
+        raise InputError(cause, name, place)
+
+
+def _faults(log: Log) -> Faults:
+    """Lazy, so that each check may rely on those before it."""
+    if log.track is not None and log.track_hash not in (None, log.track.content_hash()):
+        yield "track_hash", "does not match the track that the recording holds"
+    if not log.frames:
+        yield "frames", f"{_MISSING}: the recording has none"
+    if len(log.frames) > MAX_SAMPLES:
+        yield "frames", f"holds more than the limit of {MAX_SAMPLES:,} samples"
+    if isinstance(log, PoseLog):
+        for index, (before, pose) in enumerate(pairwise(log.frames), 1):
+            if pose.time_s <= before.time_s:
+                cause = f"times must rise, but {pose.time_s} follows {before.time_s}"
+                yield f"frames[{index}].time_s", cause
+    else:
+        yield from _header_faults(log)
+        yield from _tick_faults(log)
+        yield from _sample_faults(log)
+
+
+def _header_faults(log: DriveLog) -> Faults:
+    if log.provenance is not None and log.provenance.world != WORLD:
+        yield "provenance.world", f"must be '{WORLD}'"
+    if len(set(log.output_slots)) < len(log.output_slots):
+        yield "output_slots", "names a control twice"
+    if tuple(ends.control for ends in log.control_ranges) != CONTROLS:
+        yield "control_ranges", f"must list {', '.join(CONTROLS)}, in that order"
+    for index, ends in enumerate(log.control_ranges):
+        if ends.low > ends.high:
+            yield f"control_ranges[{index}]", "low is above high"
+    if log.limits is not None:
+        for field, count in msgspec.structs.asdict(log.limits).items():
+            if count is not None and not 1 <= count < 2**31:
+                yield f"limits.{field}", f"must be from 1 to {2**31 - 1:,}"
+    if log.policy is not None:
+        for field, value in policy_fields(log.policy).items():
+            if getattr(log, field) not in (None, value):
+                cause = "does not match the policy that the recording holds"
+                yield field, f"{_LAYOUT}: it {cause}" if field == "sensors" else cause
+
+
+def _tick_faults(log: DriveLog) -> Faults:
+    ticks = [sample.tick for sample in log.frames]
+    for index, (before, tick) in enumerate(pairwise([0, *ticks])):
+        if tick <= before:
+            yield f"frames[{index}].tick", f"ticks must rise from 1, but {tick} follows {before}"
+    if log.every is not None:
+        for index, (before, tick) in enumerate(pairwise([0, *ticks])):
+            due = (before // log.every + 1) * log.every if before else 1
+            if tick > due:
+                yield f"frames[{index}].tick", f"{_MISSING}: tick {due} is due, but this is {tick}"
+    end = log.summary
+    if end is not None and (end.ticks > ticks[-1] or end.samples > len(ticks)):
+        cause = (
+            f"{_MISSING}: the summary counts {end.samples} up to tick {end.ticks},"
+            f" but there are {len(ticks)} up to tick {ticks[-1]}"
+        )
+        yield "frames", cause
+
+
+def _sample_faults(log: DriveLog) -> Faults:
+    rays = sum(sensor.kind == "ray" for sensor in log.sensors)
+    before = log.frames[0]
+    for index, sample in enumerate(log.frames):
+        for faults in (
+            _layout_faults(log, rays, sample.decision),
+            _control_faults(log, sample),
+            _order_faults(before, sample),
+        ):
+            for field, cause in faults:
+                yield f"frames[{index}].{field} (tick {sample.tick})", cause
+        before = sample
+
+
+def _layout_faults(header: Header, rays: int, decision: Decision) -> Faults:
+    vectors = [
+        ("inputs", decision.inputs, len(header.sensors), "sensors"),
+        ("activations", decision.activations, sum(header.hidden_layers or ()), "hidden units"),
+        ("outputs", decision.outputs, len(header.output_slots), "output slots"),
+    ]
+    if hits := decision.rays:
+        vectors += [
+            ("rays.distance_m", hits.distance_m, rays, "rays"),
+            ("rays.x_m", hits.x_m, rays, "rays"),
+            ("rays.y_m", hits.y_m, rays, "rays"),
+        ]
+    for field, values, count, noun in vectors:
+        if values is not None and len(values) != count:
+            yield f"decision.{field}", f"{_LAYOUT}: {len(values)} values for {count} {noun}"
+
+
+def _control_faults(header: Header, sample: Sample) -> Faults:
+    for ends in header.control_ranges:
+        control = ends.control
+        raw, applied = getattr(sample.raw, control), getattr(sample.applied, control)
+        normal = ends.low if raw < ends.low else ends.high if raw > ends.high else raw
+        if applied != normal:
+            cause = f"{applied} is not the normalised raw value: {raw} gives {normal}"
+            yield f"applied.{control}", cause
+        if control in sample.defaults:
+            if raw != ends.default:
+                yield f"raw.{control}", f"is marked as a default, but {raw} is not {ends.default}"
+        elif control not in header.output_slots:
+            yield "defaults", f"must name {control}, which has no output slot"
+
+
+def _order_faults(before: Sample, sample: Sample) -> Faults:
+    decided, earlier = sample.decision.tick, before.decision.tick
+    if decided >= sample.tick:
+        cause = (
+            f"decision tick in the future: it is {decided}, and at most {sample.tick - 1} can be"
+        )
+        yield "decision.tick", cause
+    if decided < earlier:
+        yield "decision.tick", f"decision tick goes backwards, from {earlier} to {decided}"
+    if sample.issued_tick is not None and sample.issued_tick >= sample.tick:
+        yield "issued_tick", f"a command sent at tick {sample.issued_tick} cannot have arrived"
+    contacts, had = sample.state.contacts, before.state.contacts
+    if contacts < had:
+        yield "state.contacts", f"contact counter falls, from {had} to {contacts}"
