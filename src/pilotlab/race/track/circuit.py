@@ -73,7 +73,7 @@ def _cuts(road: Sections, file: StrPath | None) -> list[int]:
     travelled = np.cumsum(np.concatenate(([0.0], lengths, lengths, lengths)))
     corners = _quadrilaterals(road)
     convex = _convex(corners)
-    hulls = shapely.convex_hull(shapely.multipoints(corners))
+    hulls = np.asarray(shapely.convex_hull(shapely.multipoints(corners)))
     window_m = min(_FOLD_WIDTHS * road.width_m, length_m / 3)
 
     def distance_m(index: int) -> float:
