@@ -14,8 +14,12 @@ def reset(road: Road, fleet: Fleet, index: int, start: Record, noise_key: u64) -
 
 
 @kernel
-def advance(
-    model: Model, fleet: Fleet, index: int, cars: int, first_tick: int, end_tick: int
-) -> None:
-    """Drive the first `cars` lanes of one block."""
-    run_ticks(model, fleet, index, range(min(cars, LANES)), first_tick, end_tick)
+def advance_block(model: Model, fleet: Fleet, index: int, first_tick: int, end_tick: int) -> None:
+    # Unsigned lanes need no test for a negative index, which would keep LLVM from vectorising.
+    run_ticks(model, fleet, index, range(u64(0), u64(LANES)), first_tick, end_tick)
+
+
+@kernel
+def advance_car(model: Model, fleet: Fleet, first_tick: int, end_tick: int) -> None:
+    """Only the first lane of the first block."""
+    run_ticks(model, fleet, 0, range(u64(0), u64(1)), first_tick, end_tick)

@@ -61,7 +61,7 @@ class Drive:
         end = self.tick + ticks
         while self.active and self.tick < end:
             stop = min(end, self.tick + _LAP_POLL_TICKS)
-            cpu.advance(self.model, self.fleet, 0, 1, self.tick, stop)
+            cpu.advance_car(self.model, self.fleet, self.tick, stop)
             if self["laps"] > len(self.lap_ticks):
                 self.lap_ticks.append(self["last_lap_ticks"])
 

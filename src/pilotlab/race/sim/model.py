@@ -168,6 +168,6 @@ def _brain(car: Car, layout: Layout) -> Brain:
         sensors=np.array(sensors, SENSOR),
         widths=np.array(layout.widths, np.uint32),
         channels=np.array(channels, CHANNEL),
-        decision_interval=np.int32(layout.decision_interval),
-        delay=np.int32(car.command_delay_ticks),
+        decision_interval=layout.decision_interval,
+        delay=car.command_delay_ticks,
     )

@@ -85,7 +85,8 @@ def _nearest_wall(road: Road, cars: Record, lane: int, nearest: f32) -> f32:
         ax, ay, bx, by = wall.ax - x, wall.ay - y, wall.bx - x, wall.by - y
         # Two walls compute the same side for the corner they share, so no ray slips between.
         a_left, b_left = dx * ay - dy * ax, dx * by - dy * bx
-        distance = (ax * by - ay * bx) / (b_left - a_left)
-        crosses = (a_left <= ZERO) & (b_left >= ZERO) & (distance > ZERO) & (distance < nearest)
-        nearest = distance if crosses else nearest
+        if a_left <= ZERO and b_left >= ZERO:
+            distance = (ax * by - ay * bx) / (b_left - a_left)
+            if ZERO < distance < nearest:
+                nearest = distance
     return nearest

@@ -42,7 +42,7 @@ def _is_clear(track: Track, road: Road, starts: Table, forward: float, left: flo
     u, v = np.array([1, -1, -1, 1]) * forward, np.array([1, 1, -1, -1]) * left
     boxes = shapely.polygons(np.stack([x + u * cos - v * sin, y + u * sin + v * cos], axis=-1))
     ends = np.column_stack([road.walls[key] for key in ("ax", "ay", "bx", "by")])
-    walls = shapely.STRtree(shapely.linestrings(ends.reshape(-1, 2, 2)))
+    walls = shapely.STRtree(np.asarray(shapely.linestrings(ends.reshape(-1, 2, 2))))
     clear = np.ones(len(starts), bool)
     for start, wall in walls.query(boxes, "intersects").T:
         clear[start] &= road.walls["piece"][wall] in track.pieces[starts["piece"][start]].hidden

@@ -198,8 +198,8 @@ class Brain(NamedTuple):
     sensors: Table  # SENSOR
     widths: NDArray[np.uint32]  # of the inputs, each hidden layer and the outputs
     channels: Table  # CHANNEL, in the order of `CONTROLS`
-    decision_interval: np.int32
-    delay: np.int32  # ticks
+    decision_interval: int
+    delay: int  # ticks
 
 
 class Scoring(NamedTuple):
