@@ -29,7 +29,9 @@ def subtract(footprint: Ring, obstacles: Iterable[Ring]) -> BaseGeometry:
     """The footprint less the obstacles, on the grid. It may be empty or in several parts."""
     area: BaseGeometry = shapely.Polygon(footprint)
     if blocked := [shapely.Polygon(ring) for ring in obstacles]:
-        area = shapely.difference(area, shapely.union_all(blocked, grid_size=GRID_M), GRID_M)
+        area = shapely.difference(
+            area, shapely.union_all(blocked, grid_size=GRID_M), grid_size=GRID_M
+        )
     return area
 
 
