@@ -91,7 +91,9 @@ def _decode(parts: dict[str, msgspec.Raw], name: StrPath) -> Log:
         raise InputError(f'is not a race recording, which has "format": "{FORMAT}"', name)
     version = header.get("version")
     if type(version) is not int or version not in _VERSIONS:
-        raise InputError("must be 1 or 2; a higher one needs a newer pilotlab", name, "version")
+        cause = f"must be the integer 1 or 2, not {version!r:.20}"
+        newer = "; a newer pilotlab may read it" if type(version) is int and version > 2 else ""
+        raise InputError(cause + newer, name, "version")
     struct, frame_decoder = _VERSIONS[version]
     log = convert(header | {"frames": ()}, struct, name)
     try:

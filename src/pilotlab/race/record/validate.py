@@ -27,6 +27,7 @@ from pilotlab.race.track.model import Track
 
 Faults = Iterator[tuple[str, str]]  # place, cause
 
+_LATEST_DATE_S = 1e11  # as Unix time, the year 5138; in milliseconds, 1973
 _MISSING = "missing samples"
 _LAYOUT = "invalid sensor layout"
 _NON_FINITE = "non-finite value: every number must be finite (NaN is often saved as null)"
@@ -58,6 +59,8 @@ def restated(error: InputError) -> InputError:
         cause = _NON_FINITE
     elif "sensors" in (path or error.place or "") or "field `sensors`" in cause:
         cause = f"{_LAYOUT}: {cause}"
+    else:
+        return error
     return InputError(cause, error.file, ", ".join(filter(None, (error.place, path))))
 
 
@@ -83,6 +86,8 @@ def _faults(log: Log) -> Faults:
     if len(log.frames) > MAX_SAMPLES:
         yield "frames", f"holds more than the limit of {MAX_SAMPLES:,} samples"
     if isinstance(log, PoseLog):
+        if log.frames[0].time_s > _LATEST_DATE_S:
+            yield "frames[0].time_s", "looks like a date in milliseconds or less; give seconds"
         for index, (before, pose) in enumerate(pairwise(log.frames), 1):
             if pose.time_s <= before.time_s:
                 cause = f"times must rise, but {pose.time_s} follows {before.time_s}"

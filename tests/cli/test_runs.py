@@ -1,0 +1,67 @@
+import json
+
+import pytest
+
+from tests.race.record.examples import drive_document, edited, mcap_bytes, pose_document
+
+
+@pytest.fixture
+def run(tmp_path):
+    (tmp_path / "run.mcap").write_bytes(mcap_bytes())
+    return tmp_path / "run.mcap"
+
+
+def saved(tmp_path, document):
+    (tmp_path / "run.json").write_text(json.dumps(document))
+    return tmp_path / "run.json"
+
+
+def test_verify_confirms_a_recording(run_cli, run):
+    result = run_cli("verify", run, "--json")
+    assert result.exit_code == 0
+    assert (result.json["identical"], result.json["first_difference"]) == (True, None)
+    assert run_cli("verify", run).stdout.startswith("Identical: the re-run matches all 51 samples")
+
+
+def test_verify_fails_on_a_difference_and_names_it(run_cli, tmp_path):
+    true = drive_document()["frames"][2]["state"]["x_m"]
+    file = saved(tmp_path, edited(drive_document(), "frames.2.state.x_m", 1.5))
+    result = run_cli("verify", file, "--json")
+    assert (result.exit_code, result.json["identical"]) == (1, False)
+    difference = {"tick": 12, "field": "x_m", "recorded": 1.5, "rerun": true}
+    assert result.json["first_difference"] == difference
+    assert "Different at tick 12: x_m was recorded as 1.5" in run_cli("verify", file).stdout
+
+
+def test_verify_is_unavailable_for_poses(run_cli, tmp_path):
+    result = run_cli("verify", saved(tmp_path, pose_document()))
+    assert result.exit_code == 1
+    assert "holds poses only" in result.stderr
+
+
+def test_export_writes_once_unless_forced(run_cli, run, tmp_path):
+    out = tmp_path / "tables" / "run.csv"
+    written = run_cli("export", run, "--out", out, "--json").json
+    assert written == {"out": str(out), "samples": 51, "cut": False, "notes": []}
+    assert run_cli("export", run, "--out", out).exit_code == 2
+    assert run_cli("export", run, "--out", out, "--force").exit_code == 0
+
+
+def test_export_names_the_formats_it_has(run_cli, run, tmp_path):
+    result = run_cli("export", run, "--out", tmp_path / "run.xlsx")
+    assert result.exit_code == 2
+    assert "run.xlsx: an export's name must end in .csv or .json" in result.stderr
+
+
+@pytest.mark.parametrize("command", ["verify", "export"])
+def test_a_missing_or_damaged_recording_is_bad_input(run_cli, run, tmp_path, command):
+    data = bytearray(mcap_bytes())
+    data[len(data) // 2] ^= 1
+    run.write_bytes(data)
+    options = ["--out", tmp_path / "run.csv"] if command == "export" else []
+    for file, message in ((run, "is damaged"), (tmp_path / "none.mcap", "cannot be read")):
+        result = run_cli(command, file, *options)
+        assert (result.exit_code, result.stdout) == (2, "")
+        assert str(file) in result.stderr
+        assert message in result.stderr
+    assert list(tmp_path.iterdir()) == [run]
