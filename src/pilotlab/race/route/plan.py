@@ -1,0 +1,145 @@
+"""Planning the suggested route: limits, lanes, search, smoothing, and then the certificate."""
+
+import math
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import shapely
+
+from pilotlab.core.errors import InputError
+from pilotlab.race.route.certificate import ON_GATE_M, certify
+from pilotlab.race.route.lanes import Stage, cheapest_lap
+from pilotlab.race.route.model import MAX_EXPANSIONS, NoRouteError, Route
+from pilotlab.race.route.openings import lane_anchors
+from pilotlab.race.route.regions import Region, track_regions
+from pilotlab.race.route.search import Budget, compile_kernels
+from pilotlab.race.route.smoothing import smooth_lap
+from pilotlab.race.sim.car import Car, load_car
+from pilotlab.race.track.geometry import MAX_PIECES
+from pilotlab.race.track.model import Point, Track
+from pilotlab.race.track.sections import norms, steps
+
+_USUAL_EXPANDED_SHARE = 1 / 8  # of the road's cells
+
+
+@dataclass
+class _Work:
+    budget: Budget = field(default_factory=Budget)
+    began_cpu_s: float = field(default_factory=time.thread_time)
+
+
+def plan_route(
+    track: Track,
+    *,
+    car: Car | None = None,
+    margin_m: float | None = None,
+    cell_m: float | None = None,
+) -> Route:
+    """A closed line from the saved start that keeps the margin from the walls, or why not.
+
+    The margin defaults to half the width of the car (`gt` unless given), and the cell to a quarter
+    of the margin. This is a geometric guide: it may miss a route that exists, is not the fastest
+    line, and knows nothing of the car's body or dynamics.
+    """
+    for name, value in (("margin", margin_m), ("cell", cell_m)):
+        if value is not None and not 0 < value < math.inf:
+            raise InputError(f"must be a number of metres above 0, not {value:g}", place=name)
+    margin_m = float(margin_m or (car or load_car("gt")).width_m / 2)
+    cell_m = float(cell_m or margin_m / 4)
+    work = _Work()
+    try:
+        answer = _certified(track, margin_m, cell_m, work)
+    except NoRouteError as refusal:
+        answer = _unavailable(track, refusal)
+    return Route(
+        **answer,
+        expanded_nodes=work.budget.spent,
+        plan_cpu_s=time.thread_time() - work.began_cpu_s,
+        margin_m=margin_m,
+        cell_m=cell_m,
+    )
+
+
+def _certified(track: Track, margin_m: float, cell_m: float, work: _Work) -> dict[str, Any]:
+    if (count := len(track.pieces)) > MAX_PIECES:
+        raise NoRouteError(f"the track has {count:,} pieces; the limit is {MAX_PIECES} pieces")
+    regions = track_regions(track)
+    start = track.start.x_m, track.start.y_m
+    _check_start(regions[0], start, margin_m)
+    _check_cell(regions, cell_m)
+    stages = _stages(regions, start, margin_m, cell_m)
+
+    paused_cpu_s = time.thread_time()
+    compile_kernels()
+    work.began_cpu_s += time.thread_time() - paused_cpu_s
+
+    legs = cheapest_lap(start, stages, margin_m, cell_m, work.budget)
+    lines = smooth_lap(legs, margin_m)
+    pieces = np.repeat([leg.region.piece for leg in legs], [len(line) - 1 for line in lines])
+    points = np.vstack([line[:-1] for line in lines]) + track.origin
+    points[0] = _as_saved(start[0], track.origin[0]), _as_saved(start[1], track.origin[1])
+    # A start on its piece's exit is an anchor as well, and may be so twice.
+    distinct = norms(steps(points)) > 0
+    points, pieces = points[distinct], pieces[distinct]
+    return {
+        "available": True,
+        "points": tuple((x, y) for x, y in points.tolist()),
+        "pieces": tuple(pieces.tolist()),
+        "length_m": math.fsum(norms(steps(points))),
+        # Adding the origin rounds, so it is the rounded points that are certified.
+        "clearance_m": certify(track, points - track.origin, pieces.tolist(), margin_m),
+    }
+
+
+def _unavailable(track: Track, refusal: NoRouteError) -> dict[str, Any]:
+    answer = {"available": False, "reason": refusal.reason, "place": "the whole track"}
+    if refusal.piece is not None and refusal.point is not None:
+        x, y = refusal.point[0] + track.origin[0], refusal.point[1] + track.origin[1]
+        kind = track.pieces[refusal.piece].kind
+        answer["place"] = f"piece {refusal.piece} ({kind}), at ({x:.2f}, {y:.2f})"
+        answer["place_xy"] = x, y
+    return answer
+
+
+def _check_start(first: Region, start: Point, margin_m: float) -> None:
+    clearance_m = first.wall_lines.distance(shapely.Point(start))
+    if clearance_m < margin_m:
+        reason = (
+            f"the start is too near a wall: {clearance_m:.6g} m from it, "
+            f"and the margin is {margin_m:g} m"
+        )
+        raise NoRouteError(reason, first.piece, start)
+
+
+def _check_cell(regions: Sequence[Region], cell_m: float) -> None:
+    """Refuse a search that is far too large before any raster takes memory or time."""
+    spaces = [region.space for region in regions]
+    searched_m2 = _USUAL_EXPANDED_SHARE * shapely.area(spaces).sum()
+    largest_raster_m2 = shapely.area(shapely.envelope(spaces)).max()
+    finest_m = math.sqrt(max(searched_m2, largest_raster_m2) / MAX_EXPANSIONS)
+    if cell_m < finest_m:
+        raise NoRouteError(
+            f"cells of {cell_m:g} m are too many for the limit of {MAX_EXPANSIONS:,} node "
+            f"expansions; this track needs cells of well over {finest_m:.2g} m"
+        )
+
+
+def _stages(regions: Sequence[Region], start: Point, margin_m: float, cell_m: float) -> list[Stage]:
+    """The pieces in their saved order, and the first again unless the start is on its gate."""
+    first, last = regions[0], regions[-1]
+    stages = [
+        Stage(before, lane_anchors(before, after, margin_m, cell_m))
+        for before, after in zip(regions, (*regions[1:], first), strict=True)
+    ]
+    if first.gates.geoms[0].distance(shapely.Point(start)) <= ON_GATE_M:
+        return [*stages[:-1], Stage(last, [start])]
+    return [*stages, Stage(first, [start])]
+
+
+def _as_saved(local_m: float, origin_m: float) -> float:
+    """The track file's own number. Subtracting the origin rounded it, which adding cannot undo."""
+    shortened = (round(local_m + origin_m, digits) for digits in range(17))
+    return next((saved for saved in shortened if saved - origin_m == local_m), local_m + origin_m)

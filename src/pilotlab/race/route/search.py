@@ -1,0 +1,156 @@
+"""The cheapest way across one piece, by A* (Hart, Nilsson and Raphael, 1968) on its raster.
+
+A step costs its length divided by its clearance. That keeps a path on the ridge between the
+walls, makes wide lanes cheaper than narrow ones, and is the same at any scale.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+
+from pilotlab.core.jit import kernel, step
+from pilotlab.race.route.frontier import (
+    SETTLED,
+    UNSEEN,
+    Frontier,
+    empty_frontier,
+    offer,
+    settle_least,
+)
+from pilotlab.race.route.model import MAX_EXPANSIONS, NoRouteError
+from pilotlab.race.route.raster import rasterise
+from pilotlab.race.route.regions import Floats, Region, chord_clearances_m
+from pilotlab.race.track.model import Point
+
+_LINK_CELLS = 3  # how far from an anchor its first free cell may be
+_DIAGONAL = math.sqrt(2)
+
+
+class Leg(NamedTuple):
+    """A line from one anchor to the next, all in one piece."""
+
+    region: Region
+    points: Floats
+    clearance_m: Floats  # at each point; the two anchors repeat their neighbours'
+    cost: float
+
+
+@dataclass
+class Budget:
+    """The node expansions of all the searches for one route."""
+
+    spent: int = 0
+
+
+class _Tree(NamedTuple):
+    """The best way found so far to each cell that the frontier has seen."""
+
+    cost: Floats
+    parent: NDArray[np.int32]
+
+
+class PieceSearch:
+    """Searches in one piece, which share its raster."""
+
+    def __init__(self, region: Region, margin_m: float, cell_m: float, budget: Budget) -> None:
+        self._region = region
+        self._margin_m = margin_m
+        self._budget = budget
+        self._raster = rasterise(region, margin_m, cell_m)
+
+    def leg(self, source: Point, goal: Point) -> Leg | None:
+        first, last = self._linked_cell(source), self._linked_cell(goal)
+        if first is None or last is None:
+            return None
+        clearance_m = self._raster.clearance_m
+        frontier = empty_frontier(clearance_m.size)
+        tree = _Tree(np.empty(clearance_m.size), np.empty(clearance_m.size, np.int32))
+        allowed = MAX_EXPANSIONS - self._budget.spent
+        expanded = _search(clearance_m, clearance_m.max(), first, last, allowed, frontier, tree)
+        self._budget.spent += expanded
+        if frontier.slots[last] != SETTLED:
+            if expanded < allowed:
+                return None
+            reason = (
+                f"the search reached the limit of {MAX_EXPANSIONS:,} node expansions; "
+                f"use cells larger than {self._raster.cell_m:g} m"
+            )
+            raise NoRouteError(reason, self._region.piece, source)
+        backwards = [last]
+        while backwards[-1] != first:
+            backwards.append(tree.parent.item(backwards[-1]))
+        cells = np.array(backwards[::-1])
+        return Leg(
+            self._region,
+            np.vstack((source, self._raster.centres(cells), goal)),
+            clearance_m.ravel()[np.r_[first, cells, last]],
+            float(tree.cost[last]) * self._raster.cell_m,
+        )
+
+    def _linked_cell(self, anchor: Point) -> int | None:
+        """The nearest free cell to which a straight line from the anchor keeps the margin."""
+        cells = self._raster.free_cells_near(np.array(anchor), _LINK_CELLS)
+        for cell, centre in zip(cells.tolist(), self._raster.centres(cells), strict=True):
+            if chord_clearances_m(self._region, np.array((anchor, centre)))[0] >= self._margin_m:
+                return int(cell)
+        return None
+
+
+@cache
+def compile_kernels() -> None:
+    """Search a small square, so that no later search waits for the compiler or its cache."""
+    wall = shapely.MultiLineString([((0, 0), (4, 0))])
+    region = Region(0, shapely.box(0, 0, 4, 4), wall, np.array([[0.0, 0.0, 4.0, 0.0]]), wall)
+    PieceSearch(region, 1.0, 1.0, Budget()).leg((0.0, 3.0), (4.0, 3.0))
+
+
+@kernel
+def _search(
+    clearance_m: Floats,
+    widest_m: float,
+    source: int,
+    goal: int,
+    allowed: int,
+    frontier: Frontier,
+    tree: _Tree,
+) -> int:
+    """Settle cells until the goal, or `allowed` of them. Returns how many. Lengths are in cells."""
+    columns = clearance_m.shape[1]
+    goal_row, goal_column = divmod(goal, columns)
+    least_toll = 1 / widest_m
+    tree.cost[source] = 0.0
+    size = offer(frontier, 0, source, 0.0)
+    expanded = 0
+    while size > 0 and expanded < allowed:
+        cell = settle_least(frontier, size)
+        size -= 1
+        expanded += 1
+        if cell == goal:
+            break
+        row, column = divmod(cell, columns)
+        for next_row in range(row - 1, row + 2):
+            for next_column in range(column - 1, column + 2):
+                neighbour = next_row * columns + next_column
+                room_m = clearance_m[next_row, next_column]
+                if room_m == 0 or frontier.slots[neighbour] == SETTLED:
+                    continue
+                # A diagonal step touches only the corner that its two free cells share.
+                length = 1.0 if next_row == row or next_column == column else _DIAGONAL
+                cost = tree.cost[cell] + 2 * length / (room_m + clearance_m[row, column])
+                if frontier.slots[neighbour] == UNSEEN or cost < tree.cost[neighbour]:
+                    tree.cost[neighbour] = cost
+                    tree.parent[neighbour] = cell
+                    ahead = _fewest_cells(goal_row - next_row, goal_column - next_column)
+                    size = offer(frontier, size, neighbour, cost + ahead * least_toll)
+    return expanded
+
+
+@step
+def _fewest_cells(rows: int, columns: int) -> float:
+    """The length of the shortest way in eight directions."""
+    return max(abs(rows), abs(columns)) + (_DIAGONAL - 1) * min(abs(rows), abs(columns))
