@@ -9,7 +9,7 @@ from typing import NamedTuple
 from pilotlab.race.route.model import NoRouteError
 from pilotlab.race.route.regions import Region
 from pilotlab.race.route.search import Budget, Leg, PieceSearch
-from pilotlab.race.track.model import Point
+from pilotlab.race.track.model import Point, Pose
 
 
 class Stage(NamedTuple):
@@ -27,12 +27,15 @@ class _Way(NamedTuple):
 
 
 def cheapest_lap(
-    start: Point, stages: Sequence[Stage], margin_m: float, cell_m: float, budget: Budget
+    pose: Pose, stages: Sequence[Stage], margin_m: float, cell_m: float, budget: Budget
 ) -> tuple[Leg, ...]:
     """One leg for each stage. The last stage has the start as its only goal."""
+    start = pose.x_m, pose.y_m
     ways = {start: _Way(0.0, ())}
     for region, goals in stages:
         search = PieceSearch(region, margin_m, cell_m, budget)
+        if start in ways or start in goals:
+            search.ease_from(pose)
         onward = {}
         for goal in goals:
             options = [

@@ -76,8 +76,8 @@ def _certified(track: Track, margin_m: float, cell_m: float, work: _Work) -> dic
     compile_kernels()
     work.began_cpu_s += time.thread_time() - paused_cpu_s
 
-    legs = cheapest_lap(start, stages, margin_m, cell_m, work.budget)
-    lines = smooth_lap(legs, margin_m)
+    legs = cheapest_lap(track.start, stages, margin_m, cell_m, work.budget)
+    lines = smooth_lap(legs, margin_m, cell_m)
     pieces = np.repeat([leg.region.piece for leg in legs], [len(line) - 1 for line in lines])
     points = np.vstack([line[:-1] for line in lines]) + track.origin
     points[0] = _as_saved(start[0], track.origin[0]), _as_saved(start[1], track.origin[1])
@@ -123,7 +123,7 @@ def _check_cell(regions: Sequence[Region], cell_m: float) -> None:
     if cell_m < finest_m:
         raise NoRouteError(
             f"cells of {cell_m:g} m are too many for the limit of {MAX_EXPANSIONS:,} node "
-            f"expansions; this track needs cells of well over {finest_m:.2g} m"
+            f"expansions; use cells larger than {finest_m:.2g} m"
         )
 
 

@@ -25,9 +25,10 @@ from pilotlab.race.route.frontier import (
 from pilotlab.race.route.model import MAX_EXPANSIONS, NoRouteError
 from pilotlab.race.route.raster import rasterise
 from pilotlab.race.route.regions import Floats, Region, chord_clearances_m
-from pilotlab.race.track.model import Point
+from pilotlab.race.track.model import Point, Pose
 
 _LINK_CELLS = 3  # how far from an anchor its first free cell may be
+_EASING = 0.3  # metres of clearance for each metre from the start
 _DIAGONAL = math.sqrt(2)
 
 
@@ -36,7 +37,7 @@ class Leg(NamedTuple):
 
     region: Region
     points: Floats
-    clearance_m: Floats  # at each point; the two anchors repeat their neighbours'
+    clearance_m: Floats  # as the search counted it; the two anchors repeat their neighbours'
     cost: float
 
 
@@ -62,6 +63,21 @@ class PieceSearch:
         self._margin_m = margin_m
         self._budget = budget
         self._raster = rasterise(region, margin_m, cell_m)
+
+    def ease_from(self, start: Pose) -> None:
+        """Let more room than the start has count only gradually, ahead of it and behind it.
+
+        Otherwise a path would dart between a start at the roadside and the middle of the road.
+        """
+        raster = self._raster
+        rows, columns = raster.clearance_m.shape
+        east_m = raster.first_x_m + np.arange(columns) * raster.cell_m - start.x_m
+        north_m = raster.first_y_m + np.arange(rows)[:, None] * raster.cell_m - start.y_m
+        ahead_m = east_m * math.cos(start.heading_rad) + north_m * math.sin(start.heading_rad)
+        away_m = np.maximum(np.abs(ahead_m), np.hypot(east_m, north_m) / 2)
+        start_m = self._region.wall_lines.distance(shapely.Point(start.x_m, start.y_m))
+        counted_m = start_m + raster.cell_m + _EASING * away_m
+        np.minimum(raster.clearance_m, counted_m, out=raster.clearance_m)
 
     def leg(self, source: Point, goal: Point) -> Leg | None:
         first, last = self._linked_cell(source), self._linked_cell(goal)

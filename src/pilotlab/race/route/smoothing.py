@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import shapely
+from numpy.typing import NDArray
 
 from pilotlab.race.route.model import MAX_POINTS, NoRouteError
 from pilotlab.race.route.regions import Floats, chord_clearances_m
@@ -22,11 +23,11 @@ _TOLERANCE = 1 / 500  # of the median clearance: how far a chord may stray from 
 _TOLERANCE_GROWTH = 1.25
 
 
-def smooth_lap(legs: Sequence[Leg], margin_m: float) -> list[Floats]:
+def smooth_lap(legs: Sequence[Leg], margin_m: float, cell_m: float) -> list[Floats]:
     """A line for each leg, with the leg's own two ends, and at most MAX_POINTS in the lap."""
     knots = [_knots(leg, margin_m) for leg in legs]
     leashes = [_leashes_m(leg, line, margin_m) for leg, line in zip(legs, knots, strict=True)]
-    ring = _relaxed(np.vstack([line[:-1] for line in knots]), np.concatenate(leashes))
+    ring = _relaxed(np.vstack([line[:-1] for line in knots]), np.concatenate(leashes), cell_m / 2)
     ring = np.vstack((ring, ring[:1]))
     ends = np.cumsum([len(line) - 1 for line in knots])
     curves = [ring[end + 1 - len(line) : end + 1] for line, end in zip(knots, ends, strict=True)]
@@ -54,10 +55,11 @@ def _leashes_m(leg: Leg, knots: Floats, margin_m: float) -> Floats:
     return np.concatenate(([0.0], inner_m))
 
 
-def _relaxed(ring: Floats, leashes_m: Floats) -> Floats:
+def _relaxed(ring: Floats, leashes_m: Floats, play_m: float) -> Floats:
     """Minimise stiffness * |second differences|^2 + |moves|^2, with each move within its leash.
 
-    This is Whittaker's smoother, solved by projected gradient with Nesterov's momentum.
+    This is Whittaker's smoother, solved by projected gradient with Nesterov's momentum. The
+    first `play_m` of a move costs nothing: a cell's centre is only that near the lane's middle.
     """
     places = ring[:, 0] + 1j * ring[:, 1]
     condition = 16 * _STIFFNESS + 1
@@ -66,13 +68,15 @@ def _relaxed(ring: Floats, leashes_m: Floats) -> Floats:
     moves = ahead = np.zeros_like(places)
     for _ in range(_RELAX_ROUNDS):
         line = places + ahead
-        gradient = ahead + np.convolve(
-            np.concatenate((line[-2:], line, line[:2])), bending, "valid"
-        )
-        wanted = ahead - gradient / condition
-        allowed = wanted * np.minimum(1.0, leashes_m / np.maximum(np.abs(wanted), 1e-12))
+        pull = np.convolve(np.concatenate((line[-2:], line, line[:2])), bending, "valid")
+        gradient = pull + ahead - _within(ahead, play_m)
+        allowed = _within(ahead - gradient / condition, leashes_m)
         moves, ahead = allowed, allowed + momentum * (allowed - moves)
     return np.column_stack((ring[:, 0] + moves.real, ring[:, 1] + moves.imag))
+
+
+def _within(moves: NDArray[np.complex128], reach_m: Floats | float) -> NDArray[np.complex128]:
+    return np.asarray(moves * np.minimum(1.0, reach_m / np.maximum(np.abs(moves), 1e-12)))
 
 
 def _simplified(legs: Sequence[Leg], curves: Sequence[Floats], margin_m: float) -> list[Floats]:
