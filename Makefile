@@ -1,4 +1,5 @@
-# Every target does its own set-up from uv.lock. It needs only Python, make and git.
+# Every target does its own set-up from uv.lock. It needs only Python, make and git;
+# `lint` also needs Node.js, to check the inspector's web code.
 
 PYTHON ?= $(shell command -v python3 || command -v python)
 LOCAL_UV := .tools/bin/uv
@@ -12,20 +13,21 @@ export UV_SYSTEM_CERTS ?= 1
 SYNC := "$(UV)" sync --frozen --inexact
 RUN := "$(UV)" run --no-sync
 
-.PHONY: demo test lint bench install install-dev
+.PHONY: demo test lint bench install install-dev browser
 .NOTPARALLEL:
 
 demo: install
 	$(RUN) pilotlab demo
 
-test: install-dev
+test: install-dev browser
 	$(RUN) pytest
 
-lint: install-dev
+lint: install-dev node_modules/.package-lock.json
 	$(RUN) ruff check .
 	$(RUN) ruff format --check .
 	$(RUN) mypy
 	$(RUN) lint-imports
+	npm run --silent lint
 
 bench: install-dev
 	@for name in $(basename $(notdir $(sort $(wildcard benchmarks/bench_*.py)))); do \
@@ -37,6 +39,16 @@ install: $(UV_IF_MISSING)
 
 install-dev: $(UV_IF_MISSING)
 	$(SYNC) --all-extras
+
+# Chromium from PATH, or else Playwright's own. With neither, the browser tests skip, except in CI.
+browser: install-dev
+	@command -v chromium || command -v chromium-browser || command -v google-chrome \
+		|| $(RUN) playwright install --only-shell chromium \
+		|| echo "No Chromium could be found or downloaded, so the browser tests cannot run."
+
+node_modules/.package-lock.json: package-lock.json
+	@command -v npm >/dev/null || { echo "make lint needs Node.js and npm on PATH."; exit 1; }
+	npm ci --no-audit --no-fund
 
 # Debian's Python comes without pip or ensurepip, but pip runs straight from its wheel.
 PIP_WHEEL := https://files.pythonhosted.org/packages/c9/bc/b7db44f5f39f9d0494071bddae6880eb645970366d0a200022a1a93d57f5/pip-25.0.1-py3-none-any.whl

@@ -10,7 +10,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from pilotlab import __version__
-from pilotlab.cli import runs
+from pilotlab.cli import race, runs, view
 from pilotlab.cli.output import EXIT_BAD_INPUT, EXIT_FAILED, EXIT_INTERRUPTED, say
 from pilotlab.core.errors import InputError, UnavailableError
 
@@ -21,8 +21,10 @@ app = typer.Typer(
     rich_markup_mode="markdown",
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command()(view.view)
 app.command()(runs.verify)
 app.command()(runs.export)
+app.add_typer(race.app, name="race")
 
 
 def _print_version(wanted: bool) -> None:

@@ -44,6 +44,7 @@ def record_drive(
     *,
     seconds: float | None = None,
     laps: int | None = None,
+    give_up_s: float = MAX_SECONDS,
     every: int = 6,
     car: Car | None = None,
     rewards: Rewards | None = None,
@@ -52,13 +53,15 @@ def record_drive(
     """Drive for `seconds` or for `laps` (one lap by default), or until the car retires.
 
     It samples tick 1, every `every`th tick and the last. `car` replaces the policy's own. Laps
-    that outlast the limits of a recording end there, with the status "active".
+    that outlast `give_up_s` or the limits of a recording end there, with the status "active".
     """
     out = Path(out)
     if out.suffix.lower() != ".mcap":
         raise InputError("a recording's name must end in .mcap", out)
     refuse_overwrite(out, force)
     limits, max_ticks = _plan(policy.layout, seconds, laps, every)
+    if seconds is None:
+        max_ticks = min(max_ticks, max(1, round(give_up_s * TICK_HZ)))
     track, rewards = as_saved(track), as_saved(rewards or Rewards())
     policy = saved_policy(msgspec.structs.replace(policy, car=car or policy.car, hash=None))
     header = Header(
@@ -102,12 +105,15 @@ def record_bytes(
     *,
     seconds: float | None = None,
     laps: int | None = None,
+    give_up_s: float = MAX_SECONDS,
     every: int = 6,
 ) -> bytes:
     """The file that `record_drive` would write, to open or to download."""
     with tempfile.TemporaryDirectory() as folder:
         out = Path(folder) / "drive.mcap"
-        record_drive(track, policy, out, seconds=seconds, laps=laps, every=every)
+        record_drive(
+            track, policy, out, seconds=seconds, laps=laps, give_up_s=give_up_s, every=every
+        )
         return out.read_bytes()
 
 

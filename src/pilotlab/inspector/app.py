@@ -1,0 +1,81 @@
+"""The web application: the page's files, and its calls as `POST /api/NAME`.
+
+It keeps no recording. The page holds the file that it shows, and sends it with each call that
+needs it, so tabs do not disturb each other and memory is free again after each answer.
+"""
+
+import asyncio
+import mimetypes
+from collections.abc import Callable
+from pathlib import Path
+
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import PlainTextResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp
+
+from pilotlab.blackbox.layout import in_mib
+from pilotlab.core.errors import InputError, UnavailableError
+from pilotlab.inspector import calls
+from pilotlab.inspector.guard import Guard
+from pilotlab.inspector.library import Library
+from pilotlab.inspector.packet import MAX_HEADER_BYTES
+from pilotlab.inspector.race import calls as race_calls
+from pilotlab.race.record.logs import MAX_BYTES
+
+Call = Callable[[Library, bytearray], bytes]
+
+CALLS: dict[str, Call] = {
+    "library": calls.list_library,
+    "open": calls.open_file,
+    "verify": calls.verify,
+    "export": calls.export,
+    "race/track": race_calls.read_track,
+    "race/policy": race_calls.read_policy,
+    "race/training": race_calls.read_training,
+    "race/record": race_calls.record,
+    "race/route": race_calls.suggest_route,
+}
+MAX_UPLOAD_BYTES = MAX_BYTES + MAX_HEADER_BYTES
+_CALLS_AT_ONCE = 2  # bounds the memory; the second keeps the page alive during a long call
+_WEB = Path(__file__).with_name("web")
+
+
+def make_app(library: Library) -> ASGIApp:
+    # Windows takes these from its registry, where `.js` is often plain text.
+    mimetypes.add_type("text/javascript", ".js")
+    mimetypes.add_type("text/css", ".css")
+    slots = asyncio.Semaphore(_CALLS_AT_ONCE)
+
+    async def answer(request: Request) -> Response:
+        call = CALLS.get(request.path_params["name"])
+        if call is None:
+            raise HTTPException(404)
+        try:
+            async with slots:
+                packet = await run_in_threadpool(call, library, await _read_body(request))
+        except (InputError, UnavailableError, OSError, ClientDisconnect) as error:
+            return PlainTextResponse(str(error).encode(errors="replace"), 422)
+        return Response(packet, media_type="application/octet-stream")
+
+    routes = [
+        Route("/api/{name:path}", answer, methods=["POST"]),
+        Mount("/", StaticFiles(directory=_WEB, html=True)),
+    ]
+    return Guard(Starlette(routes=routes))
+
+
+async def _read_body(request: Request) -> bytearray:
+    too_large = HTTPException(413, f"The upload is larger than the limit of {in_mib(MAX_BYTES)}.")
+    if int(request.headers.get("content-length", 0)) > MAX_UPLOAD_BYTES:
+        raise too_large
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > MAX_UPLOAD_BYTES:
+            raise too_large
+    return body

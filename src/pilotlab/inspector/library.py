@@ -1,0 +1,149 @@
+"""The files below the paths that the server was given. It reads no others.
+
+The page knows a file only by an opaque key, so no request can spell a path.
+"""
+
+import hashlib
+import os
+import re
+from collections import deque
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import islice
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from pilotlab.core.errors import InputError
+from pilotlab.core.files import StrPath
+from pilotlab.race.track.centre_line import read_centre_line
+
+Kind = Literal["track", "policy", "recording", "training"]
+
+MAX_DEPTH = 4  # of folders below a given one
+MAX_FILES = 5000  # looked at below each given folder
+HISTORY = "history.csv"  # marks a training folder
+
+_TABLES = (".csv", ".tsv", ".txt")
+_SNIFF_BYTES = 4096  # at each end of a file
+
+
+class Entry(msgspec.Struct, frozen=True):
+    key: str
+    folder: str  # the key of the folder that it is in
+    kind: Kind
+    label: str
+    given: bool  # named on the command line, not found in a folder
+    path: Path
+
+
+class Library:
+    def __init__(self, paths: Sequence[StrPath]) -> None:
+        for path in map(Path, paths):
+            if not path.exists():
+                raise InputError("no such file or folder", path)
+            if not path.is_dir() and (not path.is_file() or _given_kind(path) is None):
+                raise InputError("is not a recording, a track, a policy or a folder", path)
+        self._roots = list(dict.fromkeys(Path(path).resolve() for path in paths))
+        self._entries: dict[str, Entry] = {}
+
+    def scan(self) -> list[Entry]:
+        """What is there now."""
+        entries = {entry.key: entry for root in self._roots for entry in self._below(root)}
+        self._entries = entries
+        return list(entries.values())
+
+    def entry(self, key: str, kind: Kind) -> Entry:
+        entry = self._entries.get(key) or {e.key: e for e in self.scan()}.get(key)
+        if entry is None or entry.kind != kind:
+            raise InputError(f"no such {kind} below the paths that the inspector was given")
+        self.confine(entry.path)
+        return entry
+
+    def confine(self, path: Path) -> None:
+        """Call it before each read: a link may have replaced the file since the scan."""
+        if not self._holds(path):
+            raise InputError("is not below the paths that the inspector was given", path.name)
+
+    def _holds(self, path: Path) -> bool:
+        real = Path(os.path.realpath(path))
+        inside = any(real.is_relative_to(root) for root in self._roots)
+        return inside and (os.path.isfile(real) or os.path.isdir(real))  # noqa: PTH112, PTH113
+
+    def _below(self, root: Path) -> Iterator[Entry]:
+        has_namesake = sum(other.name == root.name for other in self._roots) > 1
+        for path in (root, *islice(_walk(root), MAX_FILES)):
+            if not self._holds(path):
+                continue
+            try:
+                kind = _given_kind(path) if path == root else _found_kind(path)
+            except OSError:
+                continue
+            if kind:
+                name = (path if has_namesake else path.relative_to(root.parent)).as_posix()
+                label = os.fsencode(name).decode(errors="replace")
+                yield Entry(_key(path), _key(path.parent), kind, label, path in self._roots, path)
+
+
+def _key(path: Path) -> str:
+    return hashlib.sha256(os.fsencode(path)).hexdigest()[:16]
+
+
+def _walk(root: Path) -> Iterator[Path]:
+    """Nearest first, through no linked or hidden folder, and no deeper than a training folder."""
+    pending = deque([(root, 0)])
+    while pending:
+        folder, depth = pending.popleft()
+        try:
+            children = sorted(folder.iterdir())
+            is_last = depth == MAX_DEPTH or folder / HISTORY in children
+            for child in children:
+                if not child.name.startswith("."):
+                    yield child
+                    if not is_last and child.is_dir() and not child.is_symlink():
+                        pending.append((child, depth + 1))
+        except OSError:
+            continue
+
+
+def _given_kind(path: Path) -> Kind | None:
+    """A file that was asked for by name is listed even if it is faulty, to say what is wrong."""
+    by_suffix: dict[str, Kind] = dict.fromkeys((".toml", *_TABLES), "track")
+    by_suffix[".json"] = "recording"
+    return _found_kind(path) or (None if path.is_dir() else by_suffix.get(path.suffix.lower()))
+
+
+def _found_kind(path: Path) -> Kind | None:
+    if path.is_dir():
+        return "training" if (path / HISTORY).is_file() else None
+    status = path.stat()
+    return _file_kind(path, status.st_size, status.st_mtime_ns)
+
+
+@lru_cache(MAX_FILES)
+def _file_kind(path: Path, size: int, modified_ns: int) -> Kind | None:
+    suffix = path.suffix.lower()
+    if suffix == ".mcap":
+        return "recording"
+    if suffix == ".json":
+        ends = _ends(path, size)
+        if b'"pilotlab-race"' in ends:
+            return "recording"
+        return "policy" if b'"pilotlab-policy"' in ends or b'"biases"' in ends else None
+    if suffix == ".toml":
+        return "track" if re.search(rb"(?im)^[\s\[]*tiles\s*[=\]]", _ends(path, size)) else None
+    if suffix in _TABLES:
+        try:
+            read_centre_line(path)
+        except InputError:
+            return None
+        return "track"
+    return None
+
+
+def _ends(path: Path, size: int) -> bytes:
+    with path.open("rb") as file:
+        head = file.read(_SNIFF_BYTES)
+        file.seek(max(0, size - _SNIFF_BYTES))
+        return head.removeprefix(b"\xef\xbb\xbf") + file.read(_SNIFF_BYTES)

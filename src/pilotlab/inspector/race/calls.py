@@ -1,0 +1,109 @@
+"""The race view's calls. Only `record` and `suggest_route` may load compiled code."""
+
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+
+from pilotlab import race
+from pilotlab.core.errors import InputError
+from pilotlab.inspector.library import HISTORY, Kind, Library
+from pilotlab.inspector.packet import Block, read_packet
+from pilotlab.inspector.race.drawing import piece_areas, track_drawing
+from pilotlab.inspector.race.replay import policy_summary, replay_packet
+from pilotlab.race.record.recording import open_race
+from pilotlab.race.sim.policy import Policy, load_policy
+from pilotlab.race.track.geometry import check_track
+from pilotlab.race.track.load import load_track
+from pilotlab.race.track.model import Track
+
+GIVE_UP_S = 900  # of simulated time, on a lap that does not end
+
+# Read by path: a bare name would mean a file of that name in the working folder first.
+_RACE = Path(race.__file__).parent
+_BUNDLED: dict[Kind, Path] = {"track": _RACE / "track/bundled", "policy": _RACE / "sim/policies"}
+
+
+class Selection(msgspec.Struct, frozen=True):
+    """The `document` of a track and of a policy, as the server gave them to the page."""
+
+    track: str | None = None
+    policy: str | None = None
+
+    def checked(self) -> tuple[Track | None, Policy | None]:
+        try:
+            track = msgspec.json.decode(self.track or "null", type=Track | None)
+            policy = msgspec.json.decode(self.policy or "null", type=Policy | None)
+        except (msgspec.DecodeError, RecursionError) as error:
+            raise InputError(f"the selection is invalid: {error}") from None
+        if track is not None:
+            check_track(track, None)
+        return track, policy
+
+
+class Choice(msgspec.Struct, frozen=True):
+    key: str
+
+
+class Drive(Selection, frozen=True):
+    seconds: Annotated[float, msgspec.Meta(gt=0, le=GIVE_UP_S)] | None = None  # else one lap
+
+
+class Suggestion(Selection, frozen=True):
+    margin_m: float | None = None
+
+
+def bundled_choices() -> list[dict[str, str]]:
+    return [
+        {"key": key, "kind": kind, "label": path.stem}
+        for kind in _BUNDLED
+        for key, path in _bundled_files(kind).items()
+    ]
+
+
+def read_track(library: Library, packet: bytearray) -> bytes:
+    return Block().packet(track_drawing(load_track(_source(library, packet, "track"))))
+
+
+def read_policy(library: Library, packet: bytearray) -> bytes:
+    return Block().packet(policy_summary(load_policy(_source(library, packet, "policy"))))
+
+
+def read_training(library: Library, packet: bytearray) -> bytes:
+    from pilotlab.race.train.history import read_history
+
+    entry = library.entry(read_packet(packet, Choice)[0].key, "training")
+    library.confine(entry.path / HISTORY)
+    return Block().packet({"name": entry.label, "generations": read_history(entry.path)})
+
+
+def record(library: Library, packet: bytearray) -> bytes:
+    request, _ = read_packet(packet, Drive)
+    track, policy = request.checked()
+    if track is None or policy is None:
+        raise InputError("pick a track and a policy first")
+    from pilotlab.race.record.recorder import record_bytes
+
+    data = record_bytes(track, policy, seconds=request.seconds, give_up_s=GIVE_UP_S)
+    length = "lap" if request.seconds is None else f"{request.seconds:g}s"
+    return replay_packet(open_race(data, name=f"{track.name}-{length}.mcap"), None, file=data)
+
+
+def suggest_route(library: Library, packet: bytearray) -> bytes:
+    request, _ = read_packet(packet, Suggestion)
+    track, _ = request.checked()
+    if track is None:
+        raise InputError("pick a track first")
+    from pilotlab.race.route.plan import plan_route
+
+    piece_areas(track)  # refuses a track from a damaged recording
+    return Block().packet(plan_route(track, margin_m=request.margin_m))
+
+
+def _bundled_files(kind: Kind) -> dict[str, Path]:
+    return {f"bundled:{path.stem}": path for path in sorted(_BUNDLED[kind].glob("*.*"))}
+
+
+def _source(library: Library, packet: bytearray, kind: Kind) -> Path:
+    key = read_packet(packet, Choice)[0].key
+    return _bundled_files(kind).get(key) or library.entry(key, kind).path

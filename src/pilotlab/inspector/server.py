@@ -1,0 +1,50 @@
+"""Serve the inspector on loopback."""
+
+import socket
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import uvicorn
+
+from pilotlab.core.errors import InputError
+from pilotlab.core.files import StrPath
+from pilotlab.inspector.app import make_app
+from pilotlab.inspector.library import Library
+
+HOST = "127.0.0.1"
+USUAL_PORT = 8642
+_STOP_S = 1.0
+
+
+@contextmanager
+def serving(paths: Sequence[StrPath] = (), port: int | None = None) -> Iterator[str]:
+    """Serve what is below `paths` while the block runs, and yield the page's address.
+
+    Without a `port` it takes the usual one, or else any that is free.
+    """
+    app = make_app(Library(paths))
+    config = uvicorn.Config(
+        app, log_config=None, access_log=False, lifespan="off", ws="none", proxy_headers=False
+    )
+    server = uvicorn.Server(config)
+    with _listen(port) as listener:
+        # A daemon, so that Ctrl-C need not wait for a drive or a compilation to end.
+        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        thread.start()
+        try:
+            yield f"http://{HOST}:{listener.getsockname()[1]}/"
+        finally:
+            server.should_exit = True
+            thread.join(_STOP_S)
+
+
+def _listen(port: int | None) -> socket.socket:
+    try:
+        return socket.create_server((HOST, USUAL_PORT if port is None else port))
+    except OSError as error:
+        if port is None:
+            return socket.create_server((HOST, 0))
+        reason = str(error.strerror).partition(" (")[0].lower()
+        cause = f"cannot listen on port {port} ({reason}); leave --port out to get a free one"
+        raise InputError(cause, place="--port") from None

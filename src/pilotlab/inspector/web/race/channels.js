@@ -1,0 +1,84 @@
+// Which channels of a race are charted.
+
+import { columnTrace } from "../shell/charts.js";
+import { signed } from "../shell/numbers.js";
+import { farthest, speedColumn } from "./analysis.js";
+
+/** @import { Axis, Sheet, Strip } from "../shell/charts.js" */
+/** @import { Comparison } from "./analysis.js" */
+/** @import { Race } from "./types.js" */
+
+export const POSITION = "Track position";
+
+/** @type {Record<string, string>} */
+export const CONTROL_COLOURS = {
+  steering: "steering",
+  throttle: "good",
+  brake: "bad",
+  handbrake: "bad",
+  boost: "boost",
+};
+
+/** @param {number} seconds */
+export function gapText(seconds) {
+  return Number.isNaN(seconds) ? "unavailable" : signed(seconds, 3);
+}
+
+/**
+ * @param {Race} recording
+ * @param {Race | null} ghost
+ * @param {Comparison | null} comparison
+ * @returns {Sheet}
+ */
+export function raceSheet(recording, ghost, comparison) {
+  const both = { recording, ghost };
+  const speed = speedColumn(recording);
+  const commanded = recording.header.drive?.output_slots ?? [];
+  /** @param {string} name */
+  const control = (name) =>
+    columnTrace(both, `applied_${name}`, CONTROL_COLOURS[name], 2).map((trace) => ({
+      ...trace,
+      label: name,
+    }));
+  const pedals = ["throttle", ...["brake", "boost"].filter((name) => commanded.includes(name))];
+  const ghostSpeed = ghost?.values(speedColumn(ghost));
+  /** @type {Strip[]} */
+  const strips = [
+    {
+      title: "Speed",
+      unit: "m/s",
+      analysis: speed !== "speed_mps",
+      traces: columnTrace(both, speed, "accent", 2).map((trace) => ({
+        ...trace,
+        ghost: ghostSpeed,
+      })),
+    },
+    { title: "Steering, applied", traces: control("steering") },
+    {
+      title: pedals.length > 1 ? `T${pedals.join(", ").slice(1)}` : "Throttle, applied",
+      traces: pedals.flatMap(control),
+    },
+  ];
+  /** @type {Axis[]} */
+  const axes = [{ label: "Time", unit: "s", values: recording.times }];
+  if (ghost && comparison) {
+    const { gaps, shift } = comparison;
+    const traces = [
+      { values: gaps, colour: "text", text: (/** @type {number} */ i) => gapText(gaps[i]) },
+    ];
+    strips.unshift({ title: "Time lost", unit: "s", analysis: true, balance: true, traces });
+    axes[0].ghost = ghost.times.map((time) => time - shift);
+  }
+  const values = farthest(recording);
+  if (values) {
+    const analysis = recording.columns.has("track_position_m");
+    axes.push({
+      label: POSITION,
+      unit: "m",
+      values,
+      ghost: ghost ? farthest(ghost) : undefined,
+      analysis,
+    });
+  }
+  return { ...both, axes, strips };
+}

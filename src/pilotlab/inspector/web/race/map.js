@@ -1,0 +1,254 @@
+// The circuit from above.
+
+import { lastAtMost, roundStep, roundValues } from "../shell/numbers.js";
+import { paint, Signal, watch } from "../shell/signal.js";
+import { colour, theme } from "../shell/theme.js";
+import { overlap, Viewport } from "../shell/viewport.js";
+import { Car } from "./car.js";
+import { Road } from "./road.js";
+import { dot, Trail } from "./trail.js";
+
+/** @import { Shell } from "../shell/shell.js" */
+/** @import { Camera } from "../shell/viewport.js" */
+/** @import { Comparison } from "./analysis.js" */
+/** @import { Pose } from "./car.js" */
+/** @import { Point, Route } from "./types.js" */
+/** @import { Workspace } from "./workspace.js" */
+
+const FOLLOW_LENGTHS = 13; // of the car, across the shorter side of the map
+const USUAL_LENGTH_M = 4.7;
+const CLEAR_PX = { left: 150, right: 52, top: 50, bottom: 22 }; // left free for the controls
+
+export class RaceMap {
+  viewport = new Viewport("Map of the track");
+  following = new Signal(false);
+  showPath = new Signal(true);
+  showRays = new Signal(true);
+  /** @type {Road | null} */
+  #road = null;
+  /** @type {Car | null} */
+  #car = null;
+  /** @type {Car | null} */
+  #ghost = null;
+  /** @type {Trail | null} */
+  #line = null;
+  /** @type {Point | null} where planning stopped */
+  #obstruction = null;
+  /** @type {Camera | null} with which the back canvas was drawn, if it is still good */
+  #drawn = null;
+
+  /**
+   * @param {Shell} shell
+   * @param {Workspace} workspace
+   * @param {Signal<Comparison | null>} comparison
+   */
+  constructor({ playhead, smoothing }, workspace, comparison) {
+    const { track, recording, ghost, route } = workspace;
+    const { viewport, following } = this;
+    watch([track], () => {
+      if (track.value?.hash !== this.#road?.track.hash) viewport.reset();
+      this.#road = track.value && new Road(track.value);
+    });
+    following.subscribe(() => viewport.reset());
+    const content = [track, recording, ghost, route];
+    paint(content, () => this.#rebuild(workspace));
+    const scenery = [...content, theme, viewport.size, this.showPath];
+    watch(scenery, () => (this.#drawn = null));
+    const moving = [playhead.time, smoothing, following, viewport.offset, this.showRays];
+    paint([...scenery, ...moving], () => {
+      const time = playhead.time.value;
+      this.#draw(time, time + (comparison.value?.shift ?? 0), smoothing.value);
+    });
+  }
+
+  /** @param {Workspace} workspace */
+  #rebuild({ track, recording, ghost, route }) {
+    const race = recording.value;
+    /** @type {Point} canvases are single precision, so they get coordinates near zero */
+    const origin = track.value?.origin ?? (race ? [race.at("x_m", 0), race.at("y_m", 0)] : [0, 0]);
+    this.viewport.origin = origin;
+    this.#car = race && new Car(race, this.#road, origin);
+    this.#ghost = ghost.value && new Car(ghost.value, this.#road, origin);
+    const answer = route.value === "planning" ? null : route.value;
+    this.#line = answer?.available && this.#road ? routeTrail(answer, this.#road) : null;
+    const place = answer?.place_xy;
+    this.#obstruction = place ? [place[0] - origin[0], place[1] - origin[1]] : null;
+    this.#drawn = null;
+  }
+
+  /**
+   * @param {number} time
+   * @param {number} ghostTime
+   * @param {boolean} smooth
+   */
+  #draw(time, ghostTime, smooth) {
+    const { viewport } = this;
+    const [car, ghost] = [this.#car, this.#ghost];
+    const pose = car?.pose(time, smooth);
+    viewport.aim(pose && this.following.value ? this.#follow(pose) : this.#overview());
+    const { x, y, scale } = viewport.camera;
+    if (this.#drawn?.x !== x || this.#drawn.y !== y || this.#drawn.scale !== scale) {
+      this.#drawScenery(viewport.begin(viewport.back));
+      this.#drawn = viewport.camera;
+    }
+    const context = viewport.begin(viewport.front);
+    if (!car) return;
+    if (ghost) this.#drawCar(context, ghost, ghostTime, smooth);
+    this.#drawCar(context, car, time, smooth);
+  }
+
+  /** @param {Pose} pose */
+  #follow({ x, y }) {
+    const { width, height } = this.viewport.size.value;
+    const length = this.#car?.recording.header.car_length_m ?? USUAL_LENGTH_M;
+    return { x, y, scale: Math.min(width, height) / (FOLLOW_LENGTHS * length) };
+  }
+
+  #overview() {
+    const [left, bottom, right, top] = this.#road?.box ?? this.#car?.path.box ?? [0, 0, 400, 200];
+    const { width, height } = this.viewport.size.value;
+    const across = Math.max(width / 2, width - CLEAR_PX.left - CLEAR_PX.right);
+    const up = Math.max(height / 2, height - CLEAR_PX.top - CLEAR_PX.bottom);
+    const scale = Math.min(across / Math.max(1, right - left), up / Math.max(1, top - bottom));
+    // In the middle, unless that puts it under the readouts.
+    const aside = Math.max(0, CLEAR_PX.left - (width - (right - left) * scale) / 2);
+    return {
+      x: (left + right) / 2 - aside / scale,
+      y: (bottom + top) / 2 + (CLEAR_PX.top - CLEAR_PX.bottom) / 2 / scale,
+      scale,
+    };
+  }
+
+  /** @param {CanvasRenderingContext2D} context */
+  #drawScenery(context) {
+    const { box, camera } = this.viewport;
+    const { scale } = camera;
+    this.#drawGrid(context);
+    const width = scale < 1 ? 1.25 : 1.75;
+    for (let level = 0; level <= (this.#road?.top ?? 0); level++) {
+      this.#road?.draw(context, level, box, scale);
+      if (this.showPath.value) {
+        if (this.#car)
+          this.#ghost?.path.draw(context, level, box, scale, {
+            colour: colour("ghost-path"),
+            width: 1,
+          });
+        this.#car?.path.draw(context, level, box, scale, {
+          colour: colour("path"),
+          width,
+          dots: true,
+        });
+      }
+      this.#line?.draw(context, level, box, scale, {
+        colour: colour("route"),
+        width,
+        dash: [6, 5],
+      });
+    }
+    this.#drawStart(context);
+    if (this.showPath.value) this.#drawContacts(context);
+    if (this.#obstruction) {
+      context.strokeStyle = colour("bad");
+      context.lineWidth = 2 / scale;
+      context.beginPath();
+      context.arc(...this.#obstruction, 14 / scale, 0, 2 * Math.PI);
+      context.stroke();
+    }
+  }
+
+  /** @param {CanvasRenderingContext2D} context */
+  #drawGrid(context) {
+    const [left, bottom, right, top] = this.viewport.box;
+    const { scale } = this.viewport.camera;
+    const step = roundStep(45 / scale);
+    context.fillStyle = colour("map-grid");
+    for (const x of roundValues(left, right, (right - left) / step + 0.01)) {
+      context.fillRect(x, bottom, 1 / scale, top - bottom);
+    }
+    for (const y of roundValues(bottom, top, (top - bottom) / step + 0.01)) {
+      context.fillRect(left, y, right - left, 1 / scale);
+    }
+  }
+
+  /**
+   * The saved start, as a bar with a pointer.
+   * @param {CanvasRenderingContext2D} context
+   */
+  #drawStart(context) {
+    if (!this.#road) return;
+    const { x_m, y_m, heading_rad } = this.#road.track.start;
+    const { scale } = this.viewport.camera;
+    context.save();
+    context.translate(x_m, y_m);
+    context.rotate(heading_rad);
+    context.scale(1 / scale, 1 / scale);
+    const mark = new Path2D("M-1-7h2V7h-2zM4-3.5 9 0 4 3.5z");
+    Object.assign(context, { strokeStyle: colour("wall"), fillStyle: "#fff", lineWidth: 1.5 });
+    context.stroke(mark);
+    context.fill(mark);
+    context.restore();
+  }
+
+  /**
+   * At the first sample that shows each contact.
+   * @param {CanvasRenderingContext2D} context
+   */
+  #drawContacts(context) {
+    if (!this.#car) return;
+    const { box, camera } = this.viewport;
+    const { xs, ys } = this.#car.path;
+    const marked = new Set();
+    context.fillStyle = colour("bad");
+    for (const { kind, sample } of this.#car.recording.header.events) {
+      const [x, y] = [xs[sample], ys[sample]];
+      if (kind !== "contact" || !overlap([x, y, x, y], box)) continue;
+      const cell = `${Math.round((x * camera.scale) / 3)} ${Math.round((y * camera.scale) / 3)}`;
+      if (!marked.has(cell)) dot(context, x, y, 3 / camera.scale);
+      marked.add(cell);
+    }
+  }
+
+  /**
+   * What is under a bridge shows through it faintly.
+   * @param {CanvasRenderingContext2D} context
+   * @param {Car} car
+   * @param {number} time
+   * @param {boolean} smooth
+   */
+  #drawCar(context, car, time, smooth) {
+    const { box, camera } = this.viewport;
+    const index = lastAtMost(car.recording.times, time);
+    const isGhost = car === this.#ghost;
+    /** @param {number} opacity */
+    const draw = (opacity) => {
+      context.globalAlpha = opacity * (isGhost ? 0.8 : 1);
+      if (!isGhost && this.showRays.value) car.drawRays(context, index, camera.scale);
+      car.drawBody(context, car.pose(time, smooth), camera.scale, isGhost ? "ghost" : "car");
+    };
+    const above = this.#road?.decksAbove(car.pieces[index], box);
+    if (!above) return draw(1);
+    const elsewhere = new Path2D(above);
+    elsewhere.rect(box[0], box[1], box[2] - box[0], box[3] - box[1]);
+    for (const [area, opacity] of /** @type {const} */ ([
+      [elsewhere, 1],
+      [above, 0.45],
+    ])) {
+      context.save();
+      context.clip(area, "evenodd");
+      draw(opacity);
+      context.restore();
+    }
+  }
+}
+
+/**
+ * @param {Route} route
+ * @param {Road} road
+ */
+function routeTrail({ points, pieces }, road) {
+  const closed = [...points, points[0]];
+  const [xs, ys] = [0, 1].map((axis) =>
+    Float64Array.from(closed, (p) => p[axis] - road.track.origin[axis]),
+  );
+  return new Trail(xs, ys, (segment) => road.level(pieces[segment]));
+}

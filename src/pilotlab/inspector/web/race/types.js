@@ -1,0 +1,84 @@
+// What the server sends of a race. `inspector/race/` writes these.
+
+/** @import { Header, Recording } from "../shell/recording.js" */
+
+/** @typedef {[x: number, y: number]} Point */
+
+/**
+ * @typedef {object} Piece
+ * @property {"asphalt" | "dirt" | "ice"} surface
+ * @property {number} level a bridge is above 0
+ * @property {number[]} hidden the pieces on another level
+ * @property {Point[]} outline
+ * @property {Point[][]} holes
+ * @property {[number, number, number, number][]} walls
+ */
+
+/**
+ * In metres from `origin`.
+ * @typedef {object} Track
+ * @property {string} name
+ * @property {string} hash
+ * @property {Point} origin
+ * @property {{x_m: number, y_m: number, heading_rad: number}} start
+ * @property {number} length_m
+ * @property {Piece[]} pieces
+ * @property {string} document to send back unread
+ */
+
+/** @typedef {{hash: string, car: string, car_width_m: number, document: string}} Policy */
+
+/** @typedef {{column: string, kind: string, angle_deg?: number, range_m?: number}} Sensor */
+
+/**
+ * What a recording of poses alone lacks.
+ * @typedef {object} Drive
+ * @property {string | null} policy_hash
+ * @property {Policy | null} policy
+ * @property {number[][][] | null} weights by layer, unit and input
+ * @property {Sensor[]} sensors
+ * @property {number[]} hidden_layers
+ * @property {string[]} hidden_columns
+ * @property {string[]} output_slots
+ * @property {{control: string, low: number, high: number}[]} control_ranges
+ * @property {{laps: number, lap_s: number | null, status: string} | null} summary
+ */
+
+/**
+ * @typedef {object} RaceFields
+ * @property {string | null} track_hash
+ * @property {Track | null} track
+ * @property {number | null} car_length_m
+ * @property {number | null} car_width_m
+ * @property {Drive | null} drive
+ */
+
+/** @typedef {Recording<Header & RaceFields>} Race */
+
+/**
+ * In the track file's own coordinates.
+ * @typedef {object} Route
+ * @property {boolean} available
+ * @property {string | null} reason
+ * @property {string | null} place
+ * @property {Point | null} place_xy
+ * @property {Point[]} points
+ * @property {number[]} pieces of the segment that leaves each point
+ * @property {number} length_m
+ * @property {number} clearance_m
+ * @property {number} margin_m
+ */
+
+/**
+ * @typedef {object} Generation
+ * @property {number} generation
+ * @property {number} ticks
+ * @property {number} mean_reward
+ * @property {number} best_reward
+ * @property {number | null} lap_s
+ * @property {number | null} best_lap_s
+ */
+
+/** @typedef {{name: string, generations: Generation[]}} Training */
+
+export {};

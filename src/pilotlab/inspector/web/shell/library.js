@@ -1,0 +1,24 @@
+import { call } from "./api.js";
+import { Signal } from "./signal.js";
+
+/**
+ * @typedef {object} Entry
+ * @property {string} key
+ * @property {"track" | "policy" | "recording" | "training"} kind
+ * @property {string} label
+ * @property {string} [folder] the key of the folder that it is in
+ * @property {boolean} [given] named on the command line
+ */
+
+/** @type {Signal<{found: Entry[], bundled: Entry[], max_bytes: number}>} */
+export const library = new Signal({ found: [], bundled: [], max_bytes: Infinity });
+
+export async function refreshLibrary() {
+  const { header } = await call("library");
+  if (JSON.stringify(header) !== JSON.stringify(library.value)) library.value = header;
+}
+
+/** @param {Entry["kind"]} kind */
+export function found(kind) {
+  return library.value.found.filter((entry) => entry.kind === kind);
+}

@@ -1,0 +1,91 @@
+// What a recording says of itself, and whether a re-run has confirmed it.
+
+import { call } from "./api.js";
+import { el, fill } from "./dom.js";
+import { counted, plain } from "./numbers.js";
+import { Signal, watch } from "./signal.js";
+import { button, row, section, table, tag } from "./widgets.js";
+
+/** @import { View } from "./panel.js" */
+/** @import { Recording, Trust } from "./recording.js" */
+/** @import { Shell } from "./shell.js" */
+
+/** @type {Record<Trust["state"], [string, string]>} */
+const BADGES = {
+  claim: ["Unverified claim", "warning"],
+  fresh: ["Recorded here", "accent"],
+  identical: ["Verified", "good"],
+  different: ["Re-run differs", "bad"],
+};
+
+/** Changes whenever a recording's trust does. */
+export const verifications = new Signal(0);
+
+/**
+ * The recording's name and standing, above the tabs.
+ * @param {Shell} shell
+ */
+export function recordingHeading(shell) {
+  const heading = el("header", { id: "recording" });
+  const verifier = button("", () => verify(shell), "Verify");
+  verifier.title = "Re-run the recording and compare every value (V)";
+  shell.keys.bind("Verify by re-running", { V: () => verify(shell) });
+  const [name, standing] = [el("h2", "clip"), el("p")];
+  fill(heading, el("div", {}, name, standing), verifier);
+  watch([shell.recording, verifications], () => {
+    const recording = shell.recording.value;
+    name.textContent = name.title = recording?.header.name ?? "No recording";
+    document.title = recording ? `${recording.header.name} · pilotlab` : "pilotlab inspector";
+    verifier.disabled = !recording;
+    if (!recording) return fill(standing, "Record a drive, or open one");
+    const { state, text } = recording.trust;
+    const cut = recording.header.cut_note;
+    const samples = counted(recording.times.length, "sample");
+    fill(standing, tag(...BADGES[state], text), cut && tag("Cut short", "bad", cut), samples);
+  });
+  return heading;
+}
+
+/**
+ * @param {Recording} recording
+ * @returns {View}
+ */
+export function provenanceView({ header, trust }) {
+  const verdict = el("p", `callout ${BADGES[trust.state][1]}`, trust.text);
+  const cut = header.cut_note && el("p", "callout bad", header.cut_note);
+  /** @type {Map<string, HTMLTableRowElement[]>} */
+  const groups = new Map(["run", "provenance", "summary"].map((group) => [group, []]));
+  for (const [key, value] of header.settings) {
+    const [name, group = "run"] = key.split(".").reverse();
+    groups.set(group, [...(groups.get(group) ?? []), row(name, value)]);
+  }
+  const sections = [...groups]
+    .filter(([, rows]) => rows.length)
+    .map(([group, rows]) => section(group.replaceAll("_", " "), null, table("settings", [], rows)));
+  return { nodes: [el("div", "section", verdict, cut), ...sections] };
+}
+
+/** @param {Shell} shell */
+function verify({ recording: { value: recording }, notices, panel }) {
+  if (!recording) return;
+  notices.run("Re-running the recording", "Cannot be verified", async () => {
+    const { header } = await call("verify", { name: recording.header.name }, recording.file);
+    recording.trust = trustIn(header);
+    verifications.value += 1;
+    if (!header.identical) panel.current.value = "Run";
+  });
+}
+
+/**
+ * @param {object} result
+ * @param {{tick: number, field: string, recorded: unknown, rerun: unknown} | null} result.first_difference
+ * @param {number} result.samples
+ * @param {string[]} result.notes
+ * @returns {Trust}
+ */
+function trustIn({ first_difference: found, samples, notes }) {
+  const verdict = found
+    ? `Different at tick ${found.tick}: ${found.field} was recorded as ${found.recorded}, and the re-run gives ${found.rerun}.`
+    : `Identical: a re-run matches all ${plain(samples)} samples. It does not confirm names, software versions or the training history.`;
+  return { state: found ? "different" : "identical", text: [verdict, ...notes].join(" ") };
+}

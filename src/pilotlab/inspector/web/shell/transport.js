@@ -1,0 +1,85 @@
+import { el, fill, setText } from "./dom.js";
+import { stepToEvent } from "./events.js";
+import { icon } from "./icons.js";
+import { clamp, clock, nearestIndex, plain } from "./numbers.js";
+import { SPEEDS } from "./playhead.js";
+import { paint, watch } from "./signal.js";
+import { timeline } from "./timeline.js";
+import { button, iconButton, toggle } from "./widgets.js";
+
+/** @import { Shell } from "./shell.js" */
+
+/** @param {Shell} shell */
+export function transport(shell) {
+  const { recording, playhead, smoothing, keys } = shell;
+  const play = button("square primary play", () => playhead.toggle());
+  watch([playhead.playing], () => {
+    play.ariaLabel = playhead.playing.value ? "Pause" : "Play";
+    play.title = `${play.ariaLabel} (Space)`;
+    fill(play, icon(playhead.playing.value ? "pause" : "play"));
+  });
+
+  const options = SPEEDS.map((value) => el("option", { value }, `${value}×`));
+  const speed = el(
+    "select",
+    { "aria-label": "Playback speed", title: "Playback speed" },
+    ...options,
+  );
+  speed.addEventListener("change", () => (playhead.speed.value = Number(speed.value)));
+  watch([playhead.speed], () => (speed.value = String(playhead.speed.value)));
+
+  const [time, place] = [el("strong"), el("small")];
+  paint([recording, playhead.index], () => {
+    const index = playhead.index.value;
+    setText(time, recording.value ? clock(playhead.times[index]) : "–:––.–––");
+    const sample = `sample ${plain(index + 1)} of ${plain(playhead.last + 1)}`;
+    setText(place, recording.value ? sample : "no samples");
+  });
+
+  const controls = el(
+    "fieldset",
+    {},
+    iconButton("previous", "Previous sample", () => playhead.step(-1), "←"),
+    play,
+    iconButton("next", "Next sample", () => playhead.step(1), "→"),
+    el("div", "clock", time, place),
+    timeline(shell),
+    speed,
+    toggle(
+      smoothing,
+      "Blend position and heading between samples (S)",
+      el("i", "switch"),
+      "Smoothing",
+    ),
+  );
+  watch([recording], () => (controls.disabled = !recording.value));
+
+  /** @param {number} seconds */
+  const skip = (seconds) => {
+    const samples =
+      nearestIndex(playhead.times, playhead.time.value + seconds) - playhead.index.value;
+    playhead.step(samples || Math.sign(seconds));
+  };
+  /** @param {number} steps */
+  const shift = (steps) => {
+    playhead.speed.value =
+      SPEEDS[clamp(SPEEDS.indexOf(playhead.speed.value) + steps, 0, SPEEDS.length - 1)];
+  };
+  keys.bind("Play or pause", { Space: () => playhead.toggle() });
+  keys.bind("Previous or next sample", {
+    "←": () => playhead.step(-1),
+    "→": () => playhead.step(1),
+  });
+  keys.bind("A second back or on", { "Shift ←": () => skip(-1), "Shift →": () => skip(1) });
+  keys.bind("First or last sample", {
+    Home: () => playhead.stopAt(0),
+    End: () => playhead.stopAt(playhead.last),
+  });
+  keys.bind("Previous or next event", {
+    "[": () => stepToEvent(recording.value, playhead, -1),
+    "]": () => stepToEvent(recording.value, playhead, 1),
+  });
+  keys.bind("Slower or faster", { ",": () => shift(-1), ".": () => shift(1) });
+  keys.bind("Smoothing", { S: () => (smoothing.value = !smoothing.value) });
+  return controls;
+}
