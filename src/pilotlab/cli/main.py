@@ -10,7 +10,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from pilotlab import __version__
-from pilotlab.cli import race, runs, view
+from pilotlab.cli import demo, race, runs, view
 from pilotlab.cli.output import EXIT_BAD_INPUT, EXIT_FAILED, EXIT_INTERRUPTED, say
 from pilotlab.core.errors import InputError, UnavailableError
 
@@ -21,6 +21,7 @@ app = typer.Typer(
     rich_markup_mode="markdown",
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command()(demo.demo)
 app.command()(view.view)
 app.command()(runs.verify)
 app.command()(runs.export)

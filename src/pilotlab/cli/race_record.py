@@ -25,7 +25,10 @@ _LAPS_LISTED = 5
 def record(
     track: Annotated[str, typer.Argument(metavar="TRACK", help="A track file or a bundled name.")],
     policy: Annotated[
-        Path, typer.Argument(metavar="POLICY", help="A policy file or a training folder.")
+        str,
+        typer.Argument(
+            metavar="POLICY", help="A policy file, a training folder or a bundled name."
+        ),
     ],
     out: Annotated[Path, typer.Option("--out", metavar="FILE.mcap", help="The recording.")],
     seconds: Annotated[

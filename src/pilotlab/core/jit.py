@@ -8,7 +8,8 @@ the same source compiles for a GPU.
 import ast
 import hashlib
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import TypeVar, cast
@@ -29,11 +30,17 @@ def step(function: Function) -> Function:
 
 
 def kernel(function: Function) -> Function:
-    # Numba reads the folder once, here; other users of Numba in the process keep their own.
+    with cache_folder_of(function):
+        return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+
+
+@contextmanager
+def cache_folder_of(function: Callable[..., object]) -> Iterator[None]:
+    """Numba reads the folder once, as it decorates; its other users in the process keep theirs."""
     shared_folder = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(cache_root() / source_hash(function.__module__))
     try:
-        return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+        yield
     finally:
         numba.config.CACHE_DIR = shared_folder
 

@@ -9,6 +9,7 @@ import math
 from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pilotlab.core.jit import step
 from pilotlab.core.single import f32
@@ -28,9 +29,9 @@ def stream_key(seed: int, *purpose: int | str) -> int:
     return int.from_bytes(hashlib.sha256(repr((seed, *purpose)).encode()).digest()[:8])
 
 
-def uniform(seed: int, *purpose: int | str) -> float:
-    """One number in [0, 1), for host code."""
-    return (stream_key(seed, *purpose) >> 11) / 2**53
+def uniforms(key: int, count: int) -> NDArray[np.float64]:
+    """Numbers in [0, 1) for host code. NumPy keeps raw streams stable, unlike its distributions."""
+    return (np.asarray(np.random.PCG64(key).random_raw(count)) >> u64(11)) / 2**53
 
 
 @step

@@ -73,10 +73,8 @@ def _state(drive: Drive, origin: Point) -> CarState:
 
 
 def _rewards(drive: Drive) -> RewardTotals:
-    progress, contact = drive["progress_reward"], drive["contact_reward"]
-    steering, lap = drive["steering_reward"], drive["lap_reward"]
-    total = f32(progress) + f32(contact) + f32(steering) + f32(lap)  # as training adds them
-    return RewardTotals(float(total), progress, contact, steering, lap)
+    parts = [drive[f"{name}_reward"] for name in RewardTotals.__struct_fields__[1:]]
+    return RewardTotals(float(sum(map(f32, parts))), *parts)  # in float32, as training adds them
 
 
 def _decision(drive: Drive, origin: Point) -> Decision:

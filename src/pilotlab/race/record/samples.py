@@ -50,6 +50,7 @@ class RewardTotals(Part, frozen=True):
     total: Number
     progress: Number | None = None
     contact: Number | None = None
+    impact: Number | None = None
     steering: Number | None = None
     lap: Number | None = None
 

@@ -49,7 +49,7 @@ class Car(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
     boost_recharge_s: Duration = 12.0  # to fill an empty one
     sensor_forward_m: Offset = 0.0  # where the rays start, from the body's centre
     sensor_left_m: Offset = 0.0
-    # The standard deviation of each network input's error, as a share of its scale or range.
+    # The standard deviation of each network input's error, after scaling.
     sensor_noise: Annotated[float, Meta(ge=0, le=1)] = 0.0
     noise_seed: Annotated[int, Meta(ge=0, le=2**53)] = 0
     command_delay_ticks: Annotated[int, Meta(ge=0, le=60)] = 0

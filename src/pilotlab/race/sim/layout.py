@@ -21,12 +21,13 @@ RAY, FORWARD_SPEED, LATERAL_SPEED, YAW_RATE, STEERING_ANGLE, BOOST_ENERGY, GRIP 
 
 
 class Sensor(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
-    """One network input: a reading divided by `scale`, which for a ray defaults to its range."""
+    """One network input: (reading - offset) / scale. A ray's scale defaults to its range."""
 
     kind: SensorKind
     angle_deg: Annotated[float, Meta(ge=-360, le=360)] | None = None  # rays; positive is left
     range_m: Annotated[float, Meta(ge=0.01, le=2000)] | None = None  # rays
     scale: Annotated[float, Meta(ge=1e-3, le=1e6)] | None = None
+    offset: Annotated[float, Meta(ge=-1e6, le=1e6)] = 0.0
 
     def __post_init__(self) -> None:
         given = [self.angle_deg is not None, self.range_m is not None]

@@ -54,6 +54,7 @@ def scoring(car: Car, rewards: Rewards, limits: Limits) -> Scoring:
     return Scoring(
         per_metre=f32(rewards.progress / car.length_m),
         per_contact=f32(rewards.contact),
+        per_impact=f32(rewards.impact / (2 * car.grip_mps2 * car.length_m)),
         per_radian=f32(rewards.steering),
         per_lap=f32(rewards.lap),
         stall_distance=f32(STALL_LENGTHS * car.length_m),
@@ -154,6 +155,7 @@ def _brain(car: Car, layout: Layout) -> Brain:
             SENSOR_KINDS.index(s.kind),
             *exact.cos_sin_deg(s.angle_deg or 0),
             s.range_m or 0,
+            s.offset,
             s.divisor,
         )
         for s in layout.sensors

@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 
 from pilotlab.core.documents import content_hash, convert, read_table
 from pilotlab.core.errors import InputError
-from pilotlab.core.files import StrPath, write_bytes
+from pilotlab.core.files import StrPath, bundled_names, locate, write_bytes
 from pilotlab.race.sim.car import Car
 from pilotlab.race.sim.layout import Layout
 
 POLICY_VERSION = 1
 MAX_WEIGHT = 1e4  # keeps every sum in the network finite
+_BUNDLED = Path(__file__).with_name("policies")
 _MAX_FILE_BYTES = 16 * 2**20
 
 Weights = tuple[Annotated[float, msgspec.Meta(ge=-MAX_WEIGHT, le=MAX_WEIGHT)], ...]
@@ -64,7 +65,10 @@ class Policy(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
 
     def content_hash(self) -> str:
         """Of all that decides how it drives."""
-        return content_hash((msgspec.structs.replace(self.car, name=""), self.layout, self.layers))
+        content = (msgspec.structs.replace(self.car, name=""), self.layout, self.layers)
+        # As a file would read back: a 45 given in Python is 45.0 there.
+        saved = msgspec.convert(msgspec.to_builtins(content), tuple[Car, Layout, tuple[Layer, ...]])
+        return content_hash(saved)
 
     def genome(self) -> NDArray[np.float32]:
         """The weights as the kernels read them: unit by unit, the bias first."""
@@ -76,7 +80,8 @@ def make_policy(
     car: Car, layout: Layout, genome: NDArray[np.float32], training: Training | None = None
 ) -> Policy:
     layers = []
-    rest = np.clip(genome, -MAX_WEIGHT, MAX_WEIGHT)
+    # The shortest decimals that give the same float32 keep the file small and readable.
+    rest = np.clip(genome, -MAX_WEIGHT, MAX_WEIGHT).astype(np.float32).astype(str).astype(float)
     for inputs, units in pairwise(layout.widths):
         table, rest = np.split(rest, [(inputs + 1) * units])
         rows = table.reshape(units, inputs + 1).tolist()
@@ -85,9 +90,14 @@ def make_policy(
     return msgspec.structs.replace(policy, hash=policy.content_hash())
 
 
-def load_policy(file: StrPath) -> Policy:
-    """`file` is a policy's JSON file, or the training folder that holds `policy.json`."""
-    path = Path(file) / "policy.json" if Path(file).is_dir() else Path(file)
+def bundled_policies() -> list[str]:
+    return bundled_names(_BUNDLED)
+
+
+def load_policy(name: StrPath) -> Policy:
+    """A policy's JSON file, a training folder, or a bundled name."""
+    trained = Path(name) / "policy.json"
+    path = trained if trained.is_file() else locate(name, _BUNDLED, "policy")
     if path.suffix.lower() != ".json":
         raise InputError("is not a policy; those are .json files", path)
     table = read_table(path, _MAX_FILE_BYTES)
@@ -99,6 +109,5 @@ def load_policy(file: StrPath) -> Policy:
     return convert(table, Policy, path)
 
 
-def save_policy(policy: Policy, file: StrPath, *, durable: bool = True) -> None:
-    text = msgspec.json.format(msgspec.json.encode(policy), indent=1)
-    write_bytes(Path(file), text + b"\n", durable=durable)
+def save_policy(policy: Policy, file: StrPath) -> None:
+    write_bytes(Path(file), msgspec.json.format(msgspec.json.encode(policy), indent=1) + b"\n")

@@ -102,5 +102,5 @@ def keep_score(road: Road, scoring: Scoring, cars: Record, lane: int, touched: b
 
 @step
 def total_reward(cars: Record, lane: int) -> f32:
-    earned = cars.progress_reward[lane] + cars.contact_reward[lane]
+    earned = cars.progress_reward[lane] + cars.contact_reward[lane] + cars.impact_reward[lane]
     return f32(earned + cars.steering_reward[lane] + cars.lap_reward[lane])

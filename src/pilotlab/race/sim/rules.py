@@ -29,7 +29,8 @@ class Rewards(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """What a drive earns. Distances are in lengths of the car, so one set suits every scale."""
 
     progress: Weight = 1.0  # per car length along the track
-    contact: Weight = -10.0  # per tick that touches a wall
+    contact: Weight = -1.0  # per tick that touches a wall
+    impact: Weight = -2.0  # in such a tick, per car length that braking to a stop would take
     steering: Weight = 0.0  # per radian that the front wheels move
     lap: Weight = 0.0  # per completed lap
 

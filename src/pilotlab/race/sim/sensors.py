@@ -32,15 +32,15 @@ def sense(model: Model, block: Block, lanes: range, tick: int) -> None:
         cars.sensor_lists[lane] = first_list(model.road.pieces[cars.piece[lane]], x, y)
     for index in range(len(model.brain.sensors)):
         sensor, inputs = model.brain.sensors[index], block.units[index].value
-        kind, divisor = sensor.kind, sensor.divisor
+        kind, offset, divisor = sensor.kind, sensor.offset, sensor.divisor
         if kind == RAY:
             hit = block.hits[index]
             _cast_rays(model.road, sensor, cars, hit, lanes)
             for lane in lanes:
-                inputs[lane] = hit.distance[lane] / divisor
+                inputs[lane] = (hit.distance[lane] - offset) / divisor
         else:
             for lane in lanes:
-                inputs[lane] = _reading(kind, cars, lane) / divisor
+                inputs[lane] = (_reading(kind, cars, lane) - offset) / divisor
         if chassis.sensor_noise > ZERO:
             counter = u64(tick * MAX_SENSORS + index)
             for lane in lanes:

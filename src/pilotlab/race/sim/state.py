@@ -34,7 +34,8 @@ START = np.dtype(
         ("boost_energy", "f4"),  # share of a full store
         ("piece", "u4"),
         ("station", "u4"),
-    ]
+    ],
+    align=True,
 )
 
 # With the start's fields, the whole state of a car; frozen once it retires.
@@ -56,6 +57,7 @@ STATE = np.dtype(
         ("last_lap_ticks", "i4"),
         ("progress_reward", "f4"),
         ("contact_reward", "f4"),
+        ("impact_reward", "f4"),
         ("steering_reward", "f4"),
         ("lap_reward", "f4"),
     ]
@@ -151,7 +153,8 @@ STATION = np.dtype(
     [(name, "f4") for name in ("x", "y", "along_x", "along_y", "distance")], align=True
 )
 SENSOR = np.dtype(
-    [("kind", "i4"), *((name, "f4") for name in ("cos", "sin", "range", "divisor"))], align=True
+    [("kind", "i4"), *((name, "f4") for name in ("cos", "sin", "range", "offset", "divisor"))],
+    align=True,
 )
 CHANNEL = np.dtype([("unit", "i4"), ("low", "f4"), ("high", "f4")], align=True)  # unit -1: none
 
@@ -205,6 +208,7 @@ class Brain(NamedTuple):
 class Scoring(NamedTuple):
     per_metre: f32
     per_contact: f32
+    per_impact: f32  # times the speed squared
     per_radian: f32
     per_lap: f32
     stall_distance: f32

@@ -52,6 +52,9 @@ def _move(model: Model, cars: Record, lane: int) -> None:
     follow_gates(model.road, cars, lane)
     steered = abs(cars.next_steering_angle[lane] - cars.steering_angle[lane])
     cars.steering_reward[lane] += steered * model.scoring.per_radian
+    if touched:
+        speed_squared = cars.vx[lane] * cars.vx[lane] + cars.vy[lane] * cars.vy[lane]
+        cars.impact_reward[lane] += speed_squared * model.scoring.per_impact
     cars.x[lane], cars.y[lane] = cars.next_x[lane], cars.next_y[lane]
     cars.cos[lane], cars.sin[lane] = cars.next_cos[lane], cars.next_sin[lane]
     cars.vx[lane], cars.vy[lane] = cars.next_vx[lane], cars.next_vy[lane]
@@ -77,6 +80,6 @@ def place(road: Road, fleet: Fleet, index: int, lane: int, start: Record, noise_
     cars.ticks[lane] = cars.contacts[lane] = cars.turns[lane] = cars.farthest_tick[lane] = 0
     cars.laps[lane] = cars.lap_start_tick[lane] = cars.last_lap_ticks[lane] = 0
     cars.acceleration[lane] = cars.progress[lane] = cars.farthest[lane] = ZERO
-    cars.progress_reward[lane] = cars.contact_reward[lane] = ZERO
+    cars.progress_reward[lane] = cars.contact_reward[lane] = cars.impact_reward[lane] = ZERO
     cars.steering_reward[lane] = cars.lap_reward[lane] = ZERO
     clear_commands(fleet.commands[index], lane)

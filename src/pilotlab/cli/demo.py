@@ -1,0 +1,47 @@
+"""`pilotlab demo`."""
+
+import shlex
+import shutil
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pilotlab.cli import view
+from pilotlab.cli.options import Force, Json, Threads
+from pilotlab.cli.output import compile_status, say
+from pilotlab.cli.race_train import finish_training
+from pilotlab.cli.training_progress import training_progress
+
+
+def demo(
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            "--out", metavar="DIR", help="The training folder.", show_default="a new one in runs/"
+        ),
+    ] = None,
+    no_view: Annotated[bool, typer.Option("--no-view", help="Do not open the inspector.")] = False,
+    threads: Threads = None,
+    force: Force = False,
+    as_json: Json = False,
+) -> None:
+    """Evolve a driver on a bundled track, and open its lap in the inspector."""
+    from pilotlab.runs.demo import run_demo
+
+    say("Evolving a driver from scratch on a bundled track.")
+    with compile_status(), training_progress() as on_progress:
+        result = run_demo(out, threads=threads, force=force, on_progress=on_progress)
+    finish_training(result, as_json)
+    folder = result.policy.parent
+    if no_view or as_json or not view.can_show():
+        say(f"Watch the lap with: {shlex.join([*_program(), 'view', str(folder)])}")
+    else:
+        view.show([folder])
+
+
+def _program() -> list[str]:
+    """`make demo` puts its environment on PATH only for itself, so a bare name would not do."""
+    script = shutil.which("pilotlab", path=Path(sys.executable).parent)
+    return [script] if script else [sys.executable, "-m", "pilotlab"]

@@ -1,0 +1,44 @@
+"""`pilotlab race check-gpu`."""
+
+from typing import Annotated
+
+import typer
+
+from pilotlab.cli.options import Json, Threads
+from pilotlab.cli.output import compile_status, finish, say
+
+
+def check_gpu(
+    tracks: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[TRACK]...", help="Where to drive.", show_default="all bundled"),
+    ] = None,
+    config: Annotated[
+        str, typer.Option("--config", metavar="FILE", help="Sets how many cars, and for how long.")
+    ] = "gpu",
+    threads: Threads = None,
+    as_json: Json = False,
+) -> None:
+    """Check that the GPU gives the CPU's results bit for bit, and time both."""
+    from pilotlab.race.track.load import bundled_tracks, load_track
+    from pilotlab.race.train import gpu_check
+    from pilotlab.race.train.config import load_config
+
+    roads, settings = [load_track(name) for name in tracks or bundled_tracks()], load_config(config)
+    with compile_status():
+        result = gpu_check.check_gpu(
+            roads, settings, threads, lambda track: say(f"Driving {track} on both ...")
+        )
+    width = max(len("track"), *(len(road.name) for road in roads))
+    lines = [
+        f"{result.gpu} against {result.threads} CPU threads; speeds in million ticks a second",
+        f"{'track':<{width}}  case          cars   differ       CPU       GPU",
+    ]
+    for check in result.checks:
+        lines.append(
+            f"{check.track:<{width}}  {check.case:<8} {check.cars:>9,} {check.differing_cars:>8,}"
+            f" {check.cpu_ticks_per_s / 1e6:>9,.1f} {check.gpu_ticks_per_s / 1e6:>9,.1f}"
+            f"  {check.first_difference or ''}".rstrip()
+        )
+    lines.append("Identical bits." if result.identical else "The GPU differs from the CPU.")
+    finish(result, as_json, lines=lines, ok=result.identical)

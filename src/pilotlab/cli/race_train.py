@@ -1,0 +1,113 @@
+"""`pilotlab race train`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from pilotlab.cli.options import Force, Json, Threads
+from pilotlab.cli.output import EXIT_INTERRUPTED, compile_status, finish
+from pilotlab.cli.training_progress import training_progress
+
+if TYPE_CHECKING:
+    from pilotlab.race.train.run import TrainResult
+
+_MAX_SEED = 2**63 - 1
+
+
+def train(
+    tracks: Annotated[
+        list[str], typer.Argument(metavar="TRACK...", help="Track files or bundled names.")
+    ],
+    out: Annotated[Path, typer.Option("--out", metavar="DIR", help="The training folder.")],
+    car: Annotated[
+        str | None,
+        typer.Option("--car", metavar="CAR", help="gt, f1tenth or a file.", show_default="gt"),
+    ] = None,
+    ticks: Annotated[
+        int | None,
+        typer.Option(
+            "--ticks", min=1, metavar="N", help="Car-ticks to spend.", show_default="150000000"
+        ),
+    ] = None,
+    seed: Annotated[
+        int | None,
+        typer.Option(
+            "--seed", min=0, max=_MAX_SEED, metavar="N", help="Picks the run.", show_default="0"
+        ),
+    ] = None,
+    no_boost: Annotated[
+        bool, typer.Option("--no-boost", help="Take the car's boost away.")
+    ] = False,
+    config: Annotated[
+        str | None,
+        typer.Option(
+            "--config",
+            metavar="FILE",
+            help="Sensors, layers, population, mutation and rewards; `gpu` is bundled.",
+        ),
+    ] = None,
+    start_from: Annotated[
+        str | None, typer.Option("--from", metavar="POLICY", help="Start from this policy.")
+    ] = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Continue the run in DIR.")] = False,
+    device: Annotated[
+        Literal["cpu", "cuda"] | None,
+        typer.Option("--device", help="Where cars drive.", show_default="cpu; with --ray, both"),
+    ] = None,
+    ray: Annotated[
+        str | None,
+        typer.Option("--ray", metavar="ADDRESS", help="Use a Ray cluster; `local` starts one."),
+    ] = None,
+    threads: Threads = None,
+    force: Force = False,
+    as_json: Json = False,
+) -> None:
+    """Evolve a driver, and record its best lap."""
+    from pilotlab.race.sim.car import load_car
+    from pilotlab.race.sim.policy import load_policy
+    from pilotlab.race.track.load import load_track
+    from pilotlab.race.train import run
+    from pilotlab.race.train.config import load_config
+    from pilotlab.race.train.job import Request
+
+    request = Request(
+        car=load_car(car) if car else None,
+        boost=not no_boost,
+        ticks=ticks,
+        seed=seed,
+        config=load_config(config) if config else None,
+        start_from=load_policy(start_from) if start_from else None,
+    )
+    roads = [load_track(name) for name in tracks]
+    with compile_status(), training_progress() as on_progress:
+        result = run.train(
+            roads,
+            out,
+            request,
+            device=device,
+            ray=ray,
+            threads=threads,
+            resume=resume,
+            force=force,
+            on_progress=on_progress,
+        )
+    finish_training(result, as_json)
+
+
+def finish_training(result: "TrainResult", as_json: bool) -> None:
+    lines = [
+        f"{track.track}: clean lap in {track.clean_lap_s:.3f} s from a standing start."
+        if track.clean_lap_s
+        else f"{track.track}: no lap without contact yet; try more --ticks or another --seed."
+        for track in result.tracks
+    ]
+    effort = f"{result.ticks / 1e6:,.1f} M ticks in {result.generations:,} generations"
+    if result.first_lap_ticks:
+        effort += f"; the first clean lap came after {result.first_lap_ticks / 1e6:,.1f} M"
+    lines += [f"{effort}.", f"Policy:    {result.policy}", f"Recording: {result.recording}"]
+    if result.interrupted:
+        lines.append("Interrupted. `race train` with --resume continues from here.")
+    finish(result, as_json, lines=lines)
+    if result.interrupted:
+        raise typer.Exit(EXIT_INTERRUPTED)

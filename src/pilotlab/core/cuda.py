@@ -1,0 +1,51 @@
+"""Compiling for a GPU with the CPU's arithmetic. All that leans on numba-cuda's insides is here."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+from typing import Any
+from unittest.mock import patch
+
+from pilotlab.core.errors import InputError
+from pilotlab.core.jit import cache_folder_of
+
+
+def require_gpu() -> str:
+    """The name of the GPU that kernels will run on."""
+    if not find_spec("numba_cuda"):
+        raise InputError(
+            "CUDA needs the extra 'cuda'; in pilotlab's folder, run: pip install '.[cuda]'"
+        )
+    from numba import config, cuda
+
+    if config.ENABLE_CUDASIM:
+        return "Numba's CUDA simulator"
+    if not cuda.is_available():
+        raise InputError("CUDA was asked for, but no NVIDIA GPU with a working driver was found")
+    return str(cuda.get_current_device().name)
+
+
+def gpu_kernel(function: Callable[..., None], **options: Any) -> Any:
+    """Launch it only within `unfused`."""
+    from numba import cuda
+
+    with cache_folder_of(function):
+        # Link-time optimisation would fuse again what `unfused` kept apart.
+        return cuda.jit(function, fastmath=False, lto=False, cache=True, **options)
+
+
+@contextmanager
+def unfused() -> Iterator[None]:
+    """What is compiled within rounds `a * b + c` twice, as the CPU does.
+
+    numba-cuda has no option for NVVM's `fma=0`.
+    """
+    from numba import config
+    from numba.cuda.cudadrv import nvvm
+
+    if config.ENABLE_CUDASIM:
+        yield
+        return
+    compile_ir = nvvm.compile_ir
+    with patch.object(nvvm, "compile_ir", lambda ir, **rest: compile_ir(ir, **rest | {"fma": 0})):
+        yield

@@ -1,0 +1,90 @@
+"""Where episodes start: along the champion's own lap, and often just before its latest failures."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pilotlab.core.streams import stream_key, u64, uniforms
+from pilotlab.race.sim.rules import TICK_HZ
+from pilotlab.race.sim.state import START, Table
+from pilotlab.race.train.config import TrainConfig
+from pilotlab.race.train.rollout import Heats
+from pilotlab.race.train.trial import Trial
+
+_TROUBLE_SHARE = 0.5  # of the episodes, while there is trouble
+_TROUBLES_KEPT = 12
+_RUN_UPS = (0.4, 0.6)  # before a failure, as shares of an episode
+_SCOUTING_SHARE = 0.7  # of the other episodes, until there has been a lap
+_SCOUTING_SPEEDS = (0.07, 0.28)  # shares of the top speed
+
+
+class Lessons(NamedTuple):
+    """What the trials on one track have shown. Both tables are of START."""
+
+    path: Table  # of the latest clean lap; before the first, of the latest trial
+    troubles: Table  # oldest first
+    lapped: bool
+
+
+class Grounds(NamedTuple):
+    """The starts that a track offers before any trial."""
+
+    standing: Table  # one row
+    stations: Table  # at rest
+    top_speed_mps: float
+
+
+def first_lessons(grounds: Grounds) -> Lessons:
+    return Lessons(grounds.standing, np.zeros(0, START), lapped=False)
+
+
+def learn(lessons: Lessons, trial: Trial, episode_s: float) -> Lessons:
+    if trial.lap_ticks is not None:
+        return Lessons(trial.path, lessons.troubles[1:], lapped=True)
+    run_ups = [max(len(trial.path) - 1 - round(share * episode_s), 0) for share in _RUN_UPS]
+    troubles = np.concatenate([lessons.troubles, trial.path[run_ups]])[-_TROUBLES_KEPT:]
+    path = lessons.path if lessons.lapped else trial.path[: run_ups[0] + 1]
+    return Lessons(path, troubles, lessons.lapped)
+
+
+def plan_heats(
+    config: TrainConfig,
+    grounds: Sequence[Grounds],
+    lessons: Sequence[Lessons],
+    seed: int,
+    generation: int,
+) -> Heats:
+    """The tracks take turns, so that each gets its share even where there are more than groups."""
+    groups, episodes = config.groups, config.episodes
+    tracks = np.sort((generation * groups + np.arange(groups)) % len(grounds))
+    dice = uniforms(stream_key(seed, "starts", generation), 5 * groups * episodes)
+    dice = dice.reshape(groups, episodes, 5)
+    starts = np.zeros((groups, episodes), START)
+    for track in np.unique(tracks):
+        rows = tracks == track
+        starts[rows] = _pick_starts(grounds[track], lessons[track], dice[rows])
+    noise_keys = (dice[..., -1] * 2**53).astype(u64)
+    return Heats(0, tracks, starts, noise_keys, round(config.episode_s * TICK_HZ))
+
+
+def _pick_starts(grounds: Grounds, lessons: Lessons, dice: NDArray[np.float64]) -> Table:
+    troubled, scouting, place, pace, _ = np.moveaxis(dice, -1, 0)
+
+    def pick(table: Table) -> Table:
+        rows: NDArray[np.int64] = (place * len(table)).astype(np.int64)
+        return table[rows]
+
+    starts = pick(lessons.path)
+    if not lessons.lapped and len(grounds.stations):
+        slow, fast = _SCOUTING_SPEEDS
+        scouts, speed = (
+            pick(grounds.stations),
+            (slow + (fast - slow) * pace) * grounds.top_speed_mps,
+        )
+        scouts["vx"], scouts["vy"] = speed * scouts["cos"], speed * scouts["sin"]
+        starts = np.where(scouting < _SCOUTING_SHARE, scouts, starts)
+    if len(lessons.troubles):
+        starts = np.where(troubled < _TROUBLE_SHARE, pick(lessons.troubles), starts)
+    return starts

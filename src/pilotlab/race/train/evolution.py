@@ -1,0 +1,163 @@
+"""One generation after another, as a pure function from state to state."""
+
+import math
+import time
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from pilotlab.core.streams import stream_key
+from pilotlab.race.sim.drive import drive_noise_key
+from pilotlab.race.sim.policy import Policy, Training, make_policy
+from pilotlab.race.sim.rules import TICK_HZ
+from pilotlab.race.sim.starts import standing_start, station_starts
+from pilotlab.race.train.curriculum import Grounds, Lessons, first_lessons, learn, plan_heats
+from pilotlab.race.train.history import Generation
+from pilotlab.race.train.job import Job
+from pilotlab.race.train.population import Distribution
+from pilotlab.race.train.rollout import Heats, Rollouts
+from pilotlab.race.train.strategy import Search, Strategy
+from pilotlab.race.train.trial import Trial, drive_trial
+
+_HEAT_TICKS_PER_TRIAL_TICK = 20  # so trials take at most a twentieth of the budget
+
+
+class Contender(msgspec.Struct, frozen=True):
+    """A champion, and how its trials went."""
+
+    policy: Policy
+    lap_ticks: tuple[int | None, ...]  # of its clean lap on each track
+    progress: float
+
+    def merit(self) -> tuple[int, float, float]:
+        """Tracks lapped first, then progress on the others, then speed, each track alike."""
+        laps = [ticks for ticks in self.lap_ticks if ticks]
+        return len(laps), self.progress, -math.prod(laps)
+
+    @property
+    def lap_s(self) -> float | None:
+        return self.lap_ticks[0] / TICK_HZ if self.lap_ticks[0] else None
+
+
+class Tally(msgspec.Struct, frozen=True):
+    generation: int = 0
+    ticks: int = 0
+    trial_ticks: int = 0  # that the latest trial took
+    next_trial_at: int = 0
+    first_lap_ticks: int | None = None
+    rollout_cpu_s: float = 0.0
+    best: Contender | None = None
+
+
+class State(NamedTuple):
+    search: Search
+    lessons: tuple[Lessons, ...]
+    tally: Tally
+
+
+class Evolution:
+    def __init__(self, job: Job) -> None:
+        self.job, self.models = job, job.models()
+        car = job.founder.car
+        self._strategy = Strategy(job.founder.layout, job.config.mutation)
+        self._grounds = [
+            Grounds(
+                standing_start(track, car, model.road),
+                station_starts(track, car, model.road),
+                car.top_speed_mps,
+            )
+            for track, model in zip(job.tracks, self.models, strict=True)
+        ]
+
+    def first_state(self) -> State:
+        genome = self.job.founder.genome()
+        lessons = tuple(first_lessons(grounds) for grounds in self._grounds)
+        return State(Search(genome, np.zeros_like(genome), genome), lessons, Tally())
+
+    def warm_up(self, rollouts: Rollouts) -> None:
+        """Compile everything with a tick's work, so that no timing includes it."""
+        state = self.first_state()
+        distribution, heats = self.plan(state)
+        scores = rollouts.start(distribution, heats._replace(ticks=1))()
+        self._strategy.tell(state.search, distribution, scores.rewards)
+        drive_trial(self.models[0], state.search.champion, self._grounds[0].standing[0], 0)
+
+    def is_done(self, tally: Tally) -> bool:
+        """The next generation might not fit in the budget. The first always runs."""
+        config = self.job.config
+        most = config.population * config.episodes * round(config.episode_s * TICK_HZ)
+        return tally.generation > 0 and tally.ticks + most + 3 * tally.trial_ticks > config.ticks
+
+    def champion(self, state: State, device: str) -> Policy:
+        job, tally = self.job, state.tally
+        names = tuple(track.name for track in job.tracks)
+        training = Training(device, names, job.seed, tally.generation, tally.ticks)
+        return make_policy(job.founder.car, job.founder.layout, state.search.champion, training)
+
+    def plan(self, state: State) -> tuple[Distribution, Heats]:
+        job, number = self.job, state.tally.generation
+        spread = self._strategy.spread(state.tally.ticks / job.config.ticks)
+        distribution = self._strategy.ask(state.search, spread, stream_key(job.seed, number))
+        return distribution, plan_heats(job.config, self._grounds, state.lessons, job.seed, number)
+
+    def advance(self, state: State, rollouts: Rollouts) -> tuple[State, Generation]:
+        """The last champion has its trial while the heats run."""
+        distribution, heats = self.plan(state)
+        finish = rollouts.start(distribution, heats)
+        tried = None
+        if state.tally.ticks >= state.tally.next_trial_at:
+            state, tried = self.try_champion(state, rollouts.device)
+        scores = finish()
+        tally = msgspec.structs.replace(
+            state.tally,
+            generation=state.tally.generation + 1,
+            ticks=state.tally.ticks + scores.ticks,
+            rollout_cpu_s=state.tally.rollout_cpu_s + scores.cpu_s,
+        )
+        row = Generation(
+            generation=tally.generation,
+            ticks=tally.ticks,
+            mean_reward=round(float(scores.rewards.mean(dtype=float)), 3),
+            best_reward=round(float(scores.rewards.max()), 3),
+            progress=round(tried.progress, 4) if tried else None,
+            lap_s=_rounded_lap(tried),
+            best_lap_s=_rounded_lap(tally.best),
+        )
+        search = self._strategy.tell(state.search, distribution, scores.rewards)
+        return State(search, state.lessons, tally), row
+
+    def try_champion(self, state: State, device: str) -> tuple[State, Contender]:
+        policy, began = self.champion(state, device), time.thread_time()
+        genome, noise_key = policy.genome(), drive_noise_key(policy.car.noise_seed)
+        trials = [
+            drive_trial(model, genome, grounds.standing[0], noise_key)
+            for model, grounds in zip(self.models, self._grounds, strict=True)
+        ]
+        progress = math.fsum(trial.progress for trial in trials) / len(trials)
+        tried = Contender(policy, tuple(trial.lap_ticks for trial in trials), progress)
+        lessons = tuple(
+            learn(old, trial, self.job.config.episode_s)
+            for old, trial in zip(state.lessons, trials, strict=True)
+        )
+        tally = _count_trials(state.tally, trials, tried, time.thread_time() - began)
+        return State(state.search, lessons, tally), tried
+
+
+def _count_trials(tally: Tally, trials: Sequence[Trial], tried: Contender, cpu_s: float) -> Tally:
+    spent = sum(trial.ticks for trial in trials)
+    ticks = tally.ticks + spent
+    return msgspec.structs.replace(
+        tally,
+        ticks=ticks,
+        trial_ticks=spent,
+        next_trial_at=ticks + _HEAT_TICKS_PER_TRIAL_TICK * spent,
+        first_lap_ticks=tally.first_lap_ticks or (ticks if tried.lap_s else None),
+        rollout_cpu_s=tally.rollout_cpu_s + cpu_s,
+        best=tally.best if tally.best and tally.best.merit() >= tried.merit() else tried,
+    )
+
+
+def _rounded_lap(driver: Contender | None) -> float | None:
+    return round(driver.lap_s, 3) if driver and driver.lap_s else None

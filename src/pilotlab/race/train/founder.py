@@ -1,0 +1,93 @@
+"""The driver that evolution starts from: a layout that suits the car, and cautious weights."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pilotlab.core.streams import stream_key, uniforms
+from pilotlab.race.sim.car import Car
+from pilotlab.race.sim.layout import Layout, Sensor
+from pilotlab.race.sim.rules import Control
+from pilotlab.race.train.mirror import mirror_of, weight_tables
+
+# Degrees to each side, and range in car lengths. Rays crowd ahead, where a fast car must look.
+_RAYS = ((0, 53), (2, 43), (5, 34), (10, 23), (18, 15), (32, 8.5), (55, 5.3), (90, 3.4))
+_HIDDEN_UNITS = 16
+_HIDDEN_SPREAD = 0.3
+_OUTPUT_SPREAD = 0.03
+# Per control: its bias, and its weight on the unit that finds the car too slow for what is ahead.
+_PEDALS: dict[Control, tuple[float, float]] = {
+    "throttle": (0.5, 2.0),
+    "brake": (-0.5, -2.0),
+    "boost": (0.0, 2.0),
+    "handbrake": (-2.0, 0.0),
+}
+
+
+def default_layout(car: Car) -> Layout:
+    """Sized by the car, with inputs that stay within a few units of zero."""
+    top, turn_s = car.top_speed_mps, math.sqrt(car.length_m / car.grip_mps2)
+    braking_m = top * top / (2 * car.grip_mps2)
+    sensors = []
+    for angle, lengths in _RAYS:
+        reach = lengths * car.length_m
+        reach = _rounded(min(max(reach, 1.2 * braking_m if angle == 0 else 0), 2000))
+        for side in (angle, -angle) if angle else (0,):
+            ray = Sensor("ray", float(side), reach, _rounded(reach / 3), _rounded(0.45 * reach))
+            sensors.append(ray)
+    sensors += [
+        Sensor("forward_speed", scale=_rounded(top / 4)),
+        Sensor("lateral_speed", scale=_rounded(top / 14)),
+        Sensor("yaw_rate", scale=_rounded(0.625 / turn_s)),
+        Sensor("grip", scale=0.5, offset=1.0),
+    ]
+    outputs: tuple[Control, ...] = ("steering", "throttle", "brake")
+    if car.boost_mps2:
+        sensors.append(Sensor("boost_energy"))
+        outputs += ("boost",)
+    return Layout(tuple(sensors), (_HIDDEN_UNITS,), outputs, max(1, min(round(5 * turn_s), 6)))
+
+
+def founder_genome(car: Car, layout: Layout, seed: int) -> NDArray[np.float32]:
+    """Small random weights, the same for left and right, and one reflex: slow down near a wall.
+
+    A driver that starts at full throttle never finds the brake, since every small change to it
+    still crashes.
+    """
+    mirror = mirror_of(layout)
+    draws = (2 * uniforms(stream_key(seed, "founder"), layout.weight_count) - 1) * math.sqrt(3)
+    genome = draws[mirror.source] * mirror.sign * _HIDDEN_SPREAD
+    *hidden, output = weight_tables(layout, genome)
+    output *= _OUTPUT_SPREAD / _HIDDEN_SPREAD
+    reflex = _too_slow(car, layout)
+    for table in hidden:
+        twins = min(2, len(table))
+        table[:twins] = reflex
+        reflex = np.zeros(1 + len(table))
+        reflex[1 : 1 + twins] = 1 / twins
+    for row, control in zip(output, layout.outputs, strict=True):
+        bias, gain = _PEDALS.get(control, (0.0, 0.0))
+        row += gain * reflex
+        row[0] += bias
+    return genome.astype(np.float32)
+
+
+def _too_slow(car: Car, layout: Layout) -> NDArray[np.float64]:
+    """A bias and input weights whose sum is positive below a speed that grows with the view."""
+    row = np.zeros(1 + len(layout.sensors))
+    row[0] = 0.5
+    for column, sensor in enumerate(layout.sensors, 1):
+        if sensor.kind == "forward_speed":
+            per_reading = -4 / car.top_speed_mps
+        elif sensor.range_m and sensor.angle_deg == 0:
+            per_reading = 1.5 / sensor.range_m
+        else:
+            continue
+        row[column] = per_reading * sensor.divisor
+        row[0] += per_reading * sensor.offset
+    return row
+
+
+def _rounded(value: float) -> float:
+    return float(f"{value:.3g}")

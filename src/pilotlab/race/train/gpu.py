@@ -1,0 +1,131 @@
+"""Heats on a GPU: the CPU's tick, under a loop that gives each car a thread.
+
+Tracks stay on the device and drivers are drawn there; only rewards come back.
+"""
+
+import time
+import warnings
+from collections.abc import Callable, Sequence
+from itertools import groupby
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import cuda
+from numpy.typing import NDArray
+
+from pilotlab.core.cuda import gpu_kernel, unfused
+from pilotlab.core.single import f32
+from pilotlab.core.streams import u64
+from pilotlab.race.sim.model import new_fleet
+from pilotlab.race.sim.progress import total_reward
+from pilotlab.race.sim.state import LANES, ROW, START, Fleet, Model, Table
+from pilotlab.race.sim.tick import place, run_ticks
+from pilotlab.race.train.population import Distribution, draw_driver
+from pilotlab.race.train.rollout import Heats, Scores
+
+_THREADS = 128
+_STREAMS = 16
+
+
+class Board(NamedTuple):
+    """A row for each heat."""
+
+    starts: Table
+    noise_keys: NDArray[u64]
+    rewards: NDArray[f32]  # (heats, lanes)
+    ticks: NDArray[np.int32]  # (heats, lanes)
+
+
+def draw_drivers(distribution: Distribution, first_group: int, weights: Table) -> None:
+    thread = cuda.grid(1)
+    group, lane = thread // LANES, thread % LANES
+    if group < len(weights):
+        draw_driver(distribution, first_group + group, lane, weights[group])
+
+
+def drive_cars(
+    model: Model, fleet: Fleet, board: Board, first_heat: int, end_heat: int, ticks: int
+) -> None:
+    thread = cuda.grid(1)
+    heat, lane = first_heat + thread // LANES, thread % LANES
+    if heat < end_heat:
+        place(model.road, fleet, heat, lane, board.starts[heat], board.noise_keys[heat])
+        run_ticks(model, fleet, heat, range(u64(lane), u64(lane + 1)), 0, ticks)
+        board.rewards[heat, lane] = total_reward(fleet.cars[heat], lane)
+        board.ticks[heat, lane] = fleet.cars[heat].ticks[lane]
+
+
+_draw_drivers = gpu_kernel(draw_drivers)
+_drive_cars = gpu_kernel(drive_cars)
+
+
+class GpuRollouts:
+    device = "cuda"
+
+    def __init__(self, models: Sequence[Model]) -> None:
+        self._brain = models[0].brain
+        self._models = [_to_device(model) for model in models]
+        self._streams = [cuda.stream() for _ in range(min(len(models), _STREAMS))]
+        self._shape = (0, 0)
+
+    def start(self, distribution: Distribution, heats: Heats) -> Callable[[], Scores]:
+        began = time.thread_time()
+        groups, episodes = heats.starts.shape
+        if self._shape != (groups, episodes):
+            self._allocate(groups, episodes, len(distribution.centre))
+        fleet, board = self._fleet, self._board
+        board.starts.copy_to_device(heats.starts.ravel())
+        board.noise_keys.copy_to_device(heats.noise_keys.ravel())
+        with unfused(), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".*under-utilization")
+            arguments = _to_device(distribution), heats.first_group, fleet.weights
+            _draw_drivers[_blocks(groups), _THREADS](*arguments)
+            first = 0
+            # Streams let the tracks run side by side; each waits for the default one above.
+            for track, run in groupby(heats.tracks):
+                end = first + len(list(run)) * episodes
+                stream = self._streams[track % len(self._streams)]
+                launch = _drive_cars[_blocks(end - first), _THREADS, stream]
+                launch(self._models[track], fleet, board, first, end, heats.ticks)
+                first = end
+        launch_s = time.thread_time() - began
+
+        def finish() -> Scores:
+            resumed = time.thread_time()
+            cuda.synchronize()
+            rewards = board.rewards.copy_to_host().reshape(groups, episodes, LANES)
+            ticks = int(board.ticks.copy_to_host().sum(dtype=np.int64))
+            return Scores(rewards, ticks, launch_s + time.thread_time() - resumed)
+
+        return finish
+
+    def final_cars(self) -> Table:
+        """CARS (heats) as the latest heats left them. Training never asks."""
+        return np.asarray(self._fleet.cars.copy_to_host())
+
+    def close(self) -> None:
+        cuda.synchronize()
+
+    def _allocate(self, groups: int, episodes: int, weights: int) -> None:
+        count = groups * episodes
+        self._fleet = _to_device(new_fleet(self._brain, count, np.zeros((groups, weights), ROW)))
+        self._board = _to_device(
+            Board(
+                np.zeros(count, START),
+                np.zeros(count, u64),
+                np.zeros((count, LANES), f32),
+                np.zeros((count, LANES), np.int32),
+            )
+        )
+        self._shape = (groups, episodes)
+
+
+def _blocks(heats: int) -> int:
+    return -(-heats * LANES // _THREADS)
+
+
+def _to_device(value: Any) -> Any:
+    """A copy of nested named tuples with every array on the device."""
+    if isinstance(value, np.ndarray):
+        return cuda.to_device(value)
+    return type(value)(*map(_to_device, value)) if isinstance(value, tuple) else value

@@ -1,0 +1,44 @@
+"""`history.csv`: a row for each generation. It holds no timings: equal runs give equal files."""
+
+import csv
+import io
+from pathlib import Path
+
+import msgspec
+
+from pilotlab.core.errors import InputError
+from pilotlab.core.files import StrPath, read_text, write_bytes
+
+HISTORY_FILE = "history.csv"
+_MAX_FILE_BYTES = 2**28
+
+
+class Generation(msgspec.Struct, frozen=True):
+    generation: int  # from 1
+    ticks: int  # spent by its end
+    mean_reward: float  # of its episodes, which start elsewhere in each generation
+    best_reward: float
+    # Of the champion that it started from, where that had a trial: the share of a lap driven
+    # without contact, as a mean over the tracks, and the clean lap on the first track.
+    progress: float | None
+    lap_s: float | None
+    best_lap_s: float | None  # on the first track, of the best policy so far
+
+
+def write_history(folder: Path, history: list[Generation]) -> None:
+    text = io.StringIO()
+    rows = map(msgspec.structs.astuple, history)
+    csv.writer(text, lineterminator="\n").writerows([Generation.__struct_fields__, *rows])
+    write_bytes(folder / HISTORY_FILE, text.getvalue().encode())
+
+
+def read_history(folder: StrPath) -> list[Generation]:
+    path = Path(folder) / HISTORY_FILE
+    reader = csv.DictReader(io.StringIO(read_text(path, _MAX_FILE_BYTES)))
+    try:
+        return [
+            msgspec.convert({k: v or None for k, v in row.items() if k}, Generation, strict=False)
+            for row in reader
+        ]
+    except (msgspec.ValidationError, csv.Error) as error:
+        raise InputError(str(error), path, f"line {reader.line_num}") from None

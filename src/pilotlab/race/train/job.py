@@ -1,0 +1,96 @@
+"""From what the user asked for, or what a checkpoint holds, to the job that decides a run."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import msgspec
+
+from pilotlab.core.documents import convert
+from pilotlab.core.errors import InputError
+from pilotlab.race.sim.car import Car, load_car
+from pilotlab.race.sim.layout import Layout
+from pilotlab.race.sim.model import build_model
+from pilotlab.race.sim.policy import Policy, make_policy
+from pilotlab.race.sim.rules import Limits
+from pilotlab.race.sim.state import Model
+from pilotlab.race.track.model import Track
+from pilotlab.race.train.config import TrainConfig
+from pilotlab.race.train.founder import default_layout, founder_genome
+
+MAX_TRACKS = 1000
+_MAX_POPULATION_WEIGHTS = 2**29
+
+
+class Job(NamedTuple):
+    """All that decides a run's result."""
+
+    tracks: tuple[Track, ...]
+    founder: Policy
+    config: TrainConfig
+    seed: int
+
+    def models(self) -> list[Model]:
+        """One for each track, with episodes that end at the first contact."""
+        car, layout, limits = self.founder.car, self.founder.layout, Limits(contacts=1)
+        return [build_model(t, car, layout, self.config.rewards, limits) for t in self.tracks]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """None leaves a choice to the default, or to the run that is being resumed."""
+
+    car: Car | None = None
+    boost: bool = True  # False takes it from the car
+    ticks: int | None = None  # replaces the config's
+    seed: int | None = None
+    config: TrainConfig | None = None
+    start_from: Policy | None = None
+
+
+def new_job(tracks: Sequence[Track], request: Request) -> Job:
+    if not 1 <= len(tracks) <= MAX_TRACKS:
+        raise InputError(f"training takes from 1 to {MAX_TRACKS:,} tracks, not {len(tracks):,}")
+    config, seed, parent = _config(request, TrainConfig()), request.seed or 0, request.start_from
+    car = _car(request, parent.car if parent else load_car("gt"))
+    layout = _layout(config, parent.layout if parent else default_layout(car))
+    if parent and layout != parent.layout:
+        raise InputError(
+            "the config's sensors, layers or outputs are not the policy's", None, "--from"
+        )
+    if config.population * layout.weight_count > _MAX_POPULATION_WEIGHTS:
+        raise InputError(f"population times weights may be at most {_MAX_POPULATION_WEIGHTS:,}")
+    genome = parent.genome() if parent else founder_genome(car, layout, seed)
+    return Job(tuple(tracks), make_policy(car, layout, genome), config, seed)
+
+
+def changed_option(job: Job, request: Request) -> str | None:
+    """An option of the request that contradicts the job, if any."""
+    parent, founder = request.start_from, job.founder
+    agreement = {
+        "--seed": request.seed in (None, job.seed),
+        "--ticks": request.ticks in (None, job.config.ticks),
+        "--config": _config(request, job.config, job.config.ticks) == job.config,
+        "--no-boost": request.boost or not founder.car.boost_mps2,
+        "--car": _car(request, founder.car) == founder.car,
+        "--from": not parent or parent.genome().tobytes() == founder.genome().tobytes(),
+    }
+    return next((option for option, agrees in agreement.items() if not agrees), None)
+
+
+def _config(request: Request, default: TrainConfig, ticks: int | None = None) -> TrainConfig:
+    fields = msgspec.to_builtins(request.config or default)
+    if (ticks := request.ticks if ticks is None else ticks) is not None:
+        fields["ticks"] = ticks
+    return convert(fields, TrainConfig)
+
+
+def _car(request: Request, default: Car) -> Car:
+    car = convert(msgspec.to_builtins(request.car or default), Car)
+    return car if request.boost else car.without_boost()
+
+
+def _layout(config: TrainConfig, default: Layout) -> Layout:
+    fields = {name: getattr(config, name) for name in Layout.__struct_fields__}
+    chosen = {name: value for name, value in fields.items() if value is not None}
+    return convert(msgspec.to_builtins(default) | msgspec.to_builtins(chosen), Layout, "--config")

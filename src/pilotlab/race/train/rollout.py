@@ -1,0 +1,115 @@
+"""Driving a generation's heats: what goes in, what comes back, and the CPU's way of doing it."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pilotlab.core.jit import kernel
+from pilotlab.core.single import f32
+from pilotlab.core.streams import u64
+from pilotlab.race.sim import cpu
+from pilotlab.race.sim.model import new_fleet
+from pilotlab.race.sim.progress import total_reward
+from pilotlab.race.sim.state import LANES, ROW, Fleet, Model, Table
+from pilotlab.race.train.population import Distribution, draw_driver
+
+
+class Heats(NamedTuple):
+    """Work for consecutive groups of `LANES` drivers. A heat is one group in one episode."""
+
+    first_group: int
+    tracks: NDArray[np.int64]  # (groups): all of a group's episodes are on one track
+    starts: Table  # START (groups, episodes)
+    noise_keys: NDArray[u64]  # (groups, episodes)
+    ticks: int  # that an episode lasts
+
+    def part(self, first: int, end: int) -> "Heats":
+        rows = slice(first, end)
+        tables = self.tracks[rows], self.starts[rows], self.noise_keys[rows]
+        return Heats(self.first_group + first, *tables, self.ticks)
+
+
+class Scores(NamedTuple):
+    rewards: NDArray[f32]  # (groups, episodes, lanes)
+    ticks: int  # of live cars
+    cpu_s: float
+
+
+class Rollouts(Protocol):
+    """Something that drives heats. Whichever it is, the scores have the same bits."""
+
+    device: str
+
+    def start(self, distribution: Distribution, heats: Heats) -> Callable[[], Scores]:
+        """Set the work going, and return the call that waits for it."""
+
+    def close(self) -> None: ...
+
+
+class CpuRollouts:
+    device = "cpu"
+
+    def __init__(self, models: Sequence[Model], threads: int) -> None:
+        self._models, self._threads = models, threads
+        self._pool = ThreadPoolExecutor(threads)
+
+    def start(self, distribution: Distribution, heats: Heats) -> Callable[[], Scores]:
+        rewards = np.empty((*heats.starts.shape, LANES), f32)
+        queue = iter(range(heats.starts.size))
+
+        def work() -> tuple[int, float]:
+            began, ticks = time.thread_time(), 0
+            for heat, fleet in drive_heats(self._models, distribution, heats, queue):
+                ticks += _collect(fleet, rewards.reshape(-1, LANES)[heat])
+            return ticks, time.thread_time() - began
+
+        # The caller is the last of the threads, once it has done whatever else it has to do.
+        others = [self._pool.submit(work) for _ in range(min(self._threads, heats.starts.size) - 1)]
+
+        def finish() -> Scores:
+            try:
+                done = [work()]
+            finally:
+                for _ in queue:  # after an interrupt, leave the others nothing to begin
+                    pass
+            done += [other.result() for other in others]
+            return Scores(rewards, sum(ticks for ticks, _ in done), sum(s for _, s in done))
+
+        return finish
+
+    def close(self) -> None:
+        self._pool.shutdown()
+
+
+def drive_heats(
+    models: Sequence[Model], distribution: Distribution, heats: Heats, numbers: Iterator[int]
+) -> Iterator[tuple[int, Fleet]]:
+    """Drive the numbered heats one by one, and yield the one-block fleet as each leaves it."""
+    fleet = new_fleet(models[0].brain, 1, np.zeros((1, len(distribution.centre)), ROW))
+    for number in numbers:
+        group, episode = divmod(number, heats.starts.shape[1])
+        model = models[heats.tracks[group]]
+        _draw_group(distribution, heats.first_group + group, fleet.weights[0])
+        start, noise_key = heats.starts[group, episode], heats.noise_keys[group, episode]
+        cpu.reset(model.road, fleet, 0, start, noise_key)
+        cpu.advance_block(model, fleet, 0, 0, heats.ticks)
+        yield number, fleet
+
+
+@kernel
+def _draw_group(distribution: Distribution, group: int, weights: Table) -> None:
+    for lane in range(LANES):
+        draw_driver(distribution, group, lane, weights)
+
+
+@kernel
+def _collect(fleet: Fleet, rewards: NDArray[f32]) -> int:
+    ticks = 0
+    for lane in range(LANES):
+        rewards[lane] = total_reward(fleet.cars[0], lane)
+        ticks += fleet.cars[0].ticks[lane]
+    return ticks

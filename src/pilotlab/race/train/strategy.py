@@ -1,0 +1,94 @@
+"""The evolution strategy: `ask` for a distribution, `tell` how its drivers scored.
+
+It is the antithetic gradient estimate of Salimans et al. (2017), "Evolution Strategies as a
+Scalable Alternative to Reinforcement Learning", with momentum. Scores are standardised within
+each heat, not ranked: a rank hides how much worse a crash is than a slow corner.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pilotlab.core import exact
+from pilotlab.core.jit import kernel
+from pilotlab.core.single import f32
+from pilotlab.core.streams import u64
+from pilotlab.race.sim.layout import Layout
+from pilotlab.race.sim.policy import MAX_WEIGHT
+from pilotlab.race.sim.rules import Control
+from pilotlab.race.sim.state import LANES
+from pilotlab.race.train.config import Mutation
+from pilotlab.race.train.mirror import mirror_of, weight_tables
+from pilotlab.race.train.population import Distribution, change
+
+_MOMENTUM = 0.8
+_AVERAGING = 0.9
+_MAX_GAIN = 16.0
+_LEVEL_HEAT = 1e-6  # a spread of rewards that says nothing
+# Steering needs a light hand at speed; a pedal must swing from end to end.
+_OUTPUT_SCALES: dict[Control, float] = {"steering": 0.5}
+_PEDAL_SCALE = 2.0
+
+
+class Search(NamedTuple):
+    centre: NDArray[f32]
+    velocity: NDArray[f32]
+    # The running average of the centre, which itself jitters nearly as much as its samples.
+    champion: NDArray[f32]
+
+
+class Strategy:
+    def __init__(self, layout: Layout, mutation: Mutation) -> None:
+        self._mutation, self._mirror = mutation, mirror_of(layout)
+        self._scales = np.ones(layout.weight_count)
+        outputs = weight_tables(layout, self._scales)[-1]
+        for row, control in zip(outputs, layout.outputs, strict=True):
+            row[:] = _OUTPUT_SCALES.get(control, _PEDAL_SCALE)
+
+    def spread(self, share_done: float) -> float:
+        start, end = self._mutation.start, self._mutation.end
+        return start * exact.exp(exact.log(end / start) * share_done)
+
+    def ask(self, search: Search, spread: float, key: int) -> Distribution:
+        scales = spread * self._scales
+        shared, own = scales * self._mirror.sign, scales * self._mutation.asymmetry
+        return Distribution(
+            u64(key), search.centre, self._mirror.source, shared.astype(f32), own.astype(f32)
+        )
+
+    def tell(self, search: Search, distribution: Distribution, rewards: NDArray[f32]) -> Search:
+        """`rewards` is (groups, episodes, lanes)."""
+        pairs = np.zeros(len(rewards) * LANES // 2)
+        ascent = np.zeros(len(search.centre))
+        _weigh_changes(distribution, rewards, pairs, ascent)
+        # More drivers give a surer estimate, which can be followed farther.
+        gain = self._mutation.learning_rate * min(math.sqrt(len(pairs)), _MAX_GAIN)
+        velocity = _MOMENTUM * search.velocity + (1 - _MOMENTUM) * gain * ascent / rewards.size
+        centre = np.clip(search.centre + velocity, -MAX_WEIGHT, MAX_WEIGHT)
+        champion = _AVERAGING * search.champion + (1 - _AVERAGING) * centre
+        return Search(centre.astype(f32), velocity.astype(f32), champion.astype(f32))
+
+
+@kernel
+def _weigh_changes(
+    distribution: Distribution,
+    rewards: NDArray[f32],
+    pairs: NDArray[np.float64],
+    ascent: NDArray[np.float64],
+) -> None:
+    """Sum each pair's change, weighted by how far its plus side beat its minus side, in order."""
+    for group in range(len(rewards)):
+        for heat in rewards[group]:
+            mean = variance = 0.0
+            for reward in heat:
+                mean += np.float64(reward) / LANES
+            for reward in heat:
+                variance += (reward - mean) * (reward - mean) / LANES
+            for lane in range(0, LANES, 2):
+                lead = np.float64(heat[lane]) - np.float64(heat[lane + 1])
+                pairs[(group * LANES + lane) // 2] += lead / (math.sqrt(variance) + _LEVEL_HEAT)
+    for pair in range(len(pairs)):
+        for weight in range(len(ascent)):
+            ascent[weight] += pairs[pair] * change(distribution, pair, weight)
