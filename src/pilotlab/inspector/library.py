@@ -18,14 +18,15 @@ import msgspec
 from pilotlab.core.errors import InputError
 from pilotlab.core.files import StrPath
 from pilotlab.race.track.centre_line import read_centre_line
+from pilotlab.race.train.history import HISTORY_FILE
 
 Kind = Literal["track", "policy", "recording", "training"]
 
 MAX_DEPTH = 4  # of folders below a given one
 MAX_FILES = 5000  # looked at below each given folder
-HISTORY = "history.csv"  # marks a training folder
 
 _TABLES = (".csv", ".tsv", ".txt")
+_TILES_KEY = re.compile(rb"""(?im)^[\s\["']*tiles[\s"']*[=\]]""")
 _SNIFF_BYTES = 4096  # at each end of a file
 
 
@@ -69,7 +70,10 @@ class Library:
     def _holds(self, path: Path) -> bool:
         real = Path(os.path.realpath(path))
         inside = any(real.is_relative_to(root) for root in self._roots)
-        return inside and (os.path.isfile(real) or os.path.isdir(real))  # noqa: PTH112, PTH113
+        try:
+            return inside and (real.is_file() or real.is_dir())  # reading a pipe would never end
+        except OSError:
+            return False
 
     def _below(self, root: Path) -> Iterator[Entry]:
         has_namesake = sum(other.name == root.name for other in self._roots) > 1
@@ -97,7 +101,7 @@ def _walk(root: Path) -> Iterator[Path]:
         folder, depth = pending.popleft()
         try:
             children = sorted(folder.iterdir())
-            is_last = depth == MAX_DEPTH or folder / HISTORY in children
+            is_last = depth == MAX_DEPTH or folder / HISTORY_FILE in children
             for child in children:
                 if not child.name.startswith("."):
                     yield child
@@ -116,7 +120,7 @@ def _given_kind(path: Path) -> Kind | None:
 
 def _found_kind(path: Path) -> Kind | None:
     if path.is_dir():
-        return "training" if (path / HISTORY).is_file() else None
+        return "training" if (path / HISTORY_FILE).is_file() else None
     status = path.stat()
     return _file_kind(path, status.st_size, status.st_mtime_ns)
 
@@ -132,7 +136,7 @@ def _file_kind(path: Path, size: int, modified_ns: int) -> Kind | None:
             return "recording"
         return "policy" if b'"pilotlab-policy"' in ends or b'"biases"' in ends else None
     if suffix == ".toml":
-        return "track" if re.search(rb"(?im)^[\s\[]*tiles\s*[=\]]", _ends(path, size)) else None
+        return "track" if _TILES_KEY.search(_ends(path, size)) else None
     if suffix in _TABLES:
         try:
             read_centre_line(path)

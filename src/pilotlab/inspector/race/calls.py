@@ -7,7 +7,7 @@ import msgspec
 
 from pilotlab import race
 from pilotlab.core.errors import InputError
-from pilotlab.inspector.library import HISTORY, Kind, Library
+from pilotlab.inspector.library import Kind, Library
 from pilotlab.inspector.packet import Block, read_packet
 from pilotlab.inspector.race.drawing import piece_areas, track_drawing
 from pilotlab.inspector.race.replay import policy_summary, replay_packet
@@ -16,6 +16,7 @@ from pilotlab.race.sim.policy import Policy, load_policy
 from pilotlab.race.track.geometry import check_track
 from pilotlab.race.track.load import load_track
 from pilotlab.race.track.model import Track
+from pilotlab.race.train.history import HISTORY_FILE, read_history
 
 GIVE_UP_S = 900  # of simulated time, on a lap that does not end
 
@@ -70,10 +71,8 @@ def read_policy(library: Library, packet: bytearray) -> bytes:
 
 
 def read_training(library: Library, packet: bytearray) -> bytes:
-    from pilotlab.race.train.history import read_history
-
     entry = library.entry(read_packet(packet, Choice)[0].key, "training")
-    library.confine(entry.path / HISTORY)
+    library.confine(entry.path / HISTORY_FILE)
     return Block().packet({"name": entry.label, "generations": read_history(entry.path)})
 
 

@@ -66,4 +66,5 @@ def _distance_along(stations: Floats, distances: Floats, points: Floats) -> Floa
     behind = np.clip(behind + (past(behind + 1) > 0) - (past(behind) < 0), 0, last)
     done, left = np.maximum(past(behind), 0), np.maximum(-past(behind + 1), 0)
     share = done / np.maximum(done + left, 1e-6)
-    return distances[behind] + share * (distances[behind + 1] - distances[behind])
+    along: Floats = distances[behind] + share * (distances[behind + 1] - distances[behind])
+    return along

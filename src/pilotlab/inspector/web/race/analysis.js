@@ -49,13 +49,11 @@ export function compare(recording, ghost) {
   const first = Math.max(own[0], other[0]);
   const level =
     (recording.header.drive && ghost.header.drive) || first > Math.min(ownEnd, otherEnd);
-  const shift = level
-    ? 0
-    : arrival(other, ghost.times, first) - arrival(own, recording.times, first);
-  const gaps = recording.times.map((time, i) =>
-    own[i] < other[0] || own[i] > otherEnd
-      ? NaN
-      : time + shift - arrival(other, ghost.times, own[i]),
+  /** @param {number} place */
+  const lead = (place) => arrival(own, recording.times, place) - arrival(other, ghost.times, place);
+  const shift = level ? 0 : -lead(first);
+  const gaps = own.map((place) =>
+    place < other[0] || place > otherEnd ? NaN : lead(place) + shift,
   );
   return { gaps, shift };
 }
@@ -67,6 +65,7 @@ export function compare(recording, ghost) {
  * @param {number} place
  */
 function arrival(positions, times, place) {
+  if (place <= positions[0]) return times[0];
   const justBefore = place - 1e-9;
   const index = lastAtMost(positions, justBefore);
   return positions[index + 1] === place

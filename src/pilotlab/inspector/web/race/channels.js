@@ -66,7 +66,7 @@ export function raceSheet(recording, ghost, comparison) {
     const traces = [
       { values: gaps, colour: "text", text: (/** @type {number} */ i) => gapText(gaps[i]) },
     ];
-    strips.unshift({ title: "Time lost", unit: "s", analysis: true, balance: true, traces });
+    strips.unshift({ title: "Gap to ghost", unit: "s", analysis: true, balance: true, traces });
     axes[0].ghost = ghost.times.map((time) => time - shift);
   }
   const values = farthest(recording);

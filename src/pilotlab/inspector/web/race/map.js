@@ -3,7 +3,7 @@
 import { lastAtMost, roundStep, roundValues } from "../shell/numbers.js";
 import { paint, Signal, watch } from "../shell/signal.js";
 import { colour, theme } from "../shell/theme.js";
-import { overlap, Viewport } from "../shell/viewport.js";
+import { boxAround, overlap, Viewport } from "../shell/viewport.js";
 import { Car } from "./car.js";
 import { Road } from "./road.js";
 import { dot, Trail } from "./trail.js";
@@ -17,7 +17,7 @@ import { dot, Trail } from "./trail.js";
 
 const FOLLOW_LENGTHS = 13; // of the car, across the shorter side of the map
 const USUAL_LENGTH_M = 4.7;
-const CLEAR_PX = { left: 150, right: 52, top: 50, bottom: 22 }; // left free for the controls
+const CLEAR_PX = { left: 170, right: 52, top: 50, bottom: 22 }; // left free for the controls
 
 export class RaceMap {
   viewport = new Viewport("Map of the track");
@@ -105,7 +105,9 @@ export class RaceMap {
   }
 
   #overview() {
-    const [left, bottom, right, top] = this.#road?.box ?? this.#car?.path.box ?? [0, 0, 400, 200];
+    const boxes = [this.#road?.box, this.#car?.path.box].filter((box) => box !== undefined);
+    const [xs, ys] = [0, 1].map((axis) => boxes.flatMap((box) => [box[axis], box[axis + 2]]));
+    const [left, bottom, right, top] = boxes.length ? boxAround(xs, ys) : [0, 0, 400, 200];
     const { width, height } = this.viewport.size.value;
     const across = Math.max(width / 2, width - CLEAR_PX.left - CLEAR_PX.right);
     const up = Math.max(height / 2, height - CLEAR_PX.top - CLEAR_PX.bottom);
@@ -134,7 +136,7 @@ export class RaceMap {
             width: 1,
           });
         this.#car?.path.draw(context, level, box, scale, {
-          colour: colour("path"),
+          colour: colour(this.#road ? "path" : "good"),
           width,
           dots: true,
         });

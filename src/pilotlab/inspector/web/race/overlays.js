@@ -100,7 +100,7 @@ export function headsUp({ playhead }, { track, recording, route }, comparison) {
       gauge("Speed", readouts.field(speed, 1, "m/s"), speed !== "speed_mps"),
       gaps &&
         gauge(
-          "Time lost",
+          "Gap to ghost",
           readouts.text((index) => gapText(gaps[index]), "s"),
           true,
         ),

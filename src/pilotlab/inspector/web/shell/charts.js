@@ -107,7 +107,7 @@ export class Charts {
       chosen,
       sheet.axes.map(({ label }) => [label, label]),
     );
-    fill(this.#axes, choices, axis.analysis && analysisTag());
+    fill(this.#axes, sheet.axes.length > 1 && choices, axis.analysis && analysisTag());
 
     const pinned = this.pinned.value.filter((name) => sheet.recording.columns.has(name));
     const strips = [...pinned.map((name) => pinnedStrip(sheet, name)), ...sheet.strips];

@@ -61,7 +61,10 @@ function releaseFocusAfterPointer() {
   let byPointer = false;
   addEventListener("pointerdown", () => (byPointer = true), true);
   addEventListener("keydown", () => (byPointer = false), true);
-  for (const [type, selector] of Object.entries({ click: "button", change: "select" })) {
+  for (const [type, selector] of Object.entries({
+    click: "button, [tabindex]",
+    change: "select",
+  })) {
     addEventListener(type, () => {
       const focused = document.activeElement;
       if (byPointer && focused instanceof HTMLElement && focused.matches(selector)) focused.blur();

@@ -36,7 +36,7 @@ import { fixed, NOT_RECORDED } from "./numbers.js";
 /** @type {Trust} */
 const CLAIM = {
   state: "claim",
-  text: "What follows is the file’s own claim, until Verify has re-run it.",
+  text: "This is the file’s own claim, until Verify re-runs it.",
 };
 
 /**
@@ -98,7 +98,8 @@ export class Recording {
    */
   text(name, index, digits) {
     const value = this.at(name, index);
-    const labels = this.columns.get(name)?.labels;
+    const { labels, analysis } = this.columns.get(name) ?? {};
+    if (analysis && Number.isNaN(value)) return "unavailable";
     if (labels) return labels[value]?.replaceAll("_", " ") ?? NOT_RECORDED;
     return fixed(value, digits ?? (Number.isInteger(value) ? 0 : 6));
   }

@@ -1,0 +1,47 @@
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import Error, expect, sync_playwright
+
+from tests.inspector.browser.page import PATIENCE_MS, Inspector
+
+OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+
+
+@pytest.fixture(scope="package")
+def browser_context():
+    found = map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))
+    with sync_playwright() as playwright:
+        try:
+            browser = playwright.chromium.launch(
+                executable_path=next(filter(None, found), None), args=[*OFFLINE, "--disable-gpu"]
+            )
+        except Error as error:
+            give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+            give_up(f"needs Chromium on PATH, or `playwright install chromium`: {error.message}")
+        context = browser.new_context(viewport={"width": 1280, "height": 720}, color_scheme="dark")
+        context.set_default_timeout(PATIENCE_MS)
+        expect.set_options(timeout=PATIENCE_MS)
+        yield context
+        browser.close()
+
+
+@pytest.fixture(scope="package")
+def tab(browser_context):
+    return Inspector(browser_context.new_page())
+
+
+@pytest.fixture
+def blank(tab):
+    """A tab in which no test may cause a script error, break the policy or leave the server."""
+    yield tab
+    faults, tab.faults[:] = tab.faults[:], []
+    tab.page.set_viewport_size({"width": 1280, "height": 720})
+    assert not faults
+
+
+@pytest.fixture
+def ui(blank, address):
+    blank.visit(address)
+    return blank

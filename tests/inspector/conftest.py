@@ -1,0 +1,18 @@
+import pytest
+
+from pilotlab.inspector.server import serving
+from tests.inspector.examples import write_library
+
+
+@pytest.fixture(scope="session")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("inspector") / "files"
+    write_library(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def address(folder):
+    """Of a server that was given that folder. With two runs in it, the page opens neither."""
+    with serving([folder], port=0) as address:
+        yield address
