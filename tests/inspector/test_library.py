@@ -29,12 +29,15 @@ def test_files_are_known_by_their_content(tmp_path):
         "car.toml": 'base = "gt"',
         "late.json": '{"frames": [' + " " * 9000 + '], "format": "pilotlab-race"}',
         "other.json": "{}",
+        "saved.json": '{"format": "pilotlab-checkpoint", "best": {"format": "pilotlab-policy"}}',
+        "by-hand.json": '{"layers": [{"biases": [0]}]}',
         ".hidden.mcap": "",
         deep / "deep.mcap": "",
     }.items():
         (top / name).write_text(text, encoding="utf-8")
     assert listing(top) == {
         "top/Ring.CSV": "track",
+        "top/by-hand.json": "policy",
         "top/late.json": "recording",
         "top/tiles.toml": "track",
     }

@@ -26,6 +26,7 @@ MAX_DEPTH = 4  # of folders below a given one
 MAX_FILES = 5000  # looked at below each given folder
 
 _TABLES = (".csv", ".tsv", ".txt")
+_FORMAT_KEY = re.compile(rb'"format"\s*:\s*"([^"]*)"')
 _TILES_KEY = re.compile(rb"""(?im)^[\s\["']*tiles[\s"']*[=\]]""")
 _SNIFF_BYTES = 4096  # at each end of a file
 
@@ -132,9 +133,12 @@ def _file_kind(path: Path, size: int, modified_ns: int) -> Kind | None:
         return "recording"
     if suffix == ".json":
         ends = _ends(path, size)
-        if b'"pilotlab-race"' in ends:
+        formats = _FORMAT_KEY.findall(ends)
+        if b"pilotlab-race" in formats:
             return "recording"
-        return "policy" if b'"pilotlab-policy"' in ends or b'"biases"' in ends else None
+        # A checkpoint holds a policy but is none, and a policy written by hand may name no format.
+        is_policy = formats[0] == b"pilotlab-policy" if formats else b'"biases"' in ends
+        return "policy" if is_policy else None
     if suffix == ".toml":
         return "track" if _TILES_KEY.search(_ends(path, size)) else None
     if suffix in _TABLES:

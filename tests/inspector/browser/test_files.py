@@ -34,6 +34,7 @@ def test_record_for_a_time_or_a_lap(ui):
         ui.click(length)
         ui.click("Record")
         expect(ui.heading).to_contain_text(f"Recorded here{samples} samples")
+    expect(ui.heading).to_contain_text(f"lap {columns(lap())['time_s'][-1]:.3f} s")
     assert ui.sample == 0
     name, file = ui.download("Download recording")
     assert (name, columns(file)) == ("meadow-lap.mcap", columns(lap()))

@@ -143,7 +143,7 @@ def test_a_ghost_shows_time_by_track_position_and_the_settings_that_differ(ui):
     assert ui.car("ghost") == pytest.approx([other["x_m"][sample], other["y_m"][sample]], abs=1)
     expect(ui.button("Track position")).to_have_attribute("aria-pressed", "true")
     expect(ui.page.locator("#charts .mark").last).to_contain_text(" m")
-    assert len(ui.painted(ui.chart("Speed").locator("canvas"), "ghost", opacity=100)) > 200
+    assert len(ui.painted(ui.chart("Speed").locator("canvas"), "ghost", opacity=70)) > 200
     expect(ui.panel.get_by_label("Time by track position")).to_contain_text("s gained")
     settings = ui.panel.get_by_label("Settings that differ")
     assert settings.locator("tbody th").all_text_contents() == ["policy_hash"]

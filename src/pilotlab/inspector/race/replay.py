@@ -15,6 +15,7 @@ from pilotlab.race.record.columns import Columns, hidden_names, input_names
 from pilotlab.race.record.exchange import log_header
 from pilotlab.race.record.logs import WORLD, DriveLog, Log, saved_policy
 from pilotlab.race.record.recording import RaceRecording
+from pilotlab.race.record.samples import Summary
 from pilotlab.race.sim.policy import Policy
 from pilotlab.race.track.model import MAX_EXTENT_M, Track
 
@@ -41,6 +42,7 @@ def replay_packet(recording: RaceRecording, selected: Track | None, *, file: byt
         "events": find_events(drive) if drive else [],
         "settings": list(_settings(log)),
         "cut_note": recording.cut_note,
+        "outcome": _outcome(drive.summary) if drive and drive.summary else None,
         "track_hash": drawing["hash"] if drawing else log.track_hash,
         "track": drawing,
         "car_length_m": log.car_length_m,
@@ -58,6 +60,12 @@ def policy_summary(policy: Policy) -> dict[str, Any]:
         "car_width_m": policy.car.width_m,
         "document": msgspec.json.encode(policy).decode(),
     }
+
+
+def _outcome(summary: Summary) -> str:
+    if summary.lap_s is None:
+        return "no complete lap"
+    return f"{'first ' if summary.laps > 1 else ''}lap {summary.lap_s:.3f} s"
 
 
 def _drive(log: DriveLog) -> dict[str, Any]:

@@ -33,14 +33,15 @@ export function gapText(seconds) {
 export function raceSheet(recording, ghost, comparison) {
   const both = { recording, ghost };
   const speed = speedColumn(recording);
-  const commanded = recording.header.drive?.output_slots ?? [];
+  const brakes = recording.header.drive?.output_slots.includes("brake");
   /** @param {string} name */
   const control = (name) =>
     columnTrace(both, `applied_${name}`, CONTROL_COLOURS[name], 2).map((trace) => ({
       ...trace,
       label: name,
     }));
-  const pedals = ["throttle", ...["brake", "boost"].filter((name) => commanded.includes(name))];
+  const brake = brakes ? control("brake").map((trace) => ({ ...trace, ghost: undefined })) : [];
+  const pedals = [...control("throttle"), ...brake].map((trace) => ({ ...trace, filled: true }));
   const ghostSpeed = ghost?.values(speedColumn(ghost));
   /** @type {Strip[]} */
   const strips = [
@@ -54,10 +55,7 @@ export function raceSheet(recording, ghost, comparison) {
       })),
     },
     { title: "Steering, applied", traces: control("steering") },
-    {
-      title: pedals.length > 1 ? `T${pedals.join(", ").slice(1)}` : "Throttle, applied",
-      traces: pedals.flatMap(control),
-    },
+    { title: brakes ? "Throttle, brake" : "Throttle, applied", traces: pedals },
   ];
   /** @type {Axis[]} */
   const axes = [{ label: "Time", unit: "s", values: recording.times }];

@@ -38,8 +38,10 @@ export class Road {
     context.lineJoin = "round";
     if (level > 0) {
       context.strokeStyle = colour("deck-shadow");
-      context.lineWidth = Math.min(26, 3 * scale + 5) / scale;
-      context.stroke(walls);
+      for (const spread of [1, 0.8, 0.6, 0.4]) {
+        context.lineWidth = (spread * Math.min(30, 4 * scale + 5)) / scale;
+        context.stroke(walls);
+      }
       // Closes the hairline between a bridge and the road that leads onto it.
       context.strokeStyle = colour("asphalt");
       context.lineWidth = 1.5 / scale;

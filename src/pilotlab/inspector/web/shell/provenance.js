@@ -40,7 +40,8 @@ export function recordingHeading(shell) {
     if (!recording) return fill(standing, "Record a drive, or open one");
     const { state, text } = recording.trust;
     const cut = recording.header.cut_note;
-    const samples = counted(recording.times.length, "sample");
+    const facts = [counted(recording.times.length, "sample"), recording.header.outcome];
+    const samples = el("span", "clip", facts.filter(Boolean).join(" · "));
     fill(standing, tag(...BADGES[state], text), cut && tag("Cut short", "bad", cut), samples);
   });
   return heading;

@@ -29,6 +29,7 @@ import { fixed, NOT_RECORDED } from "./numbers.js";
  * @property {Interval[]} events
  * @property {[string, string][]} settings
  * @property {string | null} cut_note
+ * @property {string | null} outcome how the run ended, in a few words
  */
 
 /** @typedef {{state: "claim" | "fresh" | "identical" | "different", text: string}} Trust */

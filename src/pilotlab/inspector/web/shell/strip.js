@@ -10,6 +10,7 @@ import { colour } from "./theme.js";
  * @typedef {object} Trace
  * @property {ArrayLike<number>} values for each sample; NaN leaves a gap
  * @property {string} colour
+ * @property {boolean} [filled] down or up to zero
  * @property {ArrayLike<number>} [ghost] the same channel of the second recording
  */
 
@@ -41,14 +42,14 @@ export function stripPlot(place, traces, xs, ghostXs, balance) {
     traces.map(({ values }) => values),
   );
   const data = ghostXs && ghosts.length ? uPlot.join([columns(ghostXs, ghosts), own]) : own;
-  /** @type {(name: string, width: number) => uPlot.Series} */
-  const series = (name, width) => ({
-    stroke: colour(name),
+  /** @type {(stroke: string, width: number, filled?: boolean) => uPlot.Series} */
+  const series = (stroke, width, filled) => ({
+    stroke,
     width,
     paths: measured,
     pxAlign: 0,
-    fill: balance ? shading : undefined,
-    points: { size: 4, space: 12, width: 0, fill: colour(name) },
+    fill: balance ? shading : filled ? `${stroke}30` : undefined,
+    points: { size: 4, space: 12, width: 0, fill: stroke },
   });
   const area = el("div", "plot");
   place.append(area);
@@ -71,8 +72,10 @@ export function stripPlot(place, traces, xs, ghostXs, balance) {
       ],
       series: [
         {},
-        ...ghosts.map(() => series("ghost", 1)),
-        ...traces.map((trace) => series(trace.colour, 1.5)),
+        ...ghosts.map(() => series(`${colour("ghost")}99`, 1)),
+        ...traces.map((trace) =>
+          series(colour(trace.colour), trace.filled ? 1.25 : 1.5, trace.filled),
+        ),
       ],
     },
     data,
