@@ -19,7 +19,7 @@ def view(
     paths: Annotated[
         list[Path] | None,
         typer.Argument(
-            metavar="[PATH...]",
+            metavar="PATH",
             help="Recordings, training folders, tracks, policies, or folders that hold them.",
             show_default=False,
         ),
