@@ -6,6 +6,8 @@ from importlib.util import find_spec
 from typing import Any
 from unittest.mock import patch
 
+import numpy as np
+
 from pilotlab.core.errors import InputError
 from pilotlab.core.jit import cache_folder_of
 
@@ -27,11 +29,29 @@ def require_gpu() -> str:
 
 def gpu_kernel(function: Callable[..., None], **options: Any) -> Any:
     """Launch it only within `unfused`."""
-    from numba import cuda
+    from numba import config, cuda
 
+    if config.ENABLE_CUDASIM:
+        return cuda.jit(function)
     with cache_folder_of(function):
         # Link-time optimisation would fuse again what `unfused` kept apart.
         return cuda.jit(function, fastmath=False, lto=False, cache=True, **options)
+
+
+def to_device(value: Any) -> Any:
+    """A copy of nested named tuples with every array on the device."""
+    from numba import config, cuda
+
+    if isinstance(value, tuple):
+        return type(value)(*map(to_device, value))
+    if not isinstance(value, np.ndarray):
+        return value
+    if config.ENABLE_CUDASIM:
+        # The simulator lets a kernel name a record's fields, but not inside a tuple.
+        return cuda.simulator.cudadrv.devicearray.FakeWithinKernelCUDAArray(
+            cuda.to_device(value.copy())
+        )
+    return cuda.to_device(value)
 
 
 @contextmanager

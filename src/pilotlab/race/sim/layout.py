@@ -27,7 +27,7 @@ class Sensor(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defau
     angle_deg: Annotated[float, Meta(ge=-360, le=360)] | None = None  # rays; positive is left
     range_m: Annotated[float, Meta(ge=0.01, le=2000)] | None = None  # rays
     scale: Annotated[float, Meta(ge=1e-3, le=1e6)] | None = None
-    offset: Annotated[float, Meta(ge=-1e6, le=1e6)] = 0.0
+    offset: Annotated[float, Meta(ge=-1e6, le=1e6)] | None = None
 
     def __post_init__(self) -> None:
         given = [self.angle_deg is not None, self.range_m is not None]

@@ -155,7 +155,7 @@ def _brain(car: Car, layout: Layout) -> Brain:
             SENSOR_KINDS.index(s.kind),
             *exact.cos_sin_deg(s.angle_deg or 0),
             s.range_m or 0,
-            s.offset,
+            s.offset or 0,
             s.divisor,
         )
         for s in layout.sensors

@@ -22,12 +22,12 @@ Spread = Annotated[float, Meta(ge=1e-6, le=10)]
 
 class Mutation(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     # The standard deviation of a weight's change; it shrinks geometrically over the run.
-    start: Spread = 0.3
-    end: Spread = 0.08
+    start: Spread = 0.25
+    end: Spread = 0.04
     # Changes are mirrored, so that what is learnt in a left bend holds in a right one. This much
     # of the deviation is added to each weight alone.
     asymmetry: Annotated[float, Meta(ge=0, le=10)] = 0.35
-    learning_rate: Annotated[float, Meta(gt=0, le=10)] = 0.4
+    learning_rate: Annotated[float, Meta(gt=0, le=10)] = 0.6
 
 
 class TrainConfig(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

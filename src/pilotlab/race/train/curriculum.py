@@ -15,7 +15,10 @@ from pilotlab.race.train.trial import Trial
 
 _TROUBLE_SHARE = 0.5  # of the episodes, while there is trouble
 _TROUBLES_KEPT = 12
-_RUN_UPS = (0.4, 0.6)  # before a failure, as shares of an episode
+# How long before a failure to start, as shares of an episode. Where the champion merely stopped,
+# a start on the spot leaves the whole episode to reward those that drive on.
+_CRASH_RUN_UPS = (0.4, 0.6)
+_STALL_RUN_UPS = (0.0, 0.3)
 _SCOUTING_SHARE = 0.7  # of the other episodes, until there has been a lap
 _SCOUTING_SPEEDS = (0.07, 0.28)  # shares of the top speed
 
@@ -43,7 +46,8 @@ def first_lessons(grounds: Grounds) -> Lessons:
 def learn(lessons: Lessons, trial: Trial, episode_s: float) -> Lessons:
     if trial.lap_ticks is not None:
         return Lessons(trial.path, lessons.troubles[1:], lapped=True)
-    run_ups = [max(len(trial.path) - 1 - round(share * episode_s), 0) for share in _RUN_UPS]
+    shares = _CRASH_RUN_UPS if trial.crashed else _STALL_RUN_UPS
+    run_ups = [max(len(trial.path) - 1 - round(share * episode_s), 0) for share in shares]
     troubles = np.concatenate([lessons.troubles, trial.path[run_ups]])[-_TROUBLES_KEPT:]
     path = lessons.path if lessons.lapped else trial.path[: run_ups[0] + 1]
     return Lessons(path, troubles, lessons.lapped)

@@ -1,6 +1,7 @@
 """The driver that evolution starts from: a layout that suits the car, and cautious weights."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,13 +17,32 @@ _RAYS = ((0, 53), (2, 43), (5, 34), (10, 23), (18, 15), (32, 8.5), (55, 5.3), (9
 _HIDDEN_UNITS = 16
 _HIDDEN_SPREAD = 0.3
 _OUTPUT_SPREAD = 0.03
-# Per control: its bias, and its weight on the unit that finds the car too slow for what is ahead.
+# Per control: its bias, and its weight on a reflex that asks for more speed.
 _PEDALS: dict[Control, tuple[float, float]] = {
-    "throttle": (0.5, 2.0),
-    "brake": (-0.5, -2.0),
-    "boost": (0.0, 2.0),
+    "throttle": (0.5, 1.0),
+    "brake": (-0.5, -1.0),
+    "boost": (0.0, 1.0),
     "handbrake": (-2.0, 0.0),
 }
+
+
+class _Reflex(NamedTuple):
+    """A hidden unit that is positive while the car should go faster."""
+
+    bias: float
+    per_speed: float  # at the top speed
+    per_view: float  # at the full range of the ray straight ahead
+    gain: float
+    idle: float  # its value when it has nothing to say
+
+
+_REFLEXES = (
+    # Slow down near a wall: a driver at full throttle never finds the brake, since every small
+    # change to it still crashes.
+    _Reflex(bias=0.5, per_speed=-4.0, per_view=1.5, gain=2.0, idle=0.0),
+    # Keep crawling: one that stops before a hairpin never crashes, and never learns to take it.
+    _Reflex(bias=3.0, per_speed=-70.0, per_view=0.0, gain=8.0, idle=-0.9),
+)
 
 
 def default_layout(car: Car) -> Layout:
@@ -50,42 +70,43 @@ def default_layout(car: Car) -> Layout:
 
 
 def founder_genome(car: Car, layout: Layout, seed: int) -> NDArray[np.float32]:
-    """Small random weights, the same for left and right, and one reflex: slow down near a wall.
-
-    A driver that starts at full throttle never finds the brake, since every small change to it
-    still crashes.
-    """
+    """Small random weights, the same for left and right, and two reflexes on the pedals."""
     mirror = mirror_of(layout)
     draws = (2 * uniforms(stream_key(seed, "founder"), layout.weight_count) - 1) * math.sqrt(3)
     genome = draws[mirror.source] * mirror.sign * _HIDDEN_SPREAD
     *hidden, output = weight_tables(layout, genome)
     output *= _OUTPUT_SPREAD / _HIDDEN_SPREAD
-    reflex = _too_slow(car, layout)
-    for table in hidden:
-        twins = min(2, len(table))
-        table[:twins] = reflex
-        reflex = np.zeros(1 + len(table))
-        reflex[1 : 1 + twins] = 1 / twins
-    for row, control in zip(output, layout.outputs, strict=True):
-        bias, gain = _PEDALS.get(control, (0.0, 0.0))
-        row += gain * reflex
-        row[0] += bias
+    bias, push = np.transpose([_PEDALS.get(control, (0.0, 0.0)) for control in layout.outputs])
+    output[:, 0] += bias
+    for number, reflex in enumerate(_REFLEXES):
+        twins = slice(2 * number, 2 * number + 2)
+        feels_speed = any(sensor.kind == "forward_speed" for sensor in layout.sensors)
+        if number and (min(layout.hidden_layers, default=0) < twins.stop or not feels_speed):
+            break
+        row, idle = _input_weights(reflex, car, layout), reflex.idle
+        for depth, table in enumerate(hidden):
+            table[twins] = row
+            row = np.zeros(1 + len(table))
+            row[1:][twins] = 1 / len(table[twins])
+            idle /= 1 + abs(idle) if depth else 1
+        row[0] -= idle
+        output += np.outer(reflex.gain * push, row)
     return genome.astype(np.float32)
 
 
-def _too_slow(car: Car, layout: Layout) -> NDArray[np.float64]:
-    """A bias and input weights whose sum is positive below a speed that grows with the view."""
+def _input_weights(reflex: _Reflex, car: Car, layout: Layout) -> NDArray[np.float64]:
+    """Its bias and weights, whatever the scale and offset of the layout's sensors."""
     row = np.zeros(1 + len(layout.sensors))
-    row[0] = 0.5
+    row[0] = reflex.bias
     for column, sensor in enumerate(layout.sensors, 1):
         if sensor.kind == "forward_speed":
-            per_reading = -4 / car.top_speed_mps
+            per_reading = reflex.per_speed / car.top_speed_mps
         elif sensor.range_m and sensor.angle_deg == 0:
-            per_reading = 1.5 / sensor.range_m
+            per_reading = reflex.per_view / sensor.range_m
         else:
             continue
         row[column] = per_reading * sensor.divisor
-        row[0] += per_reading * sensor.offset
+        row[0] += per_reading * (sensor.offset or 0)
     return row
 
 

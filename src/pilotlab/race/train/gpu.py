@@ -7,13 +7,13 @@ import time
 import warnings
 from collections.abc import Callable, Sequence
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numba import cuda
 from numpy.typing import NDArray
 
-from pilotlab.core.cuda import gpu_kernel, unfused
+from pilotlab.core.cuda import gpu_kernel, to_device, unfused
 from pilotlab.core.single import f32
 from pilotlab.core.streams import u64
 from pilotlab.race.sim.model import new_fleet
@@ -64,7 +64,7 @@ class GpuRollouts:
 
     def __init__(self, models: Sequence[Model]) -> None:
         self._brain = models[0].brain
-        self._models = [_to_device(model) for model in models]
+        self._models = [to_device(model) for model in models]
         self._streams = [cuda.stream() for _ in range(min(len(models), _STREAMS))]
         self._shape = (0, 0)
 
@@ -78,7 +78,7 @@ class GpuRollouts:
         board.noise_keys.copy_to_device(heats.noise_keys.ravel())
         with unfused(), warnings.catch_warnings():
             warnings.filterwarnings("ignore", ".*under-utilization")
-            arguments = _to_device(distribution), heats.first_group, fleet.weights
+            arguments = to_device(distribution), heats.first_group, fleet.weights
             _draw_drivers[_blocks(groups), _THREADS](*arguments)
             first = 0
             # Streams let the tracks run side by side; each waits for the default one above.
@@ -108,8 +108,8 @@ class GpuRollouts:
 
     def _allocate(self, groups: int, episodes: int, weights: int) -> None:
         count = groups * episodes
-        self._fleet = _to_device(new_fleet(self._brain, count, np.zeros((groups, weights), ROW)))
-        self._board = _to_device(
+        self._fleet = to_device(new_fleet(self._brain, count, np.zeros((groups, weights), ROW)))
+        self._board = to_device(
             Board(
                 np.zeros(count, START),
                 np.zeros(count, u64),
@@ -122,10 +122,3 @@ class GpuRollouts:
 
 def _blocks(heats: int) -> int:
     return -(-heats * LANES // _THREADS)
-
-
-def _to_device(value: Any) -> Any:
-    """A copy of nested named tuples with every array on the device."""
-    if isinstance(value, np.ndarray):
-        return cuda.to_device(value)
-    return type(value)(*map(_to_device, value)) if isinstance(value, tuple) else value

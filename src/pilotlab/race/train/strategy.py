@@ -1,8 +1,9 @@
 """The evolution strategy: `ask` for a distribution, `tell` how its drivers scored.
 
 It is the antithetic gradient estimate of Salimans et al. (2017), "Evolution Strategies as a
-Scalable Alternative to Reinforcement Learning", with momentum. Scores are standardised within
-each heat, not ranked: a rank hides how much worse a crash is than a slow corner.
+Scalable Alternative to Reinforcement Learning", with momentum. A driver's score blends its rank in
+its heat, which finds the last tenths among those that get through, with its standardised reward,
+which knows how much worse a crash is than a slow corner.
 """
 
 import math
@@ -12,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pilotlab.core import exact
-from pilotlab.core.jit import kernel
+from pilotlab.core.jit import kernel, step
 from pilotlab.core.single import f32
 from pilotlab.core.streams import u64
 from pilotlab.race.sim.layout import Layout
@@ -26,6 +27,8 @@ from pilotlab.race.train.population import Distribution, change
 _MOMENTUM = 0.8
 _AVERAGING = 0.9
 _MAX_GAIN = 16.0
+_RANKED = 0.6
+_RANK_DEVIATION = math.sqrt((LANES * LANES - 1) / 12)
 _LEVEL_HEAT = 1e-6  # a spread of rewards that says nothing
 # Steering needs a light hand at speed; a pedal must swing from end to end.
 _OUTPUT_SCALES: dict[Control, float] = {"steering": 0.5}
@@ -62,7 +65,8 @@ class Strategy:
         """`rewards` is (groups, episodes, lanes)."""
         pairs = np.zeros(len(rewards) * LANES // 2)
         ascent = np.zeros(len(search.centre))
-        _weigh_changes(distribution, rewards, pairs, ascent)
+        _weigh_pairs(rewards, pairs)
+        _sum_changes(distribution, pairs, ascent)
         # More drivers give a surer estimate, which can be followed farther.
         gain = self._mutation.learning_rate * min(math.sqrt(len(pairs)), _MAX_GAIN)
         velocity = _MOMENTUM * search.velocity + (1 - _MOMENTUM) * gain * ascent / rewards.size
@@ -72,23 +76,36 @@ class Strategy:
 
 
 @kernel
-def _weigh_changes(
-    distribution: Distribution,
-    rewards: NDArray[f32],
-    pairs: NDArray[np.float64],
-    ascent: NDArray[np.float64],
-) -> None:
-    """Sum each pair's change, weighted by how far its plus side beat its minus side, in order."""
+def _weigh_pairs(rewards: NDArray[f32], pairs: NDArray[np.float64]) -> None:
+    """By how much each pair's plus side beat its minus side, summed over its heats."""
     for group in range(len(rewards)):
-        for heat in rewards[group]:
+        for episode in range(rewards.shape[1]):
+            heat = rewards[group, episode]
             mean = variance = 0.0
-            for reward in heat:
-                mean += np.float64(reward) / LANES
-            for reward in heat:
-                variance += (reward - mean) * (reward - mean) / LANES
+            for lane in range(LANES):
+                mean += np.float64(heat[lane]) / LANES
+            for lane in range(LANES):
+                variance += (heat[lane] - mean) * (heat[lane] - mean) / LANES
             for lane in range(0, LANES, 2):
-                lead = np.float64(heat[lane]) - np.float64(heat[lane + 1])
-                pairs[(group * LANES + lane) // 2] += lead / (math.sqrt(variance) + _LEVEL_HEAT)
+                plus, minus = heat[lane], heat[lane + 1]
+                lead = (np.float64(plus) - np.float64(minus)) / (math.sqrt(variance) + _LEVEL_HEAT)
+                places = (_rank(heat, plus) - _rank(heat, minus)) / _RANK_DEVIATION
+                pairs[(group * LANES + lane) // 2] += (1 - _RANKED) * lead + _RANKED * places
+
+
+@step
+def _rank(heat: NDArray[f32], reward: f32) -> float:
+    """Equal rewards share their places."""
+    halves = 0
+    for lane in range(LANES):
+        halves += int(heat[lane] < reward) + int(heat[lane] <= reward)
+    return halves / 2
+
+
+@kernel
+def _sum_changes(
+    distribution: Distribution, pairs: NDArray[np.float64], ascent: NDArray[np.float64]
+) -> None:
     for pair in range(len(pairs)):
         for weight in range(len(ascent)):
             ascent[weight] += pairs[pair] * change(distribution, pair, weight)

@@ -17,6 +17,7 @@ _MAX_S = 3600
 class Trial(NamedTuple):
     ticks: int
     lap_ticks: int | None  # of a lap without contact
+    crashed: bool
     progress: float  # share of the lap
     path: Table  # START: the car at each whole second, for as long as it made headway
 
@@ -33,5 +34,6 @@ def drive_trial(model: Model, genome: NDArray[f32], start: Record, noise_key: in
         drive.advance(TICK_HZ)
     headway = np.array(path[: drive["farthest_tick"] // TICK_HZ + 1], START)
     if drive.status == "finished":
-        return Trial(drive.tick, drive.tick, 1.0, headway)
-    return Trial(drive.tick, None, min(max(drive["progress"] / length, 0.0), 1.0), headway)
+        return Trial(drive.tick, drive.tick, False, 1.0, headway)
+    progress = min(max(drive["progress"] / length, 0.0), 1.0)
+    return Trial(drive.tick, None, drive.status == "crashed", progress, headway)

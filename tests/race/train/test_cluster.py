@@ -1,0 +1,110 @@
+"""On a real local cluster of two workers."""
+
+import ipaddress
+import threading
+import time
+from contextlib import closing, suppress
+from importlib.util import find_spec
+
+import psutil
+import pytest
+
+from pilotlab.core.errors import InputError
+from pilotlab.race.train import cluster
+from pilotlab.race.train.cluster import RayRollouts
+from pilotlab.race.train.history import read_history
+from pilotlab.race.train.run import train
+from tests.race.train.small import TRACKS, evolution, request
+
+pytestmark = pytest.mark.skipif(not find_spec("ray"), reason="the extra 'cluster' is not installed")
+
+LARGE = {"ticks": 4_000_000, "population": 1024}
+
+
+@pytest.fixture(scope="module")
+def rollouts():
+    """While it is open, other runs in this process use its cluster."""
+    with closing(RayRollouts(evolution().job, "local", threads=2, device=None)) as opened:
+        yield opened
+
+
+@pytest.fixture(scope="module")
+def alone(tmp_path_factory):
+    return train(TRACKS, tmp_path_factory.mktemp("alone"), request(**LARGE), threads=1)
+
+
+def our_processes(title=""):
+    found = []
+    for process in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            found += [process] * (title in " ".join(process.cmdline()))
+    return found
+
+
+def test_two_workers_give_the_policy_of_one_process(rollouts, alone, tmp_path):
+    result = train(TRACKS, tmp_path, request(**LARGE), ray="local")
+    assert (result.policy_hash, result.ticks) == (alone.policy_hash, alone.ticks)
+    assert read_history(tmp_path) == read_history(alone.policy.parent)
+    assert result.device == "ray cpu"
+    assert len([p for p in our_processes("ray::") if "numba" in str(p.memory_maps())]) == 2
+
+
+def test_a_worker_killed_in_mid_generation_changes_nothing(rollouts, alone, tmp_path):
+    killed = []
+
+    def kill_a_busy_worker():
+        deadline = time.monotonic() + 20
+        while not killed and time.monotonic() < deadline:
+            for worker in our_processes("ray::_drive_part")[:1]:
+                worker.kill()
+                killed.append(worker)
+
+    killer = threading.Thread(target=kill_a_busy_worker)
+
+    def on_progress(tally, _):
+        if tally.generation == 2:
+            killer.start()
+
+    result = train(TRACKS, tmp_path, request(**LARGE), ray="local", on_progress=on_progress)
+    killer.join()
+    assert killed
+    assert (result.policy_hash, result.ticks) == (alone.policy_hash, alone.ticks)
+    assert read_history(tmp_path) == read_history(alone.policy.parent)
+
+
+def test_a_local_cluster_keeps_to_loopback_and_reports_nothing(rollouts):
+    run = evolution()
+    rollouts.start(*run.plan(run.first_state()))()
+    processes = [psutil.Process(), *our_processes()]
+    sockets = [socket for process in processes for socket in process.net_connections()]
+    assert sum(socket.status == psutil.CONN_LISTEN for socket in sockets) >= 4
+    for socket in sockets:
+        address = ipaddress.ip_address(socket.laddr.ip)
+        assert (getattr(address, "ipv4_mapped", None) or address).is_loopback, socket
+    assert not our_processes("dashboard.py")
+    assert our_processes("raylet")[0].environ()["RAY_USAGE_STATS_ENABLED"] == "0"
+
+
+def test_tracks_do_not_travel_with_a_generation(rollouts, monkeypatch):
+    from ray import cloudpickle
+
+    task, sizes = rollouts._tasks["cpu"], []
+    send = task.remote
+    monkeypatch.setattr(
+        task, "remote", lambda *args: sizes.append(len(cloudpickle.dumps(args))) or send(*args)
+    )
+    run = evolution()
+    rollouts.start(*run.plan(run.first_state()))()
+    assert len(sizes) == 2
+    assert max(sizes) < 16 * run.job.founder.layout.weight_count + 2500
+
+
+def test_asking_a_cluster_without_gpus_for_cuda_is_an_error(rollouts, tmp_path):
+    with pytest.raises(InputError, match="the cluster has no GPU"):
+        train(TRACKS, tmp_path, request(), ray="local", device="cuda")
+
+
+def test_asking_for_ray_without_the_extra_is_an_error(monkeypatch, tmp_path):
+    monkeypatch.setattr(cluster, "find_spec", lambda name: None)
+    with pytest.raises(InputError, match="extra 'cluster'"):
+        train(TRACKS, tmp_path, request(), ray="local")

@@ -1,0 +1,116 @@
+"""What can be checked without a GPU. `pilotlab race check-gpu` does the rest on a real one."""
+
+import os
+import pickle
+import re
+import subprocess
+import sys
+from types import SimpleNamespace
+
+import numba
+import numpy as np
+import pytest
+
+from pilotlab.core import cuda as exact_cuda
+from pilotlab.race.sim.model import new_fleet
+from pilotlab.race.sim.state import CARS, LANES, ROW
+from pilotlab.race.train.gpu_check import differences
+from pilotlab.race.train.rollout import CpuRollouts
+from tests.race.train.small import evolution
+
+pytest.importorskip("numba_cuda")
+
+from numba import cuda
+
+from pilotlab.race.train import gpu
+
+SETTINGS = {"population": 96, "episodes": 2, "episode_s": 1.0, "hidden_layers": (3,)}
+
+
+def ptx_of(function, *arguments):
+    return cuda.compile_ptx(function, tuple(map(numba.typeof, arguments)), cc=(9, 0))[0]
+
+
+@pytest.fixture
+def no_device(monkeypatch):
+    card = SimpleNamespace(compute_capability=(9, 0))
+    monkeypatch.setattr("numba.cuda.dispatcher.get_current_device", lambda: card)
+
+
+def test_the_kernels_compile_without_fused_or_float64_arithmetic(no_device):
+    run = evolution()
+    (distribution, heats), model = run.plan(run.first_state()), run.models[0]
+    fleet = new_fleet(model.brain, 1, np.zeros((1, 1), ROW))
+    lanes = np.zeros((1, LANES))
+    board = gpu.Board(heats.starts[0], heats.noise_keys[0], lanes.astype("f4"), lanes.astype("i4"))
+    with exact_cuda.unfused():
+        kernels = [
+            ptx_of(gpu.draw_drivers, distribution, 0, fleet.weights),
+            ptx_of(gpu.drive_cars, model, fleet, board, 0, 1, 1),
+        ]
+    for ptx in kernels:
+        operations = set(re.findall(r"\b[a-z]+(?:\.\w+)*\.f(?:32|64)\b", ptx))
+        assert "mul.rn.f32" in operations
+        assert not [op for op in operations if re.search(r"^(fma|mad)\.|f64|approx|ftz|full", op)]
+        # Without a rounding mode, the assembler may fuse them later.
+        assert not operations & {"mul.f32", "add.f32", "sub.f32"}
+    assert gpu._drive_cars.targetoptions["lto"] is False
+
+
+def test_the_compiler_would_fuse_if_left_alone(no_device):
+    def multiply_add(values):
+        values[0] = values[1] * values[2] + values[3]
+
+    assert "fma.rn.f32" in ptx_of(multiply_add, np.zeros(4, "f4"))
+
+
+SIMULATED = """
+import pickle, sys
+from pilotlab.race.train.gpu import GpuRollouts
+models, distribution, parts = pickle.load(open(sys.argv[1], "rb"))
+rollouts = GpuRollouts(models)
+scores = [rollouts.start(distribution, heats)() for heats in parts]
+pickle.dump(scores, open(sys.argv[1], "wb"))
+"""
+
+
+def test_the_simulator_gives_the_cpus_bits(tmp_path):
+    """Two tracks, several episodes, a part that fills no whole thread block, and a re-launch."""
+    run = evolution(**SETTINGS)
+    distribution, heats = run.plan(run.first_state())
+    heats.starts["vx"], heats.starts["vy"] = 40 * heats.starts["sin"], -40 * heats.starts["cos"]
+    parts = [heats._replace(ticks=10), heats._replace(ticks=2).part(1, 2)]
+    assert len(set(heats.tracks)) == 2
+    (tmp_path / "work").write_bytes(pickle.dumps((run.models, distribution, parts)))
+    env = os.environ | {"NUMBA_ENABLE_CUDASIM": "1", "NUMBA_DISABLE_JIT": "1"}
+    command = [sys.executable, "-W", "ignore", "-c", SIMULATED, tmp_path / "work"]
+    subprocess.run(command, env=env, check=True)
+    simulated = pickle.loads((tmp_path / "work").read_bytes())
+    for part, scores in zip(parts, simulated, strict=True):
+        expected = CpuRollouts(run.models, 1).start(distribution, part)()
+        assert scores.rewards.tobytes() == expected.rewards.tobytes()
+        assert scores.ticks == expected.ticks
+    assert (simulated[0].rewards < -1).any(), "some cars should have hit a wall"
+    assert len(np.unique(simulated[0].rewards)) > 100
+
+
+def test_the_gate_sees_one_flipped_bit():
+    ours = np.zeros(3, CARS)
+    theirs = ours.copy()
+    assert differences(ours, theirs) == (0, None)
+    theirs["yaw_rate"][2, 5] = -0.0
+    assert differences(ours, theirs) == (1, "car 69, yaw_rate: 0.0 on the CPU, -0.0 on the GPU")
+
+
+@pytest.mark.parametrize("command", [["train", "meadow", "--device", "cuda"], ["check-gpu"]])
+def test_asking_for_cuda_without_a_gpu_or_the_extra_is_an_error(
+    command, run_cli, monkeypatch, tmp_path
+):
+    command = ["race", *command, *(["--out", tmp_path / "run"] * (command[0] == "train"))]
+    monkeypatch.setattr(cuda, "is_available", lambda: False)
+    result = run_cli(*command)
+    assert (result.exit_code, "no NVIDIA GPU" in result.stderr) == (2, True)
+    monkeypatch.setattr(exact_cuda, "find_spec", lambda name: None)
+    result = run_cli(*command)
+    assert (result.exit_code, "extra 'cuda'" in result.stderr) == (2, True)
+    assert not list(tmp_path.iterdir())
