@@ -1,7 +1,9 @@
 import json
+import os
 import socket
 import subprocess
 import sys
+from http.client import HTTPResponse
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -9,7 +11,7 @@ import pytest
 
 from pilotlab.blackbox.layout import Limits
 from pilotlab.core.errors import InputError
-from pilotlab.inspector import app, server
+from pilotlab.inspector import app, peers, server
 from pilotlab.inspector.server import serving
 from pilotlab.race.record import recording
 from pilotlab.race.sim.policy import bundled_policies
@@ -61,6 +63,36 @@ def test_it_listens_on_loopback_with_a_strict_policy(address):
 def test_host_and_origin(address, headers, status):
     assert request(address, "GET", "/", headers=headers)[0] == status
     assert request(address, "POST", "/api/library", headers=headers)[0] == status
+
+
+@pytest.mark.skipif(
+    sys.platform != "linux" or os.geteuid() != 0, reason="only root can give a socket away"
+)
+@pytest.mark.parametrize("host", ["127.0.0.1", "::ffff:127.0.0.1"])
+def test_a_call_from_another_user_is_refused(address, host):
+    if ":" in host and not Path("/proc/net/tcp6").exists():
+        pytest.skip("needs IPv6")
+    with socket.create_connection((host, urlsplit(address).port)) as connection:
+        os.fchown(connection.fileno(), 4321, -1)
+        connection.sendall(b"POST /api/library HTTP/1.1\r\nHost: localhost\r\n\r\n")
+        with HTTPResponse(connection) as response:
+            response.begin()
+            assert (response.status, response.read()[:12]) == (403, b"User refused")
+
+
+@pytest.mark.parametrize(
+    ("user", "other"), [(1000, False), (1001, True), (0, False), (None, False)]
+)
+def test_the_owner_of_a_connection_comes_from_the_kernels_table(tmp_path, monkeypatch, user, other):
+    if user is not None:  # else a system without the table
+        (tmp_path / "tcp").write_text(
+            "sl local_address rem_address st tx_queue rx_queue tr tm->when retrnsmt uid\n"
+            "0: 0100007F:21C2 0100007F:C350 01 0:0 0:0 0 1000 0 71\n"
+            f"1: 0100007F:C350 0100007F:21C2 01 0:0 0:0 0 {user} 0 72\n"
+            "2: 0100007F:C350 0100007F:0016 01 0:0 0:0 0 1002 0 73\n"
+        )
+    monkeypatch.setattr(peers, "_TABLES", [tmp_path / "tcp"])
+    assert peers.is_another_user(("127.0.0.1", 50_000), ("127.0.0.1", 8642)) == other
 
 
 @pytest.mark.parametrize("path", ["/../app.py", "/%2e%2e/app.py", "/shell/../../app.py"])
