@@ -5,7 +5,6 @@ import time
 import pytest
 
 from pilotlab.race.record import recorder
-from pilotlab.race.record.logs import saved_policy
 from pilotlab.race.record.recording import open_race
 from pilotlab.race.sim.policy import save_policy
 from tests.race.drivers import wall_follower
@@ -13,7 +12,7 @@ from tests.race.drivers import wall_follower
 
 @pytest.fixture
 def command(tmp_path):
-    save_policy(saved_policy(wall_follower(speed_mps=10)), tmp_path / "policy.json")
+    save_policy(wall_follower(speed_mps=10), tmp_path / "policy.json")
     return "race", "record", "meadow", tmp_path / "policy.json", "--out", tmp_path / "run.mcap"
 
 

@@ -1,6 +1,7 @@
 """What the server derives from a recording for the page."""
 
 import json
+import math
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ from pilotlab.inspector.race.events import find_events
 from pilotlab.inspector.race.locate import locate
 from pilotlab.race.track.geometry import free_space
 from pilotlab.race.track.load import load_track
-from tests.inspector.examples import call, columns, delayed, document, lap, over_bridges
+from tests.inspector.examples import call, columns, delayed, document, lap, over_bridges, poses_of
 from tests.race.record.examples import meadow, open_document, pose_document
 
 
@@ -60,6 +61,36 @@ def test_a_log_that_begins_before_the_line_begins_below_zero():
     assert -20 < progress[0] < 0 < progress[-1]
 
 
+def test_a_log_of_the_end_of_a_lap_lies_on_that_lap():
+    table = columns(lap())
+    points = np.column_stack([table["x_m"], table["y_m"]]) - meadow().origin
+    progress = locate(meadow(), points[-100:-10]).progress_m
+    assert progress == pytest.approx(table["progress_m"][-100:-10], abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("change", "doubt"),
+    [
+        (lambda pose: {}, None),
+        (lambda pose: {"heading_rad": pose["heading_rad"] + 3 * math.tau}, None),
+        (lambda pose: {"x_m": 64 + pose["x_m"] % 0.1, "y_m": 16 + pose["y_m"] % 0.1}, None),
+        (lambda pose: {"heading_rad": math.degrees(pose["heading_rad"])}, "does not point"),
+        (lambda pose: {"heading_rad": math.pi / 2 - pose["heading_rad"]}, "does not point"),
+        (lambda pose: {"x_m": pose["x_m"] + 5e5}, "positions are off the road"),
+        (
+            lambda pose: {"time_s": -pose["time_s"], "heading_rad": pose["heading_rad"] + math.pi},
+            "against the track's direction",
+        ),
+    ],
+    ids=["clean", "unwrapped", "parked", "degrees", "compass", "elsewhere", "backwards"],
+)
+def test_poses_in_other_units_or_places_are_doubted(address, change, doubt):
+    log = poses_of(lap()) | {"track": document(delayed())["track"]}
+    log["frames"] = sorted((p | change(p) for p in log["frames"]), key=lambda p: p["time_s"])
+    doubts = call(address, "open", file=json.dumps(log).encode())[0]["doubts"]
+    assert [doubt in text for text in doubts] == ([True] if doubt else [])
+
+
 def test_contact_intervals_are_joined_only_where_every_tick_touched():
     log = document(delayed())
     counts = [1, 1, 3, 9, 15, 16, 16]
@@ -84,6 +115,9 @@ def test_the_drawing_is_the_free_space_with_crossing_pieces_on_different_levels(
     pieces = track_drawing(track)["pieces"]
     areas = [shapely.Polygon(piece["outline"], piece["holes"]) for piece in pieces]
     assert all(map(shapely.equals, areas, map(free_space, track.pieces)))
+    for drawn, piece in zip(pieces, track.pieces, strict=True):
+        walls = shapely.MultiLineString([(wall[:2], wall[2:]) for wall in piece.walls])
+        assert shapely.MultiLineString(drawn["walls"]).equals(walls)
     crossing = [
         (pieces[a]["level"], pieces[b]["level"])
         for b in range(len(areas))

@@ -108,6 +108,15 @@ def test_poses_play_with_controls_and_sensors_unavailable(ui):
     expect(ui.heading).to_contain_text("Unverified claim")
 
 
+def test_poses_that_miss_the_track_open_with_a_warning(ui):
+    ui.open(poses_of(lap()))
+    expect(ui.alert).to_be_hidden()
+    ui.pick("Track", "files/utm.csv")
+    expect(ui.alert).to_contain_text("Check run.json")
+    expect(ui.alert).to_contain_text("positions are off the road")
+    expect(ui.button("Play")).to_be_enabled()
+
+
 def test_events_are_clickable_intervals(ui):
     ui.open(crash())
     table = columns(crash())

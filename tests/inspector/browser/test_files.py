@@ -10,7 +10,7 @@ from pilotlab.inspector.race import calls as race_calls
 from pilotlab.inspector.server import serving
 from pilotlab.race.record import recorder, verify
 from pilotlab.race.record.recording import open_race
-from tests.inspector.examples import MARKUP, as_json, columns, crash, delayed, document, lap
+from tests.inspector.examples import MARKUP, as_json, columns, crash, delayed, document, lap, poses
 from tests.race.record.examples import edited
 
 REFUSALS = [
@@ -119,6 +119,9 @@ def test_a_cut_recording_says_so(ui):
     expect(ui.heading).to_contain_text("Cut short")
     ui.tab("Run")
     expect(ui.panel).to_contain_text("The recording was cut short")
+    ui.click("Verify")
+    expect(ui.heading).to_contain_text("VerifiedCut short")
+    assert ui.panel.text_content().count("The recording was cut short") == 1
 
 
 def test_text_from_files_stays_text(ui):
@@ -172,3 +175,13 @@ def test_a_training_folder_shows_its_learning_curve(ui):
     ui.click("Clear the selection and open it")
     expect(ui.alert).to_contain_text("history.csv: line 2")
     expect(ui.heading).to_contain_text("damaged/best.mcap")
+
+
+def test_a_given_log_of_poses_starts_on_the_given_track(blank, folder, tmp_path):
+    (tmp_path / "car.json").write_text(json.dumps(poses([(0, 30, 0, 1.6), (1, 30, 1, 1.6)])))
+    with serving([folder / "ring.csv", tmp_path / "car.json"], port=0) as address:
+        blank.visit(address)
+    expect(blank.heading).to_contain_text("car.json")
+    expect(blank.button("Track position")).to_be_visible()
+    expect(blank.alert).to_be_hidden()
+    assert blank.picked("Track") == "ring.csv"

@@ -89,6 +89,14 @@ def test_an_unavailable_route_gives_reason_and_place(ui):
     assert len(ui.on_map("route")) == 0
 
 
+def test_the_margin_is_for_the_car_on_the_map(ui):
+    ui.pick("Track", "files/ring.csv")
+    ui.pick("Policy", "files/parked.json")
+    ui.open(poses([(0, 30, 0, 1.6)], car_width_m=0.5))
+    ui.suggest_route()
+    expect(ui.page.get_by_label("Margin")).to_have_value("0.25")
+
+
 def test_each_thing_is_cleared_with_what_it_belongs_to(ui):
     def state():
         return {

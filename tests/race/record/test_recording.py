@@ -74,6 +74,7 @@ REFUSALS = [
     ("limits.laps", 2**40, "limits.laps: must be from 1"),
     ("provenance.world", "film", "provenance.world: must be 'race'"),
     ("version", 3, "version: must be the integer 1 or 2, not 3; a newer pilotlab"),
+    ("version", ..., "version: is missing; give 1 for poses alone"),
     ("format", "pilotlab-policy", "is not a race recording"),
     ("sensor", [], "unknown key 'sensor'; did you mean 'sensors'?"),
 ]

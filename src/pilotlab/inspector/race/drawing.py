@@ -1,5 +1,6 @@
 """A track as the page draws it: its own polygons, in its local coordinates, level by level."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
@@ -8,7 +9,7 @@ import shapely
 from pilotlab.core.errors import InputError
 from pilotlab.race.record.logs import as_saved
 from pilotlab.race.track.geometry import free_space, track_length_m
-from pilotlab.race.track.model import Track
+from pilotlab.race.track.model import Segment, Track
 
 
 def track_drawing(track: Track) -> dict[str, Any]:
@@ -16,13 +17,12 @@ def track_drawing(track: Track) -> dict[str, Any]:
     areas = piece_areas(track)
     pieces = [
         {
-            "kind": piece.kind,
             "surface": piece.surface,
             "level": level,
             "hidden": piece.hidden,
             "outline": shapely.get_coordinates(area.exterior).tolist(),
             "holes": [shapely.get_coordinates(ring).tolist() for ring in area.interiors],
-            "walls": piece.walls,
+            "walls": _joined(piece.walls),
         }
         for piece, area, level in zip(track.pieces, areas, _levels(track, areas), strict=True)
     ]
@@ -31,7 +31,7 @@ def track_drawing(track: Track) -> dict[str, Any]:
         "hash": track.content_hash(),
         "origin": track.origin,
         "start": track.start,
-        "length_m": track_length_m(track),
+        "mean_width_m": sum(area.area for area in areas) / track_length_m(track),
         "pieces": pieces,
         "document": msgspec.json.encode(track).decode(),
     }
@@ -47,6 +47,12 @@ def piece_areas(track: Track) -> list[shapely.Polygon]:
             cause = "its free space is not one connected polygon"
             raise InputError(cause, place=f"track.pieces[{index}]") from None
     return areas
+
+
+def _joined(walls: Sequence[Segment]) -> list[Any]:
+    """As long lines, since a thick stroke of separate segments frays on a bend."""
+    lines = shapely.line_merge(shapely.MultiLineString([(w[:2], w[2:]) for w in walls]))
+    return [shapely.get_coordinates(line).tolist() for line in shapely.get_parts(lines)]
 
 
 def _levels(track: Track, areas: list[shapely.Polygon]) -> list[int]:

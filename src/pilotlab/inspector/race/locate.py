@@ -37,6 +37,8 @@ def locate(track: Track, points: Floats) -> Places:
     start = along(0, np.array([[track.start.x_m, track.start.y_m]]))[0]
     # From a leading zero, a log that begins just before the line begins below zero.
     progress = np.unwrap(np.append(0, within_lap - start), period=distances[-1])[1:]
+    if progress.max() < 0:  # the end of a lap, and no run-up to the next
+        progress += distances[-1]
     return Places(pieces, progress)
 
 

@@ -8,12 +8,13 @@ import numpy as np
 
 from pilotlab.core.errors import InputError
 from pilotlab.inspector.packet import Block
+from pilotlab.inspector.race.doubts import heading_doubts, track_doubts
 from pilotlab.inspector.race.drawing import track_drawing
 from pilotlab.inspector.race.events import find_events
 from pilotlab.inspector.race.locate import Floats, locate
 from pilotlab.race.record.columns import Columns, hidden_names, input_names
 from pilotlab.race.record.exchange import log_header
-from pilotlab.race.record.logs import WORLD, DriveLog, Log, saved_policy
+from pilotlab.race.record.logs import WORLD, DriveLog, Log
 from pilotlab.race.record.recording import RaceRecording
 from pilotlab.race.record.samples import Summary
 from pilotlab.race.sim.policy import Policy
@@ -28,10 +29,8 @@ def replay_packet(recording: RaceRecording, selected: Track | None, *, file: byt
     except InputError as error:
         raise InputError(error.cause, recording.name, error.place) from None
     columns = [block.add_column(name, values) for name, values in recording.columns.items()]
-    columns += [
-        block.add_column(name, values, analysis=True)
-        for name, values in _analysis(recording.columns, log.track or selected)
-    ]
+    analysis, doubts = _analysis(recording.columns, log.track or selected)
+    columns += [block.add_column(name, values, analysis=True) for name, values in analysis.items()]
     drive = log if isinstance(log, DriveLog) else None
     header = {
         "world": WORLD,
@@ -42,8 +41,8 @@ def replay_packet(recording: RaceRecording, selected: Track | None, *, file: byt
         "events": find_events(drive) if drive else [],
         "settings": list(_settings(log)),
         "cut_note": recording.cut_note,
+        "doubts": doubts,
         "outcome": _outcome(drive.summary) if drive and drive.summary else None,
-        "track_hash": drawing["hash"] if drawing else log.track_hash,
         "track": drawing,
         "car_length_m": log.car_length_m,
         "car_width_m": log.car_width_m,
@@ -53,10 +52,8 @@ def replay_packet(recording: RaceRecording, selected: Track | None, *, file: byt
 
 
 def policy_summary(policy: Policy) -> dict[str, Any]:
-    policy = saved_policy(policy)
     return {
-        "hash": policy.hash,
-        "car": policy.car.name,
+        "hash": policy.content_hash(),
         "car_width_m": policy.car.width_m,
         "document": msgspec.json.encode(policy).decode(),
     }
@@ -86,24 +83,31 @@ def _drive(log: DriveLog) -> dict[str, Any]:
     }
 
 
-def _analysis(columns: Columns, track: Track | None) -> Iterator[tuple[str, Floats]]:
-    """Stand-ins for columns that were not recorded, under names of their own."""
+def _analysis(columns: Columns, track: Track | None) -> tuple[dict[str, Floats], list[str]]:
+    """Stand-ins for columns that were not recorded, under names of their own, and any doubts."""
 
     def floats(*names: str) -> Floats:
         return np.array([columns[name] for name in names], np.float64).T
 
     points = floats("x_m", "y_m")
+    found: dict[str, Floats] = {}
+    doubts: list[str] = []
     if "vx_mps" not in columns:
+        times_s, headings_rad = floats("time_s", "heading_rad").T
+        doubts += heading_doubts(times_s, points, headings_rad)
         with np.errstate(over="ignore"):
-            speeds = np.hypot(*np.diff(points, axis=0).T) / np.diff(floats("time_s")[:, 0])
-        yield "speed_from_poses_mps", np.append(np.nan, np.where(speeds < np.inf, speeds, np.nan))
+            speeds = np.hypot(*np.diff(points, axis=0).T) / np.diff(times_s)
+        found["speed_from_poses_mps"] = np.append(np.nan, np.where(speeds < np.inf, speeds, np.nan))
     elif "speed_mps" not in columns:
-        yield "speed_from_velocity_mps", np.hypot(*floats("vx_mps", "vy_mps").T)
+        found["speed_from_velocity_mps"] = np.hypot(*floats("vx_mps", "vy_mps").T)
     if track and any(None in columns.get(name, [None]) for name in ("piece", "progress_m")):
         reach = 2 * MAX_EXTENT_M
-        places = locate(track, np.clip(points - track.origin, -reach, reach))
-        yield "nearest_piece", places.pieces.astype(np.float64)
-        yield "track_position_m", places.progress_m
+        local = np.clip(points - track.origin, -reach, reach)
+        places = locate(track, local)
+        found["nearest_piece"] = places.pieces.astype(np.float64)
+        found["track_position_m"] = places.progress_m
+        doubts += track_doubts(track, local, places.progress_m)
+    return found, doubts
 
 
 def _settings(log: Log) -> Iterator[tuple[str, str]]:

@@ -90,6 +90,8 @@ def _decode(parts: dict[str, msgspec.Raw], name: StrPath) -> Log:
     if header.get("format") != FORMAT:
         raise InputError(f'is not a race recording, which has "format": "{FORMAT}"', name)
     version = header.get("version")
+    if version is None:
+        raise InputError("is missing; give 1 for poses alone, or 2", name, "version")
     if type(version) is not int or version not in _VERSIONS:
         cause = f"must be the integer 1 or 2, not {version!r:.20}"
         newer = "; a newer pilotlab may read it" if type(version) is int and version > 2 else ""

@@ -131,8 +131,3 @@ def sample_numbers(units: int, rays: int) -> int:
 def as_saved(value: T) -> T:
     """As it reads back from a file: checked, and with 45.0 for 45, which hashes differently."""
     return convert(msgspec.to_builtins(value), type(value))
-
-
-def saved_policy(policy: Policy) -> Policy:
-    policy = as_saved(msgspec.structs.replace(policy, hash=None))
-    return msgspec.structs.replace(policy, hash=policy.content_hash())

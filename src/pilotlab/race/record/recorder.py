@@ -23,7 +23,6 @@ from pilotlab.race.record.logs import (
     as_saved,
     policy_fields,
     sample_numbers,
-    saved_policy,
 )
 from pilotlab.race.record.sampler import summarise, take_sample
 from pilotlab.race.record.samples import Summary
@@ -63,7 +62,8 @@ def record_drive(
     if seconds is None:
         max_ticks = min(max_ticks, max(1, round(give_up_s * TICK_HZ)))
     track, rewards = as_saved(track), as_saved(rewards or Rewards())
-    policy = saved_policy(msgspec.structs.replace(policy, car=car or policy.car, hash=None))
+    policy = as_saved(msgspec.structs.replace(policy, car=car or policy.car, hash=None))
+    policy = msgspec.structs.replace(policy, hash=policy.content_hash())
     header = Header(
         format=FORMAT,
         track_hash=track.content_hash(),

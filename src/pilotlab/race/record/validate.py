@@ -17,7 +17,6 @@ from pilotlab.race.record.logs import (
     PoseLog,
     as_saved,
     policy_fields,
-    saved_policy,
 )
 from pilotlab.race.record.samples import Decision, Sample
 from pilotlab.race.sim.policy import Policy
@@ -48,7 +47,7 @@ def check_selection(log: Log, name: StrPath, track: Track | None, policy: Policy
         _check_hash("track", recorded, selected, name)
     if policy is not None and isinstance(log, DriveLog):
         recorded = log.policy.content_hash() if log.policy else log.policy_hash
-        _check_hash("policy", recorded, saved_policy(policy).content_hash(), name)
+        _check_hash("policy", recorded, policy.content_hash(), name)
 
 
 def restated(error: InputError) -> InputError:

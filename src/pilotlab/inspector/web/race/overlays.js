@@ -60,7 +60,7 @@ export function mapControls({ keys }, workspace, { viewport, following, showPath
     suggest.disabled = !track.value;
     suggest.ariaPressed = String(route.value !== null);
   });
-  keys.bind("Zoom the map, or reset it", {
+  keys.bind("Reset the map, or zoom it", {
     "+": () => viewport.zoom(ZOOM_STEP),
     "-": () => viewport.zoom(1 / ZOOM_STEP),
     0: () => viewport.reset(),

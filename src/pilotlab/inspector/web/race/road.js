@@ -49,7 +49,7 @@ export class Road {
     }
     // The road covers the inner half of each wall's stroke, so that none of it is painted over.
     context.strokeStyle = context.fillStyle = colour("wall");
-    context.lineWidth = Math.min(8, 1.2 * scale + 2.6) / scale;
+    context.lineWidth = Math.min(8, (this.track.mean_width_m / 10) * scale + 2.6) / scale;
     context.stroke(walls);
     context.fill(joined(shapes.map((s) => s.holes)));
     // As one path, pieces meet without a seam. Other surfaces are then painted on top.
@@ -90,26 +90,26 @@ function boxOf(points) {
  * @returns {Shape}
  */
 function shape(piece) {
-  const walls = new Path2D();
-  piece.walls.forEach(([ax, ay, bx, by], i) => {
-    const before = piece.walls[i - 1];
-    if (before?.[2] !== ax || before[3] !== ay) walls.moveTo(ax, ay);
-    walls.lineTo(bx, by);
-  });
   const holes = joined(piece.holes.map(polygon));
   return {
     piece,
     box: boxOf(piece.outline),
     area: joined([polygon(piece.outline), holes]),
     holes,
-    walls,
+    walls: joined(piece.walls.map(line)),
   };
+}
+
+/** @param {Point[]} points */
+function line(points) {
+  const path = new Path2D();
+  for (const [x, y] of points) path.lineTo(x, y);
+  return path;
 }
 
 /** @param {Point[]} ring */
 function polygon(ring) {
-  const path = new Path2D();
-  for (const [x, y] of ring) path.lineTo(x, y);
+  const path = line(ring);
   path.closePath();
   return path;
 }

@@ -11,7 +11,7 @@
  * @property {number[]} hidden the pieces on another level
  * @property {Point[]} outline
  * @property {Point[][]} holes
- * @property {[number, number, number, number][]} walls
+ * @property {Point[][]} walls
  */
 
 /**
@@ -21,12 +21,12 @@
  * @property {string} hash
  * @property {Point} origin
  * @property {{x_m: number, y_m: number, heading_rad: number}} start
- * @property {number} length_m
+ * @property {number} mean_width_m
  * @property {Piece[]} pieces
  * @property {string} document to send back unread
  */
 
-/** @typedef {{hash: string, car: string, car_width_m: number, document: string}} Policy */
+/** @typedef {{hash: string, car_width_m: number, document: string}} Policy */
 
 /** @typedef {{column: string, kind: string, angle_deg?: number, range_m?: number}} Sensor */
 
@@ -46,7 +46,7 @@
 
 /**
  * @typedef {object} RaceFields
- * @property {string | null} track_hash
+ * @property {string[]} doubts signs of other coordinates or units than the track’s
  * @property {Track | null} track
  * @property {number | null} car_length_m
  * @property {number | null} car_width_m

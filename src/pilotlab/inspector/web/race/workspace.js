@@ -41,6 +41,12 @@ export class Workspace {
   constructor(shell) {
     this.#shell = shell;
     this.recording = shell.recording;
+    for (const run of [this.recording, this.ghost]) {
+      run.subscribe(() => {
+        const { name, doubts } = run.value?.header ?? {};
+        if (doubts?.length) shell.notices.warn(`Check ${name}`, doubts.join(" "));
+      });
+    }
   }
 
   /** @param {string} key empty for none */
@@ -161,7 +167,7 @@ export class Workspace {
   }
 
   #halfWidth() {
-    const width = this.policy.value?.car_width_m ?? this.recording.value?.header.car_width_m;
+    const width = this.recording.value?.header.car_width_m ?? this.policy.value?.car_width_m;
     return width ? width / 2 : undefined;
   }
 

@@ -53,7 +53,8 @@ export function recordingHeading(shell) {
  */
 export function provenanceView({ header, trust }) {
   const verdict = el("p", `callout ${BADGES[trust.state][1]}`, trust.text);
-  const cut = header.cut_note && el("p", "callout bad", header.cut_note);
+  const note = header.cut_note;
+  const cut = note && !trust.text.includes(note) && el("p", "callout bad", note);
   /** @type {Map<string, HTMLTableRowElement[]>} */
   const groups = new Map(["run", "provenance", "summary"].map((group) => [group, []]));
   for (const [key, value] of header.settings) {
