@@ -91,3 +91,9 @@ def test_bad_options(run_cli, out, monkeypatch, options, message):
     assert result.exit_code == 2
     assert message in result.stderr
     assert not list(out.parent.iterdir())
+
+
+def test_the_stated_clearance_is_never_rounded_up(run_cli, tmp_path, monkeypatch):
+    monkeypatch.setattr("pilotlab.race.route.plan.certify", lambda *_: 3.8899)
+    result = run_cli("race", "route", "meadow", "--out", tmp_path / "route.csv")
+    assert "no nearer than 3.88 m" in result.stdout

@@ -1,5 +1,6 @@
 """`pilotlab race route`."""
 
+from decimal import ROUND_FLOOR, Context
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -84,9 +85,10 @@ def _summary(found: "Route", out: Path) -> list[str]:
             f"Route unavailable: {found.reason}.",
             f"Place: {found.place}. Nothing was written.",
         ]
+    at_least_m = Context(prec=3, rounding=ROUND_FLOOR).create_decimal(found.clearance_m)
     return [
         f"Suggested a route of {found.length_m:,.1f} m. It comes no nearer than "
-        f"{found.clearance_m:.3g} m to a wall; the margin is {found.margin_m:g} m.",
+        f"{at_least_m:f} m to a wall; the margin is {found.margin_m:g} m.",
         "It is a geometric guide, not the fastest line.",
         f"Wrote {len(found.points):,} points to {out}",
     ]
