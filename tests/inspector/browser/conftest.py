@@ -1,22 +1,16 @@
 import os
-import shutil
 
 import pytest
 from playwright.sync_api import Error, expect, sync_playwright
 
-from tests.inspector.browser.page import PATIENCE_MS, Inspector
-
-OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+from tests.inspector.browser.page import PATIENCE_MS, Inspector, launch_chromium
 
 
 @pytest.fixture(scope="package")
 def browser_context():
-    found = map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))
     with sync_playwright() as playwright:
         try:
-            browser = playwright.chromium.launch(
-                executable_path=next(filter(None, found), None), args=[*OFFLINE, "--disable-gpu"]
-            )
+            browser = launch_chromium(playwright)
         except Error as error:
             give_up = pytest.fail if os.environ.get("CI") else pytest.skip
             give_up(f"needs Chromium on PATH, or `playwright install chromium`: {error.message}")

@@ -4,12 +4,22 @@ import base64
 import io
 import json
 import re
+import shutil
 
 import numpy as np
 from PIL import Image, ImageColor
 from playwright.sync_api import expect
 
 PATIENCE_MS = 90_000  # a first Record compiles, perhaps on busy cores
+OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+
+
+def launch_chromium(playwright):
+    """The one on PATH, or else Playwright's own."""
+    found = map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))
+    return playwright.chromium.launch(
+        executable_path=next(filter(None, found), None), args=[*OFFLINE, "--disable-gpu"]
+    )
 
 
 def number(text):
