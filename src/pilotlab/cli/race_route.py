@@ -85,7 +85,7 @@ def _summary(found: "Route", out: Path) -> list[str]:
             f"Route unavailable: {found.reason}.",
             f"Place: {found.place}. Nothing was written.",
         ]
-    at_least_m = Context(prec=3, rounding=ROUND_FLOOR).create_decimal(found.clearance_m)
+    at_least_m = Context(prec=3, rounding=ROUND_FLOOR).create_decimal(found.clearance_m or 0)
     return [
         f"Suggested a route of {found.length_m:,.1f} m. It comes no nearer than "
         f"{at_least_m:f} m to a wall; the margin is {found.margin_m:g} m.",
