@@ -20,7 +20,7 @@ def test_the_demo_laps_in_a_folder_of_its_own(run_cli, tmp_path, monkeypatch):
 
 def test_train_prints_the_public_keys_and_takes_its_options(run_cli, tmp_path):
     (tmp_path / "c.toml").write_text("population = 64\nhidden_layers = [4]\n[rewards]\nlap = 2\n")
-    options = ["--config", tmp_path / "c.toml", "--ticks", 100_000, "--seed", 5, "--no-boost"]
+    options = ["--config", tmp_path / "c.toml", "--ticks", "1e5", "--seed", 5, "--no-boost"]
     command = ["race", "train", "meadow", "--out", tmp_path / "run", *options]
     result = run_cli(*command, "--json").json
     assert (result["first_lap_ticks"], result["lap_s"]) == (None, None)

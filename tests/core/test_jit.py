@@ -33,11 +33,12 @@ def test_the_cache_is_used_until_any_source_of_a_kernel_changes(tmp_path):
     for name, text in {"__init__": "", "caller": MAIN, "callee": CALLEE}.items():
         (package / f"{name}.py").write_text(text)
 
-    def run(answer):
+    def run(answer, cache="cache"):
         (package / "constants.py").write_text(f"ANSWER = {answer}")
-        env = os.environ | {"PILOTLAB_CACHE_DIR": str(tmp_path / "cache")}
+        env = os.environ | {"PILOTLAB_CACHE_DIR": str(tmp_path / cache)}
         command = [sys.executable, "-B", "-c", RUN]
         return subprocess.check_output(command, cwd=tmp_path, env=env, text=True).split()
 
     assert [run(1), run(1), run(2)] == [["1", "0"], ["1", "1"], ["2", "0"]]
+    assert run(3, cache="pilotlab/caller.py/unusable") == ["3", "0"]
     assert not list(package.rglob("*.nbi"))

@@ -27,16 +27,16 @@ def check_gpu(
     roads, settings = [load_track(name) for name in tracks or bundled_tracks()], load_config(config)
     with compile_status():
         result = gpu_check.check_gpu(
-            roads, settings, threads, lambda track: say(f"Driving {track} on both ...")
+            roads, settings, threads, lambda case: say(f"Driving on both: {case}")
         )
-    width = max(len("track"), *(len(road.name) for road in roads))
+    width = max(len(check.case) for check in result.checks)
     lines = [
         f"{result.gpu} against {result.threads} CPU threads; speeds in million ticks a second",
-        f"{'track':<{width}}  case          cars   differ       CPU       GPU",
+        f"{'case':<{width}}      cars   differ       CPU       GPU",
     ]
     for check in result.checks:
         lines.append(
-            f"{check.track:<{width}}  {check.case:<8} {check.cars:>9,} {check.differing_cars:>8,}"
+            f"{check.case:<{width}} {check.cars:>9,} {check.differing_cars:>8,}"
             f" {check.cpu_ticks_per_s / 1e6:>9,.1f} {check.gpu_ticks_per_s / 1e6:>9,.1f}"
             f"  {check.first_difference or ''}".rstrip()
         )

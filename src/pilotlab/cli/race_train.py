@@ -15,6 +15,14 @@ if TYPE_CHECKING:
 _MAX_SEED = 2**63 - 1
 
 
+def _count(text: str) -> int:
+    """Takes 2e9 too."""
+    number = float(text)
+    if not (number.is_integer() and number >= 1):
+        raise typer.BadParameter("must be a whole number, at least 1")
+    return int(number)
+
+
 def train(
     tracks: Annotated[
         list[str], typer.Argument(metavar="TRACK...", help="Track files or bundled names.")
@@ -27,7 +35,7 @@ def train(
     ticks: Annotated[
         int | None,
         typer.Option(
-            "--ticks", min=1, metavar="N", help="Car-ticks to spend.", show_default="150000000"
+            "--ticks", parser=_count, metavar="N", help="Car-ticks to spend.", show_default="150e6"
         ),
     ] = None,
     seed: Annotated[
@@ -96,10 +104,11 @@ def train(
 
 
 def finish_training(result: "TrainResult", as_json: bool) -> None:
+    advice = "" if result.interrupted else "; try more --ticks or another --seed"
     lines = [
         f"{track.track}: clean lap in {track.clean_lap_s:.3f} s from a standing start."
         if track.clean_lap_s
-        else f"{track.track}: no lap without contact yet; try more --ticks or another --seed."
+        else f"{track.track}: no lap without contact yet{advice}."
         for track in result.tracks
     ]
     effort = f"{result.ticks / 1e6:,.1f} M ticks in {result.generations:,} generations"

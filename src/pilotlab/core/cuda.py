@@ -27,15 +27,15 @@ def require_gpu() -> str:
     return str(cuda.get_current_device().name)
 
 
-def gpu_kernel(function: Callable[..., None], **options: Any) -> Any:
+def gpu_kernel(function: Callable[..., None]) -> Any:
     """Launch it only within `unfused`."""
     from numba import config, cuda
 
     if config.ENABLE_CUDASIM:
         return cuda.jit(function)
-    with cache_folder_of(function):
+    with cache_folder_of(function) as usable:
         # Link-time optimisation would fuse again what `unfused` kept apart.
-        return cuda.jit(function, fastmath=False, lto=False, cache=True, **options)
+        return cuda.jit(function, fastmath=False, lto=False, cache=usable)
 
 
 def to_device(value: Any) -> Any:

@@ -9,7 +9,7 @@ import ast
 import hashlib
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import TypeVar, cast
@@ -30,17 +30,22 @@ def step(function: Function) -> Function:
 
 
 def kernel(function: Function) -> Function:
-    with cache_folder_of(function):
-        return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+    with cache_folder_of(function) as usable:
+        return cast(Function, numba.njit(cache=usable, nogil=True, **_OPTIONS)(function))
 
 
 @contextmanager
-def cache_folder_of(function: Callable[..., object]) -> Iterator[None]:
-    """Numba reads the folder once, as it decorates; its other users in the process keep theirs."""
-    shared_folder = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(cache_root() / source_hash(function.__module__))
+def cache_folder_of(function: Callable[..., object]) -> Iterator[bool]:
+    """Numba reads the folder once, as it decorates; its other users in the process keep theirs.
+
+    Yields whether the folder can be written. If not, Numba would choose one without the hash.
+    """
+    folder = cache_root() / source_hash(function.__module__)
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    shared_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
     try:
-        yield
+        yield os.access(folder, os.W_OK)
     finally:
         numba.config.CACHE_DIR = shared_folder
 

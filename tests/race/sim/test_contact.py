@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import shapely
 
+from pilotlab.race.sim.cells import LISTS_PER_CELL, NEAR_LIST
 from pilotlab.race.sim.drive import Drive
 from pilotlab.race.sim.starts import station_starts
 from pilotlab.race.track.geometry import free_space
@@ -92,10 +93,11 @@ def test_the_body_never_leaves_its_own_piece_of_road(name):
 
 def test_a_square_hit_bounces_back_without_gaining_energy():
     drive = free_drive(constant(), yard(half=50.0), x=45, speed=20)
-    vx, vy, yaw_rate = trace(drive, 30, "vx", "vy", "yaw_rate")
+    vx, vy, yaw_rate, contacts = trace(drive, 30, "vx", "vy", "yaw_rate", "contacts")
     assert vx[-1] < 0
     assert (vx**2 + vy**2 + yaw_rate**2).max() <= 20**2
-    assert drive["impact_reward"] == pytest.approx(-2 * 20**2 / (2 * 12) / 4.7, rel=0.1)
+    braking_lengths = (vx**2 + vy**2)[:-1][np.diff(contacts) > 0] / (2 * 12) / 4.7
+    assert drive["impact_reward"] == pytest.approx(-2 * braking_lengths.sum(), rel=1e-5)
     assert drive.active
 
 
@@ -118,3 +120,28 @@ def test_a_wedged_car_stops_and_can_reverse_out():
     out = Drive(endless_model(track, back), back.genome(), drive.snapshot())
     out.advance(120)
     assert out["x"] < 25
+
+
+@pytest.mark.parametrize("name", ["quarry", "pretzel"])
+def test_the_index_changes_no_collision(name):
+    """Against lists that hold every wall of the level in every cell."""
+    track, rng = load_track(name), np.random.default_rng(4)
+    model = endless_model(track, constant())
+    road, cells = model.road, np.diff(model.road.pieces["first_cell"])
+    levels = [np.flatnonzero(~np.isin(road.walls["piece"], p.hidden)) for p in track.pieces]
+    lengths = np.zeros((cells.sum(), LISTS_PER_CELL), int)
+    lengths[:, NEAR_LIST] = np.repeat([len(level) for level in levels], cells)
+    everything = road._replace(
+        list_starts=np.cumsum([0, *lengths.ravel()]).astype("u4"),
+        listed=np.concatenate(list(map(np.tile, levels, cells))).astype("u2"),
+    )
+    contacts = 0
+    for start in rng.choice(station_starts(track, constant().car, road), 60):
+        start["vx"], start["vy"] = rng.uniform(-49, 49, 2)
+        genome = constant(steering=rng.uniform(-1, 1), throttle=1).genome()
+        drives = [Drive(m, genome, start) for m in (model, model._replace(road=everything))]
+        for drive in drives:
+            drive.advance(300)
+        assert drives[0].state_hash() == drives[1].state_hash()
+        contacts += drives[0]["contacts"]
+    assert contacts > 1000

@@ -13,9 +13,9 @@ import pytest
 
 from pilotlab.core import cuda as exact_cuda
 from pilotlab.race.sim.model import new_fleet
-from pilotlab.race.sim.state import CARS, LANES, ROW
-from pilotlab.race.train.gpu_check import differences
-from pilotlab.race.train.rollout import CpuRollouts
+from pilotlab.race.sim.state import LANES, ROW
+from pilotlab.race.train.gpu_check import differences, drive_on_cpu, outcome
+from pilotlab.race.train.rollout import Scores
 from tests.race.train.small import evolution
 
 pytest.importorskip("numba_cuda")
@@ -69,7 +69,7 @@ import pickle, sys
 from pilotlab.race.train.gpu import GpuRollouts
 models, distribution, parts = pickle.load(open(sys.argv[1], "rb"))
 rollouts = GpuRollouts(models)
-scores = [rollouts.start(distribution, heats)() for heats in parts]
+scores = [(rollouts.start(distribution, heats)(), rollouts.final_cars()) for heats in parts]
 pickle.dump(scores, open(sys.argv[1], "wb"))
 """
 
@@ -79,27 +79,48 @@ def test_the_simulator_gives_the_cpus_bits(tmp_path):
     run = evolution(**SETTINGS)
     distribution, heats = run.plan(run.first_state())
     heats.starts["vx"], heats.starts["vy"] = 40 * heats.starts["sin"], -40 * heats.starts["cos"]
-    parts = [heats._replace(ticks=10), heats._replace(ticks=2).part(1, 2)]
+    parts = [heats._replace(ticks=14), heats._replace(ticks=2).part(1, 2)]
     assert len(set(heats.tracks)) == 2
     (tmp_path / "work").write_bytes(pickle.dumps((run.models, distribution, parts)))
     env = os.environ | {"NUMBA_ENABLE_CUDASIM": "1", "NUMBA_DISABLE_JIT": "1"}
     command = [sys.executable, "-W", "ignore", "-c", SIMULATED, tmp_path / "work"]
     subprocess.run(command, env=env, check=True)
     simulated = pickle.loads((tmp_path / "work").read_bytes())
-    for part, scores in zip(parts, simulated, strict=True):
-        expected = CpuRollouts(run.models, 1).start(distribution, part)()
-        assert scores.rewards.tobytes() == expected.rewards.tobytes()
-        assert scores.ticks == expected.ticks
-    assert (simulated[0].rewards < -1).any(), "some cars should have hit a wall"
-    assert len(np.unique(simulated[0].rewards)) > 100
+    for part, (scores, cars) in zip(parts, simulated, strict=True):
+        expected = outcome(*drive_on_cpu(run.models, distribution, part, threads=1))
+        assert differences(expected, outcome(cars, scores.rewards)) == (0, None)
+        assert scores.ticks == expected["ticks"].sum()
+    scores, cars = simulated[0]
+    assert cars["contacts"].any()
+    assert len(np.unique(scores.rewards)) > 100
 
 
-def test_the_gate_sees_one_flipped_bit():
-    ours = np.zeros(3, CARS)
-    theirs = ours.copy()
-    assert differences(ours, theirs) == (0, None)
-    theirs["yaw_rate"][2, 5] = -0.0
-    assert differences(ours, theirs) == (1, "car 69, yaw_rate: 0.0 on the CPU, -0.0 on the GPU")
+@pytest.mark.parametrize("faulty", [False, True])
+def test_the_gate_sees_one_flipped_bit(faulty, run_cli, monkeypatch, tmp_path):
+    class Card:
+        """The CPU, standing in."""
+
+        def __init__(self, models):
+            self.models = models
+
+        def start(self, distribution, heats):
+            self.cars, rewards = drive_on_cpu(self.models, distribution, heats, threads=1)
+            self.cars["vx"].view("u4")[0, 5] ^= faulty and len(self.models) > 1
+            return lambda: Scores(rewards, int(self.cars["ticks"].sum()), 0)
+
+        def final_cars(self):
+            return self.cars
+
+    monkeypatch.setattr(gpu, "GpuRollouts", Card)
+    monkeypatch.setattr("pilotlab.race.train.gpu_check.require_gpu", lambda: "stand-in")
+    (tmp_path / "c.toml").write_text("population = 128")
+    command = ["race", "check-gpu", "meadow", "quarry", "--config", tmp_path / "c.toml"]
+    result = run_cli(*command, "--json")
+    assert (result.exit_code, result.json["identical"]) == (int(faulty), not faulty)
+    checks = result.json["checks"]
+    assert [(c["cars"], c["differing_cars"]) for c in checks] == [(128, 0), (128, 0), (96, faulty)]
+    assert checks[-1]["contacts"] > checks[-1]["cars"]
+    assert ("car 5, vx" in run_cli(*command).stdout) == faulty
 
 
 @pytest.mark.parametrize("command", [["train", "meadow", "--device", "cuda"], ["check-gpu"]])

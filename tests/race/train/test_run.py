@@ -42,7 +42,7 @@ def test_the_folder_holds_history_champions_and_a_curve(unbroken):
     result, folder = unbroken
     history = read_history(folder)
     assert [row.generation for row in history] == list(range(1, result.generations + 1))
-    assert 500_000 < history[-1].ticks < result.ticks <= 600_000
+    assert 500_000 < history[-1].ticks == result.ticks <= 600_000
     champions = [load_policy(path) for path in sorted((folder / "champions").iterdir())]
     assert [policy.training.generation for policy in champions] == [r.generation for r in history]
     assert load_policy(folder).hash == result.policy_hash
@@ -58,6 +58,7 @@ def test_an_interrupted_run_keeps_its_best_and_resumes_to_the_same_end(unbroken,
     assert (stopped.interrupted, stopped.generations) == (True, 4)
     assert load_policy(tmp_path).hash == stopped.policy_hash
     assert verify_recording(stopped.recording).identical
+    (tmp_path / "history.csv").write_text("sorted;in a spreadsheet")
     for _ in range(2):  # a finished run stays as it is
         assert train(TRACKS, tmp_path, resume=True).ticks == unbroken[0].ticks
         assert results_in(tmp_path) == results_in(unbroken[1])
@@ -129,7 +130,34 @@ def test_continuing_from_a_policy_never_ends_worse(tmp_path):
     config = TrainConfig(population=32)
     first = train(TRACKS[:1], tmp_path, Request(start_from=parent, ticks=100_000, config=config))
     assert round(first.lap_s, 3) <= read_history(tmp_path)[0].lap_s < 40
+    assert read_history(tmp_path)[-1].best_lap_s == round(first.lap_s, 3)
     assert first.first_lap_ticks < 3000
+
+
+def test_a_folder_takes_one_run_at_a_time(tmp_path):
+    def intrude(*_):
+        with pytest.raises(InputError, match="in use by another run"):
+            train(TRACKS, tmp_path / "run", request(), force=True)
+
+    assert train(TRACKS, tmp_path / "run", request(ticks=1), on_progress=intrude).generations == 1
+
+
+def test_replacing_a_run_from_its_own_policy_never_leaves_it_without(tmp_path):
+    parent = train(TRACKS, tmp_path, request(ticks=1)).policy_hash
+
+    def interrupt(*_):
+        assert load_policy(tmp_path).hash == parent
+        raise KeyboardInterrupt
+
+    again = Request(start_from=load_policy(tmp_path))
+    stopped = train(TRACKS, tmp_path, again, force=True, on_progress=interrupt)
+    assert (stopped.interrupted, stopped.policy_hash) == (True, parent)
+
+
+def test_a_car_that_barely_fits_the_road_is_refused(test_data, tmp_path):
+    with pytest.raises(InputError, match=r"2\.2 m wide.*--car f1tenth"):
+        train([load_track(test_data / "maps" / "Monza_centerline.csv")], tmp_path / "run")
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_config_sets_the_whole_layout(tmp_path):

@@ -1,7 +1,7 @@
 """A car's parameters and its TOML file."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta
@@ -73,12 +73,18 @@ class Car(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
 
 
 def load_car(name: StrPath) -> Car:
-    """A bundled car, or a file. With `base = "gt"`, a file gives only what differs from that."""
+    """A bundled car, or a TOML file."""
     path = locate(name, _BUNDLED, "car")
     table = {"name": path.stem, **read_table(path, _MAX_FILE_BYTES)}
-    if "base" in table:
-        base, bundled = str(table.pop("base")).lower(), bundled_names(_BUNDLED)
-        if base not in bundled:
-            raise InputError(f"unknown car '{base}'; {suggest(base, bundled)}", path, "base")
-        table = read_table(_BUNDLED / f"{base}.toml", _MAX_FILE_BYTES) | table
-    return convert(table, Car, path)
+    return convert(with_base(table, path, "base"), Car, path)
+
+
+def with_base(table: dict[str, Any], file: Path, place: str) -> dict[str, Any]:
+    """With `base = "gt"`, a car's table gives only what differs from that bundled car."""
+    if "base" not in table:
+        return table
+    base, bundled = str(table["base"]).lower(), bundled_names(_BUNDLED)
+    if base not in bundled:
+        raise InputError(f"unknown car '{base}'; {suggest(base, bundled)}", file, place)
+    own = {key: value for key, value in table.items() if key != "base"}
+    return {"name": base, **read_table(_BUNDLED / f"{base}.toml", _MAX_FILE_BYTES), **own}

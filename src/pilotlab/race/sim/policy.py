@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from pilotlab.core.documents import content_hash, convert, read_table
 from pilotlab.core.errors import InputError
 from pilotlab.core.files import StrPath, bundled_names, locate, write_bytes
-from pilotlab.race.sim.car import Car
+from pilotlab.race.sim.car import Car, with_base
 from pilotlab.race.sim.layout import Layout
 
 POLICY_VERSION = 1
@@ -106,6 +106,8 @@ def load_policy(name: StrPath) -> Policy:
         raise InputError(
             f"has policy format {version}, and this pilotlab reads up to {POLICY_VERSION}", path
         )
+    if isinstance(table.get("car"), dict):
+        table["car"] = with_base(table["car"], path, "car.base")
     return convert(table, Policy, path)
 
 

@@ -36,9 +36,10 @@ class RayRollouts:
         if self._connected_here:
             _connect(self._ray, address, threads)
         self._devices = [device] if device else list(_RESOURCES)
-        if device == "cuda" and not self._slots():
+        if not self._slots():
             self.close()
-            raise InputError("CUDA was asked for, but the cluster has no GPU", place="--ray")
+            lacking = " or ".join(_RESOURCES[kind] for kind in self._devices)
+            raise InputError(f"the cluster has no {lacking}", place="--ray")
         self.device = "ray " + "+".join(sorted(set(self._slots())))
         self._job = self._ray.put(job)
         # max_calls=0 keeps a GPU's worker, and the tracks on its card, from one task to the next.
@@ -47,7 +48,7 @@ class RayRollouts:
         self._rates: dict[Device, float] = {"cpu": 1.0, "cuda": 100.0}  # relative, until measured
 
     def start(self, distribution: Distribution, heats: Heats) -> Callable[[], Scores]:
-        slots = self._slots() or self._devices[:1]  # an empty cluster may be about to grow
+        slots = self._slots() or self._devices[:1]  # if all are gone, wait for one
         rates = np.cumsum([0, *(self._rates[device] for device in slots)])
         cuts = np.round(rates / rates[-1] * len(heats.tracks)).astype(int).tolist()
         # In a list, the reference is passed as it is, and only fetched by a worker that lacks it.
@@ -63,7 +64,8 @@ class RayRollouts:
                 results = self._ray.get([part for _, part in parts])
             except self._ray.exceptions.RayError as error:
                 cause = str(getattr(error, "cause", error)).strip()
-                raise UnavailableError(f"a cluster worker failed: {cause}") from None
+                hint = "--resume continues from the last checkpoint"
+                raise UnavailableError(f"a cluster worker failed: {cause}; {hint}") from None
             self._measure([device for device, _ in parts], results)
             scores = [part for part, _ in results]
             return Scores(

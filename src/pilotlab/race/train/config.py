@@ -55,4 +55,7 @@ class TrainConfig(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 def load_config(name: StrPath) -> TrainConfig:
     """A TOML file, or a bundled name."""
     path = locate(name, _BUNDLED, "config")
-    return convert(read_table(path, _MAX_FILE_BYTES), TrainConfig, path)
+    table = read_table(path, _MAX_FILE_BYTES)
+    if isinstance(ticks := table.get("ticks"), float) and ticks.is_integer():  # such as 2e9
+        table["ticks"] = int(ticks)
+    return convert(table, TrainConfig, path)

@@ -49,6 +49,7 @@ class Tally(msgspec.Struct, frozen=True):
     first_lap_ticks: int | None = None
     rollout_cpu_s: float = 0.0
     best: Contender | None = None
+    done: bool = False
 
 
 class State(NamedTuple):
@@ -84,11 +85,11 @@ class Evolution:
         self._strategy.tell(state.search, distribution, scores.rewards)
         drive_trial(self.models[0], state.search.champion, self._grounds[0].standing[0], 0)
 
-    def is_done(self, tally: Tally) -> bool:
-        """The next generation might not fit in the budget. The first always runs."""
+    def _is_last(self, tally: Tally) -> bool:
+        """Another generation, with its trial and the final one, might not fit in the budget."""
         config = self.job.config
         most = config.population * config.episodes * round(config.episode_s * TICK_HZ)
-        return tally.generation > 0 and tally.ticks + most + 3 * tally.trial_ticks > config.ticks
+        return tally.ticks + most + 3 * tally.trial_ticks > config.ticks
 
     def champion(self, state: State, device: str) -> Policy:
         job, tally = self.job, state.tally
@@ -103,7 +104,7 @@ class Evolution:
         return distribution, plan_heats(job.config, self._grounds, state.lessons, job.seed, number)
 
     def advance(self, state: State, rollouts: Rollouts) -> tuple[State, Generation]:
-        """The last champion has its trial while the heats run."""
+        """The previous champion has its trial while the heats run."""
         distribution, heats = self.plan(state)
         finish = rollouts.start(distribution, heats)
         tried = None
@@ -116,17 +117,20 @@ class Evolution:
             ticks=state.tally.ticks + scores.ticks,
             rollout_cpu_s=state.tally.rollout_cpu_s + scores.cpu_s,
         )
-        row = Generation(
-            generation=tally.generation,
-            ticks=tally.ticks,
+        search = self._strategy.tell(state.search, distribution, scores.rewards)
+        state = State(search, state.lessons, tally)
+        if self._is_last(tally):
+            state, tried = self.try_champion(state, rollouts.device)
+            state = state._replace(tally=msgspec.structs.replace(state.tally, done=True))
+        return state, Generation(
+            generation=state.tally.generation,
+            ticks=state.tally.ticks,
             mean_reward=round(float(scores.rewards.mean(dtype=float)), 3),
             best_reward=round(float(scores.rewards.max()), 3),
             progress=round(tried.progress, 4) if tried else None,
             lap_s=_rounded_lap(tried),
-            best_lap_s=_rounded_lap(tally.best),
+            best_lap_s=_rounded_lap(state.tally.best),
         )
-        search = self._strategy.tell(state.search, distribution, scores.rewards)
-        return State(search, state.lessons, tally), row
 
     def try_champion(self, state: State, device: str) -> tuple[State, Contender]:
         policy, began = self.champion(state, device), time.thread_time()

@@ -1,8 +1,11 @@
 """A training folder: its files, and the checkpoint from which a killed run goes on."""
 
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Literal
 
+import filelock
 import msgspec
 import numpy as np
 
@@ -28,15 +31,17 @@ CHAMPIONS_FOLDER = "champions"
 CHECKPOINT_VERSION = 1
 
 _FILES = (CHECKPOINT_FILE, POLICY_FILE, RECORDING_FILE, CURVE_FILE, HISTORY_FILE)
-_MAX_CHECKPOINT_BYTES = 2**27
+_LOCK_FILE = ".lock"
+_MAX_CHECKPOINT_BYTES = 2**29
 
 
 class Progress(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """A `State`, with its arrays as little-endian bytes."""
+    """A `State`, with its arrays as little-endian bytes, and the way there."""
 
     search: tuple[bytes, bytes, bytes]
     lessons: tuple[tuple[bytes, bytes, bool], ...]
     tally: Tally
+    history: tuple[Generation, ...]
 
 
 class Checkpoint(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -66,8 +71,6 @@ class Checkpoint(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_field
 
 class RunFolder:
     def __init__(self, path: Path) -> None:
-        if path.exists() and not path.is_dir():
-            raise InputError("is a file; give the name of a folder", path)
         self.path = path
 
     def earlier_results(self) -> list[Path]:
@@ -75,34 +78,31 @@ class RunFolder:
         return [*(self.path / name for name in _FILES if (self.path / name).exists()), *champions]
 
     def clear(self) -> None:
-        """Remove what an earlier run wrote, and nothing else."""
+        """Remove what an earlier run wrote, and nothing else.
+
+        Its policy stays until `save` replaces it, since the new run may be starting from it.
+        """
         for path in self.earlier_results():
-            path.unlink()
+            if path.name != POLICY_FILE:
+                path.unlink()
 
     def load_checkpoint(self) -> Checkpoint | None:
         path = self.path / CHECKPOINT_FILE
         if not path.exists():
             return None
-        table = read_table(path, _MAX_CHECKPOINT_BYTES)
-        versions = table.get("version"), table.get("rules_version")
-        if versions != (CHECKPOINT_VERSION, RULES_VERSION):
-            raise InputError(
-                f"has format {versions[0]} and rules {versions[1]}, and this pilotlab resumes"
-                f" format {CHECKPOINT_VERSION} with rules {RULES_VERSION}; use --from instead",
-                path,
-            )
-        checkpoint = convert(table, Checkpoint, path)
-        if checkpoint.hash != checkpoint.content_hash():
-            raise InputError("was edited or damaged; continue from the policy with --from", path)
-        return checkpoint
+        try:
+            return _read_checkpoint(path)
+        except InputError as error:
+            hint = "--from starts a new run from the folder's policy"
+            raise InputError(f"{error.cause}; {hint}", path, error.place) from None
 
     def save(
         self, job: Job, track_hashes: tuple[str, ...], state: State, history: list[Generation]
     ) -> None:
         """The checkpoint goes last, so the other files are never behind it."""
-        write_history(self.path, history[: state.tally.generation])
-        if state.tally.best:
-            save_policy(state.tally.best.policy, self.path / POLICY_FILE)
+        write_history(self.path, history)
+        best = state.tally.best
+        save_policy(best.policy if best else job.founder, self.path / POLICY_FILE)
         centre, velocity, champion = (part.tobytes() for part in state.search)
         lessons = tuple(
             (one.path.tobytes(), one.troubles.tobytes(), one.lapped) for one in state.lessons
@@ -112,7 +112,7 @@ class RunFolder:
             config=job.config,
             track_hashes=track_hashes,
             founder=job.founder,
-            progress=Progress((centre, velocity, champion), lessons, state.tally),
+            progress=Progress((centre, velocity, champion), lessons, state.tally, tuple(history)),
         )
         checkpoint = msgspec.structs.replace(checkpoint, hash=checkpoint.content_hash())
         write_bytes(self.path / CHECKPOINT_FILE, msgspec.json.encode(checkpoint))
@@ -120,3 +120,38 @@ class RunFolder:
     def keep_champion(self, generation: int, policy: Policy) -> None:
         path = self.path / CHAMPIONS_FOLDER / f"generation-{generation:06}.json"
         write_bytes(path, msgspec.json.encode(policy), durable=False)
+
+
+@contextmanager
+def claim_folder(path: Path) -> Iterator[RunFolder]:
+    """For one run at a time. A folder made here goes again if nothing was written to it."""
+    if any(part.is_file() for part in (path, *path.parents)):
+        raise InputError("cannot be a folder, since a file is in the way", path)
+    with ExitStack() as held:
+        if not path.exists():
+            path.mkdir(parents=True, exist_ok=True)
+            held.callback(_remove_if_unused, path)
+        try:
+            held.enter_context(filelock.FileLock(path / _LOCK_FILE, timeout=0))
+        except filelock.Timeout:
+            held.pop_all()
+            raise InputError("is in use by another run", path) from None
+        yield RunFolder(path)
+
+
+def _remove_if_unused(path: Path) -> None:
+    if {entry.name for entry in path.iterdir()} <= {_LOCK_FILE}:
+        with suppress(OSError):
+            (path / _LOCK_FILE).unlink(missing_ok=True)
+            path.rmdir()
+
+
+def _read_checkpoint(path: Path) -> Checkpoint:
+    table = read_table(path, _MAX_CHECKPOINT_BYTES)
+    for key, ours in (("version", CHECKPOINT_VERSION), ("rules_version", RULES_VERSION)):
+        if table.get(key, ours) != ours:
+            raise InputError(f"is {table[key]}, and this pilotlab resumes {ours}", path, key)
+    checkpoint = convert(table, Checkpoint, path)
+    if checkpoint.hash != checkpoint.content_hash():
+        raise InputError("was edited or damaged", path)
+    return checkpoint

@@ -6,8 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from pilotlab.core.cuda import require_gpu
+from pilotlab.core.single import f32
 from pilotlab.core.threads import thread_count
 from pilotlab.race.sim.model import scoring
 from pilotlab.race.sim.policy import load_policy
@@ -16,13 +18,12 @@ from pilotlab.race.sim.state import CARS, LANES, STATE, Model, Table
 from pilotlab.race.track.model import Track
 from pilotlab.race.train.config import TrainConfig
 from pilotlab.race.train.evolution import Evolution
-from pilotlab.race.train.job import Job
+from pilotlab.race.train.job import Request, new_job
 from pilotlab.race.train.population import Distribution
-from pilotlab.race.train.rollout import Heats, drive_heats
+from pilotlab.race.train.rollout import Heats, collect, drive_heats
 
 
-class TrackCheck(msgspec.Struct, frozen=True):
-    track: str
+class CaseCheck(msgspec.Struct, frozen=True):
     case: str
     cars: int
     ticks: int
@@ -37,19 +38,19 @@ class GpuCheck(msgspec.Struct, frozen=True):
     gpu: str
     threads: int
     identical: bool
-    checks: list[TrackCheck]
+    checks: list[CaseCheck]
 
 
 def check_gpu(
     tracks: list[Track],
     config: TrainConfig,
     threads: int | None = None,
-    on_track: Callable[[str], None] | None = None,
+    on_case: Callable[[str], None] | None = None,
 ) -> GpuCheck:
-    """Drive one generation of mutants of the bundled `gt` driver on each track, in two ways.
+    """Drive a generation of the bundled driver's mutants on each track, and then on all at once.
 
-    "training" is a generation as training runs it. "rough" adds sensor noise, an offset sensor and
-    a command delay, and drives on after contacts, to reach the rest of the tick.
+    The last case, "rough", reaches the rest of the code: it has sensor noise, an offset sensor and
+    a command delay, drives on after contacts, and leaves out the first group as a cluster's part.
     """
     name, threads = require_gpu(), thread_count(threads)
     policy = load_policy("gt")
@@ -57,64 +58,76 @@ def check_gpu(
         policy.car, sensor_noise=0.05, sensor_forward_m=1.5, command_delay_ticks=4
     )
     checks = []
-    for track in tracks:
-        if on_track:
-            on_track(track.name)
-        for case, car, contacts in (("training", policy.car, 1), ("rough", rough_car, None)):
-            founder = msgspec.structs.replace(policy, car=car, hash=None)
-            evolution = Evolution(Job((track,), founder, config, seed=0))
-            rules = scoring(car, config.rewards, Limits(contacts=contacts))
-            model = evolution.models[0]._replace(scoring=rules)
-            work = evolution.plan(evolution.first_state())
-            checks.append(_compare(track.name, case, model, *work, threads))
+    cases = [(track.name, [track], False) for track in tracks] + [("all, rough", tracks, True)]
+    for case, roads, rough in cases:
+        if on_case:
+            on_case(case)
+        request = Request(start_from=policy, config=config, car=rough_car if rough else None)
+        evolution = Evolution(new_job(roads, request))
+        models, (distribution, heats) = evolution.models, evolution.plan(evolution.first_state())
+        if rough:
+            rules = scoring(rough_car, config.rewards, Limits())
+            models = [model._replace(scoring=rules) for model in models]
+            heats = heats.part(min(1, config.groups - 1), config.groups)
+        checks.append(_compare(case, models, distribution, heats, threads))
     return GpuCheck(name, threads, not any(check.differing_cars for check in checks), checks)
 
 
 def _compare(
-    track: str, case: str, model: Model, distribution: Distribution, heats: Heats, threads: int
-) -> TrackCheck:
+    case: str, models: list[Model], distribution: Distribution, heats: Heats, threads: int
+) -> CaseCheck:
     from pilotlab.race.train.gpu import GpuRollouts
 
-    gpu, warm_up = GpuRollouts([model]), heats._replace(ticks=1)
+    gpu, warm_up = GpuRollouts(models), heats._replace(ticks=1)
     gpu.start(distribution, warm_up)()
     began = time.perf_counter()
     scores = gpu.start(distribution, heats)()
     gpu_s = time.perf_counter() - began
 
-    _final_cars(model, distribution, warm_up.part(0, 1), 1)
+    drive_on_cpu(models, distribution, warm_up.part(0, 1), 1)
     began = time.perf_counter()
-    expected = _final_cars(model, distribution, heats, threads)
+    cars, rewards = drive_on_cpu(models, distribution, heats, threads)
     cpu_s = time.perf_counter() - began
 
-    differing, first = differences(expected, gpu.final_cars())
-    ticks, contacts = (int(expected[key].sum(dtype=np.int64)) for key in ("ticks", "contacts"))
-    cars = len(expected) * LANES
-    return TrackCheck(
-        track, case, cars, ticks, contacts, differing, first, ticks / cpu_s, scores.ticks / gpu_s
+    differing, first = differences(
+        outcome(cars, rewards), outcome(gpu.final_cars(), scores.rewards)
+    )
+    ticks, contacts = (int(cars[key].sum(dtype=np.int64)) for key in ("ticks", "contacts"))
+    return CaseCheck(
+        case, rewards.size, ticks, contacts, differing, first, ticks / cpu_s, scores.ticks / gpu_s
     )
 
 
-def differences(on_cpu: Table, on_gpu: Table) -> tuple[int, str | None]:
-    """How many cars differ in any bit of their state, and a field in which one does."""
-    differing, first = np.zeros((len(on_cpu), LANES), bool), None
-    for field in STATE.names or ():
-        cpu, gpu = on_cpu[field], on_gpu[field]
+def outcome(cars: Table, rewards: NDArray[f32]) -> dict[str, Table]:
+    """Each field of the state, and the reward that training is given, car by car."""
+    return {field: cars[field].ravel() for field in STATE.names or ()} | {"reward": rewards.ravel()}
+
+
+def differences(on_cpu: dict[str, Table], on_gpu: dict[str, Table]) -> tuple[int, str | None]:
+    """How many cars differ in any bit, and a field in which one does."""
+    differing, first = np.zeros(len(on_cpu["reward"]), bool), None
+    for field, cpu in on_cpu.items():
+        gpu = on_gpu[field]
         unequal = cpu.view(np.uint32) != gpu.view(np.uint32)
         differing |= unequal
         if first is None and unequal.any():
             car = np.flatnonzero(unequal)[0]
-            first = f"car {car}, {field}: {cpu.flat[car]} on the CPU, {gpu.flat[car]} on the GPU"
+            first = f"car {car}, {field}: {cpu[car]} on the CPU, {gpu[car]} on the GPU"
     return int(differing.sum()), first
 
 
-def _final_cars(model: Model, distribution: Distribution, heats: Heats, threads: int) -> Table:
-    cars = np.zeros(heats.starts.size, CARS)
+def drive_on_cpu(
+    models: list[Model], distribution: Distribution, heats: Heats, threads: int
+) -> tuple[Table, NDArray[f32]]:
+    """The final cars of each heat, and their rewards."""
+    cars, rewards = np.zeros(heats.starts.size, CARS), np.zeros((heats.starts.size, LANES), f32)
     queue = iter(range(len(cars)))
 
     def work(_: int) -> None:
-        for number, fleet in drive_heats([model], distribution, heats, queue):
+        for number, fleet in drive_heats(models, distribution, heats, queue):
             cars[number] = fleet.cars[0]
+            collect(fleet, rewards[number])
 
     with ThreadPoolExecutor(threads) as pool:
         list(pool.map(work, range(threads)))
-    return cars
+    return cars, rewards

@@ -18,8 +18,8 @@ class Generation(msgspec.Struct, frozen=True):
     ticks: int  # spent by its end
     mean_reward: float  # of its episodes, which start elsewhere in each generation
     best_reward: float
-    # Of the champion that it started from, where that had a trial: the share of a lap driven
-    # without contact, as a mean over the tracks, and the clean lap on the first track.
+    # Of the latest champion's trial, where there was one: the share of a lap driven without
+    # contact, as a mean over the tracks, and the clean lap on the first track.
     progress: float | None
     lap_s: float | None
     best_lap_s: float | None  # on the first track, of the best policy so far

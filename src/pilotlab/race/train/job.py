@@ -1,5 +1,7 @@
 """From what the user asked for, or what a checkpoint holds, to the job that decides a run."""
 
+import math
+import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -19,6 +21,7 @@ from pilotlab.race.train.config import TrainConfig
 from pilotlab.race.train.founder import default_layout, founder_genome
 
 MAX_TRACKS = 1000
+_MIN_ROAD_WIDTHS = 1.25  # of the car
 _MAX_POPULATION_WEIGHTS = 2**29
 
 
@@ -53,6 +56,8 @@ def new_job(tracks: Sequence[Track], request: Request) -> Job:
         raise InputError(f"training takes from 1 to {MAX_TRACKS:,} tracks, not {len(tracks):,}")
     config, seed, parent = _config(request, TrainConfig()), request.seed or 0, request.start_from
     car = _car(request, parent.car if parent else load_car("gt"))
+    for track in tracks:
+        _check_room(track, car)
     layout = _layout(config, parent.layout if parent else default_layout(car))
     if parent and layout != parent.layout:
         raise InputError(
@@ -62,6 +67,16 @@ def new_job(tracks: Sequence[Track], request: Request) -> Job:
         raise InputError(f"population times weights may be at most {_MAX_POPULATION_WEIGHTS:,}")
     genome = parent.genome() if parent else founder_genome(car, layout, seed)
     return Job(tuple(tracks), make_policy(car, layout, genome), config, seed)
+
+
+def _check_room(track: Track, car: Car) -> None:
+    width_m = statistics.median(math.dist(p.gate[:2], p.gate[2:]) for p in track.pieces)
+    if width_m < _MIN_ROAD_WIDTHS * car.width_m:
+        raise InputError(
+            f"its road is {width_m:.2g} m wide, too narrow for the car '{car.name}'"
+            f" ({car.width_m:g} m); choose a smaller one, such as --car f1tenth",
+            track.name,
+        )
 
 
 def changed_option(job: Job, request: Request) -> str | None:

@@ -56,32 +56,30 @@ class CpuRollouts:
     def __init__(self, models: Sequence[Model], threads: int) -> None:
         self._models, self._threads = models, threads
         self._pool = ThreadPoolExecutor(threads)
+        self._queue: Iterator[int] = iter(())
 
     def start(self, distribution: Distribution, heats: Heats) -> Callable[[], Scores]:
         rewards = np.empty((*heats.starts.shape, LANES), f32)
-        queue = iter(range(heats.starts.size))
+        queue = self._queue = iter(range(heats.starts.size))
 
         def work() -> tuple[int, float]:
             began, ticks = time.thread_time(), 0
             for heat, fleet in drive_heats(self._models, distribution, heats, queue):
-                ticks += _collect(fleet, rewards.reshape(-1, LANES)[heat])
+                ticks += collect(fleet, rewards.reshape(-1, LANES)[heat])
             return ticks, time.thread_time() - began
 
         # The caller is the last of the threads, once it has done whatever else it has to do.
         others = [self._pool.submit(work) for _ in range(min(self._threads, heats.starts.size) - 1)]
 
         def finish() -> Scores:
-            try:
-                done = [work()]
-            finally:
-                for _ in queue:  # after an interrupt, leave the others nothing to begin
-                    pass
-            done += [other.result() for other in others]
+            done = [work(), *(other.result() for other in others)]
             return Scores(rewards, sum(ticks for ticks, _ in done), sum(s for _, s in done))
 
         return finish
 
     def close(self) -> None:
+        for _ in self._queue:  # after an interrupt, leave the threads nothing to begin
+            pass
         self._pool.shutdown()
 
 
@@ -107,7 +105,8 @@ def _draw_group(distribution: Distribution, group: int, weights: Table) -> None:
 
 
 @kernel
-def _collect(fleet: Fleet, rewards: NDArray[f32]) -> int:
+def collect(fleet: Fleet, rewards: NDArray[f32]) -> int:
+    """Copy the first block's rewards out, and count its ticks."""
     ticks = 0
     for lane in range(LANES):
         rewards[lane] = total_reward(fleet.cars[0], lane)

@@ -2,25 +2,31 @@
 
 import time
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
+from typing import get_args
 
 import msgspec
 
 from pilotlab.core.cuda import require_gpu
-from pilotlab.core.errors import InputError
+from pilotlab.core.errors import InputError, suggest
 from pilotlab.core.files import StrPath
 from pilotlab.core.threads import thread_count
 from pilotlab.race.record.recorder import record_drive
-from pilotlab.race.sim.policy import save_policy
 from pilotlab.race.sim.rules import TICK_HZ
 from pilotlab.race.track.model import Track
 from pilotlab.race.train.cluster import RayRollouts
 from pilotlab.race.train.curve import draw_learning_curve
 from pilotlab.race.train.devices import Device, local_rollouts
-from pilotlab.race.train.evolution import Evolution, State, Tally
-from pilotlab.race.train.folder import CURVE_FILE, POLICY_FILE, RECORDING_FILE, RunFolder
-from pilotlab.race.train.history import Generation, read_history
+from pilotlab.race.train.evolution import Evolution, Tally
+from pilotlab.race.train.folder import (
+    CURVE_FILE,
+    POLICY_FILE,
+    RECORDING_FILE,
+    Checkpoint,
+    RunFolder,
+    claim_folder,
+)
 from pilotlab.race.train.job import Job, Request, changed_option, new_job
 from pilotlab.race.train.rollout import Rollouts
 
@@ -64,88 +70,88 @@ def train(
     `on_progress` gets the tally and the budget of ticks, at the start and after each generation.
     Ctrl-C ends the run early with all its files, and `resume` then continues it.
     """
-    folder, hashes = RunFolder(Path(out)), tuple(track.content_hash() for track in tracks)
-    request = request or Request()
-    if resume and (checkpoint := folder.load_checkpoint()):
-        job = Job(tuple(tracks), checkpoint.founder, checkpoint.config, checkpoint.seed)
-        changed = "TRACK" if hashes != checkpoint.track_hashes else changed_option(job, request)
-        if changed:
-            raise InputError(
-                f"its run began with another {changed}; --resume continues a run as it was,"
-                " and --from starts a new one from its policy",
-                folder.path,
-            )
-        history = read_history(folder.path)[: checkpoint.progress.tally.generation]
-    else:
-        checkpoint, job, history = None, new_job(tracks, request), []
-        if folder.earlier_results() and not force:
-            cause = (
-                "has no checkpoint to resume"
-                if resume
-                else "holds an earlier run; pass --resume to continue it"
-            )
-            raise InputError(f"{cause}, or --force to replace it", folder.path)
+    if device not in (None, *get_args(Device)):
+        raise InputError(suggest(str(device), get_args(Device)), place="device")
     if device == "cuda" and not ray:
         require_gpu()
-    evolution, threads = Evolution(job), thread_count(threads)
-    rollouts: Rollouts = (
-        RayRollouts(job, ray, threads, device)
-        if ray
-        else local_rollouts(evolution.models, device or "cpu", threads)
-    )
-    with closing(rollouts):
-        evolution.warm_up(rollouts)
-        if not checkpoint:
-            folder.clear()
-        run = _Run(evolution, folder, hashes, checkpoint.state() if checkpoint else None, history)
-        try:
-            run.evolve(rollouts, on_progress or (lambda tally, budget: None))
-        except KeyboardInterrupt:
-            return run.conclude(rollouts.device, interrupted=True)
-    return run.conclude(rollouts.device, interrupted=False)
+    threads = thread_count(threads)
+    with claim_folder(Path(out)) as folder:
+        run = _Run(folder, tracks, request or Request(), resume, force)
+        rollouts: Rollouts = (
+            RayRollouts(run.evolution.job, ray, threads, device)
+            if ray
+            else local_rollouts(run.evolution.models, device or "cpu", threads)
+        )
+        with closing(rollouts):
+            run.begin(rollouts)
+            with suppress(KeyboardInterrupt):
+                run.evolve(rollouts, on_progress or (lambda tally, budget: None))
+        return run.conclude(rollouts.device)
 
 
 class _Run:
     def __init__(
         self,
-        evolution: Evolution,
         folder: RunFolder,
-        track_hashes: tuple[str, ...],
-        state: State | None,
-        history: list[Generation],
+        tracks: Sequence[Track],
+        request: Request,
+        resume: bool,
+        force: bool,
     ) -> None:
-        self._evolution, self._folder, self._track_hashes = evolution, folder, track_hashes
-        self._state, self._history = state or evolution.first_state(), history
+        self._folder, self._track_hashes = folder, tuple(track.content_hash() for track in tracks)
+        self._resumed = folder.load_checkpoint() if resume else None
+        if self._resumed:
+            job = self._resumed_job(self._resumed, tracks, request)
+        elif force or not folder.earlier_results():
+            job = new_job(tracks, request)
+        elif resume:
+            raise InputError("has no checkpoint to resume; --force replaces its run", folder.path)
+        else:
+            raise InputError(
+                "holds an earlier run; --resume continues it, and --force replaces it", folder.path
+            )
+        self.evolution = Evolution(job)
+        self._state = self._resumed.state() if self._resumed else self.evolution.first_state()
+        self._history = list(self._resumed.progress.history) if self._resumed else []
+
+    def _resumed_job(self, saved: Checkpoint, tracks: Sequence[Track], request: Request) -> Job:
+        job = Job(tuple(tracks), saved.founder, saved.config, saved.seed)
+        same_tracks = self._track_hashes == saved.track_hashes
+        if changed := changed_option(job, request) if same_tracks else "TRACK":
+            raise InputError(
+                f"its run began with another {changed}; --resume continues a run as it was,"
+                " and --from starts a new one from its policy",
+                self._folder.path,
+            )
+        return job
+
+    def begin(self, rollouts: Rollouts) -> None:
+        """An earlier run goes only once this one is known to work."""
+        self.evolution.warm_up(rollouts)
+        if not self._resumed:
+            self._folder.clear()
+        self._save()
 
     def evolve(self, rollouts: Rollouts, on_progress: Callable[[Tally, int], None]) -> None:
-        evolution, save_at = self._evolution, 0.0
-        while True:
-            on_progress(self._state.tally, evolution.job.config.ticks)
-            if time.monotonic() >= save_at:
-                self._save()
-                save_at = time.monotonic() + _CHECKPOINT_EVERY_S
-            if evolution.is_done(self._state.tally):
-                return
+        evolution, saved_at = self.evolution, time.monotonic()
+        on_progress(self._state.tally, evolution.job.config.ticks)
+        while not self._state.tally.done:
             state, row = evolution.advance(self._state, rollouts)
             self._folder.keep_champion(row.generation, evolution.champion(state, rollouts.device))
             self._history.append(row)
             self._state = state  # last, so that an interrupt finds a whole generation or none
+            on_progress(state.tally, evolution.job.config.ticks)
+            if time.monotonic() >= saved_at + _CHECKPOINT_EVERY_S:
+                self._save()
+                saved_at = time.monotonic()
 
-    def conclude(self, device: str, interrupted: bool) -> TrainResult:
-        """Try the last champion too. The checkpoint leaves that out, as an unbroken run would."""
+    def conclude(self, device: str) -> TrainResult:
         self._save()
-        job, path = self._evolution.job, self._folder.path
-        state, _ = self._evolution.try_champion(self._state, device)
-        tally, best = state.tally, state.tally.best
-        assert best
-        save_policy(best.policy, path / POLICY_FILE)
-        drive = record_drive(
-            job.tracks[0],
-            best.policy,
-            path / RECORDING_FILE,
-            rewards=job.config.rewards,
-            force=True,
-        )
+        job, path, tally = self.evolution.job, self._folder.path, self._state.tally
+        # Interrupted in the first generation, a run has only its founder.
+        best = tally.best or self.evolution.try_champion(self._state, device)[1]
+        recording, rewards = path / RECORDING_FILE, job.config.rewards
+        drive = record_drive(job.tracks[0], best.policy, recording, rewards=rewards, force=True)
         title = ", ".join(track.name for track in job.tracks)
         draw_learning_curve(self._history[: tally.generation], title, path / CURVE_FILE)
         return TrainResult(
@@ -161,10 +167,11 @@ class _Run:
                 for track, ticks in zip(job.tracks, best.lap_ticks, strict=True)
             ],
             device=device,
-            interrupted=interrupted,
+            interrupted=not tally.done,
             policy=path / POLICY_FILE,
-            recording=path / RECORDING_FILE,
+            recording=recording,
         )
 
     def _save(self) -> None:
-        self._folder.save(self._evolution.job, self._track_hashes, self._state, self._history)
+        history = self._history[: self._state.tally.generation]
+        self._folder.save(self.evolution.job, self._track_hashes, self._state, history)

@@ -1,0 +1,54 @@
+"""The docs' examples and links."""
+
+import re
+from pathlib import Path
+
+import msgspec
+import pytest
+
+from pilotlab.race.sim.car import load_car
+from pilotlab.race.sim.drive import start_drive
+from pilotlab.race.sim.policy import load_policy
+from pilotlab.race.sim.rules import Limits
+from pilotlab.race.track.load import load_track
+from pilotlab.race.train.config import TrainConfig, load_config
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def example(page, language):
+    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
+    return re.search(f"```{language}\n(.*?)```", text, re.DOTALL)[1]
+
+
+def test_the_python_example_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    exec(example("python.md", "python"), names)
+    assert names["summary"].lap_s
+    assert (tmp_path / "lap.csv").exists()
+
+
+def test_the_example_config_shows_the_defaults(tmp_path):
+    (tmp_path / "c.toml").write_text(example("training.md", "toml"))
+    unset = dict.fromkeys(["sensors", "hidden_layers", "outputs", "decision_interval"])
+    assert msgspec.structs.replace(load_config(tmp_path / "c.toml"), **unset) == TrainConfig()
+
+
+def test_the_example_car_loads(tmp_path):
+    (tmp_path / "c.toml").write_text(example("cars.md", "toml"))
+    assert load_car(tmp_path / "c.toml").command_delay_ticks == 3
+
+
+def test_the_example_policy_laps(tmp_path):
+    (tmp_path / "p.json").write_text(example("policies.md", "json"))
+    drive = start_drive(load_track("meadow"), load_policy(tmp_path / "p.json"), Limits(laps=1))
+    drive.advance(10_000)
+    assert drive.status == "finished"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
