@@ -1,6 +1,10 @@
 """On a real local cluster of two workers."""
 
 import ipaddress
+import json
+import socket
+import subprocess
+import sys
 import threading
 import time
 from contextlib import closing, suppress
@@ -13,6 +17,7 @@ from pilotlab.core.errors import InputError
 from pilotlab.race.train import cluster
 from pilotlab.race.train.cluster import RayRollouts
 from pilotlab.race.train.history import read_history
+from pilotlab.race.train.job import Request
 from pilotlab.race.train.run import train
 from tests.race.train.small import TRACKS, evolution, request
 
@@ -39,6 +44,13 @@ def our_processes(title=""):
         with suppress(psutil.Error):
             found += [process] * (title in " ".join(process.cmdline()))
     return found
+
+
+def train_elsewhere(out, *options):
+    command = ["race", "train", "meadow", "--ticks", "300000", "--out", out, *options, "--json"]
+    return subprocess.run(
+        [sys.executable, "-m", "pilotlab", *command], capture_output=True, text=True
+    )
 
 
 def test_two_workers_give_the_policy_of_one_process(rollouts, alone, tmp_path):
@@ -76,11 +88,11 @@ def test_a_local_cluster_keeps_to_loopback_and_reports_nothing(rollouts):
     run = evolution()
     rollouts.start(*run.plan(run.first_state()))()
     processes = [psutil.Process(), *our_processes()]
-    sockets = [socket for process in processes for socket in process.net_connections()]
-    assert sum(socket.status == psutil.CONN_LISTEN for socket in sockets) >= 4
-    for socket in sockets:
-        address = ipaddress.ip_address(socket.laddr.ip)
-        assert (getattr(address, "ipv4_mapped", None) or address).is_loopback, socket
+    links = [link for process in processes for link in process.net_connections()]
+    assert sum(link.status == psutil.CONN_LISTEN for link in links) >= 4
+    for link in links:
+        address = ipaddress.ip_address(link.laddr.ip)
+        assert (getattr(address, "ipv4_mapped", None) or address).is_loopback, link
     assert not our_processes("dashboard.py")
     assert our_processes("raylet")[0].environ()["RAY_USAGE_STATS_ENABLED"] == "0"
 
@@ -108,3 +120,20 @@ def test_asking_for_ray_without_the_extra_is_an_error(monkeypatch, tmp_path):
     monkeypatch.setattr(cluster, "find_spec", lambda name: None)
     with pytest.raises(InputError, match="extra 'cluster'"):
         train(TRACKS, tmp_path, request(), ray="local")
+
+
+def test_another_process_joins_by_address(rollouts, tmp_path):
+    import ray
+
+    address = ray.get_runtime_context().gcs_address
+    assert address.startswith("127.0.0.1:")
+    joined = json.loads(train_elsewhere(tmp_path / "joined", "--ray", address).stdout)
+    here = train(TRACKS[:1], tmp_path / "here", Request(ticks=300_000))
+    assert (joined["policy_hash"], joined["device"]) == (here.policy_hash, "ray cpu")
+
+
+def test_an_address_where_nothing_listens_is_an_error(tmp_path):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        result = train_elsewhere(tmp_path, "--ray", f"127.0.0.1:{closed.getsockname()[1]}")
+    assert (result.returncode, "no Ray cluster answers" in result.stderr) == (2, True)

@@ -58,10 +58,12 @@ class Drive:
 
     def advance(self, ticks: int) -> None:
         """Stops early if the car retires."""
-        end = self.tick + ticks
-        while self.active and self.tick < end:
-            stop = min(end, self.tick + _LAP_POLL_TICKS)
-            cpu.advance_car(self.model, self.fleet, self.tick, stop)
+        tick = self.tick
+        end = tick + ticks
+        stride = ticks if self.model.scoring.max_laps == 1 else _LAP_POLL_TICKS
+        while tick < end and self.active:
+            cpu.advance_car(self.model, self.fleet, tick, min(end, tick + stride))
+            tick += stride
             if self["laps"] > len(self.lap_ticks):
                 self.lap_ticks.append(self["last_lap_ticks"])
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from pilotlab.core.jit import step
-from pilotlab.core.single import ZERO, f32, rotate, unrotate
+from pilotlab.core.single import ZERO, f32, lesser, rotate, unrotate
 from pilotlab.core.streams import normal, u64
 from pilotlab.race.sim.cells import direction_bin, first_list
 from pilotlab.race.sim.layout import (
@@ -75,18 +75,18 @@ def _cast_rays(road: Road, sensor: Record, cars: Record, hit: Record, lanes: ran
 
 
 @step
-def _nearest_wall(road: Road, cars: Record, lane: int, nearest: f32) -> f32:
+def _nearest_wall(road: Road, cars: Record, lane: int, limit: f32) -> f32:
     x, y, dx, dy = cars.sensor_x[lane], cars.sensor_y[lane], cars.ray_dx[lane], cars.ray_dy[lane]
     number = cars.ray_list[lane]
     entry, end = road.list_starts[number], road.list_starts[number + np.uint32(1)]
+    nearest = limit
     while entry < end:
         wall = road.walls[road.listed[entry]]
         entry = np.uint32(entry + np.uint32(1))
         ax, ay, bx, by = wall.ax - x, wall.ay - y, wall.bx - x, wall.by - y
         # Two walls compute the same side for the corner they share, so no ray slips between.
         a_left, b_left = dx * ay - dy * ax, dx * by - dy * bx
-        if a_left <= ZERO and b_left >= ZERO:
-            distance = (ax * by - ay * bx) / (b_left - a_left)
-            if ZERO < distance < nearest:
-                nearest = distance
+        distance = (ax * by - ay * bx) / (b_left - a_left)
+        crosses = (a_left <= ZERO) & (b_left >= ZERO) & (distance > ZERO)  # no branch to mispredict
+        nearest = lesser(distance if crosses else limit, nearest)
     return nearest

@@ -6,11 +6,13 @@ may run it again wherever it likes when a worker dies.
 
 import logging
 import os
+import socket
 import time
 from collections.abc import Callable
 from importlib.util import find_spec
 from typing import Any
 from unittest.mock import patch
+from urllib.parse import urlsplit
 
 import numpy as np
 
@@ -22,6 +24,7 @@ from pilotlab.race.train.population import Distribution
 from pilotlab.race.train.rollout import Heats, Rollouts, Scores
 
 _RETRIES = 10
+_CONNECT_TIMEOUT_S = 10
 _LOCAL_STORE_BYTES = 2**28
 _RESOURCES: dict[Device, str] = {"cpu": "CPU", "cuda": "GPU"}
 
@@ -129,8 +132,9 @@ def _connect(ray: Any, address: str, threads: int) -> None:
     quiet = {"logging_level": logging.ERROR, "log_to_driver": False}
     if address != "local":
         try:
+            _knock(address)
             ray.init(address, **quiet)
-        except (ConnectionError, ValueError, RuntimeError) as error:
+        except (OSError, ValueError, RuntimeError) as error:
             raise InputError(
                 f"no Ray cluster answers at {address}: {error}", place="--ray"
             ) from None
@@ -149,3 +153,10 @@ def _connect(ray: Any, address: str, threads: int) -> None:
             object_store_memory=_LOCAL_STORE_BYTES,
             **quiet,
         )
+
+
+def _knock(address: str) -> None:
+    """Ray would retry a wrong address for many minutes."""
+    url = urlsplit(address if "//" in address else f"//{address}")
+    if url.port:
+        socket.create_connection((url.hostname, url.port), _CONNECT_TIMEOUT_S).close()
