@@ -68,7 +68,7 @@ def test_steady_cornering_matches_the_understeer_formula(name):
     assert drive["yaw_rate"] == pytest.approx(expected, rel=0.01)
 
 
-@pytest.mark.parametrize(("name", "surface"), itertools.product(CARS, SURFACE_GRIP))
+@pytest.mark.parametrize(("name", "surface"), list(itertools.product(CARS, SURFACE_GRIP)))
 def test_no_command_beats_the_friction_circle(name, surface):
     car = car_with(name, drag_kg_per_m=0.0)
     most = 0
@@ -86,7 +86,7 @@ def test_no_command_beats_the_friction_circle(name, surface):
     assert most == pytest.approx(car.grip_mps2 * SURFACE_GRIP[surface], rel=0.01)
 
 
-@pytest.mark.parametrize(("name", "steering"), itertools.product(CARS, [0.05, 0.3, 1]))
+@pytest.mark.parametrize(("name", "steering"), list(itertools.product(CARS, [0.05, 0.3, 1])))
 def test_coasting_round_a_bend_never_gains_energy(name, steering):
     car = car_with(name, drag_kg_per_m=0.0)
     for share in (0.02, 0.2, 0.9):
@@ -102,7 +102,9 @@ def test_a_car_at_rest_stays_exactly_there(name):
     assert not trace(drive, 120, "x", "y", "vx", "vy", "yaw_rate", "sin").any()
 
 
-@pytest.mark.parametrize(("name", "speed"), itertools.product(CARS, [0.02, 0.3, 1, -0.02, -1]))
+@pytest.mark.parametrize(
+    ("name", "speed"), list(itertools.product(CARS, [0.02, 0.3, 1, -0.02, -1]))
+)
 def test_crawling_and_reversing_follow_the_steering_geometry(name, speed):
     car = load_car(name)
     drive = free_drive(constant(car, steering=0.5), speed=speed)
