@@ -12,6 +12,7 @@ from pilotlab.race.sim.layout import Sensor
 from pilotlab.race.sim.policy import load_policy
 from pilotlab.race.track.load import load_track
 from pilotlab.race.train.config import TrainConfig
+from pilotlab.race.train.evolution import Contender
 from pilotlab.race.train.history import read_history
 from pilotlab.race.train.job import Request
 from pilotlab.race.train.run import train
@@ -186,3 +187,11 @@ def test_a_real_circuit_is_learnt(file, car, test_data, tmp_path):
     checked = verify_recording(result.recording)
     assert (checked.identical, checked.laps, checked.contacts) == (True, 1, 0)
     assert result.lap_s == result.tracks[0].clean_lap_s == checked.lap_times_s[0]
+
+
+def test_a_driver_that_lasts_beats_a_slightly_faster_one_that_does_not():
+    def contender(lap_ticks, fragile):
+        return Contender(load_policy("gt"), (lap_ticks,), 1.0, fragile)
+
+    assert contender(1010, fragile=0).beats(contender(1000, fragile=1))
+    assert contender(1000, fragile=1).beats(contender(1030, fragile=0))

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Sequence
+from fractions import Fraction
 from typing import NamedTuple
 
 import msgspec
@@ -21,7 +22,10 @@ from pilotlab.race.train.rollout import Heats, Rollouts
 from pilotlab.race.train.strategy import Search, Strategy
 from pilotlab.race.train.trial import Trial, drive_trial
 
-_HEAT_TICKS_PER_TRIAL_TICK = 20  # so trials take at most a twentieth of the budget
+_HEAT_TICKS_PER_TRIAL_TICK = 20  # so single laps take at most a twentieth of the budget
+# The fastest single lap is often a lucky one, by a driver that crashes on the next.
+_STINT_LAPS = 3
+_FRAGILE_HANDICAP = Fraction(102, 100)
 
 
 class Contender(msgspec.Struct, frozen=True):
@@ -30,11 +34,15 @@ class Contender(msgspec.Struct, frozen=True):
     policy: Policy
     lap_ticks: tuple[int | None, ...]  # of its clean lap on each track
     progress: float
+    fragile: int = 0  # tracks on which it laps cleanly, but not `_STINT_LAPS` times in a row
 
-    def merit(self) -> tuple[int, float, float]:
+    def merit(self) -> tuple[int, float, Fraction]:
         """Tracks lapped first, then progress on the others, then speed, each track alike."""
         laps = [ticks for ticks in self.lap_ticks if ticks]
-        return len(laps), self.progress, -math.prod(laps)
+        return len(laps), self.progress, -math.prod(laps) * _FRAGILE_HANDICAP**self.fragile
+
+    def beats(self, other: "Contender | None") -> bool:
+        return other is None or self.merit() > other.merit()
 
     @property
     def lap_s(self) -> float | None:
@@ -44,7 +52,7 @@ class Contender(msgspec.Struct, frozen=True):
 class Tally(msgspec.Struct, frozen=True):
     generation: int = 0
     ticks: int = 0
-    trial_ticks: int = 0  # that the latest trial took
+    trial_ticks: int = 0  # that the latest trial's single laps took
     next_trial_at: int = 0
     first_lap_ticks: int | None = None
     rollout_cpu_s: float = 0.0
@@ -89,7 +97,7 @@ class Evolution:
         """Another generation, with its trial and the final one, might not fit in the budget."""
         config = self.job.config
         most = config.population * config.episodes * round(config.episode_s * TICK_HZ)
-        return tally.ticks + most + 3 * tally.trial_ticks > config.ticks
+        return tally.ticks + most + 2 * (1 + _STINT_LAPS) * tally.trial_ticks > config.ticks
 
     def champion(self, state: State, device: str) -> Policy:
         job, tally = self.job, state.tally
@@ -135,31 +143,38 @@ class Evolution:
     def try_champion(self, state: State, device: str) -> tuple[State, Contender]:
         policy, began = self.champion(state, device), time.thread_time()
         genome, noise_key = policy.genome(), drive_noise_key(policy.car.noise_seed)
-        trials = [
-            drive_trial(model, genome, grounds.standing[0], noise_key)
-            for model, grounds in zip(self.models, self._grounds, strict=True)
-        ]
+
+        def drive(track: int, laps: int) -> Trial:
+            start = self._grounds[track].standing[0]
+            return drive_trial(self.models[track], genome, start, noise_key, laps)
+
+        trials = [drive(track, 1) for track in range(len(self.models))]
         progress = math.fsum(trial.progress for trial in trials) / len(trials)
-        tried = Contender(policy, tuple(trial.lap_ticks for trial in trials), progress)
+        tried, stints = Contender(policy, tuple(trial.lap_ticks for trial in trials), progress), []
+        if tried.beats(state.tally.best):
+            stints = [drive(i, _STINT_LAPS) for i, ticks in enumerate(tried.lap_ticks) if ticks]
+            tried = msgspec.structs.replace(tried, fragile=sum(not s.lap_ticks for s in stints))
         lessons = tuple(
             learn(old, trial, self.job.config.episode_s)
             for old, trial in zip(state.lessons, trials, strict=True)
         )
-        tally = _count_trials(state.tally, trials, tried, time.thread_time() - began)
+        tally = _count_trials(state.tally, trials, stints, tried, time.thread_time() - began)
         return State(state.search, lessons, tally), tried
 
 
-def _count_trials(tally: Tally, trials: Sequence[Trial], tried: Contender, cpu_s: float) -> Tally:
+def _count_trials(
+    tally: Tally, trials: Sequence[Trial], stints: Sequence[Trial], tried: Contender, cpu_s: float
+) -> Tally:
     spent = sum(trial.ticks for trial in trials)
     ticks = tally.ticks + spent
     return msgspec.structs.replace(
         tally,
-        ticks=ticks,
+        ticks=ticks + sum(stint.ticks for stint in stints),
         trial_ticks=spent,
         next_trial_at=ticks + _HEAT_TICKS_PER_TRIAL_TICK * spent,
         first_lap_ticks=tally.first_lap_ticks or (ticks if tried.lap_s else None),
         rollout_cpu_s=tally.rollout_cpu_s + cpu_s,
-        best=tally.best if tally.best and tally.best.merit() >= tried.merit() else tried,
+        best=tried if tried.beats(tally.best) else tally.best,
     )
 
 

@@ -1,4 +1,4 @@
-"""A champion's trial: one lap from the standing start, ended by the first contact."""
+"""A champion's trial: laps from the standing start, ended by the first contact."""
 
 from typing import NamedTuple
 
@@ -16,16 +16,17 @@ _MAX_S = 3600
 
 class Trial(NamedTuple):
     ticks: int
-    lap_ticks: int | None  # of a lap without contact
+    lap_ticks: int | None  # of the first lap, if all were driven without contact
     crashed: bool
-    progress: float  # share of the lap
+    progress: float  # share of the distance
     path: Table  # START: the car at each whole second, for as long as it made headway
 
 
-def drive_trial(model: Model, genome: NDArray[f32], start: Record, noise_key: int) -> Trial:
-    one = np.int32(1)
-    model = model._replace(scoring=model.scoring._replace(max_laps=one, max_contacts=one))
-    length = float(model.road.length)
+def drive_trial(
+    model: Model, genome: NDArray[f32], start: Record, noise_key: int, laps: int = 1
+) -> Trial:
+    scoring = model.scoring._replace(max_laps=np.int32(laps), max_contacts=np.int32(1))
+    model, length = model._replace(scoring=scoring), laps * float(model.road.length)
     seconds = min(length / (_SLOWEST_SHARE_OF_TOP_SPEED * float(model.chassis.top_speed)), _MAX_S)
     drive = Drive(model, genome, start, noise_key)
     path = []
@@ -34,6 +35,6 @@ def drive_trial(model: Model, genome: NDArray[f32], start: Record, noise_key: in
         drive.advance(TICK_HZ)
     headway = np.array(path[: drive["farthest_tick"] // TICK_HZ + 1], START)
     if drive.status == "finished":
-        return Trial(drive.tick, drive.tick, False, 1.0, headway)
+        return Trial(drive.tick, drive.lap_ticks[0], False, 1.0, headway)
     progress = min(max(drive["progress"] / length, 0.0), 1.0)
     return Trial(drive.tick, None, drive.status == "crashed", progress, headway)
