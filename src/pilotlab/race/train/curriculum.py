@@ -60,9 +60,14 @@ def plan_heats(
     seed: int,
     generation: int,
 ) -> Heats:
-    """The tracks take turns, so that each gets its share even where there are more than groups."""
+    """The tracks take turns, so that each gets its share even where there are more than groups.
+
+    Each recent failure adds a turn, or the easy tracks would outvote what a hard one teaches.
+    """
     groups, episodes = config.groups, config.episodes
-    tracks = np.sort((generation * groups + np.arange(groups)) % len(grounds))
+    shares = [1 + len(lesson.troubles) // len(_CRASH_RUN_UPS) for lesson in lessons]
+    turns = np.array([t for turn in range(max(shares)) for t, n in enumerate(shares) if turn < n])
+    tracks = np.sort(turns[(generation * groups + np.arange(groups)) % len(turns)])
     dice = uniforms(stream_key(seed, "starts", generation), 5 * groups * episodes)
     dice = dice.reshape(groups, episodes, 5)
     starts = np.zeros((groups, episodes), START)
