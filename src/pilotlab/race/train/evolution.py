@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Sequence
 from fractions import Fraction
+from itertools import compress
 from typing import NamedTuple
 
 import msgspec
@@ -20,7 +21,7 @@ from pilotlab.race.train.job import Job
 from pilotlab.race.train.population import Distribution
 from pilotlab.race.train.rollout import Heats, Rollouts
 from pilotlab.race.train.strategy import Search, Strategy
-from pilotlab.race.train.trial import Trial, drive_trial
+from pilotlab.race.train.trial import Stint, Trial, drive_stint, drive_trial
 
 _HEAT_TICKS_PER_TRIAL_TICK = 20  # so single laps take at most a twentieth of the budget
 # The fastest single lap is often a lucky one, by a driver that crashes on the next.
@@ -143,17 +144,18 @@ class Evolution:
     def try_champion(self, state: State, device: str) -> tuple[State, Contender]:
         policy, began = self.champion(state, device), time.thread_time()
         genome, noise_key = policy.genome(), drive_noise_key(policy.car.noise_seed)
-
-        def drive(track: int, laps: int) -> Trial:
-            start = self._grounds[track].standing[0]
-            return drive_trial(self.models[track], genome, start, noise_key, laps)
-
-        trials = [drive(track, 1) for track in range(len(self.models))]
+        drives = [
+            (model, genome, grounds.standing[0], noise_key)
+            for model, grounds in zip(self.models, self._grounds, strict=True)
+        ]
+        trials = [drive_trial(*drive) for drive in drives]
         progress = math.fsum(trial.progress for trial in trials) / len(trials)
         tried, stints = Contender(policy, tuple(trial.lap_ticks for trial in trials), progress), []
         if tried.beats(state.tally.best):
-            stints = [drive(i, _STINT_LAPS) for i, ticks in enumerate(tried.lap_ticks) if ticks]
-            tried = msgspec.structs.replace(tried, fragile=sum(not s.lap_ticks for s in stints))
+            stints = [
+                drive_stint(*drive, _STINT_LAPS) for drive in compress(drives, tried.lap_ticks)
+            ]
+            tried = msgspec.structs.replace(tried, fragile=sum(not stint.clean for stint in stints))
         lessons = tuple(
             learn(old, trial, self.job.config.episode_s)
             for old, trial in zip(state.lessons, trials, strict=True)
@@ -163,7 +165,7 @@ class Evolution:
 
 
 def _count_trials(
-    tally: Tally, trials: Sequence[Trial], stints: Sequence[Trial], tried: Contender, cpu_s: float
+    tally: Tally, trials: Sequence[Trial], stints: Sequence[Stint], tried: Contender, cpu_s: float
 ) -> Tally:
     spent = sum(trial.ticks for trial in trials)
     ticks = tally.ticks + spent
