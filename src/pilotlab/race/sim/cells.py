@@ -10,7 +10,7 @@ from pilotlab.core.jit import step
 from pilotlab.core.single import ONE, TWO, ZERO, clamp, f32, lesser, unrotate
 from pilotlab.race.sim.state import Record
 
-BINS = 256
+BINS = 128
 NEAR_LIST = BINS
 LISTS_PER_CELL = BINS + 1
 

@@ -19,7 +19,7 @@ from pilotlab.race.track.model import Track
 
 _CELLS_ACROSS_ROAD = 4
 _MAX_CELLS = 40_000
-_MAX_LISTED = 2**27
+_MAX_LISTED = 2**26
 # Cells and beams are widened by far more than float32 can misplace a point or a direction.
 _SLACK_M = 0.01
 _SLACK_RAD = 1e-4
