@@ -5,6 +5,7 @@ import shapely
 from pilotlab.race.sim.cells import LISTS_PER_CELL, NEAR_LIST
 from pilotlab.race.sim.drive import Drive
 from pilotlab.race.sim.starts import station_starts
+from pilotlab.race.sim.state import START
 from pilotlab.race.track.geometry import free_space
 from pilotlab.race.track.load import load_track
 from tests.race.drivers import car_with, constant
@@ -117,7 +118,8 @@ def test_a_wedged_car_stops_and_can_reverse_out():
     drive.advance(300)
     assert drive["x"] == pytest.approx(32 - 2.35, abs=0.2)
     back = constant(throttle=-1)
-    out = Drive(endless_model(track, back), back.genome(), drive.snapshot())
+    wedged = start_at(**{name: drive[name] for name in START.names})
+    out = Drive(endless_model(track, back), back.genome(), wedged)
     out.advance(120)
     assert out["x"] < 25
 

@@ -13,7 +13,7 @@ from pilotlab.race.sim.model import build_model, new_fleet
 from pilotlab.race.sim.policy import Policy
 from pilotlab.race.sim.rules import ACTIVE, CONTROLS, STATUSES, Limits, Rewards, Status
 from pilotlab.race.sim.starts import standing_start
-from pilotlab.race.sim.state import ROW, START, STATE, Model, Record
+from pilotlab.race.sim.state import ROW, STATE, Model, Record
 from pilotlab.race.track.model import Track
 
 _LAP_POLL_TICKS = 30  # shorter than any lap, so that none goes unseen
@@ -58,12 +58,10 @@ class Drive:
 
     def advance(self, ticks: int) -> None:
         """Stops early if the car retires."""
-        tick = self.tick
-        end = tick + ticks
-        stride = ticks if self.model.scoring.max_laps == 1 else _LAP_POLL_TICKS
-        while tick < end and self.active:
-            cpu.advance_car(self.model, self.fleet, tick, min(end, tick + stride))
-            tick += stride
+        end = self.tick + ticks
+        while self.active and self.tick < end:
+            stop = min(end, self.tick + _LAP_POLL_TICKS)
+            cpu.advance_car(self.model, self.fleet, self.tick, stop)
             if self["laps"] > len(self.lap_ticks):
                 self.lap_ticks.append(self["last_lap_ticks"])
 
@@ -83,12 +81,9 @@ class Drive:
     def status(self) -> Status:
         return STATUSES[int(self["status"])]
 
-    def snapshot(self) -> Record:
-        """The car as it is now, as a start for others."""
-        return self._pack(START)
-
     def state_hash(self) -> str:
-        return hashlib.sha256(self._pack(STATE).tobytes()).hexdigest()
+        state = np.array([tuple(self[name] for name in STATE.names or ())], STATE)
+        return hashlib.sha256(state.tobytes()).hexdigest()
 
     def decision(self) -> Decision | None:
         """None after a reset, until the first tick."""
@@ -116,9 +111,6 @@ class Drive:
         """Only meaningful after the first tick."""
         ring = self.fleet.commands["value"][0, :, 0].reshape(-1, len(CONTROLS))
         return Commands(ring[self.tick % len(ring)].tolist(), [self[name] for name in CONTROLS])
-
-    def _pack(self, dtype: np.dtype[np.void]) -> Record:
-        return np.array([tuple(self[name] for name in dtype.names or ())], dtype)[0]
 
 
 def start_drive(
