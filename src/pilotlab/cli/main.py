@@ -10,7 +10,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from pilotlab import __version__
-from pilotlab.cli import demo, race, runs, view
+from pilotlab.cli import demo, film, race, runs, shmup, view
 from pilotlab.cli.output import EXIT_BAD_INPUT, EXIT_FAILED, EXIT_INTERRUPTED, say
 from pilotlab.core.errors import InputError, UnavailableError
 
@@ -26,6 +26,8 @@ app.command()(view.view)
 app.command()(runs.verify)
 app.command()(runs.export)
 app.add_typer(race.app, name="race")
+app.add_typer(shmup.app, name="shmup")
+app.add_typer(film.app, name="film")
 
 
 def _print_version(wanted: bool) -> None:

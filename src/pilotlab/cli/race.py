@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from pilotlab.cli import race_gpu, race_record, race_route, race_train
+from pilotlab.cli import race_gpu, race_record, race_route, race_track, race_train
 from pilotlab.cli.options import Force, Json
 from pilotlab.cli.output import finish
 
@@ -14,6 +14,7 @@ app.command()(race_train.train)
 app.command()(race_record.record)
 app.command()(race_route.route)
 app.command()(race_gpu.check_gpu)
+app.add_typer(race_track.app)
 
 
 @app.command()

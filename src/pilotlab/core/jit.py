@@ -1,7 +1,8 @@
 """The project's only way to compile code, and the cache of what it compiled.
 
-`kernel` marks a function that Python calls; `step` one that only other compiled code calls.
-Neither may allocate: without reference counts, LLVM can vectorise across inlined steps, and
+`kernel` marks a function that Python calls; `step` one that only other compiled code calls, and
+is inlined there; `routine` a large one of those, which stays a call and so compiles faster.
+None may allocate: without reference counts, LLVM can vectorise across inlined steps, and
 the same source compiles for a GPU.
 """
 
@@ -27,6 +28,10 @@ _OPTIONS = {"fastmath": False, "error_model": "numpy", "_nrt": False, "no_cfunc_
 def step(function: Function) -> Function:
     compiled = numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
     return cast(Function, compiled)
+
+
+def routine(function: Function) -> Function:
+    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
 def kernel(function: Function) -> Function:

@@ -1,0 +1,5 @@
+"""`pilotlab race track`."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""`pilotlab shmup trace`."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,1 @@
+"""Tools around a driver: evaluation, pictures, Gymnasium and ONNX."""

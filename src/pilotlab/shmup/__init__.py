@@ -1,0 +1,1 @@
+"""An autopilot for scrolling shooters."""
