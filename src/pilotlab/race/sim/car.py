@@ -10,6 +10,7 @@ from pilotlab.core.documents import convert, read_table
 from pilotlab.core.errors import InputError, suggest
 from pilotlab.core.files import StrPath, bundled_names, locate
 from pilotlab.race.sim.rules import BOOST, CONTROLS, HANDBRAKE, STEERING, THROTTLE
+from pilotlab.race.track.model import Track
 
 _BUNDLED = Path(__file__).with_name("cars")
 _MAX_FILE_BYTES = 2**20
@@ -77,6 +78,29 @@ def load_car(name: StrPath) -> Car:
     path = locate(name, _BUNDLED, "car")
     table = {"name": path.stem, **read_table(path, _MAX_FILE_BYTES)}
     return convert(with_base(table, path, "base"), Car, path)
+
+
+def choose_car(
+    track: Track,
+    car: Car | StrPath | None = None,
+    *,
+    max_speed_mps: float | None = None,
+    grip_mps2: float | None = None,
+) -> Car:
+    """The given car, or else the track's (`f1tenth` on a map), with its limits changed."""
+    if not isinstance(car, Car):
+        # By path: the track's choice must not mean a file of that name in the working folder.
+        car = load_car(car or _BUNDLED / f"{track.car}.toml")
+    for option, field, value in (
+        ("--max-speed", "top_speed_mps", max_speed_mps),
+        ("--grip", "grip_mps2", grip_mps2),
+    ):
+        if value is not None:
+            try:
+                car = convert(msgspec.to_builtins(car) | {field: value}, Car)
+            except InputError as error:
+                raise InputError(error.cause.replace("`float`", "a number"), None, option) from None
+    return car
 
 
 def with_base(table: dict[str, Any], file: Path, place: str) -> dict[str, Any]:

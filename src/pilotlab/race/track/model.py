@@ -62,17 +62,18 @@ class Piece(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     hidden: tuple[int, ...]
 
 
-class Track(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class Track(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     """An ordered ring of pieces. The start lies in the first piece, or on its gate."""
 
     name: str
     origin: Point  # m, in the track file's own coordinates
     start: Pose
     pieces: tuple[Piece, ...]
+    car: Literal["gt", "f1tenth"] = "gt"  # the one that drives here unless another is chosen
 
     def content_hash(self) -> str:
-        """Identifies the geometry; the name takes no part."""
-        return content_hash(msgspec.structs.replace(self, name=""))
+        """Identifies the geometry; the name and the car take no part."""
+        return content_hash(msgspec.structs.replace(self, name="", car="gt"))
 
     def level_walls(self, piece: int) -> list[Segment]:
         """Every wall that counts for a car in that piece."""

@@ -1,0 +1,84 @@
+"""Options that the race commands share, such as `reverse: Reverse = False`."""
+
+import math
+import re
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from pilotlab.cli.output import say
+from pilotlab.core.errors import InputError
+from pilotlab.race.track.options import MapOptions
+
+if TYPE_CHECKING:
+    from pilotlab.race.track.model import Track
+
+_TRACK, _CAR = "The track", "The car's limits"
+
+Start = Annotated[
+    str | None,
+    typer.Option(
+        "--start",
+        metavar="X,Y,HEADING",
+        help="Start here. The heading is in radians, or like 90deg; leave it out to face along"
+        " the road.",
+        show_default="the track's own; on a map 0,0",
+        rich_help_panel=_TRACK,
+    ),
+]
+Reverse = Annotated[
+    bool, typer.Option("--reverse", help="Drive the other way round.", rich_help_panel=_TRACK)
+]
+Despeckle = Annotated[
+    bool,
+    typer.Option("--despeckle", help="Clear specks from a map's road.", rich_help_panel=_TRACK),
+]
+CloseGaps = Annotated[
+    float | None,
+    typer.Option(
+        "--close-gaps",
+        metavar="M",
+        help="Seal gaps of up to M metres in a map's walls.",
+        rich_help_panel=_TRACK,
+    ),
+]
+MaxSpeed = Annotated[
+    float | None,
+    typer.Option("--max-speed", metavar="M/S", help="The top speed.", rich_help_panel=_CAR),
+]
+Grip = Annotated[
+    float | None,
+    typer.Option(
+        "--grip",
+        metavar="M/S2",
+        help="The most acceleration that the tyres give: 9.81 times the friction coefficient.",
+        rich_help_panel=_CAR,
+    ),
+]
+
+
+def map_options(
+    start: str | None, reverse: bool, despeckle: bool, close_gaps: float | None
+) -> MapOptions:
+    pose = None if start is None else _pose(start)
+    return MapOptions(start=pose, reverse=reverse, despeckle=despeckle, close_gaps_m=close_gaps)
+
+
+def open_track(name: str, options: MapOptions) -> "Track":
+    """`load_track`, which also tells on standard error what was derived from a map."""
+    from pilotlab.race.track.load import load_track
+
+    return load_track(name, options, on_note=say)
+
+
+def _pose(text: str) -> tuple[float, float] | tuple[float, float, float]:
+    numbers, in_degrees = re.subn(r"\s*(deg|°)$", "", text.strip("()[] ").lower())
+    try:
+        x, y, *rest = map(float, re.split(r"\s*[,;]\s*|\s+", numbers))
+        if not (rest or in_degrees):
+            return x, y
+        (heading,) = rest
+    except ValueError:
+        cause = f"is {text[:40]!r}; write X,Y,HEADING, such as 1.5,-2,3.14 or 1.5,-2,180deg"
+        raise InputError(cause, place="--start") from None
+    return x, y, heading / 180 * math.pi if in_degrees else heading
