@@ -8,6 +8,7 @@ import typer
 from pilotlab.cli.options import Force, Json, Threads
 from pilotlab.cli.output import EXIT_INTERRUPTED, compile_status, finish
 from pilotlab.cli.training_progress import training_progress
+from pilotlab.cli.watch import watching
 
 if TYPE_CHECKING:
     from pilotlab.race.train.run import TrainResult
@@ -67,6 +68,9 @@ def train(
         str | None,
         typer.Option("--ray", metavar="ADDRESS", help="Use a Ray cluster; `local` starts one."),
     ] = None,
+    watch: Annotated[
+        bool, typer.Option("--watch", help="Follow the run in the inspector.")
+    ] = False,
     threads: Threads = None,
     force: Force = False,
     as_json: Json = False,
@@ -88,19 +92,20 @@ def train(
         start_from=load_policy(start_from) if start_from else None,
     )
     roads = [load_track(name) for name in tracks]
-    with compile_status(), training_progress() as on_progress:
-        result = run.train(
-            roads,
-            out,
-            request,
-            device=device,
-            ray=ray,
-            threads=threads,
-            resume=resume,
-            force=force,
-            on_progress=on_progress,
-        )
-    finish_training(result, as_json)
+    with watching(out, wanted=watch, stay=not as_json) as watched:
+        with compile_status(), training_progress() as on_progress:
+            result = run.train(
+                roads,
+                out,
+                request,
+                device=device,
+                ray=ray,
+                threads=threads,
+                resume=resume,
+                force=force,
+                on_progress=watched(on_progress),
+            )
+        finish_training(result, as_json)
 
 
 def finish_training(result: "TrainResult", as_json: bool) -> None:

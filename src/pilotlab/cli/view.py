@@ -49,10 +49,20 @@ def show(paths: Sequence[Path], *, port: int | None = None, browser: bool = True
 
     with suppress(KeyboardInterrupt), serving(paths, port) as address:
         typer.echo(f"The inspector is at {address}")
+        if browser:
+            open_browser(address)
+        wait_for_interrupt()
+
+
+def open_browser(address: str) -> None:
+    if _has_browser():
+        # Some browsers do not return until they are closed.
+        threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+
+
+def wait_for_interrupt() -> None:
+    with suppress(KeyboardInterrupt):
         say("Press Ctrl-C to stop.")
-        if browser and _has_browser():
-            # Some browsers do not return until they are closed.
-            threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
         while True:
             time.sleep(0.5)  # unlike a wait on a lock, Ctrl-C ends this on every platform
 
