@@ -1,0 +1,128 @@
+"""Pictures to an .mp4 or a .gif file, one frame at a time."""
+
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pilotlab.core.errors import InputError
+from pilotlab.core.files import StrPath, replacing
+
+Frame = NDArray[np.uint8]  # rows from the top, columns, and red, green and blue
+
+VIDEO_SUFFIXES = (".mp4", ".gif")
+MAX_SIDE_PX = 8192
+MIN_FPS, MAX_FPS = 0.1, 240.0
+
+_BT709 = 1
+_GIF_LEAST_DELAY_CS = 2  # browsers show anything shorter for a tenth of a second
+_GIF_KEEP_PREVIOUS = 1
+
+
+def write_video(path: StrPath, frames: Iterable[Frame], fps: float) -> int:
+    """Write `path`, whole or not at all, and return how many frames it holds.
+
+    An .mp4 repeats the last row or column to make an odd size even. A .gif loops, and above 50
+    frames a second it leaves some out, so that it still plays at the right speed.
+    """
+    path = Path(path)
+    suffix = path.suffix.lower()
+    if suffix not in VIDEO_SUFFIXES:
+        raise InputError(f"a video's name must end in {' or '.join(VIDEO_SUFFIXES)}", path)
+    if not MIN_FPS <= fps <= MAX_FPS:
+        raise InputError(f"must be from {MIN_FPS:g} to {MAX_FPS:g}, not {fps:g}", place="fps")
+    write = _write_mp4 if suffix == ".mp4" else _write_gif
+    with replacing(path) as scratch:
+        return write(scratch, _checked(frames, path), Fraction(fps).limit_denominator(1001))
+
+
+def _checked(frames: Iterable[Frame], path: Path) -> Iterator[Frame]:
+    shape = None
+    for frame in frames:
+        shape = shape or (*frame.shape[:2], 3)
+        if frame.shape != shape or frame.dtype != np.uint8:
+            raise ValueError(f"a frame is {frame.dtype} {frame.shape}, not uint8 {shape}")
+        if not frame.size or max(shape) > MAX_SIDE_PX:
+            raise InputError(f"a video's sides must be from 1 to {MAX_SIDE_PX:,} pixels", path)
+        yield frame
+    if shape is None:
+        raise InputError("a video needs at least one frame", path)
+
+
+def _write_mp4(path: Path, frames: Iterator[Frame], fps: Fraction) -> int:
+    import av
+
+    first = next(frames)
+    height, width = first.shape[:2]
+    padding = ((0, height % 2), (0, width % 2), (0, 0))
+    count = 0
+    # H.264 in 4:2:0 with the index at the front is what every browser plays.
+    with av.open(str(path.resolve()), "w", "mp4", options={"movflags": "+faststart"}) as file:
+        stream = file.add_stream("libx264", fps, {"crf": "18", "preset": "veryfast"})
+        stream.width, stream.height = width + width % 2, height + height % 2
+        stream.pix_fmt = "yuv420p"
+        # Left unsaid, players guess the colour space from the size.
+        codec = stream.codec_context
+        codec.colorspace = codec.color_primaries = codec.color_trc = _BT709
+        for frame in chain([first], frames):
+            picture = av.VideoFrame.from_ndarray(np.pad(frame, padding, "edge"), "rgb24")
+            picture = picture.reformat(format="yuv420p", dst_colorspace="ITU709")
+            picture.pts = count
+            file.mux(stream.encode(picture))
+            count += 1
+        file.mux(stream.encode())
+    return count
+
+
+def _write_gif(path: Path, frames: Iterator[Frame], fps: Fraction) -> int:
+    """Pillow's own animation writer holds every frame in memory, so this uses its parts."""
+    from PIL import GifImagePlugin, Image
+
+    previous = None
+    count = clock_cs = 0
+    with path.open("wb") as file:
+        for number, frame in enumerate(frames, 1):
+            # Delays are whole hundredths, so each makes up for the rounding of the last.
+            delay_cs = round(100 * number / fps) - clock_cs
+            if previous is None:
+                blank = Image.new("P", (frame.shape[1], frame.shape[0]))
+                file.writelines(GifImagePlugin.getheader(blank, info={"loop": 0})[0])
+                delay_cs = max(delay_cs, _GIF_LEAST_DELAY_CS)
+            elif delay_cs < _GIF_LEAST_DELAY_CS:
+                continue
+            file.writelines(_gif_frame(frame, previous, delay_cs))
+            previous, count, clock_cs = frame.copy(), count + 1, clock_cs + delay_cs
+        file.write(b";")
+    return count
+
+
+def _gif_frame(frame: Frame, previous: Frame | None, delay_cs: int) -> list[bytes]:
+    """Only the pixels that changed, with a palette of their own: the rest cannot flicker."""
+    from PIL import GifImagePlugin, Image
+
+    if previous is None:
+        changed = np.ones(frame.shape[:2], bool)
+    else:
+        differs = frame != previous
+        changed = differs[..., 0] | differs[..., 1] | differs[..., 2]
+        changed[0, 0] |= not changed.any()  # a frame cannot be empty
+    rows, columns = np.flatnonzero(changed.any(1)), np.flatnonzero(changed.any(0))
+    box = np.s_[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+    pixels = Image.fromarray(frame[changed][None]).quantize(255, Image.Quantize.MEDIANCUT)
+    palette = pixels.getpalette() or []
+    clear = len(palette) // 3
+    indices = np.full(changed[box].shape, clear, np.uint8)
+    indices[changed[box]] = np.asarray(pixels)[0]
+    picture = Image.fromarray(indices)
+    picture.putpalette([*palette, 0, 0, 0])
+    return GifImagePlugin.getdata(
+        picture,
+        (int(columns[0]), int(rows[0])),
+        duration=10 * delay_cs,
+        transparency=clear,
+        disposal=_GIF_KEEP_PREVIOUS,
+        include_color_table=True,
+    )
