@@ -1,4 +1,4 @@
-"""A suggested route, its limits, and the refusal that any stage of planning may raise."""
+"""A suggested route, a racing line, their limits, and the refusal that planning may raise."""
 
 import msgspec
 
@@ -6,6 +6,7 @@ from pilotlab.race.track.model import Point
 
 MAX_EXPANSIONS = 6_000_000
 MAX_POINTS = 2048
+MAX_RACING_POINTS = 8192  # about: on a longer lap they move apart
 
 
 class Route(msgspec.Struct, frozen=True, kw_only=True):
@@ -23,6 +24,24 @@ class Route(msgspec.Struct, frozen=True, kw_only=True):
     plan_cpu_s: float  # without compilation
     margin_m: float
     cell_m: float
+
+
+class RacingLine(Route, frozen=True, kw_only=True):
+    """Its points are evenly spaced, the first abreast of the start; `pieces` hold the points."""
+
+    spare_m: float | None  # the room asked for the body; None if only the centre is certified
+    body_clearance_m: float | None = None
+    curvature_sum_per_m: float | None = None
+    lap_s: float | None = None  # the ideal lap, from a standing start
+    flying_lap_s: float | None = None
+    # One value for each point.
+    along_m: tuple[float, ...] = ()
+    heading_rad: tuple[float, ...] = ()  # anticlockwise from +x
+    curvature_per_m: tuple[float, ...] = ()  # positive to the left
+    speed_mps: tuple[float, ...] = ()  # on the flying lap
+    acceleration_mps2: tuple[float, ...] = ()  # from there to the next point
+    flying_s: tuple[float, ...] = ()  # when the point is reached
+    standing_s: tuple[float, ...] = ()
 
 
 class NoRouteError(Exception):

@@ -44,16 +44,14 @@ def plan_route(
     of the margin. This is a geometric guide: it may miss a route that exists, is not the fastest
     line, and knows nothing of the car's body or dynamics.
     """
-    for name, value in (("margin", margin_m), ("cell", cell_m)):
-        if value is not None and not 0 < value < math.inf:
-            raise InputError(f"must be a number of metres above 0, not {value:g}", place=name)
+    check_sizes(margin=margin_m, cell=cell_m)
     margin_m = float(margin_m or (car or load_car("gt")).width_m / 2)
     cell_m = float(cell_m or margin_m / 4)
     work = _Work()
     try:
         answer = _certified(track, margin_m, cell_m, work)
     except NoRouteError as refusal:
-        answer = _unavailable(track, refusal)
+        answer = unavailable(track, refusal)
     return Route(
         **answer,
         expanded_nodes=work.budget.spent,
@@ -61,6 +59,12 @@ def plan_route(
         margin_m=margin_m,
         cell_m=cell_m,
     )
+
+
+def check_sizes(**sizes_m: float | None) -> None:
+    for name, value in sizes_m.items():
+        if value is not None and not 0 < value < math.inf:
+            raise InputError(f"must be a number of metres above 0, not {value:g}", place=name)
 
 
 def _certified(track: Track, margin_m: float, cell_m: float, work: _Work) -> dict[str, Any]:
@@ -94,7 +98,7 @@ def _certified(track: Track, margin_m: float, cell_m: float, work: _Work) -> dic
     }
 
 
-def _unavailable(track: Track, refusal: NoRouteError) -> dict[str, Any]:
+def unavailable(track: Track, refusal: NoRouteError) -> dict[str, Any]:
     answer = {"available": False, "reason": refusal.reason, "place": "the whole track"}
     if refusal.piece is not None and refusal.point is not None:
         x, y = refusal.point[0] + track.origin[0], refusal.point[1] + track.origin[1]

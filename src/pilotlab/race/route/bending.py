@@ -1,0 +1,116 @@
+"""One Gauss-Newton step towards the least curvature, as a sparse quadratic programme.
+
+Each point moves along its normal. The cost is the curvature sum, linearised in both the turns and
+the lengths. The programme is posed in units of the mean spacing, so it is the same at any scale.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import clarabel
+import numpy as np
+from scipy import sparse
+
+from pilotlab.race.route.leeway import Leeway
+from pilotlab.race.route.ring import Floats, Ring
+
+# The price of leaving a limit broken, far above any gain in the cost. Walls come before steering.
+_WALL_PRICE = 30.0
+_STEERING_PRICE = 10.0
+_COST_SCALE = 1e3  # lifts the cost of a long gentle bend above the solver's tolerances
+_TOLERANCE = 1e-5
+
+
+class Probe(NamedTuple):
+    """The leeway of a point that rides on each chord's line: at 0 its start, at 1 its end."""
+
+    share: float
+    leeway: Leeway
+
+
+class _Rows(NamedTuple):
+    """`matrix @ moves <= bounds`."""
+
+    matrix: sparse.csr_array
+    bounds: Floats
+    price: float
+
+
+def sideways_moves_m(
+    ring: Ring, trust_m: Floats, centre: Leeway, probes: Sequence[Probe], sharpest_per_m: float
+) -> Floats:
+    """Each point's move to its left, by `trust_m` at most.
+
+    A limit that holds now is kept. One that is broken is mended as far as the others allow, so
+    the programme always has an answer.
+    """
+    count, unit_m = len(ring.places), float(ring.lengths_m.mean())
+    trust, spans = trust_m / unit_m, ring.spans_m / unit_m
+    same = sparse.eye_array(count, format="csr")
+    following = same[np.roll(np.arange(count), -1)]
+    # A chord's relative change: its real part stretches the chord, its imaginary part turns it.
+    change = _scaled(unit_m / ring.chords, (following - same) * (1j * ring.tangents))
+    turning = (same - following.T) @ change.imag
+    stretching = (same + following.T) @ _scaled(ring.lengths_m / unit_m / 2, change.real)
+    curvature = ring.turns_rad / spans
+    slope = _scaled(spans**-0.5, turning - _scaled(curvature / 2, stretching))
+    curving = _scaled(1 / spans, turning - _scaled(curvature, stretching))
+
+    most, least = centre.most_m / unit_m, centre.least_m / unit_m
+    sharpest = sharpest_per_m * unit_m
+    limits = [
+        _Rows(same, np.where(most < 0, most, np.inf), _WALL_PRICE),
+        _Rows(-same, np.where(least > 0, -least, np.inf), _WALL_PRICE),
+        # A round seldom doubles a gentle bend, and the next round would mend it.
+        _Rows(curving, _if_under(sharpest - curvature, sharpest / 2), _STEERING_PRICE),
+        _Rows(-curving, _if_under(sharpest + curvature, sharpest / 2), _STEERING_PRICE),
+    ]
+    for share, (least_m, most_m) in probes:
+        riding = (1 - share) * same + share * following
+        limits.append(_Rows(riding, _if_under(most_m / unit_m, 1.5 * trust), _WALL_PRICE))
+        limits.append(_Rows(-riding, _if_under(-least_m / unit_m, 1.5 * trust), _WALL_PRICE))
+    box = np.r_[np.clip(most, 0, trust), np.clip(-least, 0, trust)]
+    return unit_m * _solve(slope, ring.turns_rad * spans**-0.5, box, limits)
+
+
+def _scaled(factors: np.ndarray, matrix: sparse.sparray) -> sparse.csr_array:
+    return sparse.csr_array(matrix * factors[:, None])
+
+
+def _if_under(bounds: Floats, reach: Floats | float) -> Floats:
+    return np.where(bounds < reach, bounds, np.inf)
+
+
+def _solve(
+    slope: sparse.csr_array, residuals: Floats, box: Floats, limits: Sequence[_Rows]
+) -> Floats:
+    """Minimise |residuals + slope @ moves|^2 / 2, plus the price of each limit's shortfall."""
+    count = len(residuals)
+    bounds = np.concatenate([rows.bounds for rows in limits])
+    kept = np.flatnonzero(np.isfinite(bounds))
+    matrix = sparse.vstack([rows.matrix for rows in limits], format="csr")[kept]
+    broken = np.flatnonzero(bounds[kept] < 0)
+    prices = np.repeat([rows.price for rows in limits], count)[kept[broken]]
+    shortfall = sparse.eye_array(len(kept), format="csc")[:, broken]
+    same = sparse.eye_array(count)
+    constraints = sparse.block_array(
+        [[same, None], [-same, None], [matrix, -shortfall], [None, -sparse.eye_array(len(broken))]],
+        format="csc",
+    )
+    cost = sparse.triu(slope.T @ slope, format="csc")
+    cost.resize(count + len(broken), count + len(broken))
+    settings = clarabel.DefaultSettings()
+    settings.verbose = False
+    settings.max_threads = 1
+    settings.tol_gap_abs = settings.tol_gap_rel = settings.tol_feas = _TOLERANCE
+    settings.iterative_refinement_enable = False
+    solution = clarabel.DefaultSolver(
+        _COST_SCALE * cost,
+        _COST_SCALE * np.r_[slope.T @ residuals, prices],
+        constraints,
+        np.r_[box, bounds[kept], np.zeros(len(broken))],
+        [clarabel.NonnegativeConeT(constraints.shape[0])],
+        settings,
+    ).solve()
+    # An inexact answer is still a step: the next round measures it, and the certificate judges.
+    return np.clip(np.nan_to_num(solution.x[:count]), -box[count:], box[:count])

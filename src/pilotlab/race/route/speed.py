@@ -1,0 +1,83 @@
+"""The ideal lap on any closed line: a point mass within a car's grip, drive, power and drag.
+
+A forward pass finds what the car can reach, and a backward pass what it can brake from. Cornering
+takes its share of the friction circle first. There is no boost.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pilotlab.race.route.ring import Floats, as_places, ring_of
+from pilotlab.race.sim.car import Car
+
+_MAX_LAPS = 200  # on a line that is all flat out, the speed only approaches its limit
+_SETTLED = 1e-9
+
+
+class SpeedProfile(NamedTuple):
+    """One value for each point. Accelerations hold from the point to the next."""
+
+    speed_mps: Floats  # on a flying lap, which ends as fast as it began
+    acceleration_mps2: Floats
+    # When each point is reached, and then the first again.
+    flying_s: Floats
+    standing_s: Floats  # from rest at the first point
+
+
+def speed_profile(points: ArrayLike, car: Car, surface_grip: ArrayLike = 1.0) -> SpeedProfile:
+    """`points` are rows of (x, y), the first not repeated; `surface_grip` is 1 on asphalt."""
+    ring = ring_of(as_places(points))
+    count = len(ring.places)
+    bends = np.abs(ring.curvature_per_m)
+    grips = np.broadcast_to(car.grip_mps2 * np.asarray(surface_grip, np.float64), count)
+    grips = np.minimum(grips, np.minimum(np.roll(grips, 1), np.roll(grips, -1)))
+    bend, grip, step_m = bends.tolist(), grips.tolist(), ring.lengths_m.tolist()
+    drag, power = car.drag_kg_per_m / car.mass_kg, car.power_w / car.mass_kg
+
+    # The passes work on squared speeds.
+    def spare(i: int, square: float) -> float:
+        return math.sqrt(max(grip[i] ** 2 - (square * bend[i]) ** 2, 0))
+
+    def driven(i: int, square: float) -> float:
+        push = min(car.drive_mps2, spare(i, square), power / math.sqrt(square or _SETTLED))
+        gained = square + 2 * push * step_m[i]
+        return gained / (1 + 2 * drag * step_m[i])  # implicit, so that no drag can reverse it
+
+    def braked(i: int, square: float) -> float:
+        return float(square + 2 * (spare(i, square) + drag * square) * step_m[i - 1])
+
+    squares = (1 / np.maximum(bends / grips, car.top_speed_mps**-2)).tolist()
+    _limit(squares, range(count), driven)
+    _limit(squares, range(count)[::-1], braked)
+    standing = [0.0]
+    for i in range(count):
+        standing.append(min(driven(i, standing[i]), squares[(i + 1) % count]))
+
+    flying = np.array([*squares, squares[0]])
+    return SpeedProfile(
+        speed_mps=np.sqrt(flying[:-1]),
+        acceleration_mps2=np.diff(flying) / (2 * ring.lengths_m),
+        flying_s=_times_s(np.sqrt(flying), ring.lengths_m),
+        standing_s=_times_s(np.sqrt(standing), ring.lengths_m),
+    )
+
+
+def _limit(
+    squares: list[float], order: Sequence[int], reached: Callable[[int, float], float]
+) -> None:
+    """Lower each point to what the one before it allows, lap after lap until that closes."""
+    pairs = list(zip(order, [*order[1:], order[0]], strict=True))
+    for _ in range(_MAX_LAPS):
+        began = squares[order[0]]
+        for i, following in pairs:
+            squares[following] = min(squares[following], reached(i, squares[i]))
+        if squares[order[0]] >= began * (1 - _SETTLED):
+            return
+
+
+def _times_s(speeds_mps: Floats, steps_m: Floats) -> Floats:
+    return np.concatenate(([0.0], np.cumsum(2 * steps_m / (speeds_mps[:-1] + speeds_mps[1:]))))
