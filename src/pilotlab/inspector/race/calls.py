@@ -9,8 +9,9 @@ from pilotlab import race
 from pilotlab.core.errors import InputError
 from pilotlab.inspector.library import Kind, Library
 from pilotlab.inspector.packet import Block, read_packet
-from pilotlab.inspector.race.drawing import piece_areas, track_drawing
+from pilotlab.inspector.race.drawing import track_drawing
 from pilotlab.inspector.race.replay import policy_summary, replay_packet
+from pilotlab.race.lab.draw_road import piece_areas
 from pilotlab.race.record.recording import open_race
 from pilotlab.race.sim.policy import Policy, load_policy
 from pilotlab.race.track.geometry import check_track

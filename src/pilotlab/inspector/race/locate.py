@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from pilotlab.inspector.race.drawing import piece_areas
+from pilotlab.race.lab.draw_road import piece_areas
 from pilotlab.race.track.model import Track
 
 Floats = NDArray[np.float64]
