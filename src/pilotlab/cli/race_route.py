@@ -3,17 +3,30 @@
 from decimal import ROUND_FLOOR, Context
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import msgspec
 import typer
 
 from pilotlab.cli.options import Force, Json
 from pilotlab.cli.output import compile_status, finish
+from pilotlab.cli.race_options import (
+    CloseGaps,
+    Despeckle,
+    Grip,
+    MaxSpeed,
+    Reverse,
+    Start,
+    map_options,
+    open_track,
+)
 from pilotlab.core.errors import InputError
 
 if TYPE_CHECKING:
-    from pilotlab.race.route.model import Route
+    from pilotlab.race.route.model import RacingLine, Route
+    from pilotlab.race.sim.car import Car
+
+_LIMITS = {"top_speed_mps", "grip_mps2", "drive_mps2", "power_w", "drag_kg_per_m", "steering_rad"}
 
 
 class Line(StrEnum):
@@ -22,21 +35,44 @@ class Line(StrEnum):
 
 
 def route(
-    track: Annotated[str, typer.Argument(metavar="TRACK", help="A track file or a bundled name.")],
-    out: Annotated[Path, typer.Option("--out", metavar="FILE.csv", help="The route's points.")],
-    car: Annotated[
-        str,
+    track: Annotated[
+        str, typer.Argument(metavar="TRACK", help="A track file, a map or a bundled name.")
+    ],
+    out: Annotated[Path, typer.Option("--out", metavar="FILE.csv", help="The line's points.")],
+    line: Annotated[
+        Line,
         typer.Option(
-            "--car", metavar="CAR", help="Sets the default margin: gt, f1tenth or a file."
+            "--line",
+            case_sensitive=False,
+            help="A guide near the middle of the road, or the line of least curvature with its"
+            " speeds, which is also written to FILE_f1tenth.csv.",
         ),
-    ] = "gt",
+    ] = Line.SUGGESTED,
+    car: Annotated[
+        str | None,
+        typer.Option(
+            "--car",
+            metavar="CAR",
+            help="gt, f1tenth or a file.",
+            show_default="gt; on a map f1tenth",
+        ),
+    ] = None,
     margin: Annotated[
         float | None,
         typer.Option(
             "--margin",
             metavar="M",
-            help="Keep M metres from every wall.",
-            show_default="half the car's width",
+            help="Keep the line itself M metres from every wall, whatever the car's body does.",
+            show_default="half the car's width; for a racing line, see --spare",
+        ),
+    ] = None,
+    spare: Annotated[
+        float | None,
+        typer.Option(
+            "--spare",
+            metavar="M",
+            help="On a racing line, keep the car's whole body M metres from every wall.",
+            show_default="0.1 for gt, 0.15 for f1tenth",
         ),
     ] = None,
     cell: Annotated[
@@ -48,47 +84,100 @@ def route(
             show_default="a quarter of the margin",
         ),
     ] = None,
-    line: Annotated[
-        Line,
-        typer.Option("--line", case_sensitive=False, help="Only the suggested line is offered."),
-    ] = Line.SUGGESTED,
+    max_speed: MaxSpeed = None,
+    grip: Grip = None,
+    start: Start = None,
+    reverse: Reverse = False,
+    despeckle: Despeckle = False,
+    close_gaps: CloseGaps = None,
     force: Force = False,
     as_json: Json = False,
 ) -> None:
-    """Suggest a line round a track, certified to keep a margin from every wall.
+    """Plan a suggested route or a racing line, certified to keep clear of every wall.
 
-    It is a geometric guide: it may miss a route that exists, is not the fastest line, and knows
-    nothing of the car's body or dynamics.
+    The suggested route is a geometric guide: it may miss a route that exists, is not the fastest
+    line, and knows nothing of the car's body or dynamics. The racing line takes the same lanes,
+    fits the whole body, and comes with a speed profile and an ideal lap time.
     """
-    from pilotlab.race.route.csv_file import check_destination, write_route
+    from pilotlab.race.route.csv_file import check_destinations, write_route
     from pilotlab.race.route.plan import plan_route
-    from pilotlab.race.sim.car import load_car
-    from pilotlab.race.track.load import load_track
+    from pilotlab.race.sim.car import choose_car
 
-    if line is Line.RACING:
-        raise InputError("this version plans no racing line; use --line suggested", place="--line")
-    if out.is_file() and Path(track).is_file() and out.samefile(track):
-        raise InputError("is the track itself; give the route another name", out)
-    check_destination(out, force)
+    racing = line is Line.RACING
+    for option, value in (("--spare", spare), ("--max-speed", max_speed), ("--grip", grip)):
+        if value is not None and not racing:
+            raise InputError("only affects a racing line; add --line racing", place=option)
+    paths = check_destinations(out, force=True, racing=racing)
+    for path in paths:
+        if path.is_file() and Path(track).is_file() and path.samefile(track):
+            raise InputError("is the track itself; give the route another name", path)
+    check_destinations(out, force, racing=racing)
+    road = open_track(track, map_options(start, reverse, despeckle, close_gaps))
+    chosen = choose_car(road, car, max_speed_mps=max_speed, grip_mps2=grip)
+    found: Route
     with compile_status():
-        found = plan_route(load_track(track), car=load_car(car), margin_m=margin, cell_m=cell)
-    if found.available:
-        write_route(found, out, force=force)
-    result = msgspec.structs.asdict(found) | {"points": len(found.points)}
-    del result["pieces"]
-    finish(result, as_json, lines=_summary(found, out), ok=found.available)
+        if racing:
+            from pilotlab.race.route.racing import plan_racing_line
+
+            found = plan_racing_line(road, chosen, margin_m=margin, spare_m=spare, cell_m=cell)
+        else:
+            found = plan_route(road, car=chosen, margin_m=margin, cell_m=cell)
+    written = write_route(found, out, force=force) if found.available else []
+    result = _figures(found) | {"car": chosen.name, "files": written}
+    if racing:
+        result["limits"] = {name: getattr(chosen, name) for name in sorted(_LIMITS)}
+    finish(result, as_json, lines=_summary(found, chosen, written), ok=found.available)
 
 
-def _summary(found: "Route", out: Path) -> list[str]:
+def _figures(found: "Route") -> dict[str, Any]:
+    fields = msgspec.structs.asdict(found)
+    single = {name: value for name, value in fields.items() if not isinstance(value, tuple)}
+    return single | {"points": len(found.points), "place_xy": found.place_xy}
+
+
+def _summary(found: "Route", car: "Car", written: list[Path]) -> list[str]:
+    from pilotlab.race.route.model import RacingLine
+
     if not found.available:
         return [
-            f"Route unavailable: {found.reason}.",
+            f"{'Racing line' if isinstance(found, RacingLine) else 'Route'} unavailable: "
+            f"{found.reason}.",
             f"Place: {found.place}. Nothing was written.",
         ]
-    at_least_m = Context(prec=3, rounding=ROUND_FLOOR).create_decimal(found.clearance_m or 0)
+    wrote = f"Wrote {len(found.points):,} points to {written[0]}"
+    if isinstance(found, RacingLine):
+        return [*_racing_summary(found, car), f"{wrote}, and in the F1TENTH format to {written[1]}"]
     return [
-        f"Suggested a route of {found.length_m:,.1f} m. It comes no nearer than "
-        f"{at_least_m:f} m to a wall; the margin is {found.margin_m:g} m.",
+        f"Suggested a route of {found.length_m:,.1f} m. It {_keeps_margin(found)}.",
         "It is a geometric guide, not the fastest line.",
-        f"Wrote {len(found.points):,} points to {out}",
+        wrote,
     ]
+
+
+def _racing_summary(line: "RacingLine", car: "Car") -> list[str]:
+    from pilotlab.race.route.racing import least_radius_m
+
+    if line.body_clearance_m is None:
+        certified = f"Its centre {_keeps_margin(line)}. The car's body is not certified."
+    else:
+        certified = (
+            f"The whole body comes no nearer than {_floored(line.body_clearance_m)} m to a wall; "
+            f"it must have {line.spare_m:g} m to spare."
+        )
+    return [
+        f"Planned a racing line of {line.length_m:,.1f} m for {car.name}. {certified}",
+        f"Ideal lap: {line.lap_s:.2f} s from a standing start, {line.flying_lap_s:.2f} s flying, "
+        f"at {min(line.speed_mps):.1f} to {max(line.speed_mps):.1f} m/s.",
+        f"Limits: top speed {car.top_speed_mps:g} m/s (--max-speed), grip {car.grip_mps2:.4g} m/s2 "
+        f"(--grip), drive {car.drive_mps2:g} m/s2, power {car.power_w:,.0f} W, "
+        f"drag {car.drag_kg_per_m:g} kg/m, turning radius {least_radius_m(car):.3g} m.",
+    ]
+
+
+def _keeps_margin(found: "Route") -> str:
+    at_least_m = _floored(found.clearance_m or 0)
+    return f"comes no nearer than {at_least_m} m to a wall; the margin is {found.margin_m:g} m"
+
+
+def _floored(clearance_m: float) -> str:
+    return f"{Context(prec=3, rounding=ROUND_FLOOR).create_decimal(clearance_m):f}"

@@ -26,7 +26,7 @@ def assert_confirmed(track, route):
     count = len(track.pieces)
     visits = owners[np.r_[True, np.diff(owners) != 0]].tolist()
     assert visits in ([*range(count)], [*range(count), 0], [*range(1, count), 0])
-    spaces = np.array([_space(piece) for piece in track.pieces])
+    spaces = np.array([piece_space(piece) for piece in track.pieces])
     assert shapely.covers(spaces[owners[:-1]], segments[:-1]).all()
     assert spaces[owners[-1]].buffer(START_PAST_GATE_M).covers(segments[-1])
 
@@ -46,32 +46,46 @@ def assert_confirmed(track, route):
     assert abs(least_m - route.clearance_m) < ROUNDING_M
 
 
-def _space(piece):
+def piece_space(piece):
     obstacles = shapely.union_all([shapely.Polygon(r) for r in piece.obstacles], grid_size=1 / 1024)
     footprint = shapely.Polygon(piece.footprint)
     return footprint.difference(obstacles, grid_size=1 / 1024) if piece.obstacles else footprint
 
 
 def assert_on_the_files_road(rows, route):
-    """Against the quadrilaterals between a centre line's rows, a stretch at a time: bridges."""
     assert route.points[0] == tuple(rows[0, :2])
-    centre, points = rows[:, :2] - rows[0, :2], np.array(route.points) - rows[0, :2]
+    assert room_on_the_files_road(rows, route) >= max(
+        route.margin_m, route.clearance_m - WALL_ERROR_M
+    )
+
+
+def room_on_the_files_road(rows, route):
+    points = np.array(route.points) - rows[0, :2]
+    segments, least_m = segments_of(points), np.inf
+    for road, own in files_stretches(rows, points):
+        line = shapely.multilinestrings(segments[own])
+        assert road.covers(line)
+        least_m = min(least_m, road.boundary.distance(line))
+    return least_m
+
+
+def files_stretches(rows, points):
+    """The quadrilaterals between a centre line's rows, a stretch at a time because of bridges,
+    and which of the points belong there. All is measured from the first row."""
+    centre = rows[:, :2] - rows[0, :2]
     along = np.roll(centre, -1, axis=0) - np.roll(centre, 1, axis=0)
     normal = along[:, ::-1] * (-1, 1) / np.linalg.norm(along, axis=1)[:, None]
     right, left = centre - normal * rows[:, 2:3], centre + normal * rows[:, 3:4]
     corners = np.stack((right, np.roll(right, -1, axis=0), np.roll(left, -1, axis=0), left), 1)
     quadrilaterals = shapely.make_valid(shapely.polygons(corners))
 
-    segments = segments_of(points)
-    row_laps, segment_laps = (_share_of_lap(s) for s in (segments_of(centre), segments))
+    row_laps, segment_laps = (_share_of_lap(segments_of(line)) for line in (centre, points))
     stretches = 16
     for stretch in range(stretches):
         apart = np.abs((row_laps - (stretch + 0.5) / stretches + 0.5) % 1 - 0.5)
         road = shapely.union_all(quadrilaterals[apart < 1 / stretches])
         road = road.buffer(ROUNDING_M, join_style="bevel")  # closes hairline cracks in folds
-        line = shapely.multilinestrings(segments[(segment_laps * stretches).astype(int) == stretch])
-        assert road.covers(line)
-        assert road.boundary.distance(line) >= max(route.margin_m, route.clearance_m - WALL_ERROR_M)
+        yield road, (segment_laps * stretches).astype(int) == stretch
 
 
 def _share_of_lap(segments):

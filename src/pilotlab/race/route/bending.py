@@ -14,7 +14,7 @@ from scipy import sparse
 from pilotlab.race.route.leeway import Leeway
 from pilotlab.race.route.ring import Floats, Ring
 
-# The price of leaving a limit broken, far above any gain in the cost. Walls come before steering.
+# The price of leaving a limit broken, far above any gain in the cost.
 _WALL_PRICE = 30.0
 _STEERING_PRICE = 10.0
 _COST_SCALE = 1e3  # lifts the cost of a long gentle bend above the solver's tolerances
@@ -34,6 +34,14 @@ class _Rows(NamedTuple):
     matrix: sparse.csr_array
     bounds: Floats
     price: float
+    near: float  # a row with a bound under this is likely to bind
+
+
+class _Cost(NamedTuple):
+    """Half of |residuals + slope @ moves| squared."""
+
+    slope: sparse.csr_array
+    residuals: Floats
 
 
 def sideways_moves_m(
@@ -59,56 +67,61 @@ def sideways_moves_m(
     most, least = centre.most_m / unit_m, centre.least_m / unit_m
     sharpest = sharpest_per_m * unit_m
     limits = [
-        _Rows(same, np.where(most < 0, most, np.inf), _WALL_PRICE),
-        _Rows(-same, np.where(least > 0, -least, np.inf), _WALL_PRICE),
-        # A round seldom doubles a gentle bend, and the next round would mend it.
-        _Rows(curving, _if_under(sharpest - curvature, sharpest / 2), _STEERING_PRICE),
-        _Rows(-curving, _if_under(sharpest + curvature, sharpest / 2), _STEERING_PRICE),
+        _Rows(same, np.where(most < 0, most, np.inf), _WALL_PRICE, 0.0),
+        _Rows(-same, np.where(least > 0, -least, np.inf), _WALL_PRICE, 0.0),
+        _Rows(curving, sharpest - curvature, _STEERING_PRICE, sharpest / 2),
+        _Rows(-curving, sharpest + curvature, _STEERING_PRICE, sharpest / 2),
     ]
     for share, (least_m, most_m) in probes:
         riding = (1 - share) * same + share * following
-        limits.append(_Rows(riding, _if_under(most_m / unit_m, 1.5 * trust), _WALL_PRICE))
-        limits.append(_Rows(-riding, _if_under(-least_m / unit_m, 1.5 * trust), _WALL_PRICE))
+        limits.append(_Rows(riding, most_m / unit_m, _WALL_PRICE, trust.max()))
+        limits.append(_Rows(-riding, -least_m / unit_m, _WALL_PRICE, trust.max()))
     box = np.r_[np.clip(most, 0, trust), np.clip(-least, 0, trust)]
-    return unit_m * _solve(slope, ring.turns_rad * spans**-0.5, box, limits)
+    return unit_m * _solve_lazily(_Cost(slope, ring.turns_rad * spans**-0.5), box, limits)
 
 
 def _scaled(factors: np.ndarray, matrix: sparse.sparray) -> sparse.csr_array:
     return sparse.csr_array(matrix * factors[:, None])
 
 
-def _if_under(bounds: Floats, reach: Floats | float) -> Floats:
-    return np.where(bounds < reach, bounds, np.inf)
+def _solve_lazily(cost: _Cost, box: Floats, limits: Sequence[_Rows]) -> Floats:
+    """Most rows cannot bind, so each is left out until an answer breaks it."""
+    count = len(cost.residuals)
+    matrix = sparse.vstack([rows.matrix for rows in limits], format="csr")
+    bounds = np.concatenate([rows.bounds for rows in limits])
+    prices = np.repeat([rows.price for rows in limits], count)
+    kept = bounds < np.repeat([rows.near for rows in limits], count)
+    while True:
+        moves = _solve(cost, box, matrix[np.flatnonzero(kept)], bounds[kept], prices[kept])
+        missed = ~kept & (matrix @ moves > bounds)
+        if not missed.any():
+            return moves
+        kept |= missed
 
 
 def _solve(
-    slope: sparse.csr_array, residuals: Floats, box: Floats, limits: Sequence[_Rows]
+    cost: _Cost, box: Floats, matrix: sparse.csr_array, bounds: Floats, prices: Floats
 ) -> Floats:
-    """Minimise |residuals + slope @ moves|^2 / 2, plus the price of each limit's shortfall."""
-    count = len(residuals)
-    bounds = np.concatenate([rows.bounds for rows in limits])
-    kept = np.flatnonzero(np.isfinite(bounds))
-    matrix = sparse.vstack([rows.matrix for rows in limits], format="csr")[kept]
-    broken = np.flatnonzero(bounds[kept] < 0)
-    prices = np.repeat([rows.price for rows in limits], count)[kept[broken]]
-    shortfall = sparse.eye_array(len(kept), format="csc")[:, broken]
-    same = sparse.eye_array(count)
-    constraints = sparse.block_array(
-        [[same, None], [-same, None], [matrix, -shortfall], [None, -sparse.eye_array(len(broken))]],
-        format="csc",
-    )
-    cost = sparse.triu(slope.T @ slope, format="csc")
-    cost.resize(count + len(broken), count + len(broken))
+    """A broken row may fall short by up to as much as it does now, at its price."""
+    slope, count = cost.slope, len(cost.residuals)
+    broken = np.flatnonzero(bounds < 0)
+    shortfall = sparse.eye_array(len(bounds), format="csc")[:, broken]
+    size = count + len(broken)
+    every = sparse.eye_array(size)
+    highest, lowest = np.r_[box[:count], -bounds[broken]], np.r_[-box[count:], 0 * broken]
+    constraints = sparse.vstack([every, -every, sparse.hstack([matrix, -shortfall])], format="csc")
+    hessian = sparse.triu(slope.T @ slope, format="csc")
+    hessian.resize(size, size)
     settings = clarabel.DefaultSettings()
     settings.verbose = False
     settings.max_threads = 1
     settings.tol_gap_abs = settings.tol_gap_rel = settings.tol_feas = _TOLERANCE
     settings.iterative_refinement_enable = False
     solution = clarabel.DefaultSolver(
-        _COST_SCALE * cost,
-        _COST_SCALE * np.r_[slope.T @ residuals, prices],
+        _COST_SCALE * hessian,
+        _COST_SCALE * np.r_[slope.T @ cost.residuals, prices[broken]],
         constraints,
-        np.r_[box, bounds[kept], np.zeros(len(broken))],
+        np.r_[highest, -lowest, bounds],
         [clarabel.NonnegativeConeT(constraints.shape[0])],
         settings,
     ).solve()

@@ -17,7 +17,7 @@ from pilotlab.race.route.openings import lane_anchors
 from pilotlab.race.route.regions import Region, track_regions
 from pilotlab.race.route.search import Budget, compile_kernels
 from pilotlab.race.route.smoothing import smooth_lap
-from pilotlab.race.sim.car import Car, load_car
+from pilotlab.race.sim.car import Car, choose_car
 from pilotlab.race.track.geometry import MAX_PIECES
 from pilotlab.race.track.model import Point, Track
 from pilotlab.race.track.sections import norms, steps
@@ -40,12 +40,12 @@ def plan_route(
 ) -> Route:
     """A closed line from the saved start that keeps the margin from the walls, or why not.
 
-    The margin defaults to half the width of the car (`gt` unless given), and the cell to a quarter
-    of the margin. This is a geometric guide: it may miss a route that exists, is not the fastest
-    line, and knows nothing of the car's body or dynamics.
+    The margin defaults to half the width of the car (the track's unless given), and the cell to a
+    quarter of the margin. This is a geometric guide: it may miss a route that exists, is not the
+    fastest line, and knows nothing of the car's body or dynamics.
     """
     check_sizes(margin=margin_m, cell=cell_m)
-    margin_m = float(margin_m or (car or load_car("gt")).width_m / 2)
+    margin_m = float(margin_m or choose_car(track, car).width_m / 2)
     cell_m = float(cell_m or margin_m / 4)
     work = _Work()
     try:

@@ -16,7 +16,7 @@ from pilotlab.race.route.ring import Ring, as_places, as_points, ring_of
 from pilotlab.race.route.speed import speed_profile
 from pilotlab.race.route.straighten import Demands, drafts
 from pilotlab.race.route.sweep import Body, Certificate, certify_sweep
-from pilotlab.race.sim.car import Car, load_car
+from pilotlab.race.sim.car import Car, choose_car
 from pilotlab.race.track.model import SURFACE_GRIP, Track
 
 _SPACING = 0.4  # of the car's length
@@ -35,14 +35,14 @@ def plan_racing_line(
 ) -> RacingLine:
     """The line of least curvature in the suggested route's lanes, with its speeds, or why not.
 
-    The whole body of the car (`gt` unless given) keeps `spare_m` from the walls. With `margin_m`
-    instead, only its centre keeps that. `lap_s` is the ideal lap from a standing start.
+    The whole body of the car (the track's unless given) keeps `spare_m` from the walls. With
+    `margin_m` instead, only its centre keeps that. `lap_s` is the ideal lap from a standing start.
     """
     check_sizes(spare=spare_m)
     if margin_m is not None and spare_m is not None:
         cause = "give a margin for the centre, or spare room for the body, but not both"
         raise InputError(cause, place="spare")
-    car = car or load_car("gt")
+    car = choose_car(track, car)
     route = plan_route(track, car=car, margin_m=margin_m, cell_m=cell_m)
     if margin_m is None:
         body = Body(car.length_m, car.width_m, float(spare_m or default_spare_m(car)))
@@ -85,15 +85,17 @@ def _certified(track: Track, car: Car, route: Route, body: Body) -> tuple[Ring, 
         spacing_m=max(_SPACING * car.length_m, route.length_m / MAX_RACING_POINTS),
     )
     places, pieces = as_places(route.points) - origin, np.array(route.pieces)
-    refusals = []
-    for draft in drafts(levels, places, pieces, route.clearance_m, demands):
-        # Adding the origin rounds, so it is the rounded points that are certified.
-        ring = ring_of(draft.ring.places + origin - origin)
-        try:
-            return ring, certify_sweep(levels, ring, draft.pieces(levels), body, sharpest_per_m)
-        except NoRouteError as refusal:
-            refusals.append(refusal)
-    raise refusals[-1]
+    # Where walls and steering conflict, both limits end up broken. Planning again with free
+    # steering shows which of the two is at fault.
+    for tried in (demands, demands._replace(sharpest_per_m=math.inf)):
+        for draft in drafts(levels, places, pieces, route.clearance_m, tried):
+            # Adding the origin rounds, so it is the rounded points that are certified.
+            ring = ring_of(draft.ring.places + origin - origin)
+            try:
+                return ring, certify_sweep(levels, ring, draft.pieces(levels), body, sharpest_per_m)
+            except NoRouteError as refusal:
+                last_refusal = refusal
+    raise last_refusal
 
 
 def _described(track: Track, car: Car, ring: Ring, proof: Certificate) -> dict[str, Any]:

@@ -44,8 +44,9 @@ def speed_profile(points: ArrayLike, car: Car, surface_grip: ArrayLike = 1.0) ->
 
     def driven(i: int, square: float) -> float:
         push = min(car.drive_mps2, spare(i, square), power / math.sqrt(square or _SETTLED))
-        gained = square + 2 * push * step_m[i]
-        return gained / (1 + 2 * drag * step_m[i])  # implicit, so that no drag can reverse it
+        # Drag is integrated exactly, so that no amount of it can reverse the car.
+        effective_m = -math.expm1(-2 * drag * step_m[i]) / drag if drag else 2 * step_m[i]
+        return float(max(square + (push - drag * square) * effective_m, 0))
 
     def braked(i: int, square: float) -> float:
         return float(square + 2 * (spare(i, square) + drag * square) * step_m[i - 1])

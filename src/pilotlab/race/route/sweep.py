@@ -38,14 +38,6 @@ def certify_sweep(
         place = complex(ring.places[index])
         return NoRouteError(reason, int(guesses[index]), (place.real, place.imag))
 
-    curvature = np.abs(ring.curvature_per_m)
-    if curvature.max() > sharpest_per_m:
-        reason = (
-            f"the car cannot steer this tightly: the line needs a radius of "
-            f"{1 / curvature.max():.3g} m, and the car's least is {1 / sharpest_per_m:.3g} m"
-        )
-        raise refusal(reason, curvature.argmax())
-
     pieces = levels.pieces_at(ring.places, guesses)
     onward = (np.roll(pieces, -1) - pieces + levels.count // 2) % levels.count - levels.count // 2
     if pieces.min() < 0 or onward.sum() != levels.count:
@@ -60,6 +52,14 @@ def certify_sweep(
             f"{max(swept_m.min(), 0):.3g} m of a wall, and needs {body.room_m:g} m"
         )
         raise refusal(reason, swept_m.argmin())
+
+    curvature = np.abs(ring.curvature_per_m)
+    if curvature.max() > sharpest_per_m:
+        reason = (
+            "the car cannot steer round this bend with the room that it must keep; "
+            f"its least turning radius is {1 / sharpest_per_m:.3g} m"
+        )
+        raise refusal(reason, curvature.argmax())
     return Certificate(pieces, float(line_m.min()), float(swept_m.min()) if body.length_m else None)
 
 

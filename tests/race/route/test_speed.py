@@ -1,0 +1,58 @@
+"""The speed profile, against closed forms and a separate calculation."""
+
+import math
+
+import msgspec
+import numpy as np
+import pytest
+
+from benchmarks.ideal_lap import ideal_lap_s
+from pilotlab.race.route.speed import speed_profile
+from pilotlab.race.sim.car import load_car
+
+GT = load_car("gt")
+NO_DRAG = msgspec.structs.replace(GT, drag_kg_per_m=0.0, power_w=1e8)
+
+
+def arc(radius_m, begin, end, count):
+    angles = np.linspace(begin, end, count, endpoint=False)
+    return radius_m * np.column_stack((np.cos(angles), np.sin(angles)))
+
+
+@pytest.mark.parametrize("surface", [1, 0.3])
+def test_a_circle_is_driven_at_the_limit_of_grip(surface):
+    profile = speed_profile(arc(50, 0, math.tau, 500), NO_DRAG, surface)
+    speed_mps = math.sqrt(surface * 12 * 50)
+    assert profile.speed_mps == pytest.approx(speed_mps, rel=1e-4)
+    assert profile.flying_s[-1] == pytest.approx(math.tau * 50 / speed_mps, rel=1e-4)
+
+
+def test_flat_out_the_drag_takes_all_the_power():
+    car = msgspec.structs.replace(GT, power_w=50e3)
+    profile = speed_profile(arc(300, 0, math.tau, 500), car)
+    assert profile.speed_mps == pytest.approx((50e3 / 0.75) ** (1 / 3), rel=1e-6)
+
+
+def test_a_standing_start_costs_half_the_time_to_top_speed():
+    profile = speed_profile(arc(3000, 0, math.tau, 4000), NO_DRAG)
+    assert profile.standing_s[-1] - profile.flying_s[-1] == pytest.approx(70 / 5.3 / 2, rel=1e-3)
+
+
+def test_a_straight_between_two_bends_is_full_drive_and_then_full_brakes():
+    straight = np.column_stack((np.full(800, 20.0), np.arange(-400, 400) / 4))
+    half = np.vstack((straight, arc(20, 0, math.pi, 250) + np.array([0, 100])))
+    profile = speed_profile(np.vstack((half, -half)), NO_DRAG)
+    slowest = math.sqrt(12 * 20)
+    fastest = math.sqrt(slowest**2 + 2 * 200 / (1 / 5.3 + 1 / 12))
+    assert profile.speed_mps.max() == pytest.approx(fastest, rel=2e-3)
+    assert profile.acceleration_mps2[[100, 700]] == pytest.approx([5.3, -12])
+    lap_s = 2 * (math.pi * 20 / slowest + 2 * 200 / (slowest + fastest))
+    assert profile.flying_s[-1] == pytest.approx(lap_s, rel=2e-3)
+
+
+@pytest.mark.parametrize(("name", "lap_s"), [("Spielberg", 108.0), ("Monza", 132.5)])
+def test_published_lines(test_data, name, lap_s):
+    path = test_data / "circuits/racelines" / f"{name}.csv"
+    profile = speed_profile(np.loadtxt(path, delimiter=","), GT)
+    assert profile.standing_s[-1] == pytest.approx(lap_s, rel=2e-3)
+    assert profile.standing_s[-1] == pytest.approx(ideal_lap_s(path, GT), rel=2e-3)
