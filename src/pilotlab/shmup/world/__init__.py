@@ -1,0 +1,1 @@
+"""Level files, the generator and the running game."""

@@ -1,0 +1,105 @@
+"""The running game: one level or several in a row, with snapshot and restore."""
+
+import hashlib
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from pilotlab.core.streams import stream_key
+from pilotlab.core.structs import dtype_of, table
+from pilotlab.shmup.rules.observation import Body, Observation, Row
+from pilotlab.shmup.world.frame import begin_level, play_frame
+from pilotlab.shmup.world.state import Outcome, Stage, World
+
+RULES_VERSION = 1
+
+_CARRIED = ("power", "engine", "lives", "cash", "score")
+
+
+class GameSnapshot(msgspec.Struct, frozen=True):
+    """The whole state between two frames. It holds bytes, so nothing can change it."""
+
+    level: int
+    status: bytes
+    progress: bytes
+    bodies: bytes
+    terrain: bytes
+
+
+class Game:
+    """Levels in a row. Lives, upgrades, cash and score carry over; the shield starts full."""
+
+    def __init__(self, stages: Sequence[Stage], seed: int = 0) -> None:
+        self.stages = tuple(stages)
+        self.outcome = Outcome.PLAYING
+        self._worlds = table(World)
+        # Views into the world, made once: looking a field up costs more than a frame does.
+        self._status, self._progress = self._worlds["status"], self._worlds["progress"]
+        self._bodies, self._events = self._worlds["bodies"][0], self._worlds["events"][0]
+        self._body_count = self._progress["body_count"]
+        self._event_count = self._worlds["event_count"]
+
+        self._progress["key"] = stream_key(seed, "shmup") >> 1
+        self._progress["next_id"] = 1
+        self._status["ship"] = self.stages[0].start[0].ship
+        self._begin(0)
+
+    @property
+    def status(self) -> Any:
+        return self._status[0]
+
+    @property
+    def progress(self) -> Any:
+        return self._progress[0]
+
+    def observe(self) -> Observation:
+        """Copies, so that a pilot can neither change the game nor see it change."""
+        bodies = self._bodies[: self._body_count[0]]
+        scripts = np.array(self.stages[self.level].scripts)
+        return Observation(*map(_copy, (self._status, bodies, self._terrain)), scripts)
+
+    def step(self, command: int) -> Any:
+        """Play a frame, in which the previous command acts. Returns its table of Events."""
+        if self.outcome != Outcome.PLAYING:
+            raise ValueError("the game is over")
+        outcome = play_frame(self._worlds, self._terrain, self.stages[self.level], command)
+        events = _copy(self._events[: self._event_count[0]])
+        if outcome == Outcome.CLEARED and self.level + 1 < len(self.stages):
+            self._begin(self.level + 1)
+        elif outcome:
+            self.outcome = Outcome(outcome)
+        return events
+
+    def snapshot(self) -> GameSnapshot:
+        parts = (self._status, self._progress, self._bodies[: self._body_count[0]], self._terrain)
+        return GameSnapshot(self.level, *(part.tobytes() for part in parts))
+
+    def restore(self, snapshot: GameSnapshot) -> None:
+        self.level = snapshot.level
+        self._status[:] = np.frombuffer(snapshot.status, self._status.dtype)
+        self._progress[:] = np.frombuffer(snapshot.progress, self._progress.dtype)
+        self._bodies[: self._body_count[0]] = np.frombuffer(snapshot.bodies, dtype_of(Body))
+        self._terrain = np.frombuffer(snapshot.terrain, dtype_of(Row)).copy()
+        self.outcome = Outcome(self.progress.outcome)
+
+    def state_hash(self) -> str:
+        return hashlib.sha256(msgspec.msgpack.encode(self.snapshot())).hexdigest()
+
+    def _begin(self, level: int) -> None:
+        stage = self.stages[level]
+        before = self._status.copy()
+        self.level = level
+        self._terrain = _copy(stage.terrain)
+        self._status[:] = stage.start
+        for name in _CARRIED:
+            self._status["ship"][name] = before["ship"][name]
+        self._status[["run", "frame"]] = before[["run", "frame"]]
+        self._progress[["outcome", "level_frames", "checkpoint"]] = 0
+        begin_level(self._worlds, stage)
+
+
+def _copy(structs: Any) -> Any:
+    """As bytes: NumPy copies structs field by field, many times slower."""
+    return np.frombuffer(bytearray(structs.tobytes()), structs.dtype)
