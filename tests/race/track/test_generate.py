@@ -44,7 +44,7 @@ def test_the_file_holds_the_track_and_is_not_overwritten(tmp_path):
 
 @pytest.mark.parametrize(
     ("seed", "out", "message"),
-    [(-1, "a.toml", "seed"), (1, "a.csv", "must end in"), (1, "file/a.toml", "cannot be written")],
+    [(-1, "a.toml", "seed"), (1, "a.png", "must end in"), (1, "file/a.toml", "cannot be written")],
 )
 def test_bad_arguments_are_refused(tmp_path, seed, out, message):
     (tmp_path / "file").touch()

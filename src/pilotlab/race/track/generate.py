@@ -1,20 +1,21 @@
-"""Random tile tracks. Each has every kind of tile and every surface."""
+"""Writing random tracks, and random tile tracks: each has every kind of tile and every surface."""
 
-import random
-from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import get_args
 
 from msgspec.structs import replace
 
-from pilotlab.core.errors import InputError
+from pilotlab.core.errors import InputError, suggest
 from pilotlab.core.files import StrPath, refuse_overwrite, write_bytes
+from pilotlab.race.track.circuit import build_circuit
+from pilotlab.race.track.dice import Dice
+from pilotlab.race.track.freeform import Scale, centre_line_csv, random_centre_line
 from pilotlab.race.track.layout import Entry, Kind, Layout, Square, Tile, Turn, place_tiles
 from pilotlab.race.track.model import Track
 from pilotlab.race.track.tile_file import layout_toml
 from pilotlab.race.track.tiles import build_tiles
 
-T = TypeVar("T")
+MAX_COUNT = 1000
 
 _MIN_TILES, _MAX_TILES = 24, 44
 _REACH_SQUARES = 7  # from the start, along either axis
@@ -26,46 +27,55 @@ _TURNS: tuple[Turn, ...] = ("left", "right")
 _FEATURES: tuple[Kind, ...] = ("split", "chicane", "narrowing", "posts", "custom")
 
 
-class _Dice:
-    """Draws made from `Random.random` alone, the one method that Python keeps unchanged."""
-
-    def __init__(self, seed: int) -> None:
-        self.share = random.Random(seed).random
-
-    def whole(self, low: int, high: int) -> int:
-        return low + int(self.share() * (high - low + 1))
-
-    def pick(self, items: Sequence[T]) -> T:
-        return items[self.whole(0, len(items) - 1)]
-
-    def shuffled(self, items: Sequence[T]) -> list[T]:
-        return sorted(items, key=lambda _: self.share())
-
-
-def generate_track(seed: int, out: StrPath, *, force: bool = False) -> Track:
-    """Write the track of this seed as a TOML file, and return it."""
+def generate_track(seed: int, out: StrPath, *, scale: Scale = "full", force: bool = False) -> Track:
+    """Write the track of this seed, and return it: tiles as `.toml`, a circuit as `.csv`."""
     path = Path(out)
-    if path.suffix.lower() != ".toml":
-        raise InputError("a tile track's file name must end in .toml", path)
+    suffix = path.suffix.lower()
+    if suffix not in (".toml", ".csv"):
+        raise InputError("the name must end in .toml for tiles, or in .csv for a circuit", path)
+    if scale not in get_args(Scale):
+        raise InputError(suggest(str(scale), get_args(Scale)), place="--scale")
+    if suffix == ".toml" and scale != "full":
+        raise InputError("tile tracks are full-scale; name a .csv file for a small circuit", path)
     refuse_overwrite(path, force)
-    layout = random_layout(seed)
-    track = build_tiles(layout)
+    if suffix == ".toml":
+        layout = random_layout(seed)
+        track, text = build_tiles(layout), layout_toml(layout)
+    else:
+        line = random_centre_line(seed, scale)
+        track, text = build_circuit(path.stem, line, path), centre_line_csv(line)
     try:
-        write_bytes(path, layout_toml(layout).encode())
+        write_bytes(path, text.encode())
     except OSError as error:
         raise InputError(f"cannot be written ({error.strerror})", path) from None
     return track
 
 
+def generate_tracks(
+    seed: int, count: int, out: StrPath, *, scale: Scale = "full", force: bool = False
+) -> dict[Path, Track]:
+    """The tracks of `count` seeds from `seed` on. `a.csv` gives `a-000.csv`, `a-001.csv`, ..."""
+    if not 1 <= count <= MAX_COUNT:
+        raise InputError(f"must be from 1 to {MAX_COUNT:,}", place="--count")
+    out = Path(out)
+    paths = {n: out.parent / f"{out.stem}-{n:03}{out.suffix}" for n in range(seed, seed + count)}
+    for path in paths.values():
+        refuse_overwrite(path, force)
+    return {path: generate_track(n, path, scale=scale, force=force) for n, path in paths.items()}
+
+
+def random_circuit(seed: int, scale: Scale = "full") -> Track:
+    """The circuit that `generate_track` writes, without a file."""
+    return build_circuit(f"circuit-{seed}", random_centre_line(seed, scale), None)
+
+
 def random_track(seed: int) -> Track:
-    """The track that `generate_track` writes, without a file."""
+    """The tile track that `generate_track` writes, without a file."""
     return build_tiles(random_layout(seed))
 
 
 def random_layout(seed: int) -> Layout:
-    if not 0 <= seed < 2**64:
-        raise InputError("must be from 0 to 2^64 - 1", place="seed")
-    dice = _Dice(seed)
+    dice = Dice(seed)
     while True:
         tiles = _loop(dice)
         kinds = {tile.kind for tile in tiles}
@@ -83,7 +93,7 @@ def random_layout(seed: int) -> Layout:
     )
 
 
-def _loop(dice: _Dice) -> list[Tile]:
+def _loop(dice: Dice) -> list[Tile]:
     """A ring of straights, curves and crossings by depth-first search; empty if none was found."""
     most = dice.whole(_MIN_TILES + 4, _MAX_TILES)
     # Each track has its own taste for straights, tight curves and wide curves.
@@ -133,7 +143,7 @@ def _loop(dice: _Dice) -> list[Tile]:
     return [Tile("crossing") if visited.count(at) > 1 else tile for tile, at in pairs]
 
 
-def _add_features(tiles: list[Tile], dice: _Dice) -> bool:
+def _add_features(tiles: list[Tile], dice: Dice) -> bool:
     """Turn straights into features, with a plain tile between any two. False if some do not fit."""
 
     def is_open(index: int) -> bool:
@@ -156,7 +166,7 @@ def _add_features(tiles: list[Tile], dice: _Dice) -> bool:
     return len(due) <= len(extra)
 
 
-def _feature(kind: Kind, dice: _Dice) -> Tile:
+def _feature(kind: Kind, dice: Dice) -> Tile:
     if kind == "chicane":
         return Tile(kind, turn=dice.pick(_TURNS))
     if kind != "custom":
@@ -168,7 +178,7 @@ def _feature(kind: Kind, dice: _Dice) -> Tile:
     return Tile(kind, road=(*right, *((-x, -y) for x, y in right)), obstacles=(island,))
 
 
-def _add_surfaces(tiles: list[Tile], dice: _Dice) -> bool:
+def _add_surfaces(tiles: list[Tile], dice: Dice) -> bool:
     """A run of dirt, and ice where a tight curve has just slowed the car. False if none has."""
     icy = [
         index
