@@ -50,6 +50,11 @@ def build_model(track: Track, car: Car, layout: Layout, rewards: Rewards, limits
     return Model(_road(track, reach), chassis, _brain(car, layout), scoring(car, rewards, limits))
 
 
+def with_car(model: Model, car: Car, layout: Layout) -> Model:
+    """Another car on the same wall index: one that is no larger and no faster."""
+    return model._replace(chassis=_chassis(car), brain=_brain(car, layout))
+
+
 def scoring(car: Car, rewards: Rewards, limits: Limits) -> Scoring:
     return Scoring(
         per_metre=f32(rewards.progress / car.length_m),

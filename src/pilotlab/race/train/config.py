@@ -1,13 +1,14 @@
 """The settings of a training run, and their TOML file."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import msgspec
 from msgspec import Meta
 
 from pilotlab.core.documents import convert, read_table
 from pilotlab.core.files import StrPath, locate
+from pilotlab.race.sim.handicap import Handicap
 from pilotlab.race.sim.layout import DecisionInterval, HiddenLayers, Outputs, Sensors
 from pilotlab.race.sim.rules import Rewards
 
@@ -28,6 +29,9 @@ class Mutation(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     # of the deviation is added to each weight alone.
     asymmetry: Annotated[float, Meta(ge=0, le=10)] = 0.35
     learning_rate: Annotated[float, Meta(gt=0, le=10)] = 0.6
+    # "heat" lets every heat count alike, which finds the fastest lap. "generation" weighs rewards
+    # as they are, so that one rare crash can outweigh many small gains.
+    compare: Literal["heat", "generation"] = "heat"
 
 
 class TrainConfig(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -37,6 +41,7 @@ class TrainConfig(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     episode_s: Annotated[float, Meta(ge=1, le=600)] = 10.0
     mutation: Mutation = Mutation()
     rewards: Rewards = Rewards()
+    handicap: Handicap = Handicap()  # in the heats; trials drive the car itself
     # None takes what suits the car, or what the policy to continue from has.
     sensors: Sensors | None = None
     hidden_layers: HiddenLayers | None = None

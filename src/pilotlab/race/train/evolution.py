@@ -12,9 +12,11 @@ import numpy as np
 
 from pilotlab.core.streams import stream_key
 from pilotlab.race.sim.drive import drive_noise_key
+from pilotlab.race.sim.model import with_car
 from pilotlab.race.sim.policy import Policy, Training, make_policy
 from pilotlab.race.sim.rules import TICK_HZ
 from pilotlab.race.sim.starts import standing_start, station_starts
+from pilotlab.race.sim.state import Model
 from pilotlab.race.train.curriculum import Grounds, Lessons, first_lessons, learn, plan_heats
 from pilotlab.race.train.history import Generation
 from pilotlab.race.train.job import Job
@@ -67,10 +69,18 @@ class State(NamedTuple):
     tally: Tally
 
 
+def heat_models(job: Job) -> list[Model]:
+    """One for each track, with the config's handicap."""
+    car = job.config.handicap.apply(job.founder.car)
+    return job._replace(founder=msgspec.structs.replace(job.founder, car=car, hash=None)).models()
+
+
 class Evolution:
     def __init__(self, job: Job) -> None:
-        self.job, self.models = job, job.models()
+        self.job, self.models = job, heat_models(job)
         car = job.founder.car
+        # The heats' wall index covers a body at least as large, so it serves the trials too.
+        self._trial_models = [with_car(model, car, job.founder.layout) for model in self.models]
         self._strategy = Strategy(job.founder.layout, job.config.mutation)
         self._grounds = [
             Grounds(
@@ -92,7 +102,7 @@ class Evolution:
         distribution, heats = self.plan(state)
         scores = rollouts.start(distribution, heats._replace(ticks=1))()
         self._strategy.tell(state.search, distribution, scores.rewards)
-        drive_trial(self.models[0], state.search.champion, self._grounds[0].standing[0], 0)
+        drive_trial(self._trial_models[0], state.search.champion, self._grounds[0].standing[0], 0)
 
     def _is_last(self, tally: Tally) -> bool:
         """Another generation, with its trial and the final one, might not fit in the budget."""
@@ -146,7 +156,7 @@ class Evolution:
         genome, noise_key = policy.genome(), drive_noise_key(policy.car.noise_seed)
         drives = [
             (model, genome, grounds.standing[0], noise_key)
-            for model, grounds in zip(self.models, self._grounds, strict=True)
+            for model, grounds in zip(self._trial_models, self._grounds, strict=True)
         ]
         trials = [drive_trial(*drive) for drive in drives]
         progress = math.fsum(trial.progress for trial in trials) / len(trials)

@@ -65,7 +65,8 @@ class Strategy:
         """`rewards` is (groups, episodes, lanes)."""
         pairs = np.zeros(len(rewards) * LANES // 2)
         ascent = np.zeros(len(search.centre))
-        _weigh_pairs(rewards, pairs)
+        weigh = _weigh_pairs if self._mutation.compare == "heat" else _weigh_pairs_together
+        weigh(rewards, pairs)
         _sum_changes(distribution, pairs, ascent)
         # More drivers give a surer estimate, which can be followed farther.
         gain = self._mutation.learning_rate * min(math.sqrt(len(pairs)), _MAX_GAIN)
@@ -91,6 +92,22 @@ def _weigh_pairs(rewards: NDArray[f32], pairs: NDArray[np.float64]) -> None:
                 lead = (np.float64(plus) - np.float64(minus)) / (math.sqrt(variance) + _LEVEL_HEAT)
                 places = (_rank(heat, plus) - _rank(heat, minus)) / _RANK_DEVIATION
                 pairs[(group * LANES + lane) // 2] += (1 - _RANKED) * lead + _RANKED * places
+
+
+@kernel
+def _weigh_pairs_together(rewards: NDArray[f32], pairs: NDArray[np.float64]) -> None:
+    """Likewise, but in rewards, on one scale for the whole generation."""
+    squares = 0.0
+    for group in range(len(rewards)):
+        for episode in range(rewards.shape[1]):
+            heat = rewards[group, episode]
+            for lane in range(0, LANES, 2):
+                lead = np.float64(heat[lane]) - np.float64(heat[lane + 1])
+                pairs[(group * LANES + lane) // 2] += lead
+                squares += lead * lead
+    deviation = math.sqrt(squares / rewards.size) + _LEVEL_HEAT
+    for pair in range(len(pairs)):
+        pairs[pair] /= deviation
 
 
 @step
