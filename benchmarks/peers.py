@@ -62,7 +62,7 @@ def f1tenth_gym_rate(cpu_s: float = 3.0) -> PeerRate:
             raise RuntimeError(f"f1tenth_gym gave scans of shape {seen['scans'].shape}")
         return len(actions) + 1  # a reset takes one step too
 
-    rate = _ticks_per_cpu_s(drive, cpu_s)
+    rate = rate_per_cpu_s(drive, cpu_s)
     return PeerRate(name, rate, f"one car on {F1TENTH_MAP} at {F1TENTH_SPEED_MPS:g} m/s, no policy")
 
 
@@ -90,12 +90,12 @@ def highway_env_rate(cpu_s: float = 3.0) -> PeerRate:
         return steps * ticks_per_step
 
     drive()
-    rate = _ticks_per_cpu_s(drive, cpu_s)
+    rate = rate_per_cpu_s(drive, cpu_s)
     env.close()
     return PeerRate(name, rate, f"default settings, {ticks_per_step} ticks a step")
 
 
-def _ticks_per_cpu_s(drive: Callable[[], int], cpu_s: float) -> float:
+def rate_per_cpu_s(drive: Callable[[], int], cpu_s: float) -> float:
     ticks = 0
     start = time.process_time()
     while (spent := time.process_time() - start) < cpu_s:

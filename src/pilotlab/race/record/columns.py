@@ -61,6 +61,9 @@ def _decisions(header: Header, samples: Sequence[Sample]) -> _Named:
     decisions = [sample.decision for sample in samples]
     yield "decision_tick", [decision.tick for decision in decisions]
     yield from _transpose(input_names(header), [decision.inputs for decision in decisions])
+    given = [decision.observation for decision in decisions]
+    width = max(len(values or ()) for values in given)
+    yield from _transpose([f"observation_{index}" for index in range(width)], given)
     yield from _transpose(hidden_names(header), [decision.activations for decision in decisions])
     outputs = [f"output_{control}" for control in header.output_slots]
     yield from _transpose(outputs, [decision.outputs for decision in decisions])

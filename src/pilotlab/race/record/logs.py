@@ -9,8 +9,8 @@ from pilotlab.blackbox import layout as container
 from pilotlab.blackbox.provenance import Provenance
 from pilotlab.core.documents import convert
 from pilotlab.race.record.samples import Count, Hash, Number, Part, Sample, Summary, TimedPose
-from pilotlab.race.sim.car import Size
-from pilotlab.race.sim.layout import DecisionInterval, HiddenLayers, Sensors
+from pilotlab.race.sim.car import Car, Size
+from pilotlab.race.sim.layout import DecisionInterval, HiddenLayers, Layout, Sensors
 from pilotlab.race.sim.policy import Policy
 from pilotlab.race.sim.rules import CONTROL_DEFAULT, CONTROLS, TICK_HZ, Control, Limits, Rewards
 from pilotlab.race.track.model import Track
@@ -65,7 +65,7 @@ class Subject(Part, frozen=True, kw_only=True):
 
 
 class Header(Subject, frozen=True, kw_only=True):
-    """Everything needed to read the samples, and with a track and a policy, to re-run them."""
+    """Everything needed to read the samples, and with a track and a driver, to re-run them."""
 
     tick_hz: Annotated[float, Meta(ge=0.001, le=1e6)]
     every: Annotated[int, Meta(ge=1, le=2**31 - 1)] | None = None  # ticks between samples
@@ -82,6 +82,10 @@ class Header(Subject, frozen=True, kw_only=True):
     max_ticks: Count | None = None  # at which the drive was to end, unless the car retired first
     policy_hash: Hash | None = None
     policy: Policy | None = None
+    # In place of a policy, for an outside agent: its car, and the station at which it began at
+    # rest, unless that was the track's own start.
+    car: Car | None = None
+    start_station: Count | None = None
 
 
 class PoseLog(Subject, frozen=True, kw_only=True, tag_field="version", tag=1):
@@ -104,12 +108,29 @@ Log = PoseLog | DriveLog
 
 def policy_fields(policy: Policy) -> dict[str, Any]:
     """The fields of a header that follow from its policy."""
-    car, layout = policy.car, policy.layout
+    return car_fields(policy.car, policy.layout) | {
+        "policy_hash": policy.content_hash(),
+        "hidden_layers": policy.layout.hidden_layers,
+        "trained_on": policy.training.device if policy.training else None,
+    }
+
+
+def agent_layout(header: Header) -> Layout:
+    """What an outside agent sensed and commanded. Raises `InputError` if that is not a layout."""
+    fields = {
+        "sensors": header.sensors,
+        "hidden_layers": (),
+        "outputs": header.output_slots,
+        "decision_interval": header.decision_interval,
+    }
+    return convert(msgspec.to_builtins(fields), Layout)
+
+
+def car_fields(car: Car, layout: Layout) -> dict[str, Any]:
+    """The fields of a header that follow from the car and its sensors, whoever drives it."""
     ranges = zip(CONTROLS, car.control_ranges(), strict=True)
     return {
-        "policy_hash": policy.content_hash(),
         "sensors": layout.sensors,
-        "hidden_layers": layout.hidden_layers,
         "output_slots": layout.outputs,
         "control_ranges": tuple(
             ControlRange(name, *ends, CONTROL_DEFAULT) for name, ends in ranges
@@ -119,7 +140,6 @@ def policy_fields(policy: Policy) -> dict[str, Any]:
         "command_delay_ticks": car.command_delay_ticks,
         "car_length_m": car.length_m,
         "car_width_m": car.width_m,
-        "trained_on": policy.training.device if policy.training else None,
     }
 
 

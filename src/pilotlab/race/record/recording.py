@@ -116,5 +116,6 @@ def _read_mcap(data: bytes, name: str) -> DriveLog:
 def _numbers_in(sample: Sample) -> int:
     decision, hits = sample.decision, sample.decision.rays
     units = len(decision.inputs) + len(decision.activations or ()) + len(decision.outputs or ())
+    units += len(decision.observation or ())
     rays = max(len(hits.distance_m), len(hits.x_m), len(hits.y_m)) if hits else 0
     return sample_numbers(units, rays)

@@ -1,5 +1,7 @@
 """Read a running drive into a sample. Nothing here writes to the simulation."""
 
+import msgspec
+
 from pilotlab.core import exact
 from pilotlab.core.single import f32
 from pilotlab.race.record.samples import (
@@ -11,13 +13,13 @@ from pilotlab.race.record.samples import (
     Sample,
     Summary,
 )
-from pilotlab.race.sim.drive import Drive
+from pilotlab.race.sim.drive import Gauges
 from pilotlab.race.sim.policy import Policy
 from pilotlab.race.sim.rules import CONTROLS, TICK_HZ
 from pilotlab.race.track.model import Point
 
 
-def take_sample(drive: Drive, origin: Point, policy: Policy) -> Sample:
+def take_sample(drive: Gauges, origin: Point, policy: Policy) -> Sample:
     """The drive's latest tick. `origin` is the track's."""
     commands = drive.commands()
     issued_tick = drive.tick - 1 - policy.car.command_delay_ticks
@@ -34,7 +36,13 @@ def take_sample(drive: Drive, origin: Point, policy: Policy) -> Sample:
     )
 
 
-def summarise(drive: Drive, samples: int) -> Summary:
+def as_agent_sample(sample: Sample, observation: tuple[float, ...] | None) -> Sample:
+    """An outside agent's hidden units are not known."""
+    decision = msgspec.structs.replace(sample.decision, activations=None, observation=observation)
+    return msgspec.structs.replace(sample, decision=decision)
+
+
+def summarise(drive: Gauges, samples: int) -> Summary:
     lap_times_s = tuple(ticks / TICK_HZ for ticks in drive.lap_ticks)
     return Summary(
         ticks=drive.tick,
@@ -48,7 +56,7 @@ def summarise(drive: Drive, samples: int) -> Summary:
     )
 
 
-def _state(drive: Drive, origin: Point) -> CarState:
+def _state(drive: Gauges, origin: Point) -> CarState:
     return CarState(
         x_m=origin[0] + drive["x"],
         y_m=origin[1] + drive["y"],
@@ -72,12 +80,12 @@ def _state(drive: Drive, origin: Point) -> CarState:
     )
 
 
-def _rewards(drive: Drive) -> RewardTotals:
+def _rewards(drive: Gauges) -> RewardTotals:
     parts = [drive[f"{name}_reward"] for name in RewardTotals.__struct_fields__[1:]]
     return RewardTotals(float(sum(map(f32, parts))), *parts)  # in float32, as training adds them
 
 
-def _decision(drive: Drive, origin: Point) -> Decision:
+def _decision(drive: Gauges, origin: Point) -> Decision:
     cache = drive.decision()
     if cache is None:
         raise ValueError("a drive has nothing to sample before its first tick")

@@ -11,6 +11,8 @@ from msgspec import Meta
 
 from pilotlab.race.sim.rules import CONTROLS, Control, Status
 
+MAX_OBSERVATION = 4096  # values
+
 Number = Annotated[float, Meta(ge=-1e30, le=1e30)]  # a viewer may narrow it to float32
 Count = Annotated[int, Meta(ge=0, le=2**31 - 1)]
 Hash = Annotated[str, Meta(pattern="^[0-9a-f]{64}$")]
@@ -84,6 +86,8 @@ class Decision(Part, frozen=True):
     activations: tuple[Number, ...] | None = None  # of the hidden layers, one after another
     outputs: tuple[Number, ...] | None = None  # in the order of the output slots
     rays: RayHits | None = None
+    # What an outside agent was given, flattened, where something changed the inputs on their way.
+    observation: Annotated[tuple[Number, ...], Meta(max_length=MAX_OBSERVATION)] | None = None
 
 
 class Sample(Part, frozen=True, kw_only=True):

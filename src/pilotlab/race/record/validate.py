@@ -9,13 +9,16 @@ import msgspec
 from pilotlab.core.errors import InputError
 from pilotlab.core.files import StrPath
 from pilotlab.race.record.logs import (
+    MAX_NUMBERS,
     MAX_SAMPLES,
     WORLD,
     DriveLog,
     Header,
     Log,
     PoseLog,
+    agent_layout,
     as_saved,
+    car_fields,
     policy_fields,
 )
 from pilotlab.race.record.samples import Decision, Sample
@@ -116,6 +119,24 @@ def _header_faults(log: DriveLog) -> Faults:
             if getattr(log, field) not in (None, value):
                 cause = "does not match the policy that the recording holds"
                 yield field, f"{_LAYOUT}: it {cause}" if field == "sensors" else cause
+    yield from _agent_faults(log)
+
+
+def _agent_faults(log: DriveLog) -> Faults:
+    if log.car is None:
+        if log.start_station is not None:
+            yield "start_station", "needs the key car"
+        return
+    if log.policy is not None:
+        yield "car", "is for an outside agent; a policy holds its own"
+    try:
+        fields = car_fields(log.car, agent_layout(log))
+    except InputError:
+        yield "car", "needs a decision_interval and at least one output slot"
+        return
+    for field, value in fields.items():
+        if getattr(log, field) not in (None, value):
+            yield field, "does not match the car that the recording holds"
 
 
 def _tick_faults(log: DriveLog) -> Faults:
@@ -139,7 +160,7 @@ def _tick_faults(log: DriveLog) -> Faults:
 
 def _sample_faults(log: DriveLog) -> Faults:
     rays = sum(sensor.kind == "ray" for sensor in log.sensors)
-    before = log.frames[0]
+    before, given = log.frames[0], None
     for index, sample in enumerate(log.frames):
         for faults in (
             _layout_faults(log, rays, sample.decision),
@@ -148,7 +169,14 @@ def _sample_faults(log: DriveLog) -> Faults:
         ):
             for field, cause in faults:
                 yield f"frames[{index}].{field} (tick {sample.tick})", cause
+        if (observation := sample.decision.observation) is not None:
+            given = len(observation) if given is None else given
+            if len(observation) != given:
+                cause = f"{len(observation)} values, where an earlier frame has {given}"
+                yield f"frames[{index}].decision.observation (tick {sample.tick})", cause
         before = sample
+    if (given or 0) * len(log.frames) > MAX_NUMBERS:  # as columns, every frame has room for one
+        yield "frames", f"holds more than the limit of {MAX_NUMBERS:,} numbers"
 
 
 def _layout_faults(header: Header, rays: int, decision: Decision) -> Faults:

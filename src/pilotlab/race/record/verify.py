@@ -4,10 +4,11 @@ import msgspec
 
 from pilotlab.core.errors import InputError, UnavailableError
 from pilotlab.race.record.columns import Value, sample_columns
-from pilotlab.race.record.logs import MAX_TICKS, DriveLog, Header
+from pilotlab.race.record.logs import MAX_TICKS, DriveLog, Header, agent_layout
 from pilotlab.race.record.recording import RaceRecording
-from pilotlab.race.record.sampler import summarise, take_sample
+from pilotlab.race.record.sampler import as_agent_sample, summarise, take_sample
 from pilotlab.race.record.samples import Sample, Summary
+from pilotlab.race.sim.agent import dictate, stand_in
 from pilotlab.race.sim.drive import start_drive
 from pilotlab.race.sim.rules import RULES_VERSION, Status
 
@@ -43,21 +44,31 @@ def verify_race(recording: RaceRecording) -> Verification:
     log = recording.log
     if not isinstance(log, DriveLog):
         raise UnavailableError(f"{recording.name}: holds poses only, so it cannot be re-run")
-    if log.track is None or log.policy is None:
-        lacks = " and no ".join(key for key in ("track", "policy") if getattr(log, key) is None)
+    track, policy = log.track, log.policy
+    if policy is None and log.car is not None:
+        policy = stand_in(log.car, agent_layout(log))
+    if track is None or policy is None:
+        held = {"track": track, "policy": policy}
+        lacks = " and no ".join(key for key, value in held.items() if value is None)
         raise UnavailableError(f"{recording.name}: holds no {lacks}, so it cannot be re-run")
+    if log.car and any(frame.decision.outputs is None for frame in log.frames):
+        raise UnavailableError(f"{recording.name}: lacks its agent's outputs, so cannot be re-run")
     if log.frames[-1].tick > MAX_TICKS:
         raise InputError(f"is longer than the limit of {MAX_TICKS:,} ticks", recording.name)
     try:
-        drive = start_drive(log.track, log.policy, log.limits, log.rewards)
+        drive = start_drive(track, policy, log.limits, log.rewards, log.start_station)
     except InputError as error:
         raise InputError(f"cannot be re-run: {error}", recording.name) from None
-    header = msgspec.structs.replace(log, hidden_layers=log.policy.layout.hidden_layers)
+    header = msgspec.structs.replace(log, hidden_layers=policy.layout.hidden_layers)
     difference = None
     for recorded in log.frames:
+        if log.car:
+            dictate(drive, recorded.decision.outputs or ())
         drive.advance(recorded.tick - drive.tick)
         if difference is None:
-            rerun = take_sample(drive, log.track.origin, log.policy)
+            rerun = take_sample(drive, track.origin, policy)
+            if log.car:
+                rerun = as_agent_sample(rerun, recorded.decision.observation)
             difference = _sample_difference(header, recorded, rerun)
     summary = summarise(drive, len(log.frames))
     if difference is None and log.summary is not None:
@@ -70,7 +81,9 @@ def verify_race(recording: RaceRecording) -> Verification:
         cut=log.cut,
         rules_version=RULES_VERSION,
         recorded_rules_version=recorded_rules,
-        notes=tuple(filter(None, (recording.cut_note, _rules_note(recorded_rules)))),
+        notes=tuple(
+            filter(None, (recording.cut_note, _rules_note(recorded_rules), _agent_note(log)))
+        ),
     )
 
 
@@ -91,6 +104,15 @@ def _summary_difference(recorded: Summary, rerun: Summary) -> Difference | None:
         if (claimed := getattr(recorded, field)) != found:
             return Difference(rerun.ticks, f"summary.{field}", claimed, found)
     return None
+
+
+def _agent_note(log: DriveLog) -> str | None:
+    if log.car is None:
+        return None
+    note = "An outside agent drove, so the re-run repeats its recorded actions."
+    if any(frame.decision.observation is not None for frame in log.frames):
+        note += " It confirms the sensors' inputs, but not the observations made from them."
+    return note
 
 
 def _rules_note(recorded_rules: int | None) -> str | None:

@@ -6,14 +6,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pilotlab.core.errors import InputError
 from pilotlab.core.streams import stream_key, u64
 from pilotlab.race.sim import cpu
 from pilotlab.race.sim.layout import RAY
 from pilotlab.race.sim.model import build_model, new_fleet
 from pilotlab.race.sim.policy import Policy
 from pilotlab.race.sim.rules import ACTIVE, CONTROLS, STATUSES, Limits, Rewards, Status
-from pilotlab.race.sim.starts import standing_start
-from pilotlab.race.sim.state import ROW, STATE, Model, Record
+from pilotlab.race.sim.starts import standing_start, station_starts
+from pilotlab.race.sim.state import ROW, STATE, Fleet, Model, Record
 from pilotlab.race.track.model import Track
 
 _LAP_POLL_TICKS = 30  # shorter than any lap, so that none goes unseen
@@ -40,30 +41,18 @@ class Commands(NamedTuple):
     applied: list[float]
 
 
-class Drive:
-    def __init__(
-        self, model: Model, genome: NDArray[np.float32], start: Record, noise_key: int = 0
-    ) -> None:
-        weights = np.zeros((1, len(genome)), ROW)
-        weights["value"][0, :, 0] = genome
-        self.model = model
-        self.fleet = new_fleet(model.brain, 1, weights)
-        self._start, self._noise_key = start, u64(noise_key)
-        self._car = {name: self.fleet.cars[name][0] for name in self.fleet.cars.dtype.names or ()}
-        self.reset()
+class Gauges:
+    """Reads the first car of a fleet."""
 
-    def reset(self) -> None:
-        cpu.reset(self.model.road, self.fleet, 0, self._start, self._noise_key)
+    def __init__(self, model: Model, fleet: Fleet) -> None:
+        self.model, self.fleet = model, fleet
+        self._car = {name: fleet.cars[name][0] for name in fleet.cars.dtype.names or ()}
         self.lap_ticks: list[int] = []
 
-    def advance(self, ticks: int) -> None:
-        """Stops early if the car retires."""
-        end = self.tick + ticks
-        while self.active and self.tick < end:
-            stop = min(end, self.tick + _LAP_POLL_TICKS)
-            cpu.advance_car(self.model, self.fleet, self.tick, stop)
-            if self["laps"] > len(self.lap_ticks):
-                self.lap_ticks.append(self["last_lap_ticks"])
+    def note_lap(self) -> None:
+        """To be called at least once a lap."""
+        if self["laps"] > len(self.lap_ticks):
+            self.lap_ticks.append(self["last_lap_ticks"])
 
     def __getitem__(self, field: str) -> Any:
         """A field of `STATE`, as a Python number."""
@@ -113,14 +102,47 @@ class Drive:
         return Commands(ring[self.tick % len(ring)].tolist(), [self[name] for name in CONTROLS])
 
 
+class Drive(Gauges):
+    def __init__(
+        self, model: Model, genome: NDArray[np.float32], start: Record, noise_key: int = 0
+    ) -> None:
+        weights = np.zeros((1, len(genome)), ROW)
+        weights["value"][0, :, 0] = genome
+        super().__init__(model, new_fleet(model.brain, 1, weights))
+        self._start, self._noise_key = start, u64(noise_key)
+        self.reset()
+
+    def reset(self) -> None:
+        cpu.reset(self.model.road, self.fleet, 0, self._start, self._noise_key)
+        self.lap_ticks = []
+
+    def advance(self, ticks: int) -> None:
+        """Stops early if the car retires."""
+        end = self.tick + ticks
+        while self.active and self.tick < end:
+            stop = min(end, self.tick + _LAP_POLL_TICKS)
+            cpu.advance_car(self.model, self.fleet, self.tick, stop)
+            self.note_lap()
+
+
 def start_drive(
-    track: Track, policy: Policy, limits: Limits | None = None, rewards: Rewards | None = None
+    track: Track,
+    policy: Policy,
+    limits: Limits | None = None,
+    rewards: Rewards | None = None,
+    station: int | None = None,
 ) -> Drive:
-    """A fresh drive of the policy's car from the track's saved start."""
+    """A fresh drive of the policy's car from the track's saved start, or from a station."""
     car = policy.car
     model = build_model(track, car, policy.layout, rewards or Rewards(), limits or Limits())
-    start = standing_start(track, car, model.road)[0]
-    return Drive(model, policy.genome(), start, drive_noise_key(car.noise_seed))
+    if station is None:
+        starts = standing_start(track, car, model.road)
+    else:
+        starts = station_starts(track, car, model.road)
+        starts = starts[starts["station"] == station]
+        if not len(starts):
+            raise InputError(f"has no station {station} with room for the car", track.name)
+    return Drive(model, policy.genome(), starts[0], drive_noise_key(car.noise_seed))
 
 
 def drive_noise_key(noise_seed: int) -> int:

@@ -20,13 +20,13 @@ from pilotlab.race.sim.state import Block, Model, Record, Road
 
 
 @step
-def sense(model: Model, block: Block, lanes: range, tick: int) -> None:
+def sense(model: Model, block: Block, lanes: range) -> None:
     cars, chassis = block.cars, model.chassis
     for lane in lanes:
         cos, sin = cars.cos[lane], cars.sin[lane]
         dx, dy = rotate(chassis.sensor_forward, chassis.sensor_left, cos, sin)
         x, y = cars.x[lane] + dx, cars.y[lane] + dy
-        cars.decision_tick[lane] = tick
+        cars.decision_tick[lane] = cars.ticks[lane]
         cars.sensor_x[lane], cars.sensor_y[lane] = x, y
         cars.sensor_cos[lane], cars.sensor_sin[lane] = cos, sin
         cars.sensor_lists[lane] = first_list(model.road.pieces[cars.piece[lane]], x, y)
@@ -42,8 +42,8 @@ def sense(model: Model, block: Block, lanes: range, tick: int) -> None:
             for lane in lanes:
                 inputs[lane] = (_reading(kind, cars, lane) - offset) / divisor
         if chassis.sensor_noise > ZERO:
-            counter = u64(tick * MAX_SENSORS + index)
             for lane in lanes:
+                counter = u64(cars.ticks[lane] * MAX_SENSORS + index)
                 inputs[lane] += chassis.sensor_noise * normal(cars.noise_key[lane], counter)
 
 

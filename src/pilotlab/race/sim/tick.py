@@ -22,20 +22,27 @@ def run_ticks(
     weights = fleet.weights[index // (len(fleet.cars) // len(fleet.weights))]
     block = Block(cars, weights, fleet.units[index], fleet.hits[index], fleet.commands[index])
     held, slot = first_tick % brain.decision_interval, first_tick % (brain.delay + 1)
-    for tick in range(first_tick, end_tick):
+    for _ in range(first_tick, end_tick):
         if not _any_active(cars, lanes):
             return
         if held == 0:
-            sense(model, block, lanes, tick)
+            sense(model, block, lanes)
             infer(brain, block, lanes)
-        apply_commands(brain, block, lanes, slot)
-        for lane in lanes:
-            roll(model.chassis, cars, lane)
-        for lane in lanes:
-            if cars.status[lane] == ACTIVE:
-                _move(model, cars, lane)
+        obey(model, block, lanes, slot)
         held = 0 if held + 1 == brain.decision_interval else held + 1
         slot = 0 if slot == brain.delay else slot + 1
+
+
+@step
+def obey(model: Model, block: Block, lanes: range, slot: int) -> None:
+    """One tick under the decision that the output units hold, whoever made it."""
+    cars = block.cars
+    apply_commands(model.brain, block, lanes, slot)
+    for lane in lanes:
+        roll(model.chassis, cars, lane)
+    for lane in lanes:
+        if cars.status[lane] == ACTIVE:
+            _move(model, cars, lane)
 
 
 @step

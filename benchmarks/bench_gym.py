@@ -1,0 +1,76 @@
+"""Car-steps per CPU-second of the Gymnasium environments, beside f1tenth_gym.
+
+Like the peer, each step is one physics tick of a 1:10 car with 16 beams on the Spielberg map, and
+the timed runs replay actions that were worked out beforehand. The cars start all round the track,
+and their resets, observations, rewards and infos are in the time.
+"""
+
+import os
+from pathlib import Path
+
+import gymnasium
+import numpy as np
+
+from benchmarks.peers import F1TENTH_BEAMS, F1TENTH_MAP, f1tenth_gym_rate, rate_per_cpu_s
+from pilotlab.race.track.generate import random_circuit
+from pilotlab.race.track.load import load_track
+
+RACE = "pilotlab.gym:pilotlab/Race-v0"
+STEPS = 600
+ANGLES_DEG = np.linspace(-135, 135, F1TENTH_BEAMS)  # the peer's fan and range
+BEAMS = [{"kind": "ray", "angle_deg": a, "range_m": 30, "scale": 1} for a in ANGLES_DEG.tolist()]
+SPEED_MPS = 3.0
+
+
+def steer(seen):
+    """Towards the open side, at the peer's speed."""
+    pull = np.sin(np.radians(ANGLES_DEG)) * (abs(ANGLES_DEG) < 70)
+    steering = 0.5 * np.minimum(seen[..., :-1], 3) @ pull
+    return np.stack([steering, SPEED_MPS - seen[..., -1]], axis=-1, dtype=np.float32)
+
+
+def car_steps_per_cpu_s(env, cars):
+    actions, (seen, _) = [], env.reset(seed=0)
+    for _ in range(STEPS):
+        actions.append(steer(seen))
+        seen, *_, info = env.step(actions[-1])
+    if np.mean(info["speed_mps"]) < 0.8 * SPEED_MPS:
+        raise RuntimeError("the cars have stopped driving")
+
+    def drive():
+        env.reset(seed=0)
+        for action in actions:
+            env.step(action)
+        return STEPS * cars
+
+    return rate_per_cpu_s(drive, cpu_s=2)
+
+
+def main() -> None:
+    path = Path(os.environ.get("PILOTLAB_TEST_DATA", "")) / "maps" / f"{F1TENTH_MAP}_map.yaml"
+    track = load_track(path) if path.is_file() else random_circuit(0, "small")
+    settings = {
+        "track": track,
+        "car": "f1tenth",
+        "sensors": [*BEAMS, {"kind": "forward_speed"}],
+        "controls": ["steering", "throttle"],
+        "ticks_per_step": 1,
+        "random_start": True,
+        "contacts": 1,
+    }
+    ours = {"one environment": car_steps_per_cpu_s(gymnasium.make(RACE, **settings), 1)}
+    for cars in (64, 256, 1024, 4096):
+        envs = gymnasium.make_vec(RACE, cars, **settings)
+        ours[f"vector of {cars:,}"] = car_steps_per_cpu_s(envs, cars)
+    peer = f1tenth_gym_rate()
+    print(f"Car-steps per CPU-second on {track.name}")
+    for name, rate in ours.items():
+        ratio = (
+            f"{rate / peer.ticks_per_cpu_s:8,.1f} times the peer" if peer.ticks_per_cpu_s else ""
+        )
+        print(f"{name:24} {rate:12,.0f} {ratio}")
+    print(f"{peer.name:24} {peer.ticks_per_cpu_s or float('nan'):12,.0f}   {peer.note}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,13 @@
+"""Importing this registers pilotlab's Gymnasium environments. It loads no simulator."""
+
+try:
+    from gymnasium import register
+except ModuleNotFoundError as error:
+    raise ModuleNotFoundError("Gymnasium is missing; install pilotlab[gym]") from error
+
+register(
+    "pilotlab/Race-v0",
+    entry_point="pilotlab.race.lab.env:RaceEnv",
+    vector_entry_point="pilotlab.race.lab.vector_env:RaceVectorEnv",
+    max_episode_steps=20_000,
+)

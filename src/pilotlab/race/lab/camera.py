@@ -1,0 +1,48 @@
+"""The Gymnasium environments' `rgb_array` frames: a close view of a car and its rays."""
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pilotlab.core.errors import InputError
+from pilotlab.race.lab.course import Cars, Course
+from pilotlab.race.sim.layout import RAY
+from pilotlab.race.sim.state import LANES
+
+if TYPE_CHECKING:
+    from pilotlab.race.lab.draw import Painter
+
+RENDER_MODES = ["rgb_array"]
+
+
+def checked_render_mode(mode: str | None) -> str | None:
+    if mode not in (None, *RENDER_MODES):
+        raise InputError("must be 'rgb_array' or None", place="render_mode")
+    return mode
+
+
+class Camera:
+    def __init__(self) -> None:
+        self._painters: dict[Course, Painter] = {}
+
+    def frame(self, cars: Cars, number: int) -> NDArray[np.uint8]:
+        from pilotlab.race.lab.draw import Body, Painter
+
+        course, (block, lane) = cars.course, divmod(number, LANES)
+        if course not in self._painters:
+            self._painters[course] = Painter(course.track)
+        painter, state = self._painters[course], cars.fleet.cars[block]
+        hits = cars.fleet.hits[block][course.model.brain.sensors["kind"] == RAY]
+        body = Body(
+            float(state["x"][lane]),
+            float(state["y"][lane]),
+            math.atan2(state["sin"][lane], state["cos"][lane]),
+            course.car.length_m,
+            course.car.width_m,
+            int(state["piece"][lane]),
+            ray_ends=list(zip(hits["x"][:, lane], hits["y"][:, lane], strict=True)),
+            ray_start=(float(state["sensor_x"][lane]), float(state["sensor_y"][lane])),
+        )
+        return painter.paint([body], painter.follow(body))

@@ -1,0 +1,186 @@
+"""What the Gymnasium environments share: their settings, their spaces and their cars."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from os import PathLike
+from typing import Any, NamedTuple
+
+import msgspec
+import numpy as np
+from gymnasium.spaces import Box
+from numpy.typing import ArrayLike, NDArray
+
+from pilotlab.core.documents import convert
+from pilotlab.core.errors import InputError
+from pilotlab.core.files import StrPath
+from pilotlab.core.single import f32
+from pilotlab.core.streams import u64
+from pilotlab.race.record.logs import as_saved
+from pilotlab.race.sim import remote
+from pilotlab.race.sim.car import Car, choose_car
+from pilotlab.race.sim.drive import drive_noise_key
+from pilotlab.race.sim.layout import Layout, Sensor
+from pilotlab.race.sim.model import build_model, new_fleet
+from pilotlab.race.sim.policy import Policy, load_policy
+from pilotlab.race.sim.rules import STATUSES, TICK_HZ, Control, Limits, Rewards
+from pilotlab.race.sim.starts import standing_start, station_starts
+from pilotlab.race.sim.state import LANES, ROW, Model, Table
+from pilotlab.race.track.load import load_track
+from pilotlab.race.track.model import Track
+from pilotlab.race.train.founder import default_layout
+
+_MAX_ACTION = 1e20  # far outside any control's range, and within what a recording holds
+_NOISE_BOUND = 3.5  # standard deviations; the noise never passes 3.47
+_STATUS_NAMES = np.array(STATUSES, object)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """The keyword arguments of both environments. None takes the policy's, or the default."""
+
+    track: Track | StrPath | Sequence[Track | StrPath] = "meadow"
+    car: Car | StrPath | None = None
+    like: Policy | StrPath | None = None  # a policy whose car, sensors and controls to take
+    sensors: Sequence[Sensor | Mapping[str, Any]] | None = None
+    controls: Sequence[Control] | None = None
+    ticks_per_step: int | None = None
+    rewards: Rewards | Mapping[str, float] | None = None
+    laps: int | None = 1
+    contacts: int | None = None
+    random_start: bool = False
+
+
+class Episode(NamedTuple):
+    start: int  # a row of `Course.starts`
+    noise_seed: int
+
+
+class Course:
+    """A track, and all that stays the same from one episode on it to the next."""
+
+    def __init__(self, track: Track, car: Car, layout: Layout, settings: Settings) -> None:
+        self.track, self.car, self.layout = track, car, layout
+        self.rewards = convert(msgspec.to_builtins(settings.rewards or {}), Rewards, "rewards")
+        self.limits = Limits(_limit(settings.laps, "laps"), _limit(settings.contacts, "contacts"))
+        self.random_start = settings.random_start
+
+    @cached_property
+    def model(self) -> Model:
+        return build_model(self.track, self.car, self.layout, self.rewards, self.limits)
+
+    @cached_property
+    def starts(self) -> Table:
+        find = station_starts if self.random_start else standing_start
+        starts = find(self.track, self.car, self.model.road)
+        if not len(starts):
+            raise InputError(f"has no room for the car '{self.car.name}'", self.track.name)
+        return starts
+
+    def draw_episode(self, rng: np.random.Generator) -> Episode:
+        seed = int(rng.bit_generator.random_raw()) >> 11
+        return Episode(seed % len(self.starts), seed)
+
+
+def open_courses(settings: Settings) -> list[Course]:
+    given = settings.track
+    names = [given] if isinstance(given, Track | str | PathLike) else given
+    if not names:
+        raise InputError("needs at least one track", place="track")
+    tracks = [name if isinstance(name, Track) else load_track(name) for name in names]
+    like = settings.like
+    policy = like if like is None or isinstance(like, Policy) else load_policy(like)
+    car = as_saved(choose_car(tracks[0], settings.car or (policy.car if policy else None)))
+    changes = {
+        "sensors": settings.sensors,
+        "outputs": settings.controls,
+        "decision_interval": settings.ticks_per_step,
+        "hidden_layers": (),
+    }
+    fields = msgspec.structs.asdict(policy.layout if policy else default_layout(car))
+    fields |= {key: value for key, value in changes.items() if value is not None}
+    plain = msgspec.to_builtins(fields, enc_hook=lambda number: number.tolist())  # NumPy's
+    layout = convert(plain, Layout, "sensors, controls or ticks_per_step")
+    return [Course(track, car, layout, settings) for track in tracks]
+
+
+def observation_space(course: Course) -> Box:
+    car, bounds = course.car, []
+    # A wall's push can add to what the car reaches alone.
+    speed, yaw_rate = 4 * car.top_speed_mps, np.finfo(f32).max
+    sided = {"forward_speed": speed, "lateral_speed": speed, "steering_angle": car.steering_rad}
+    for sensor in course.layout.sensors:
+        if sensor.kind == "yaw_rate":
+            bounds.append(np.array([-yaw_rate, yaw_rate]))
+            continue
+        most = sided.get(sensor.kind, sensor.range_m or 1.0)
+        ends = np.array([-most if sensor.kind in sided else 0, most])
+        ends = (ends - (sensor.offset or 0)) / sensor.divisor
+        spare = _NOISE_BOUND * car.sensor_noise + 1e-5 * abs(ends).max()  # and float32's rounding
+        bounds.append(ends + np.array([-spare, spare]))
+    low, high = np.array(bounds, f32).T
+    return Box(low, high)
+
+
+def action_space(course: Course) -> Box:
+    """From -1 to 1, as learners expect; a pedal that has no negative side is then released."""
+    return Box(-1, 1, (len(course.layout.outputs),))
+
+
+def checked_actions(actions: ArrayLike, shape: tuple[int, ...]) -> NDArray[f32]:
+    array = np.asarray(actions)
+    if array.shape != shape:
+        raise InputError(f"has the shape {array.shape}, not {shape}", place="action")
+    if not abs(array).max() <= _MAX_ACTION:
+        raise InputError(f"must be finite, and within ±{_MAX_ACTION:g}", place="action")
+    return np.require(array, f32, "CW")
+
+
+class Cars:
+    """Cars on one course. `inputs` and `reports` have a row for each, and are written in place."""
+
+    def __init__(self, course: Course, inputs: NDArray[f32], reports: Table) -> None:
+        self.course, self.inputs, self.reports = course, inputs, reports
+        blocks = -(-len(inputs) // LANES)
+        self.fleet = new_fleet(course.model.brain, blocks, np.zeros((1, 0), ROW))
+        self._clock = 0
+
+    def restart(self, numbers: NDArray[np.int64], episodes: Sequence[Episode]) -> None:
+        course = self.course
+        starts = course.starts[[episode.start for episode in episodes]]
+        keys = np.zeros(len(episodes), u64)
+        if course.car.sensor_noise:
+            keys[:] = [drive_noise_key(episode.noise_seed) for episode in episodes]
+        remote.restart(course.model.road, self.fleet, numbers, starts, keys)
+        if len(numbers) == len(self.inputs):
+            self._clock = 0
+
+    def act(self, actions: NDArray[f32]) -> None:
+        remote.act(self.course.model, self.fleet, actions, self._clock, self.reports)
+        self._clock += self.course.layout.decision_interval
+
+    def observe(self) -> None:
+        remote.observe(self.course.model, self.fleet, self.inputs, self.reports)
+
+
+def infos(reports: Table, origins: NDArray[np.float64]) -> dict[str, NDArray[Any]]:
+    """Named as a recording's columns. `origins` is each car's track's."""
+    vx, vy = reports["vx"].astype(float), reports["vy"].astype(float)
+    return {
+        "tick": reports["ticks"].astype(int),
+        "x_m": origins[:, 0] + reports["x"],
+        "y_m": origins[:, 1] + reports["y"],
+        "heading_rad": np.arctan2(reports["sin"], reports["cos"]).astype(float),
+        "speed_mps": np.sqrt(vx * vx + vy * vy),
+        "progress_m": reports["progress"].astype(float),
+        "contacts": reports["contacts"].astype(int),
+        "laps": reports["laps"].astype(int),
+        "last_lap_s": reports["last_lap_ticks"] / TICK_HZ,
+        "status": _STATUS_NAMES[reports["status"]],
+    }
+
+
+def _limit(count: int | None, name: str) -> int | None:
+    if count is not None and not (1 <= count < 2**31 and count == int(count)):
+        raise InputError("must be a whole number from 1 up, or None for no limit", place=name)
+    return count and int(count)

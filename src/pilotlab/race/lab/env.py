@@ -1,0 +1,91 @@
+"""One race car as a Gymnasium environment."""
+
+from typing import Any, Protocol
+
+import gymnasium
+import numpy as np
+from gymnasium.error import ResetNeeded
+from numpy.typing import NDArray
+
+from pilotlab.core.single import f32
+from pilotlab.race.lab.camera import RENDER_MODES, Camera, checked_render_mode
+from pilotlab.race.lab.course import (
+    Cars,
+    Episode,
+    Settings,
+    action_space,
+    checked_actions,
+    infos,
+    observation_space,
+    open_courses,
+)
+from pilotlab.race.sim.remote import REPORT
+from pilotlab.race.sim.rules import ACTIVE, TICK_HZ
+
+Vector = NDArray[f32]
+
+
+class Witness(Protocol):
+    """Sees every episode and step, whatever wrappers lie between it and the environment."""
+
+    def began(self, cars: Cars, episode: Episode) -> None: ...
+
+    def acted(self) -> None:
+        """The car has moved, and its sensors still hold what the action answered."""
+
+
+class RaceEnv(gymnasium.Env[Vector, Vector]):
+    """Takes the fields of `Settings`. With several tracks, each reset draws one."""
+
+    metadata = {"render_modes": RENDER_MODES, "render_fps": TICK_HZ}  # noqa: RUF012
+
+    def __init__(self, render_mode: str | None = None, **settings: Any) -> None:
+        self.render_mode = checked_render_mode(render_mode)
+        courses = open_courses(Settings(**settings))
+        self.car, self.layout = courses[0].car, courses[0].layout
+        self.observation_space = observation_space(courses[0])
+        self.action_space = action_space(courses[0])
+        self.metadata = self.metadata | {"render_fps": TICK_HZ / self.layout.decision_interval}
+        self.witnesses: list[Witness] = []
+        self._inputs = np.zeros((1, len(self.layout.sensors)), f32)
+        self._reports = np.zeros(1, REPORT)
+        self._choices = [Cars(course, self._inputs, self._reports) for course in courses]
+        self._cars: Cars | None = None
+        self._camera = Camera()
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Vector, dict[str, Any]]:
+        super().reset(seed=seed)
+        choices, rng = self._choices, self.np_random
+        cars = self._cars = choices[rng.integers(len(choices)) if len(choices) > 1 else 0]
+        episode = cars.course.draw_episode(rng)
+        for witness in self.witnesses:
+            witness.began(cars, episode)
+        cars.restart(np.zeros(1, np.int64), [episode])
+        return self._look(cars)
+
+    def step(self, action: Vector) -> tuple[Vector, float, bool, bool, dict[str, Any]]:
+        cars, report = self._driving(), self._reports[0]
+        actions = checked_actions(action, (len(self.layout.outputs),))[None]
+        earned = float(report["reward"])
+        if report["status"] == ACTIVE:
+            cars.act(actions)
+            for witness in self.witnesses:
+                witness.acted()
+        observation, info = self._look(cars)
+        retired = bool(report["status"] != ACTIVE)
+        return observation, float(report["reward"]) - earned, retired, False, info
+
+    def render(self) -> Any:
+        return self._camera.frame(self._driving(), 0) if self.render_mode else None
+
+    def _driving(self) -> Cars:
+        if self._cars is None:
+            raise ResetNeeded("call reset() first")
+        return self._cars
+
+    def _look(self, cars: Cars) -> tuple[Vector, dict[str, Any]]:
+        cars.observe()
+        info = infos(self._reports, np.array([cars.course.track.origin]))
+        return self._inputs[0].copy(), {key: values.item() for key, values in info.items()}

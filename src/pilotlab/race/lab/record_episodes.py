@@ -1,0 +1,171 @@
+"""A Gymnasium wrapper that writes the black box of any agent's episodes."""
+
+import warnings
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, SupportsFloat
+
+import gymnasium
+import msgspec
+import numpy as np
+from gymnasium.spaces import flatdim, flatten
+
+from pilotlab.blackbox.writer import write_recording
+from pilotlab.core.errors import InputError
+from pilotlab.core.files import StrPath
+from pilotlab.race.lab.course import Cars, Episode
+from pilotlab.race.lab.env import RaceEnv
+from pilotlab.race.record import logs
+from pilotlab.race.record.sampler import as_agent_sample, summarise, take_sample
+from pilotlab.race.record.samples import MAX_OBSERVATION
+from pilotlab.race.sim.agent import stand_in
+from pilotlab.race.sim.drive import Gauges
+from pilotlab.race.sim.rules import RULES_VERSION, TICK_HZ
+
+Observation = tuple[float, ...]
+
+_PATTERN = "episode-[0-9]*.mcap"
+_MAX_NAME = 1000
+_MAX_VALUE = 1e30
+
+
+class RecordEpisodes(gymnasium.Wrapper[Any, Any, Any, Any]):
+    """Write `folder/episode-000000.mcap`, and so on, with a sample for each step.
+
+    Put it outside all other wrappers: it then records the observations that the agent gets and
+    the actions that the car gets. `when` picks episodes by number. `force` deletes earlier ones.
+    """
+
+    def __init__(
+        self,
+        env: gymnasium.Env[Any, Any],
+        folder: StrPath,
+        when: Callable[[int], bool] = lambda episode: True,
+        *,
+        agent: str = "an outside agent",
+        force: bool = False,
+    ) -> None:
+        super().__init__(env)
+        race, self._folder = env.unwrapped, Path(folder)
+        if not isinstance(race, RaceEnv):
+            raise InputError("RecordEpisodes wraps one race environment, not a vector of them")
+        if flatdim(env.observation_space) > MAX_OBSERVATION:
+            raise InputError(f"a recorded observation has at most {MAX_OBSERVATION:,} values")
+        if self._folder.is_file():
+            raise InputError("is a file; give the name of a folder", self._folder)
+        for earlier in sorted(self._folder.glob(_PATTERN)):
+            if not force:
+                raise InputError("holds earlier episodes; force=True deletes them", self._folder)
+            earlier.unlink()
+        self.recordings: list[Path] = []  # those that are complete
+        self._when, self._agent, self._episodes = when, agent[:_MAX_NAME], 0
+        self._chosen: tuple[Path, Cars, Episode] | None = None
+        self._file: _EpisodeFile | None = None
+        self._given: Observation | None = None
+        race.witnesses.append(self)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        observation, info = self.env.reset(seed=seed, options=options)
+        self._note(observation)
+        return observation, info
+
+    def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
+        episodes = self._episodes
+        observation, reward, terminated, truncated, info = self.env.step(action)
+        if (terminated or truncated) and episodes == self._episodes:
+            self._finish()
+        self._note(observation)
+        return observation, reward, terminated, truncated, info
+
+    def close(self) -> None:
+        self._finish()
+        super().close()
+
+    def began(self, cars: Cars, episode: Episode) -> None:
+        self._finish()
+        if self._when(self._episodes):
+            self._chosen = self._folder / f"episode-{self._episodes:06}.mcap", cars, episode
+        self._episodes, self._given = self._episodes + 1, None
+
+    def acted(self) -> None:
+        if self._chosen is None:
+            return
+        if self._file is None:  # not at the reset, or an episode without a step would leave one
+            width = flatdim(self.observation_space)
+            self._file = _EpisodeFile(*self._chosen, self._agent, width)
+        self._file.add(self._given)
+        if self._file.is_full:
+            warnings.warn(f"{self._file.path} ends at a recording's length limit", stacklevel=2)
+            self._finish()
+
+    def _note(self, observation: Any) -> None:
+        if self._chosen is not None:
+            values = np.asarray(flatten(self.observation_space, observation), float)
+            if not (abs(values) <= _MAX_VALUE).all():
+                raise InputError(f"a recorded observation must be finite and within {_MAX_VALUE:g}")
+            self._given = tuple(values.tolist())
+
+    def _finish(self) -> None:
+        file, self._file, self._chosen = self._file, None, None
+        if file is not None:
+            file.close()
+            self.recordings.append(file.path)
+
+
+class _EpisodeFile:
+    def __init__(self, path: Path, cars: Cars, episode: Episode, agent: str, width: int) -> None:
+        course = cars.course
+        track, layout = logs.as_saved(course.track), course.layout
+        car = msgspec.structs.replace(course.car, noise_seed=episode.noise_seed)
+        station = int(course.starts["station"][episode.start]) if course.random_start else None
+        header = logs.Header(
+            format=logs.FORMAT,
+            source=agent,
+            track_hash=track.content_hash(),
+            track=track,
+            phases=logs.Phases(),
+            rewards=course.rewards,
+            limits=course.limits,
+            car=car,
+            start_station=station,
+            **logs.car_fields(car, layout),
+        )
+        rays = sum(sensor.kind == "ray" for sensor in layout.sensors)
+        self._room = min(
+            logs.MAX_SAMPLES,
+            logs.MAX_NUMBERS // logs.sample_numbers(sum(layout.widths) + width, rays),
+            logs.MAX_TICKS // layout.decision_interval,
+        )
+        self.path, self._samples, self._origin = path, 0, track.origin
+        self._gauges, self._policy = Gauges(course.model, cars.fleet), stand_in(car, layout)
+        self._stack = ExitStack()
+        self._writer = self._stack.enter_context(
+            write_recording(
+                path,
+                world=logs.WORLD,
+                rules_version=RULES_VERSION,
+                header=header,
+                channels=[logs.SAMPLES, logs.SUMMARY],
+                limits=logs.MCAP_LIMITS,
+            )
+        )
+
+    @property
+    def is_full(self) -> bool:
+        return self._samples >= self._room
+
+    def add(self, given: Observation | None) -> None:
+        self._gauges.note_lap()
+        sample = take_sample(self._gauges, self._origin, self._policy)
+        sample = as_agent_sample(sample, None if given == sample.decision.inputs else given)
+        self._writer.write(logs.SAMPLES, sample.tick / TICK_HZ, sample)
+        self._samples += 1
+
+    def close(self) -> None:
+        """While the fleet still holds this episode's last tick."""
+        with self._stack:
+            summary = summarise(self._gauges, self._samples)
+            self._writer.write(logs.SUMMARY, summary.ticks / TICK_HZ, summary)

@@ -1,0 +1,164 @@
+"""Many race cars as one Gymnasium vector environment, stepped in compiled code."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from gymnasium.error import ResetNeeded
+from gymnasium.utils import seeding
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+from numpy.typing import NDArray
+
+from pilotlab.core.errors import InputError
+from pilotlab.core.single import f32
+from pilotlab.race.lab.camera import RENDER_MODES, Camera, checked_render_mode
+from pilotlab.race.lab.course import (
+    Cars,
+    Settings,
+    action_space,
+    checked_actions,
+    infos,
+    observation_space,
+    open_courses,
+)
+from pilotlab.race.sim.remote import REPORT
+from pilotlab.race.sim.rules import ACTIVE, TICK_HZ
+
+MAX_CARS = 2**20
+
+Batch = NDArray[f32]
+Mask = NDArray[np.bool_]
+
+
+class RaceVectorEnv(VectorEnv[Batch, Batch, NDArray[Any]]):
+    """Gives what a `SyncVectorEnv` of `RaceEnv`s would, bit for bit. Cars never meet.
+
+    With several tracks, each gets an equal run of the cars, for good.
+    """
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        *,
+        max_episode_steps: int | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        render_mode: str | None = None,
+        **settings: Any,
+    ) -> None:
+        self.render_mode = checked_render_mode(render_mode)
+        courses = open_courses(Settings(**settings))
+        if not len(courses) <= num_envs <= MAX_CARS:
+            cause = f"must be from {len(courses)}, a car for each track, to {MAX_CARS:,}"
+            raise InputError(cause, place="num_envs")
+        self.num_envs, self.autoreset_mode = num_envs, AutoresetMode(autoreset_mode)
+        self.car, self.layout = courses[0].car, courses[0].layout
+        self.metadata = {
+            "autoreset_mode": self.autoreset_mode,
+            "render_modes": RENDER_MODES,
+            "render_fps": TICK_HZ / self.layout.decision_interval,
+        }
+        self.single_observation_space = observation_space(courses[0])
+        self.single_action_space = action_space(courses[0])
+        self.observation_space = batch_space(self.single_observation_space, num_envs)
+        self.action_space = batch_space(self.single_action_space, num_envs)
+        # As in `gymnasium.make`, -1 takes the limit away.
+        steps = np.inf if max_episode_steps in (None, -1) else max_episode_steps or 0
+        if steps < 1:
+            raise InputError("must be at least 1, or -1 for no limit", place="max_episode_steps")
+        self._max_steps, self._steps = steps, np.zeros(num_envs, int)
+        self._inputs = np.zeros((num_envs, len(self.layout.sensors)), f32)
+        self._reports = np.zeros(num_envs, REPORT)
+        edges = [num_envs * n // len(courses) for n in range(len(courses) + 1)]
+        self._groups = [
+            (rows, Cars(course, self._inputs[rows], self._reports[rows]))
+            for course, rows in zip(courses, (slice(*p) for p in pairwise(edges)), strict=True)
+        ]
+        self._origins = np.repeat([course.track.origin for course in courses], np.diff(edges), 0)
+        self._rngs: dict[int, np.random.Generator] = {}
+        self._ended: Mask = np.zeros(num_envs, bool)
+        self._camera = Camera()
+
+    def reset(
+        self,
+        *,
+        seed: int | Sequence[int | None] | None = None,
+        options: dict[str, Any] | None = None,
+    ) -> tuple[Batch, dict[str, Any]]:
+        """One seed gives car `n` the seed plus `n`. The option `reset_mask` picks the cars."""
+        count, seeds = self.num_envs, seed
+        if seed is None or isinstance(seed, int):
+            super().reset(seed=seed)
+            seeds = [None] * count if seed is None else range(seed, seed + count)
+        if not isinstance(seeds, Sequence) or len(seeds) != count:
+            raise InputError(f"must be an int, or a list of {count}", place="seed")
+        mask = np.asarray((options or {}).get("reset_mask", np.ones(count, bool)))
+        if mask.shape != (count,) or mask.dtype != bool:
+            raise InputError(f"must be an array of {count} booleans", place="reset_mask")
+        if not mask.all():
+            self._require_reset()
+        for number in np.flatnonzero(mask).tolist():
+            if seeds[number] is not None or number not in self._rngs:
+                self._rngs[number], _ = seeding.np_random(seeds[number])
+        self._restart(mask)
+        self._ended[mask] = False
+        return self._observe(), self._infos(mask)
+
+    def step(self, actions: Batch) -> tuple[Batch, NDArray[np.float64], Mask, Mask, dict[str, Any]]:
+        self._require_reset()
+        mode, waiting = self.autoreset_mode, self._ended
+        if mode is AutoresetMode.DISABLED and waiting.any():
+            raise ResetNeeded("reset the cars that have ended, with the option reset_mask")
+        actions = checked_actions(actions, (self.num_envs, len(self.layout.outputs)))
+        earned = self._reports["reward"].astype(float)
+        for rows, cars in self._groups:
+            cars.act(actions[rows])
+        self._steps += 1
+        rewards = self._reports["reward"] - earned
+        terminated, truncated = self._reports["status"] != ACTIVE, self._steps >= self._max_steps
+        if waiting.any():
+            self._restart(waiting)
+            rewards[waiting] = terminated[waiting] = truncated[waiting] = False
+        ended, final = terminated | truncated, {}
+        if mode is AutoresetMode.SAME_STEP and ended.any():
+            final = self._final_infos(ended)
+            self._restart(ended)
+        else:
+            self._ended = ended
+        return self._observe(), rewards, terminated, truncated, self._infos() | final
+
+    def render(self) -> tuple[Any, ...] | None:
+        if not self.render_mode:
+            return None
+        self._require_reset()
+        every = ((cars, n) for _, cars in self._groups for n in range(len(cars.inputs)))
+        return tuple(self._camera.frame(cars, number) for cars, number in every)
+
+    def _require_reset(self) -> None:
+        if not self._rngs:
+            raise ResetNeeded("call reset() for all the cars first")
+
+    def _restart(self, mask: Mask) -> None:
+        self._steps[mask] = 0
+        for rows, cars in self._groups:
+            if len(numbers := np.flatnonzero(mask[rows])):
+                rngs = (self._rngs[number] for number in (numbers + rows.start).tolist())
+                cars.restart(numbers, [cars.course.draw_episode(rng) for rng in rngs])
+
+    def _observe(self) -> Batch:
+        for _, cars in self._groups:
+            cars.observe()
+        return self._inputs.copy()
+
+    def _infos(self, mask: Mask | None = None) -> dict[str, Any]:
+        info = infos(self._reports, self._origins)
+        mask = np.ones(self.num_envs, bool) if mask is None else mask
+        return info | {f"_{key}": mask.copy() for key in info}
+
+    def _final_infos(self, ended: Mask) -> dict[str, Any]:
+        inputs, last = self._observe(), np.full(self.num_envs, None, object)
+        for number in np.flatnonzero(ended):
+            last[number] = inputs[number].copy()
+        final = {"final_obs": last, "final_info": self._infos(ended)}
+        return final | {f"_{key}": ended.copy() for key in final}
