@@ -1,0 +1,120 @@
+"""`pilotlab race evaluate`."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from rich.cells import cell_len
+
+from pilotlab.cli.options import Json, Threads
+from pilotlab.cli.output import compile_status, finish
+from pilotlab.cli.race_options import (
+    CloseGaps,
+    Despeckle,
+    Grip,
+    MaxSpeed,
+    Reverse,
+    Start,
+    map_options,
+    open_track,
+)
+
+if TYPE_CHECKING:
+    from pilotlab.race.lab.evaluate import Evaluation, Outcome
+
+_ENDINGS = {"stalled": "stalled", "wrong_way": "turned back", "active": "timed out"}
+
+
+def evaluate(
+    policy: Annotated[
+        str,
+        typer.Argument(
+            metavar="POLICY", help="A policy file, a training folder or a bundled name."
+        ),
+    ],
+    tracks: Annotated[
+        list[str], typer.Argument(metavar="TRACK...", help="Track files or bundled names.")
+    ],
+    laps: Annotated[int, typer.Option("--laps", metavar="N", help="Drive N laps of each.")] = 1,
+    stress: Annotated[
+        bool, typer.Option("--stress", help="Also drive with less grip, delay and sensor noise.")
+    ] = False,
+    ideal: Annotated[
+        bool, typer.Option("--ideal/--no-ideal", help="Plan each track's ideal lap, to compare.")
+    ] = True,
+    car: Annotated[
+        str | None,
+        typer.Option(
+            "--car",
+            metavar="CAR",
+            help="Drive another car: gt, f1tenth or a file.",
+            show_default="the policy's",
+        ),
+    ] = None,
+    max_speed: MaxSpeed = None,
+    grip: Grip = None,
+    start: Start = None,
+    reverse: Reverse = False,
+    despeckle: Despeckle = False,
+    close_gaps: CloseGaps = None,
+    threads: Threads = None,
+    as_json: Json = False,
+) -> None:
+    """Drive a policy on tracks, and list its laps, contacts and ratio to the ideal lap."""
+    from pilotlab.race.lab import evaluate as lab
+    from pilotlab.race.sim.car import choose_car
+    from pilotlab.race.sim.policy import load_policy
+
+    driver, options = load_policy(policy), map_options(start, reverse, despeckle, close_gaps)
+    roads = [open_track(name, options) for name in tracks]
+    body = choose_car(roads[0], car or driver.car, max_speed_mps=max_speed, grip_mps2=grip)
+    with compile_status():
+        result = lab.evaluate(
+            driver, roads, laps=laps, car=body, stress=stress, ideal=ideal, threads=threads
+        )
+    finish(result, as_json, lines=_report(result))
+
+
+def _report(result: "Evaluation") -> Iterator[str]:
+    rows = [["Track", "Laps", "Lap, s", "Ideal, s", "Ratio", "Contacts", "Result"]]
+    for row in result.tracks:
+        times = _number(row.lap_s, 2), _number(row.ideal_lap_s, 2), _number(row.ratio, 3)
+        rows.append([row.track, str(row.laps), *times, str(row.contacts), _verdict(row)])
+    yield from _table(rows, text_columns=(0, 6))
+    count = len(result.tracks)
+    yield f"Clean on {result.clean} of {count}, with the car '{result.car}'."
+    for row in result.tracks:
+        if row.no_ideal_reason:
+            yield f"{row.track} has no ideal lap: {row.no_ideal_reason}"
+    if result.stress_clean:
+        yield "\nUnder stress: the clean lap in seconds, or x and the metres before it went wrong."
+        rows = [["Track", *result.stress_clean]]
+        rows += [[row.track, *map(_cell, row.stress.values())] for row in result.tracks]
+        rows.append(["Clean", *(f"{clean} of {count}" for clean in result.stress_clean.values())])
+        yield from _table(rows, text_columns=(0,))
+
+
+def _verdict(drive: "Outcome") -> str:
+    faults = []
+    if drive.first_contact_m is not None:
+        faults.append(f"first contact at {drive.first_contact_m:,.0f} m")
+    if drive.status in _ENDINGS:
+        faults.append(f"{_ENDINGS[drive.status]} at {drive.progress_m:,.0f} m")
+    return ", ".join(faults) or "clean"
+
+
+def _cell(drive: "Outcome") -> str:
+    reached_m = drive.progress_m if drive.first_contact_m is None else drive.first_contact_m
+    return _number(drive.lap_s, 2) if drive.clean else f"x {reached_m:,.0f} m"
+
+
+def _number(value: float | None, decimals: int) -> str:
+    return "-" if value is None else f"{value:.{decimals}f}"
+
+
+def _table(rows: Sequence[Sequence[str]], text_columns: tuple[int, ...]) -> Iterator[str]:
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
+        cells = enumerate(zip(row, gaps, strict=True))
+        yield "  ".join(c + gap if i in text_columns else gap + c for i, (c, gap) in cells).rstrip()

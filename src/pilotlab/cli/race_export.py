@@ -1,0 +1,39 @@
+"""`pilotlab race export-policy`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pilotlab.cli.options import Force, Json
+from pilotlab.cli.output import finish
+
+
+def export_policy(
+    policy: Annotated[
+        str,
+        typer.Argument(
+            metavar="POLICY", help="A policy file, a training folder or a bundled name."
+        ),
+    ],
+    out: Annotated[Path, typer.Option("--out", metavar="FILE.onnx", help="The model.")],
+    gemm: Annotated[
+        bool,
+        typer.Option(
+            "--gemm", help="Use Gemm and Softsign, for small runtimes; last digits then differ."
+        ),
+    ] = False,
+    force: Force = False,
+    as_json: Json = False,
+) -> None:
+    """Write a policy as an ONNX model, with its input scaling and its sensor layout."""
+    from pilotlab.race.lab import onnx_policy
+    from pilotlab.race.sim.policy import load_policy
+
+    result = onnx_policy.export_policy(load_policy(policy), out, gemm=gemm, force=force)
+    lines = [
+        f"Wrote {out}.",
+        f"Input 'readings':  {', '.join(result.inputs)}",
+        f"Output 'controls': {', '.join(result.outputs)}",
+    ]
+    finish(result, as_json, lines=lines)

@@ -1,0 +1,143 @@
+"""A policy on trial: laps, contacts and the ratio to the ideal lap, also under stress."""
+
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from pilotlab.core.errors import InputError
+from pilotlab.core.threads import thread_count
+from pilotlab.race.record.logs import MAX_TICKS
+from pilotlab.race.record.recorder import MAX_LAPS
+from pilotlab.race.route.racing import plan_racing_line
+from pilotlab.race.sim.car import Car
+from pilotlab.race.sim.drive import Drive, drive_noise_key
+from pilotlab.race.sim.handicap import Handicap
+from pilotlab.race.sim.model import build_model, with_car
+from pilotlab.race.sim.policy import Policy
+from pilotlab.race.sim.rules import TICK_HZ, Limits, Rewards, Status
+from pilotlab.race.sim.starts import standing_start
+from pilotlab.race.sim.state import Model, Record
+from pilotlab.race.track.model import Track
+
+STRESSES = {
+    "grip 90%": Handicap(grip=0.9),
+    "grip 80%": Handicap(grip=0.8),
+    "delay 33 ms": Handicap(delay_ticks=2),
+    "delay 67 ms": Handicap(delay_ticks=4),
+    "noise 0.05": Handicap(sensor_noise=0.05),
+    "noise 0.15": Handicap(sensor_noise=0.15),
+    "all, mildly": Handicap(grip=0.9, delay_ticks=2, sensor_noise=0.05),
+}
+
+
+class Outcome(msgspec.Struct, frozen=True, kw_only=True):
+    """One drive from the standing start. It is the drive that `race record` would record."""
+
+    clean: bool  # every lap was driven, without contact
+    laps: int
+    lap_s: float | None  # the first
+    lap_times_s: tuple[float, ...]
+    contacts: int
+    first_contact_m: float | None  # along the track from the start
+    progress_m: float
+    status: Status
+
+
+class TrackOutcome(Outcome, frozen=True, kw_only=True):
+    track: str
+    ideal_lap_s: float | None
+    ratio: float | None  # `lap_s` over `ideal_lap_s`
+    no_ideal_reason: str | None
+    stress: dict[str, Outcome]
+
+
+class Evaluation(msgspec.Struct, frozen=True):
+    policy_hash: str  # with the car that drove
+    car: str
+    clean: int  # tracks
+    stress_clean: dict[str, int]
+    tracks: list[TrackOutcome]
+
+
+def evaluate(
+    policy: Policy,
+    tracks: Sequence[Track],
+    *,
+    laps: int = 1,
+    car: Car | None = None,
+    stress: bool | Mapping[str, Handicap] = False,
+    ideal: bool = True,
+    threads: int | None = None,
+    on_track: Callable[[TrackOutcome], None] | None = None,
+) -> Evaluation:
+    """`car` replaces the policy's. `stress` drives each track again under each named handicap."""
+    if not 1 <= laps <= MAX_LAPS:
+        raise InputError(f"must be from 1 to {MAX_LAPS:,}", place="--laps")
+    policy = msgspec.structs.replace(policy, car=car or policy.car, hash=None)
+    handicaps = STRESSES if stress is True else stress or {}
+    cars = {name: handicap.apply(policy.car) for name, handicap in handicaps.items()}
+    outcomes = []
+    pool = ThreadPoolExecutor(thread_count(threads))
+    try:
+        for outcome in pool.map(partial(_try_track, policy, cars, laps, ideal), tracks):
+            outcomes.append(outcome)
+            if on_track:
+                on_track(outcome)
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return Evaluation(
+        policy_hash=policy.content_hash(),
+        car=policy.car.name,
+        clean=sum(outcome.clean for outcome in outcomes),
+        stress_clean={name: sum(row.stress[name].clean for row in outcomes) for name in cars},
+        tracks=outcomes,
+    )
+
+
+def _try_track(
+    policy: Policy, stressed: Mapping[str, Car], laps: int, ideal: bool, track: Track
+) -> TrackOutcome:
+    largest = max([policy.car, *stressed.values()], key=lambda car: car.length_m)
+    model = build_model(track, largest, policy.layout, Rewards(), Limits(laps=laps))
+
+    def drive(car: Car) -> Outcome:
+        start = standing_start(track, car, model.road)[0]
+        noise_key = drive_noise_key(car.noise_seed)
+        return _outcome(with_car(model, car, policy.layout), policy.genome(), start, noise_key)
+
+    plain = drive(policy.car)
+    line = plan_racing_line(track, policy.car) if ideal else None
+    ideal_lap_s = line.lap_s if line else None
+    return TrackOutcome(
+        **msgspec.structs.asdict(plain),
+        track=track.name,
+        ideal_lap_s=ideal_lap_s,
+        ratio=plain.lap_s / ideal_lap_s if plain.lap_s and ideal_lap_s else None,
+        no_ideal_reason=line.reason if line else None,
+        stress={name: drive(car) for name, car in stressed.items()},
+    )
+
+
+def _outcome(model: Model, genome: NDArray[np.float32], start: Record, noise_key: int) -> Outcome:
+    drive, first_contact_m = Drive(model, genome, start, noise_key), None
+    drive.advance(MAX_TICKS)
+    if drive["contacts"]:  # the same drive again, under the rule that a contact ends it
+        scoring = model.scoring._replace(max_contacts=np.int32(1))
+        again = Drive(model._replace(scoring=scoring), genome, start, noise_key)
+        again.advance(MAX_TICKS)
+        first_contact_m = again["progress"]
+    lap_times_s = tuple(ticks / TICK_HZ for ticks in drive.lap_ticks)
+    return Outcome(
+        clean=drive.status == "finished" and not drive["contacts"],
+        laps=drive["laps"],
+        lap_s=lap_times_s[0] if lap_times_s else None,
+        lap_times_s=lap_times_s,
+        contacts=drive["contacts"],
+        first_contact_m=first_contact_m,
+        progress_m=drive["progress"],
+        status=drive.status,
+    )

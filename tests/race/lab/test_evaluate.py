@@ -1,0 +1,58 @@
+import pytest
+
+from pilotlab.race.lab.evaluate import STRESSES, evaluate
+from pilotlab.race.record.recorder import record_drive
+from pilotlab.race.record.recording import open_race
+from pilotlab.race.route.racing import plan_racing_line
+from pilotlab.race.sim.handicap import Handicap
+from pilotlab.race.sim.policy import load_policy, save_policy
+from pilotlab.race.track.generate import random_circuit
+from pilotlab.race.track.load import load_track
+from tests.race.drivers import constant, wall_follower
+from tests.race.record.examples import meadow
+
+
+def test_each_drive_is_the_one_that_a_recording_shows(tmp_path):
+    policy, slippery = wall_follower(), Handicap(0.2, 0.3, 3, 0.02)
+    result = evaluate(policy, [meadow()], laps=2, stress={"slippery": slippery})
+    (row,) = result.tracks
+    for outcome, car in ((row, policy.car), (row.stress["slippery"], slippery.apply(policy.car))):
+        end = record_drive(meadow(), policy, tmp_path / "a.mcap", laps=2, car=car, force=True)
+        assert (outcome.lap_times_s, outcome.contacts) == (end.lap_times_s, end.contacts)
+        assert outcome.status == end.status
+    columns = open_race(tmp_path / "a.mcap").columns
+    touched = next(index for index, count in enumerate(columns["contacts"]) if count)
+    assert outcome.first_contact_m == pytest.approx(columns["progress_m"][touched], abs=1.5)
+    assert (result.clean, result.stress_clean) == (1, {"slippery": 0})
+    assert row.ratio == row.lap_s / plan_racing_line(meadow(), policy.car).lap_s
+
+
+def test_the_command_says_what_went_wrong(run_cli, tmp_path):
+    save_policy(constant(throttle=1), tmp_path / "p.json")
+    command = ["race", "evaluate", tmp_path / "p.json", "meadow", "--no-ideal", "--stress"]
+    text = run_cli(*command).stdout
+    assert all(words in text for words in ("first contact at", "stalled at", "Clean on 0 of 1"))
+    (row,) = run_cli(*command, "--json").json["tracks"]
+    assert (row["lap_s"], row["ratio"], list(row["stress"])) == (None, None, list(STRESSES))
+    assert "--laps" in run_cli(*command, "--laps", 0).stderr
+
+
+@pytest.mark.parametrize(("name", "scale"), [("gt", "full"), ("f1tenth", "small")])
+def test_bundled_policies_saw_only_generated_tracks_and_lap_new_ones(name, scale):
+    policy = load_policy(name)
+    assert policy.car.name == name
+    seen = {track.rpartition("-")[0] for track in policy.training.tracks}
+    assert seen <= {"circuit", "generated", "small"}
+    tracks = [random_circuit(seed, scale) for seed in (2000, 2001)]
+    assert evaluate(policy, tracks, ideal=False).clean == 2
+
+
+def test_the_gt_policy_laps_real_circuits(test_data):
+    tracks = [load_track(path) for path in sorted(test_data.glob("circuits/tracks/*.csv"))]
+    assert len(tracks) == 15
+    assert evaluate(load_policy("gt"), tracks, ideal=False).clean >= 13
+
+
+def test_the_f1tenth_policy_laps_real_maps(test_data):
+    tracks = [load_track(path) for path in sorted(test_data.glob("maps/*.yaml"))]
+    assert evaluate(load_policy("f1tenth"), tracks, ideal=False).clean == len(tracks) == 3

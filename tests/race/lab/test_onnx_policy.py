@@ -1,0 +1,80 @@
+import json
+import sys
+
+import numpy as np
+import pytest
+
+from pilotlab.race.lab.onnx_policy import export_policy
+from pilotlab.race.record.recorder import record_bytes
+from pilotlab.race.record.recording import open_race
+from pilotlab.race.sim.policy import load_policy
+from pilotlab.race.track.generate import random_circuit
+from tests.race.drivers import constant
+from tests.race.record.examples import meadow, wanderer
+
+onnx = pytest.importorskip("onnx")
+onnxruntime = pytest.importorskip("onnxruntime")
+from examples.race_laser_scan import Driver  # noqa: E402
+
+POLICIES = {
+    "gt": lambda: load_policy("gt"),
+    "two hidden layers": wanderer,
+    "no hidden layer": lambda: constant(throttle=3, brake=-1),
+}
+
+
+@pytest.mark.parametrize(("gemm", "tolerance"), [(False, 1e-5), (True, 1e-4)])
+@pytest.mark.parametrize("name", POLICIES)
+def test_onnxruntime_reproduces_a_recording(tmp_path, name, gemm, tolerance):
+    policy = POLICIES[name]()
+    path = export_policy(policy, tmp_path / "p.onnx", gemm=gemm).out
+    onnx.checker.check_model(path, full_check=True)
+    session = onnxruntime.InferenceSession(path)
+    about = {k: json.loads(v) for k, v in session.get_modelmeta().custom_metadata_map.items()}
+    log = open_race(record_bytes(meadow(), policy, seconds=20)).log
+    scale, offset = (np.float32([s[key] for s in about["sensors"]]) for key in ("scale", "offset"))
+    readings = np.array([frame.decision.inputs for frame in log.frames]) * scale + offset
+    rays = [sensor["kind"] == "ray" for sensor in about["sensors"]]
+    readings[:, rays] = [frame.decision.rays.distance_m for frame in log.frames]
+    found = session.run(["commands", "controls"], {"readings": np.float32(readings)})
+    for values, part in zip(found, ("raw", "applied"), strict=True):
+        recorded = [[getattr(getattr(f, part), c) for c in about["outputs"]] for f in log.frames]
+        np.testing.assert_allclose(values, recorded, rtol=0, atol=tolerance)
+    assert about["policy_hash"] == log.policy_hash
+
+
+def test_the_command_keeps_earlier_files_and_names_the_extra(run_cli, tmp_path, monkeypatch):
+    command = ["race", "export-policy", "f1tenth", "--out", tmp_path / "p.onnx"]
+    assert run_cli(*command, "--json").json["outputs"] == ["steering", "throttle", "brake"]
+    assert "--force" in run_cli(*command).stderr
+    assert run_cli(*command[:-1], tmp_path / "p.json").exit_code == 2
+    monkeypatch.setitem(sys.modules, "onnx", None)
+    missing = run_cli(*command, "--force")
+    assert (missing.exit_code, "pilotlab[onnx]" in missing.stderr) == (1, True)
+
+
+def test_the_laser_scan_example_drives_a_lap_through_a_speed_controller(tmp_path):
+    gymnasium = pytest.importorskip("gymnasium")
+    driver = Driver(export_policy(load_policy("f1tenth"), tmp_path / "p.onnx").out)
+    angles_deg = np.linspace(-135, 135, 251)  # on which most of the policy's rays do not lie
+    beams = [
+        {"kind": "ray", "angle_deg": a, "range_m": 30, "scale": 1} for a in angles_deg.tolist()
+    ]
+    env = gymnasium.make(
+        "pilotlab.gym:pilotlab/Race-v0",
+        track=random_circuit(2000, "small"),
+        like="f1tenth",
+        sensors=[*beams, {"kind": "forward_speed"}, {"kind": "yaw_rate"}],
+        controls=["steering", "throttle"],
+    )
+    first, second = np.radians(angles_deg[:2])
+    (seen, _), ended, car, rng = env.reset(seed=0), False, driver.car, np.random.default_rng(0)
+    while not ended:
+        ranges, (speed, yaw_rate) = seen[:-2].copy(), seen[-2:]
+        ranges[ranges > 15] = np.inf
+        ranges[rng.integers(len(ranges), size=10)] = [0, np.nan] * 5
+        angle, target = driver.drive(ranges, first, second - first, speed, yaw_rate)
+        throttle = (target - speed) / driver.period_s / car["drive_mps2"]
+        seen, _, ended, _, info = env.step([angle / car["steering_rad"], throttle])
+    assert (info["status"], info["contacts"]) == ("finished", 0)
+    assert driver.drive([np.nan] * 9, -1, 0.25, 3, 0) == (0, 0)
