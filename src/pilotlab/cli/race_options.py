@@ -2,6 +2,8 @@
 
 import math
 import re
+import tempfile
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -11,6 +13,7 @@ from pilotlab.core.errors import InputError
 from pilotlab.race.track.options import MapOptions
 
 if TYPE_CHECKING:
+    from pilotlab.race.track.finding import Finding
     from pilotlab.race.track.model import Track
 
 _TRACK, _CAR = "The track", "The car's limits"
@@ -65,13 +68,39 @@ def map_options(
 
 
 def open_track(name: str, options: MapOptions) -> "Track":
-    """`load_track`, which also tells on standard error what was derived from a map."""
-    from pilotlab.race.track.load import load_track
+    """`load_track`, which also tells on standard error how a map was read, and draws its seals."""
+    track, finding = survey(name, options)
+    for note in finding.notes:
+        say(f"{track.name}: {note}")
+    if finding.seals:
+        say(f"{track.name}: The seals are drawn in {draw(finding)}")
+    return track
 
-    return load_track(name, options, on_note=say)
+
+def survey(
+    name: str, options: MapOptions, picture: Path | None = None
+) -> tuple["Track", "Finding"]:
+    """`survey_track`; the message about a map that gives no track names a picture of it."""
+    from pilotlab.race.track.finding import MapError
+    from pilotlab.race.track.load import survey_track
+
+    try:
+        return survey_track(name, options)
+    except MapError as error:
+        cause = f"{error.cause}.\nWhat was found is drawn in {draw(error.finding, picture)}"
+        raise InputError(cause, error.file) from None
 
 
-def _pose(text: str) -> tuple[float, float] | tuple[float, float, float]:
+def draw(finding: "Finding", picture: Path | None = None) -> Path:
+    """By default into a new temporary folder, where it can replace nothing."""
+    from pilotlab.race.track.picture import draw_finding
+
+    picture = picture or Path(tempfile.mkdtemp(prefix="pilotlab-")) / "track.png"
+    draw_finding(finding, picture, force=True)
+    return picture
+
+
+def _pose(text: str) -> tuple[float, ...]:
     numbers, in_degrees = re.subn(r"\s*(deg|°)$", "", text.strip("()[] ").lower())
     try:
         x, y, *rest = map(float, re.split(r"\s*[,;]\s*|\s+", numbers))

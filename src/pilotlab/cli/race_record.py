@@ -7,6 +7,16 @@ import typer
 
 from pilotlab.cli.options import Force, Json
 from pilotlab.cli.output import compile_status, finish, say
+from pilotlab.cli.race_options import (
+    CloseGaps,
+    Despeckle,
+    Grip,
+    MaxSpeed,
+    Reverse,
+    Start,
+    map_options,
+    open_track,
+)
 
 if TYPE_CHECKING:
     from pilotlab.race.record.samples import Summary
@@ -23,7 +33,9 @@ _LAPS_LISTED = 5
 
 
 def record(
-    track: Annotated[str, typer.Argument(metavar="TRACK", help="A track file or a bundled name.")],
+    track: Annotated[
+        str, typer.Argument(metavar="TRACK", help="A track file, a ROS map or a bundled name.")
+    ],
     policy: Annotated[
         str,
         typer.Argument(
@@ -49,17 +61,24 @@ def record(
             show_default="the policy's",
         ),
     ] = None,
+    start: Start = None,
+    reverse: Reverse = False,
+    despeckle: Despeckle = False,
+    close_gaps: CloseGaps = None,
+    max_speed: MaxSpeed = None,
+    grip: Grip = None,
     force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Drive a policy on a track, and record what it sensed and commanded."""
     from pilotlab.blackbox.writer import partial_path
     from pilotlab.race.record.recorder import record_drive
-    from pilotlab.race.sim.car import load_car
+    from pilotlab.race.sim.car import choose_car
     from pilotlab.race.sim.policy import load_policy
-    from pilotlab.race.track.load import load_track
 
-    road, driver, body = load_track(track), load_policy(policy), load_car(car) if car else None
+    driver = load_policy(policy)
+    road = open_track(track, map_options(start, reverse, despeckle, close_gaps))
+    body = choose_car(road, car or driver.car, max_speed_mps=max_speed, grip_mps2=grip)
     growing = partial_path(out) if out.is_file() else out
     try:
         with compile_status():

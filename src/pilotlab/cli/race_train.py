@@ -7,6 +7,16 @@ import typer
 
 from pilotlab.cli.options import Force, Json, Threads
 from pilotlab.cli.output import EXIT_INTERRUPTED, compile_status, finish
+from pilotlab.cli.race_options import (
+    CloseGaps,
+    Despeckle,
+    Grip,
+    MaxSpeed,
+    Reverse,
+    Start,
+    map_options,
+    open_track,
+)
 from pilotlab.cli.training_progress import training_progress
 from pilotlab.cli.watch import watching
 
@@ -26,12 +36,18 @@ def _count(text: str) -> int:
 
 def train(
     tracks: Annotated[
-        list[str], typer.Argument(metavar="TRACK...", help="Track files or bundled names.")
+        list[str],
+        typer.Argument(metavar="TRACK...", help="Track files, ROS maps or bundled names."),
     ],
     out: Annotated[Path, typer.Option("--out", metavar="DIR", help="The training folder.")],
     car: Annotated[
         str | None,
-        typer.Option("--car", metavar="CAR", help="gt, f1tenth or a file.", show_default="gt"),
+        typer.Option(
+            "--car",
+            metavar="CAR",
+            help="gt, f1tenth or a file.",
+            show_default="gt; on a map f1tenth",
+        ),
     ] = None,
     ticks: Annotated[
         int | None,
@@ -71,6 +87,12 @@ def train(
     watch: Annotated[
         bool, typer.Option("--watch", help="Follow the run in the inspector.")
     ] = False,
+    start: Start = None,
+    reverse: Reverse = False,
+    despeckle: Despeckle = False,
+    close_gaps: CloseGaps = None,
+    max_speed: MaxSpeed = None,
+    grip: Grip = None,
     threads: Threads = None,
     force: Force = False,
     as_json: Json = False,
@@ -78,20 +100,26 @@ def train(
     """Evolve a driver, and record its best lap."""
     from pilotlab.race.sim.car import load_car
     from pilotlab.race.sim.policy import load_policy
-    from pilotlab.race.track.load import load_track
     from pilotlab.race.train import run
     from pilotlab.race.train.config import load_config
     from pilotlab.race.train.job import Request
+    from pilotlab.race.train.track_options import resumed_options
 
+    options = map_options(start, reverse, despeckle, close_gaps)
+    if resume:
+        options = resumed_options(out, options)
     request = Request(
         car=load_car(car) if car else None,
         boost=not no_boost,
+        max_speed_mps=max_speed,
+        grip_mps2=grip,
         ticks=ticks,
         seed=seed,
         config=load_config(config) if config else None,
         start_from=load_policy(start_from) if start_from else None,
+        track_options=options,
     )
-    roads = [load_track(name) for name in tracks]
+    roads = [open_track(name, options) for name in tracks]
     with watching(out, wanted=watch, stay=not as_json) as watched:
         with compile_status(), training_progress() as on_progress:
             result = run.train(

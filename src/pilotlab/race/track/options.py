@@ -13,7 +13,7 @@ class MapOptions:
     """`start` and `reverse` apply to any track; the rest clean up an occupancy map's picture."""
 
     # x and y in the file's own metres, then the heading in radians; without it, along the road.
-    start: tuple[float, float] | tuple[float, float, float] | None = None
+    start: tuple[float, ...] | None = None
     reverse: bool = False  # the other way round, with the start turned about
     despeckle: bool = False
     close_gaps_m: float | None = None

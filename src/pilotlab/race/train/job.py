@@ -10,13 +10,14 @@ import msgspec
 
 from pilotlab.core.documents import convert
 from pilotlab.core.errors import InputError
-from pilotlab.race.sim.car import Car, load_car
+from pilotlab.race.sim.car import Car, choose_car
 from pilotlab.race.sim.layout import Layout
 from pilotlab.race.sim.model import build_model
 from pilotlab.race.sim.policy import Policy, make_policy
 from pilotlab.race.sim.rules import Limits
 from pilotlab.race.sim.state import Model
 from pilotlab.race.track.model import Track
+from pilotlab.race.track.options import MapOptions
 from pilotlab.race.train.config import TrainConfig
 from pilotlab.race.train.founder import default_layout, founder_genome
 
@@ -45,17 +46,23 @@ class Request:
 
     car: Car | None = None
     boost: bool = True  # False takes it from the car
+    max_speed_mps: float | None = None  # this and the grip replace the car's
+    grip_mps2: float | None = None
     ticks: int | None = None  # replaces the config's
     seed: int | None = None
     config: TrainConfig | None = None
     start_from: Policy | None = None
+    # What the tracks were loaded with. It is only noted in the folder, for `resumed_options`.
+    track_options: MapOptions | None = None
 
 
 def new_job(tracks: Sequence[Track], request: Request) -> Job:
     if not 1 <= len(tracks) <= MAX_TRACKS:
         raise InputError(f"training takes from 1 to {MAX_TRACKS:,} tracks, not {len(tracks):,}")
     config, seed, parent = _config(request, TrainConfig()), request.seed or 0, request.start_from
-    car = _car(request, parent.car if parent else load_car("gt"))
+    usual = map(choose_car, {track.car: track for track in tracks}.values())
+    smallest = min(usual, key=lambda car: car.width_m)
+    car = _car(request, tracks[0], parent.car if parent else smallest)
     for track in tracks:
         _check_room(track, car)
     layout = _layout(config, parent.layout if parent else default_layout(car))
@@ -87,7 +94,9 @@ def changed_option(job: Job, request: Request) -> str | None:
         "--ticks": request.ticks in (None, job.config.ticks),
         "--config": _config(request, job.config, job.config.ticks) == job.config,
         "--no-boost": request.boost or not founder.car.boost_mps2,
-        "--car": _car(request, founder.car) == founder.car,
+        "--max-speed": request.max_speed_mps in (None, founder.car.top_speed_mps),
+        "--grip": request.grip_mps2 in (None, founder.car.grip_mps2),
+        "--car": _car(request, job.tracks[0], founder.car) == founder.car,
         "--from": not parent or parent.genome().tobytes() == founder.genome().tobytes(),
     }
     return next((option for option, agrees in agreement.items() if not agrees), None)
@@ -100,8 +109,9 @@ def _config(request: Request, default: TrainConfig, ticks: int | None = None) ->
     return convert(fields, TrainConfig)
 
 
-def _car(request: Request, default: Car) -> Car:
+def _car(request: Request, track: Track, default: Car) -> Car:
     car = convert(msgspec.to_builtins(request.car or default), Car)
+    car = choose_car(track, car, max_speed_mps=request.max_speed_mps, grip_mps2=request.grip_mps2)
     return car if request.boost else car.without_boost()
 
 

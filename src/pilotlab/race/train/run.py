@@ -15,6 +15,7 @@ from pilotlab.core.threads import thread_count
 from pilotlab.race.record.recorder import record_drive
 from pilotlab.race.sim.rules import TICK_HZ
 from pilotlab.race.track.model import Track
+from pilotlab.race.track.options import MapOptions
 from pilotlab.race.train.cluster import RayRollouts
 from pilotlab.race.train.curve import draw_learning_curve
 from pilotlab.race.train.devices import Device, local_rollouts
@@ -29,8 +30,10 @@ from pilotlab.race.train.folder import (
 )
 from pilotlab.race.train.job import Job, Request, changed_option, new_job
 from pilotlab.race.train.rollout import Rollouts
+from pilotlab.race.train.track_options import save_options
 
 _CHECKPOINT_EVERY_S = 2.0
+_TRACK_OPTIONS = "TRACK, --start, --reverse, --despeckle or --close-gaps"
 
 
 class TrackResult(msgspec.Struct, frozen=True):
@@ -99,6 +102,7 @@ class _Run:
         force: bool,
     ) -> None:
         self._folder, self._track_hashes = folder, tuple(track.content_hash() for track in tracks)
+        self._track_options = request.track_options or MapOptions()
         self._resumed = folder.load_checkpoint() if resume else None
         if self._resumed:
             job = self._resumed_job(self._resumed, tracks, request)
@@ -117,7 +121,7 @@ class _Run:
     def _resumed_job(self, saved: Checkpoint, tracks: Sequence[Track], request: Request) -> Job:
         job = Job(tuple(tracks), saved.founder, saved.config, saved.seed)
         same_tracks = self._track_hashes == saved.track_hashes
-        if changed := changed_option(job, request) if same_tracks else "TRACK":
+        if changed := changed_option(job, request) if same_tracks else _TRACK_OPTIONS:
             raise InputError(
                 f"its run began with another {changed}; --resume continues a run as it was,"
                 " and --from starts a new one from its policy",
@@ -130,6 +134,7 @@ class _Run:
         self.evolution.warm_up(rollouts)
         if not self._resumed:
             self._folder.clear()
+            save_options(self._folder.path, self._track_options)
         self._save()
 
     def evolve(self, rollouts: Rollouts, on_progress: Callable[[Tally, int], None]) -> None:

@@ -1,0 +1,1 @@
+"""Deriving a track from a ROS occupancy map."""

@@ -1,0 +1,88 @@
+"""What a user is told about a map: why it gave no track, or what to know about the one it gave."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from pilotlab.race.track.finding import Finding
+from pilotlab.race.track.maps.grid import Grid
+from pilotlab.race.track.maps.loop import Gap, Loop
+from pilotlab.race.track.maps.search import Road
+from pilotlab.race.track.measure import counted, describe_start
+from pilotlab.race.track.model import Track
+from pilotlab.race.track.options import MapOptions
+from pilotlab.race.track.sections import Floats, norms
+
+_LISTED = 3
+_CAR_WIDTH_M = 0.31  # of the f1tenth
+_TIGHT_M = 0.5
+
+
+def fault(
+    road: Road, remedy: tuple[float, Road] | None, grid: Grid, options: MapOptions
+) -> tuple[str, Floats]:
+    """The message, and the pixels to mark as leaks."""
+    leaks = road.loop.leaks if road.loop else []
+    if remedy:
+        gap_m, mended = remedy
+        seals = mended.seals.astype(float)
+        leaks = [
+            *map(Gap, seals.mean(axis=1), (norms(seals[:, 1] - seals[:, 0]) - 1).tolist())
+        ] or leaks
+        cause = f"a wall leaks: {_listed(leaks, grid)}. --close-gaps {gap_m:g} gives a closed loop"
+        if road.loop is None:
+            cause = f"has no closed loop, unless {cause}"
+    elif leaks:
+        cause = f"a wall leaks: {_listed(leaks, grid)}. Draw the missing wall into the picture"
+    elif road.loop:
+        cause = (
+            "has no closed loop: the free space runs out to the picture's edge. "
+            "Draw the missing wall into the picture"
+        )
+    else:
+        cause = (
+            "has no closed loop: no free space goes round an infield. Look for a wall or unknown "
+            "grey across the road, or a missing inner wall"
+        )
+    if not remedy and options.start:
+        cause += ", or check that --start is on the road"
+    if not remedy and len(road.seals):
+        cause += ". A --close-gaps as wide as the road seals the road too"
+    return cause, np.reshape([leak.middle for leak in leaks], (-1, 2))
+
+
+def remarks(
+    finding: Finding, track: Track, loop: Loop, grid: Grid, options: MapOptions
+) -> Iterator[str]:
+    start = np.add((track.start.x_m, track.start.y_m), track.origin)
+    moved = options.start is None and start.any()
+    why = " A car cannot start at (0, 0); --start chooses another place." if moved else ""
+    yield f"Starts at {describe_start(track)}.{why}"
+    if finding.seals:
+        ends = grid.pixels(np.reshape(finding.seals, (-1, 2, 2)))
+        seals = map(Gap, ends.mean(axis=1), (norms(ends[:, 1] - ends[:, 0]) - 1).tolist())
+        yield f"Sealed {_listed(list(seals), grid)}."
+    if finding.specks:
+        yield f"Cleared {counted(len(finding.specks), 'speck')}."
+    if obstacles := sum(len(piece.obstacles) for piece in track.pieces):
+        hint = "" if options.despeckle else "; --despeckle clears those that are specks"
+        yield f"The road has {counted(obstacles, 'obstacle')}{hint}."
+    if doors := [door for door in loop.doors if door.width * grid.pixel_m > _CAR_WIDTH_M]:
+        yield f"A car can leave the road by {_listed(doors, grid)}; --close-gaps seals gaps."
+    for fork in loop.forks:
+        yield f"The road forks at {grid.place(fork.middle)}; the lap takes the short way."
+    if (width_m := loop.narrowest.width * grid.pixel_m) < _TIGHT_M:
+        yield (
+            f"The way round is only {width_m:.2f} m wide at {grid.place(loop.narrowest.middle)}, "
+            "where a car may not pass."
+        )
+
+
+def _listed(gaps: Sequence[Gap], grid: Grid) -> str:
+    widest = sorted(gaps, key=lambda gap: -gap.width)[:_LISTED]
+    places = [f"{gap.width * grid.pixel_m:.2f} m at {grid.place(gap.middle)}" for gap in widest]
+    if len(gaps) == 1:
+        return f"a gap of {places[0]}"
+    return (
+        f"{len(gaps):,} gaps, {'of' if len(gaps) <= _LISTED else 'the widest'} {', '.join(places)}"
+    )

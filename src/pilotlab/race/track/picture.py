@@ -1,0 +1,124 @@
+"""Drawing a track, over its map if it has one, or what was found in a map that gave none."""
+
+import math
+import textwrap
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.figure import Figure
+from matplotlib.transforms import Affine2D
+
+from pilotlab.core.errors import InputError
+from pilotlab.core.files import StrPath, refuse_overwrite, replacing
+from pilotlab.race.track.finding import Finding
+from pilotlab.race.track.model import Track
+from pilotlab.race.track.sections import Floats
+
+PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
+
+_SURFACES = {"asphalt": "#cfe0f2", "dirt": "#e2c9a0", "ice": "#d9f7f4"}
+_FREE, _UNKNOWN, _OCCUPIED, _REACHED = (255,) * 3, (222,) * 3, (70,) * 3, (160, 200, 240)
+_WALL, _MIDDLE, _START, _MENDED, _LEAK = "#12263a", "#1f5fa8", "#0a8a43", "#e07b00", "#d1162c"
+_MOST_PIXELS = 1500  # along the map's longer side
+_MOST_NUMBERS = 25
+
+
+def draw_finding(finding: Finding, out: StrPath, *, force: bool = False) -> None:
+    out = Path(out)
+    if out.suffix.lower() not in PICTURE_SUFFIXES:
+        raise InputError(f"a picture's name must end in {', '.join(PICTURE_SUFFIXES)}", out)
+    refuse_overwrite(out, force)
+    low, high = _view(finding)
+    width, height = high - low
+    figure = Figure(figsize=(11, min(max(10 * height / width + 1.3, 4), 12)), layout="constrained")
+    axes = figure.subplots()
+    _draw_map(axes, finding)
+    if finding.track:
+        _draw_track(axes, finding.track)
+    elif finding.start:
+        axes.plot([], [], "s", color=np.divide(_REACHED, 255), label="free space that was tried")
+        axes.plot(*finding.start, "P", color=_START, markersize=9, label="start")
+    _draw_marks(axes, finding)
+    axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), xlabel="x (m)", ylabel="y (m)")
+    axes.set_aspect("equal")
+    axes.ticklabel_format(useOffset=False, style="plain")
+    name = textwrap.shorten(finding.name, 80)
+    axes.set_title(name if finding.track else f"{name}: no track", parse_math=False)
+    figure.legend(loc="outside lower center", ncols=7, frameon=False)
+    with replacing(out) as scratch:
+        figure.savefig(scratch, dpi=130)
+
+
+def _view(finding: Finding) -> tuple[Floats, Floats]:
+    if track := finding.track:
+        points = np.vstack([piece.footprint for piece in track.pieces]) + track.origin
+    else:
+        assert finding.grid is not None
+        grid = finding.grid
+        # Blank or unknown margins are often most of a map.
+        shown = np.logical_xor(grid.free[1:-2, 1:-1], grid.free[2:-1, 1:-1])
+        rows, columns = (np.flatnonzero(shown.any(axis)) + 1 for axis in (1, 0))
+        ys, xs = (rows[[0, -1]], columns[[0, -1]]) if len(rows) else np.c_[[0, 0], grid.free.shape]
+        points = grid.metres([(x + k, y + k) for x in xs for y in ys for k in (-1, 1)])
+    margin = 0.04 * np.ptp(points, axis=0).max()
+    return points.min(axis=0) - margin, points.max(axis=0) + margin
+
+
+def _draw_map(axes: Axes, finding: Finding) -> None:
+    if (grid := finding.grid) is None:
+        return
+    kinds = (~grid.free).astype(np.uint8) * 2 + grid.occupied
+    if finding.region is not None and not finding.track:
+        kinds[finding.region] = 1
+    # Each block shows its darkest pixel, so that a thin wall stays whole.
+    block = math.ceil(max(kinds.shape) / _MOST_PIXELS)
+    rows, columns = kinds.shape
+    for axis, size in enumerate(kinds.shape):
+        kinds = np.maximum.reduceat(kinds, np.arange(0, size, block), axis)
+    colours = np.array((_FREE, _REACHED, _UNKNOWN, _OCCUPIED), np.uint8)[kinds]
+    x_m, y_m, yaw = grid.origin
+    placed = Affine2D().translate(-1, -1).scale(grid.pixel_m).rotate(yaw).translate(x_m, y_m)
+    extent = (0, columns + -columns % block, 0, rows + -rows % block)
+    axes.imshow(colours, origin="lower", extent=extent, transform=placed + axes.transData)
+
+
+def _draw_track(axes: Axes, track: Track) -> None:
+    def placed(points: Any) -> Floats:
+        return np.asarray(np.reshape(points, (-1, 2)) + track.origin)
+
+    def lines(segments: Any, **style: Any) -> None:
+        axes.add_collection(LineCollection(list(placed(segments).reshape(-1, 2, 2)), **style))
+
+    pieces = track.pieces
+    surfaces = [_SURFACES[piece.surface] for piece in pieces]
+    axes.add_collection(PolyCollection([placed(p.footprint) for p in pieces], facecolors=surfaces))
+    if obstacles := [placed(ring) for piece in pieces for ring in piece.obstacles]:
+        axes.add_collection(PolyCollection(obstacles, facecolors=_LEAK, label="obstacle"))
+    lines([p.gate for p in pieces], colors="#7f93a8", linewidths=0.6, label="gate")
+    lines([w for p in pieces for w in p.walls], colors=_WALL, linewidths=0.8, label="wall")
+    middle = placed([(s.x_m, s.y_m) for piece in (*pieces, pieces[0]) for s in piece.stations])
+    axes.plot(*middle.T, color=_MIDDLE, linewidth=0.7, label="centre line")
+    for index in range(0, len(pieces), math.ceil(len(pieces) / _MOST_NUMBERS)):
+        station = pieces[index].stations[len(pieces[index].stations) // 2]
+        x, y = placed((station.x_m, station.y_m))[0]
+        axes.annotate(str(index), (x, y), (3, 3), textcoords="offset points", fontsize=8)
+    x, y = placed((track.start.x_m, track.start.y_m))[0]
+    axes.plot(x, y, "o", color=_START, label="start")
+    heading = track.start.heading_rad
+    axes.quiver(x, y, math.cos(heading), math.sin(heading), color=_START, scale=20, width=0.004)
+
+
+def _draw_marks(axes: Axes, finding: Finding) -> None:
+    seals = np.reshape(finding.seals, (-1, 2, 2))
+    axes.add_collection(LineCollection(list(seals), colors=_MENDED, linewidths=2.5, zorder=3))
+    for points, marker, colour, size, label in (
+        (seals.mean(axis=1), "o", _MENDED, 15, "seal"),
+        (finding.specks, "x", _MENDED, 5, "cleared speck"),
+        (finding.leaks, "o", _LEAK, 20, "leak"),
+    ):
+        if len(points):
+            x, y = np.transpose(points)
+            axes.plot(x, y, marker, color=colour, markersize=size, fillstyle="none", label=label)
