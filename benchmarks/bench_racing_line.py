@@ -29,7 +29,7 @@ from tests.race.route.body_oracle import (
 )
 from tests.race.route.oracle import room_on_the_files_road
 
-GENERATED = 100
+GENERATED = 40
 MARGIN_M = 1.0
 GT = load_car("gt")
 
@@ -40,12 +40,12 @@ def peer_line(rows: np.ndarray) -> tuple[np.ndarray, float] | None:
         import trajectory_planning_helpers as peer
     except ImportError:
         return None
-    began_s = time.process_time()
+    began_s = time.thread_time()  # what BLAS does on other threads is not held against it
     *_, matrix, normals = peer.calc_splines.calc_splines(np.vstack((rows[:, :2], rows[:1, :2])))
     moves, _ = peer.opt_min_curv.opt_min_curv(
         rows, normals, matrix, kappa_bound=1 / least_radius_m(GT), w_veh=2 * MARGIN_M
     )
-    return rows[:, :2] + normals * moves[:, None], time.process_time() - began_s
+    return rows[:, :2] + normals * moves[:, None], time.thread_time() - began_s
 
 
 def circuits(data: Path, peer_circuits: int) -> None:

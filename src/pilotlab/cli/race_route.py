@@ -139,10 +139,12 @@ def _summary(found: "Route", car: "Car", written: list[Path]) -> list[str]:
     from pilotlab.race.route.model import RacingLine
 
     if not found.available:
+        hint = "Try a smaller --spare, or on a map --despeckle."
         return [
             f"{'Racing line' if isinstance(found, RacingLine) else 'Route'} unavailable: "
             f"{found.reason}.",
             f"Place: {found.place}. Nothing was written.",
+            *([hint] if isinstance(found, RacingLine) and found.spare_m else []),
         ]
     wrote = f"Wrote {len(found.points):,} points to {written[0]}"
     if isinstance(found, RacingLine):

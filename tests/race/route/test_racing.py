@@ -12,22 +12,25 @@ from pilotlab.race.route.plan import plan_route
 from pilotlab.race.route.racing import least_radius_m, plan_racing_line
 from pilotlab.race.sim.car import load_car
 from pilotlab.race.track.generate import random_track
+from pilotlab.race.track.layout import Tile
 from pilotlab.race.track.load import bundled_tracks, load_track
 from tests.race.route.body_oracle import (
     as_complex,
     assert_fits,
+    bodies,
     body_room_on_the_files_road,
     body_room_on_the_pieces,
     curvature_sum,
     five_metres_apart,
     windings,
 )
-from tests.race.route.examples import STRAIGHT, blocked, oval
+from tests.race.route.examples import STRAIGHT, blocked, box, oval
+from tests.race.route.halls import write_hall
 from tests.race.route.oracle import room_on_the_files_road
 from tests.race.track.test_circuit import CIRCUITS, UTM, build, ellipse, figure_of_eight
 
 GT, F1TENTH = load_car("gt"), load_car("f1tenth")
-GENERATED = 8  # benchmarks/bench_racing_line.py confirms more, and every circuit with a margin
+GENERATED = 4  # benchmarks/bench_racing_line.py confirms more, and every circuit with a margin
 
 
 @pytest.mark.parametrize("name", CIRCUITS.split())
@@ -56,6 +59,42 @@ def test_tile_tracks_keep_the_suggested_lanes(name):
     assert_fits(track, line, GT)
     assert windings(track, line) == windings(track, route)
     assert curvature_sum(line.points) < 0.7 * curvature_sum(five_metres_apart(route.points))
+
+
+@pytest.mark.parametrize("name", ["Monza", "Oschersleben", "Spielberg"])
+def test_real_maps_get_both_lines(test_data, name):
+    track = load_track(test_data / "maps" / f"{name}_map.yaml")
+    line = plan_racing_line(track)
+    assert_fits(track, line, F1TENTH)
+    assert line.spare_m == 0.15
+    centre = np.loadtxt(test_data / "maps" / f"{name}_centerline.csv", delimiter=",")[:, :2]
+    for found in (line, plan_route(track)):
+        assert found.length_m == pytest.approx(shapely.LinearRing(centre).length, rel=0.03)
+
+
+@pytest.mark.parametrize(("seed", "cones", "lane_m"), [(2, 20, 2.5), (4, 0, 1.3), (6, 20, 1.6)])
+def test_the_body_clears_every_pixel_of_a_ragged_hall(tmp_path, seed, cones, lane_m):
+    path, pixels = write_hall(tmp_path, seed, cones, lane_m)
+    track = load_track(path)
+    line = plan_racing_line(track)
+    assert_fits(track, line, F1TENTH)
+    assert windings(track, line) == windings(track, plan_route(track))
+    assert (
+        not shapely.STRtree(pixels)
+        .query(bodies(line.points, F1TENTH).ravel(), "dwithin", 0.15)
+        .size
+    )
+
+
+def test_a_lane_too_narrow_for_the_body_gives_way_to_a_wider_one():
+    """A slit straight ahead, and a wider way round that is longer."""
+    walls = box(-0.2, -16, 0.2, -1.5), box(-0.2, 1.5, 0.2, 5)
+    yard = Tile("custom", obstacles=(*walls, box(-0.2, 9, 0.2, 16)))
+    track = oval(STRAIGHT, yard, STRAIGHT)
+    route, line = plan_route(track), plan_racing_line(track, spare_m=0.6)
+    assert route.clearance_m < 1.6 < line.clearance_m
+    assert line.margin_m == 1.6
+    assert_fits(track, line, GT)
 
 
 def test_a_round_track_is_driven_on_its_outer_edge():

@@ -57,7 +57,9 @@ def sideways_moves_m(
     same = sparse.eye_array(count, format="csr")
     following = same[np.roll(np.arange(count), -1)]
     # A chord's relative change: its real part stretches the chord, its imaginary part turns it.
-    change = _scaled(unit_m / ring.chords, (following - same) * (1j * ring.tangents))
+    change = _scaled(
+        unit_m / ring.chords, (following - same) @ sparse.diags_array(1j * ring.tangents)
+    )
     turning = (same - following.T) @ change.imag
     stretching = (same + following.T) @ _scaled(ring.lengths_m / unit_m / 2, change.real)
     curvature = ring.turns_rad / spans
@@ -126,4 +128,4 @@ def _solve(
         settings,
     ).solve()
     # An inexact answer is still a step: the next round measures it, and the certificate judges.
-    return np.clip(np.nan_to_num(solution.x[:count]), -box[count:], box[:count])
+    return np.asarray(np.clip(np.nan_to_num(solution.x[:count]), -box[count:], box[:count]))

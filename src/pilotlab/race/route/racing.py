@@ -2,6 +2,7 @@
 
 import math
 import time
+from itertools import islice
 from typing import Any
 
 import msgspec
@@ -23,6 +24,7 @@ _SPACING = 0.4  # of the car's length
 # The plan aims this far inside its limits, so that spacing the points evenly cannot break them.
 _ROOM_RESERVE = 0.02  # of the car's width
 _STEERING_RESERVE = 0.01
+_ATTEMPTS = 6
 
 
 def plan_racing_line(
@@ -44,22 +46,21 @@ def plan_racing_line(
         raise InputError(cause, place="spare")
     car = choose_car(track, car)
     route = plan_route(track, car=car, margin_m=margin_m, cell_m=cell_m)
-    if margin_m is None:
-        body = Body(car.length_m, car.width_m, float(spare_m or default_spare_m(car)))
-    else:
-        body = Body(0.0, 0.0, route.margin_m)
-    if route.available:
-        compile_leeway()
-    began_cpu_s = time.thread_time()
-    answer = msgspec.structs.asdict(route)
-    try:
-        if route.available:
-            answer |= _described(track, car, *_certified(track, car, route, body))
-    except NoRouteError as refusal:
-        answer |= unavailable(track, refusal)
-        answer |= {"points": (), "pieces": (), "length_m": None, "clearance_m": None}
-    answer["plan_cpu_s"] += time.thread_time() - began_cpu_s
-    return RacingLine(**answer, spare_m=body.room_m if margin_m is None else None)
+    if margin_m is not None:
+        return _in_lanes(track, car, route, Body(0.0, 0.0, route.margin_m))
+    body = Body(car.length_m, car.width_m, float(spare_m or default_spare_m(car)))
+    line = _in_lanes(track, car, route, body)
+    needed_m = body.width_m / 2 + body.room_m
+    if line.available or route.clearance_m is None or route.clearance_m >= needed_m:
+        return line
+    # The route took a gap that is too narrow for the body. There may be a wider one beside it.
+    wider = plan_route(track, margin_m=needed_m, cell_m=route.cell_m)
+    other = _in_lanes(track, car, wider, body)
+    return msgspec.structs.replace(
+        other if other.available else line,
+        expanded_nodes=line.expanded_nodes + other.expanded_nodes,
+        plan_cpu_s=line.plan_cpu_s + other.plan_cpu_s,
+    )
 
 
 def default_spare_m(car: Car) -> float:
@@ -71,6 +72,20 @@ def least_radius_m(car: Car) -> float:
     """Of the body's centre, at full lock and without slip."""
     wheelbase_m = car.front_axle_m + car.rear_axle_m
     return math.hypot(wheelbase_m / math.tan(car.steering_rad), car.rear_axle_m)
+
+
+def _in_lanes(track: Track, car: Car, route: Route, body: Body) -> RacingLine:
+    answer = msgspec.structs.asdict(route)
+    if route.available:
+        compile_leeway()
+        began_cpu_s = time.thread_time()
+        try:
+            answer |= _described(track, car, *_certified(track, car, route, body))
+        except NoRouteError as refusal:
+            answer |= unavailable(track, refusal)
+            answer |= {"points": (), "pieces": (), "length_m": None, "clearance_m": None}
+        answer["plan_cpu_s"] += time.thread_time() - began_cpu_s
+    return RacingLine(**answer, spare_m=body.room_m if body.length_m else None)
 
 
 def _certified(track: Track, car: Car, route: Route, body: Body) -> tuple[Ring, Certificate]:
@@ -88,7 +103,7 @@ def _certified(track: Track, car: Car, route: Route, body: Body) -> tuple[Ring, 
     # Where walls and steering conflict, both limits end up broken. Planning again with free
     # steering shows which of the two is at fault.
     for tried in (demands, demands._replace(sharpest_per_m=math.inf)):
-        for draft in drafts(levels, places, pieces, route.clearance_m, tried):
+        for draft in islice(drafts(levels, places, pieces, route.clearance_m, tried), _ATTEMPTS):
             # Adding the origin rounds, so it is the rounded points that are certified.
             ring = ring_of(draft.ring.places + origin - origin)
             try:

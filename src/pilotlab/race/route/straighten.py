@@ -21,7 +21,7 @@ _FINE_ROUNDS = 24
 _COARSE_SPACING = 1.5  # of the route's clearance; under 2, no chord can cut through a wall
 _COARSE_TRUST = 1.5  # of the spacing
 _FINE_TRUST = 0.4
-_SETTLED = 2e-3  # the share by which a round still changes the curvature sum
+_SETTLED = 4e-4  # the share by which a round still changes the curvature sum
 _FOLDING = 0.5  # of the radius of a bend: the normals meet at its centre
 
 
@@ -83,7 +83,7 @@ def _along_route(levels: Levels, route: Ring, pieces: Indices, spacing_m: float)
     places = np.interp(marks_m, along_m, np.r_[route.places, route.places[0]])
     onward = np.unwrap(pieces, period=levels.count)
     progress = onward[np.searchsorted(along_m, marks_m, "right") - 1] + 0.5
-    return Draft(ring_of(places), progress)
+    return Draft(ring_of(np.asarray(places, np.complex128)), progress)
 
 
 def _evened(levels: Levels, draft: Draft, count: int, start: complex) -> Draft:

@@ -47,10 +47,8 @@ def certify_sweep(
     line_m = _least_clearances_m(levels, np.asarray(chords), pieces, body.width_m / 2 + body.room_m)
     swept_m = _swept_clearances_m(levels, ring, pieces, body) if body.length_m else line_m
     if swept_m.min() < body.room_m:
-        reason = (
-            f"there is no room for the {'body' if body.length_m else 'margin'}: it comes within "
-            f"{max(swept_m.min(), 0):.3g} m of a wall, and needs {body.room_m:g} m"
-        )
+        wanted = "the body with {:g} m to spare" if body.length_m else "the margin of {:g} m"
+        reason = f"there is no room for {wanted.format(body.room_m)}"
         raise refusal(reason, swept_m.argmin())
 
     curvature = np.abs(ring.curvature_per_m)
@@ -82,13 +80,13 @@ def _swept_clearances_m(levels: Levels, ring: Ring, pieces: Indices, body: Body)
         _placed(ring.places, leaving, ends - nose),
         _placed(np.roll(ring.places, -1), leaving, nose - ends),
     ]
-    shapes = [shapely.polygons(as_points(slide))]
+    shapes = [np.asarray(shapely.polygons(as_points(slide)))]
     # A corner's arc lies within the triangle of its two ends and the meeting of their tangents.
     headings = np.roll(leaving, 1), ring.tangents / np.cos(ring.turns_rad / 2), leaving
     # One hull round the whole turning body would fill in its waist, so each half has its own.
     for half in (np.r_[ends, ends + nose], np.r_[ends, ends - nose]):
         corners = np.hstack([_placed(ring.places, heading, half) for heading in headings])
-        shapes.append(shapely.convex_hull(shapely.linestrings(as_points(corners))))
+        shapes.append(np.asarray(shapely.convex_hull(shapely.linestrings(as_points(corners)))))
     found_m = _least_clearances_m(levels, np.concatenate(shapes), np.tile(pieces, 3), body.room_m)
     return np.asarray(found_m.reshape(3, -1).min(axis=0))
 
