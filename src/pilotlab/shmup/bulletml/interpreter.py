@@ -32,7 +32,7 @@ def start_emitter(program: Program, pool: Pool, entry: int, x: float, y: float, 
     state: Record = pool.state[0]
     if not 0 <= entry < len(program.entries) or state.status != Status.RUNNING:
         return NOT_FOUND
-    first = end = program.entries[entry] + 0
+    first = end = program.entries[entry]
     if state.count >= len(pool.bullets):
         state.status, state.address = Status.TOO_MANY_BULLETS, first
         return NOT_FOUND
@@ -85,8 +85,10 @@ def remove_bullet(pool: Pool, index: int) -> None:
 @kernel
 def remove_emitter(pool: Pool, owner: int) -> None:
     """Remove every emitter of an owner. What they fired flies on."""
-    while (index := find_emitter(pool, owner)) != NOT_FOUND:
-        remove_bullet(pool, index)
+    for index in range(pool.state[0]["count"] - 1, -1, -1):
+        bullet: Record = pool.bullets[index]
+        if bullet.emitter and bullet.owner == owner:
+            remove_bullet(pool, index)
 
 
 @step

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import cast
 
 from lxml import etree
 
@@ -40,7 +41,7 @@ _CHILDREN: dict[str, tuple[str, ...]] = {
 _NUMBERS = ("direction", "speed", "horizontal", "vertical", "term", "times", "wait", "param")
 _TAGS = {tag.lower(): tag for tag in (*_CHILDREN, *_NUMBERS)}
 _AT_MOST_ONE = ("direction", "speed", "horizontal", "vertical", "term", "times")
-_EXACTLY_ONE = {
+_EXACTLY_ONE: dict[str, list[tuple[str, ...]]] = {
     "repeat": [("times",)],
     "fire": [("bullet", "bulletRef")],
     "changeDirection": [("direction",), ("term",)],
@@ -146,7 +147,7 @@ def _parse_xml(text: str, name: str) -> etree._Element:
 
 
 def _read_node(element: etree._Element, tag: str, name: str, depth: int) -> Node:
-    line = element.sourceline or 0
+    line = cast(int, element.sourceline)
     if depth > MAX_NESTING:
         cause = f"elements nest deeper than the limit of {MAX_NESTING}"
         raise InputError(cause, name, f"line {line}")

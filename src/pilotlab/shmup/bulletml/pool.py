@@ -41,7 +41,7 @@ STATE = np.dtype(
     [
         ("frame", "<i8"),  # the next to run
         ("count", "<i8"),  # live bullets, emitters included
-        ("fired", "<i8"),  # by the last frame; it left them at the end of `bullets`, unmoved
+        ("fired", "<i8"),  # by the last frame, which left them at the end of `bullets`, unmoved
         ("next_id", "<i8"),
         ("emitters_started", "<i8"),
         # The first frame in which the target's position affected a bullet's motion, or NEVER.

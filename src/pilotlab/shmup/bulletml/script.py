@@ -198,10 +198,10 @@ def _steer(
     if turns or op <= Op.AIM:
         state = pool.state[0]
         value, aimed = _resolve_direction(instruction, value, state, bullet, script, conditions)
+        script.shot_direction_deg = value
+        script.shot_aimed = aimed
+        script.has_shot_direction = True
         if not turns:
-            script.shot_direction_deg = value
-            script.shot_aimed = aimed
-            script.has_shot_direction = True
             return
         bullet.aimed |= aimed
     _start_ramp(instruction, value, int(pool.registers[0]), bullet, script)

@@ -1,0 +1,66 @@
+"""The BulletML interpreter beside libbulletml, in bullet-frames a CPU-second.
+
+`python -m benchmarks.bench_bulletml`. Both sides time only their frames, and every run's shots
+are compared. The peer needs PILOTLAB_TEST_DATA and the packages that `.ci/run` installs.
+"""
+
+import tempfile
+from pathlib import Path
+
+from pilotlab.shmup.bulletml.parser import load_pattern
+from pilotlab.shmup.bulletml.trace import trace_pattern
+from tests.naive.bulletml_oracle import (
+    MissingError,
+    assert_same_shots,
+    build_oracle,
+    debian_patterns,
+    run_oracle,
+)
+from tests.shmup.bulletml.samples import change, document, fire, repeat, wait
+
+FRAMES = 1200
+RAND = 0.5
+
+
+def crowd(folder: Path, bullets: int, *, turning: bool) -> Path:
+    """About this many live bullets: slow rings that fly straight or curve, and then vanish."""
+    script = (change("direction", 1, 200, "sequence") if turning else "") + wait(200) + "<vanish/>"
+    ring = repeat(bullets // 200, fire(7.3, 0.4, script, "sequence"))
+    path = folder / "crowd.xml"
+    path.write_text(document(repeat(FRAMES, ring + wait(1))))
+    return path
+
+
+def report(name: str, paths: list[Path], oracle: Path | None, rank: float = 0.5) -> None:
+    bullet_frames, ours_s, peer_s = 0, 0.0, 0.0
+    for path in paths:
+        trace = trace_pattern(load_pattern(path), frames=FRAMES, rank=rank, rand=RAND)
+        bullet_frames += trace.bullet_frames
+        ours_s += trace.cpu_s
+        if oracle:
+            peer = run_oracle(oracle, path, FRAMES, rank, RAND)
+            assert_same_shots(trace, peer.shots, path)
+            peer_s += peer.cpu_s
+    beside = f"{bullet_frames / peer_s / 1e6:>14.1f}{peer_s / ours_s:>7.1f}x" if oracle else ""
+    print(f"{name:<36}{bullet_frames / ours_s / 1e6:>8.1f}{beside}")
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        oracle, corpus = None, []
+        try:
+            oracle = build_oracle(scratch)
+            corpus = debian_patterns()
+        except MissingError as error:
+            print(f"The full comparison {error}.")
+        print(f"{'M bullet-frames a CPU-second':<36}{'ours':>8}{'libbulletml':>14}{'ratio':>8}")
+        for rank in (0.5, 1.0) if corpus else ():
+            report(f"{len(corpus)} Debian patterns, rank {rank:g}", corpus, oracle, rank)
+        for turning in (False, True):
+            for bullets in (2000, 20_000):
+                name = f"{bullets:,} bullets, {'all turning' if turning else 'straight'}"
+                report(name, [crowd(Path(scratch), bullets, turning=turning)], oracle)
+
+
+if __name__ == "__main__":
+    main()
