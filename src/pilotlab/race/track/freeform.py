@@ -10,8 +10,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from pilotlab.core import exact
+from pilotlab.core.dice import Dice
 from pilotlab.race.track.centre_line import COLUMNS, CentreLine
-from pilotlab.race.track.dice import Dice
 from pilotlab.race.track.sections import Floats, norms, steps
 
 Scale = Literal["full", "small"]

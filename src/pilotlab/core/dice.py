@@ -1,4 +1,4 @@
-"""The track generators' random draws."""
+"""The generators' random draws."""
 
 import random
 from collections.abc import Sequence
