@@ -1,0 +1,30 @@
+"""Levels from seeds: passable by construction, and the same on every machine."""
+
+from pilotlab.core.dice import Dice
+from pilotlab.shmup.world.generator import sections
+from pilotlab.shmup.world.generator.draft import Draft
+from pilotlab.shmup.world.level import Level
+
+_TRAPS = (sections.comb, sections.fork, sections.barrier, sections.corridor)
+_OTHERS = (
+    sections.cavern,
+    sections.canyon,
+    sections.slalom,
+    sections.pillars,
+    sections.comb,
+    sections.fork,
+)
+
+
+def generate_level(seed: int) -> Level:
+    """Every level has dead ends, a barrier, a corridor of formations, two shops and a boss."""
+    dice = Dice(seed)
+    draft = Draft(dice, heat=dice.share())
+    opening = dice.pick([sections.cavern, sections.pillars])
+    plan = dice.shuffled([*_TRAPS, *dice.shuffled(_OTHERS)[: dice.whole(2, 3)]])
+    draft.add(opening)
+    for number, section in enumerate(plan, 1):
+        draft.add(section)
+        if number in (len(plan) // 2, len(plan)):
+            draft.add_depot()
+    return draft.finish(f"generated-{seed}")
