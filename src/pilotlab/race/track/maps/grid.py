@@ -97,9 +97,10 @@ def _meanings(settings: _Settings) -> tuple[Mask, Mask]:
 
 
 def _read_settings(path: Path) -> _Settings:
+    text = read_text(path, MAX_YAML_BYTES)
     try:
         # Every value stays text, since PyYAML's own numbers would not include 5e-2.
-        table = yaml.load(read_text(path, MAX_YAML_BYTES), yaml.BaseLoader)
+        table = yaml.load(text, yaml.BaseLoader)
     except yaml.MarkedYAMLError as error:
         place = f"line {error.problem_mark.line + 1}" if error.problem_mark else None
         raise InputError(f"is not valid YAML: {error.problem}", path, place) from None

@@ -50,6 +50,7 @@ class Loop(NamedTuple):
     """In pixels. Rungs are in clockwise order, each from the inner wall to the outer."""
 
     rungs: Indices  # (rungs, 2, 2), as if there were no small obstacles
+    share: float  # of the region's area that lies between the rungs
     narrowest: Gap  # of the widest way round, with every obstacle
     doors: list[Gap]  # to side rooms
     forks: list[Gap]  # where the lap takes the shorter of two roads
@@ -121,14 +122,16 @@ def find_loop(region: Mask, pixel_m: float) -> Loop | None:
     leaks += [gap for island, gap in cuts.items() if island not in forks]
     on_edge = region[[1, -2]].sum() + region[:, [1, -2]].sum()
     is_open = on_edge > min(_OPEN_EDGE * plain.width, _OPEN_EDGE_SHARE * plain.travelled[-1])
+    share = float(plain_mesh.areas[plain.triangles].sum() / region.sum())
     goes_round = (
         np.ptp(mesh.points[is_inner], axis=0).max() >= _LEAST_INFIELD * plain.width
-        and plain_mesh.areas[plain.triangles].sum() >= _LEAST_LOOP_SHARE * region.sum()
+        and share >= _LEAST_LOOP_SHARE
     )
     if not (goes_round or leaks):
         return None
     return Loop(
         rungs=plain_mesh.points[plain.ends],
+        share=share,
         narrowest=Gap(ladder.middles[tightest], float(ladder.widths[tightest])),
         doors=doors,
         forks=list(forks.values()),

@@ -16,11 +16,10 @@ from pilotlab.race.track.sections import Floats, norms
 _LISTED = 3
 _CAR_WIDTH_M = 0.31  # of the f1tenth
 _TIGHT_M = 0.5
+_USUAL_SHARE = 0.7
 
 
-def fault(
-    road: Road, remedy: tuple[float, Road] | None, grid: Grid, options: MapOptions
-) -> tuple[str, Floats]:
+def fault(road: Road, remedy: tuple[float, Road] | None, grid: Grid) -> tuple[str, Floats]:
     """The message, and the pixels to mark as leaks."""
     leaks = road.loop.leaks if road.loop else []
     if remedy:
@@ -32,11 +31,11 @@ def fault(
         cause = f"a wall leaks: {_listed(leaks, grid)}. --close-gaps {gap_m:g} gives a closed loop"
         if road.loop is None:
             cause = f"has no closed loop, unless {cause}"
-    elif leaks:
+    elif road.loop and not road.loop.is_open:
         cause = f"a wall leaks: {_listed(leaks, grid)}. Draw the missing wall into the picture"
     elif road.loop:
         cause = (
-            "has no closed loop: the free space runs out to the picture's edge. "
+            "has no closed loop: a wall leaks, and the free space runs out to the picture's edge. "
             "Draw the missing wall into the picture"
         )
     else:
@@ -44,8 +43,6 @@ def fault(
             "has no closed loop: no free space goes round an infield. Look for a wall or unknown "
             "grey across the road, or a missing inner wall"
         )
-    if not remedy and options.start:
-        cause += ", or check that --start is on the road"
     if not remedy and len(road.seals):
         cause += ". A --close-gaps as wide as the road seals the road too"
     return cause, np.reshape([leak.middle for leak in leaks], (-1, 2))
@@ -71,6 +68,8 @@ def remarks(
         yield f"A car can leave the road by {_listed(doors, grid)}; --close-gaps seals gaps."
     for fork in loop.forks:
         yield f"The road forks at {grid.place(fork.middle)}; the lap takes the short way."
+    if loop.share < _USUAL_SHARE:
+        yield f"The lap leaves out {1 - loop.share:.0%} of the free space that joins the road."
     if (width_m := loop.narrowest.width * grid.pixel_m) < _TIGHT_M:
         yield (
             f"The way round is only {width_m:.2f} m wide at {grid.place(loop.narrowest.middle)}, "

@@ -15,7 +15,7 @@ from pilotlab.race.track.sections import Floats, norms, steps
 
 _STATIONS_PER_WIDTH = 6
 _MAX_STATIONS = 10_000
-_SMOOTHING_PASSES = 6  # they blur by 0.3 of the road's width
+_SMOOTHING_PASSES = 12  # they blur by 0.4 of the road's width
 _PIECE_STATIONS = 2 * _STATIONS_PER_WIDTH
 _LEAST_PIECES = 6
 _SLANTS_DEG = (0, 8, -8, 16, -16, 25, -25, 35, -35)  # of a gate, to miss obstacles and doors
@@ -61,9 +61,16 @@ def road_middle(rungs: Floats) -> Middle:
     share = (marks - travelled[rung]) / (travelled[rung + 1] - travelled[rung])
     table = np.column_stack((middles, widths))
     table = table[rung] + share[:, None] * steps(table)[rung]
+    smooth = _blurred(table)
+    # Blurring pulls every bend inwards; blurring what it took gives most of that back.
+    points = (smooth + _blurred(table - smooth))[:, :2]
+    return Middle(points, tangents(points), smooth[:, 2])
+
+
+def _blurred(table: Floats) -> Floats:
     for _ in range(_SMOOTHING_PASSES):
         table = (np.roll(table, 1, axis=0) + 2 * table + np.roll(table, -1, axis=0)) / 4
-    return Middle(table[:, :2], tangents(table[:, :2]), table[:, 2])
+    return table
 
 
 def cut_road(road: shapely.Polygon, middle: Middle, start: Point) -> list[Draft] | None:

@@ -47,7 +47,7 @@ def read_map(path: Path, options: MapOptions) -> tuple[Track, Finding]:
     free = grid.free | specks
     walls = _checked_walls(free, path, finding)
 
-    search = Search(free, grid.pixel_m, grid.pixels((x_m, y_m)), options.start is not None)
+    search = Search(free, grid.pixel_m, grid.pixels((x_m, y_m)))
     gap_m, mesh, seals = options.close_gaps_m or 0.0, None, np.zeros((0, 2, 2), np.intp)
     if gap_m:
         mesh = triangulate(points_of(walls))
@@ -61,7 +61,7 @@ def read_map(path: Path, options: MapOptions) -> tuple[Track, Finding]:
     )
     if road.loop is None or not road.is_sound:
         remedy = search.remedy(mesh or triangulate(points_of(walls)), gap_m)
-        cause, leaks = fault(road, remedy, grid, options)
+        cause, leaks = fault(road, remedy, grid)
         raise MapError(cause, path, replace(finding, leaks=_points(grid.metres(leaks))))
     try:
         track = _build(grid, road.region, road.loop, options, path)

@@ -30,7 +30,6 @@ class Search(NamedTuple):
     free: Mask
     pixel_m: float
     start: Floats  # in pixels
-    is_start_chosen: bool  # then no other region will do
 
     def road(self, seals: Indices) -> Road:
         """The region at the start if it is a loop, else the largest one that is."""
@@ -42,7 +41,7 @@ class Search(NamedTuple):
         x, y = np.rint(self.start).clip(0, np.array(labels.shape[::-1]) - 1).astype(int)
         own = [int(labels[y, x])] if labels[y, x] else []
         tried: list[Road] = []
-        for label in own if own and self.is_start_chosen else dict.fromkeys(own + others):
+        for label in dict.fromkeys(own + others):
             region = labels == label
             road = Road(region, find_loop(region, self.pixel_m), _bordering(seals, region, self))
             if road.is_sound:
