@@ -7,11 +7,12 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from pilotlab.core.errors import InputError
 from pilotlab.core.streams import stream_key
 from pilotlab.core.structs import dtype_of, table
-from pilotlab.shmup.rules.observation import Body, Observation, Row
+from pilotlab.shmup.rules.observation import MAX_BODIES, Body, Observation, Row, Status
 from pilotlab.shmup.world.frame import begin_level, play_frame
-from pilotlab.shmup.world.state import Outcome, Stage, World
+from pilotlab.shmup.world.state import MAX_WAVES, Outcome, Progress, Stage, World
 
 RULES_VERSION = 1
 
@@ -77,11 +78,17 @@ class Game:
         return GameSnapshot(self.level, *(part.tobytes() for part in parts))
 
     def restore(self, snapshot: GameSnapshot) -> None:
-        self.level = snapshot.level
-        self._status[:] = np.frombuffer(snapshot.status, self._status.dtype)
-        self._progress[:] = np.frombuffer(snapshot.progress, self._progress.dtype)
-        self._bodies[: self._body_count[0]] = np.frombuffer(snapshot.bodies, dtype_of(Body))
-        self._terrain = np.frombuffer(snapshot.terrain, dtype_of(Row)).copy()
+        """Raises InputError, and changes nothing, if the snapshot does not fit these levels."""
+        _require(0 <= snapshot.level < len(self.stages), "level")
+        stage = self.stages[snapshot.level]
+        status = _unpack(snapshot.status, Status, 1, "status")
+        progress = _unpack(snapshot.progress, Progress, 1, "progress")
+        bodies = _unpack(snapshot.bodies, Body, int(progress[0].body_count), "bodies")
+        terrain = _unpack(snapshot.terrain, Row, len(stage.terrain), "terrain")
+        _check_indices(stage, status[0], progress[0], bodies)
+
+        self.level, self._terrain = snapshot.level, terrain
+        self._status[:], self._progress[:], self._bodies[: len(bodies)] = status, progress, bodies
         self.outcome = Outcome(self.progress.outcome)
 
     def state_hash(self) -> str:
@@ -98,6 +105,27 @@ class Game:
         self._status[["run", "frame"]] = before[["run", "frame"]]
         self._progress[["outcome", "level_frames", "checkpoint"]] = 0
         begin_level(self._worlds, stage)
+
+
+def _unpack(data: bytes, struct: type, count: int, name: str) -> Any:
+    _require(len(data) == count * dtype_of(struct).itemsize, name)
+    return np.frombuffer(bytearray(data), dtype_of(struct))
+
+
+def _check_indices(stage: Stage, status: Any, progress: Any, bodies: Any) -> None:
+    """All that a kernel indexes or shifts by unchecked. The path interpreter checks for itself."""
+    _require(status.setup == stage.start[0].setup, "settings")
+    _require(0 <= status.ship.engine < stage.terms[0].tiers, "speed tier")
+    _require(0 <= progress.outcome < len(Outcome), "outcome")
+    _require(0 <= progress.next_spawn <= len(stage.spawns), "next spawn")
+    _require(0 <= progress.checkpoint < len(stage.checkpoints), "checkpoint")
+    _require(len(bodies) <= MAX_BODIES, "bodies")
+    _require(((bodies["wave"] >= 0) & (bodies["wave"] <= MAX_WAVES)).all(), "waves")
+
+
+def _require(fits: bool, name: str) -> None:
+    if not fits:
+        raise InputError(f"the game's snapshot does not fit its level ({name})")
 
 
 def _copy(structs: Any) -> Any:

@@ -2,7 +2,7 @@
 
 from pilotlab.core.dice import Dice
 from pilotlab.shmup.world.generator import sections
-from pilotlab.shmup.world.generator.draft import Draft
+from pilotlab.shmup.world.generator.draft import HEAVY_ATTACKS, LIGHT_ATTACKS, Draft
 from pilotlab.shmup.world.level import Level
 
 _TRAPS = (sections.comb, sections.fork, sections.barrier, sections.corridor)
@@ -19,9 +19,10 @@ _OTHERS = (
 def generate_level(seed: int) -> Level:
     """Every level has dead ends, a barrier, a corridor of formations, two shops and a boss."""
     dice = Dice(seed)
-    draft = Draft(dice, heat=dice.share())
+    favourites = [*dice.shuffled(LIGHT_ATTACKS)[:2], dice.pick(HEAVY_ATTACKS)]
+    draft = Draft(dice, dice.share(), [*LIGHT_ATTACKS * 2, *HEAVY_ATTACKS, *favourites])
     opening = dice.pick([sections.cavern, sections.pillars])
-    plan = dice.shuffled([*_TRAPS, *dice.shuffled(_OTHERS)[: dice.whole(2, 3)]])
+    plan = dice.shuffled([*_TRAPS, *dice.shuffled(_OTHERS)[: dice.whole(3, 4)]])
     draft.add(opening)
     for number, section in enumerate(plan, 1):
         draft.add(section)

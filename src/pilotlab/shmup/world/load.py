@@ -1,9 +1,9 @@
 """Level files: reading, writing, and those that are bundled."""
 
 from pathlib import Path
+from typing import Any
 
 import msgspec
-import tomli_w
 
 from pilotlab.core.documents import read_table
 from pilotlab.core.files import StrPath, bundled_names, locate, refuse_overwrite, write_bytes
@@ -28,6 +28,28 @@ def load_level(name: StrPath) -> Level:
 
 
 def save_level(level: Level, path: StrPath, *, force: bool = False) -> None:
+    """As TOML, with a line for each row, wave, part and command."""
+    import tomlkit
+
+    def inline(value: Any) -> Any:
+        if isinstance(value, dict):
+            entries = tomlkit.inline_table()
+            entries.update({key: inline(item) for key, item in value.items()})
+            return entries
+        if isinstance(value, tuple):
+            items = tomlkit.array()
+            items.extend(map(inline, value))
+            return items
+        return value
+
     refuse_overwrite(Path(path), force)
-    text = tomli_w.dumps(msgspec.to_builtins(level), multiline_strings=True)
-    write_bytes(Path(path), text.encode())
+    document = msgspec.to_builtins(level)
+    rows = "\n".join(tomlkit.string(row).as_string()[1:-1] for row in level.map.split("\n"))
+    document["map"] = tomlkit.value(f'"""\n{rows}"""')
+    document["waves"] = inline(document.get("waves", ())).multiline(True)
+    for enemy in document.get("enemies", {}).values():
+        for key, value in enemy.items():
+            enemy[key] = inline(value).multiline(True) if key == "parts" else inline(value)
+    paths = document.get("paths", {})
+    document["paths"] = {name: inline(each).multiline(True) for name, each in paths.items()}
+    write_bytes(Path(path), tomlkit.dumps(document).encode())

@@ -9,8 +9,11 @@ from pilotlab.shmup.world.generator.flights import Flight, Path
 from pilotlab.shmup.world.generator.sections import COLUMNS, Section
 from pilotlab.shmup.world.level import Level, Wave
 
+LIGHT_ATTACKS = ("swarm", "chain", "rank", "pounce", "gunners")
+HEAVY_ATTACKS = ("launcher", "bomber", "carrier", "flail")
+
 _SWARM_FLIGHTS = (flights.weave, flights.hook, flights.loop, flights.spiral, flights.eight)
-_CHAIN_FLIGHTS = (*_SWARM_FLIGHTS, flights.sweep)
+_CHAIN_FLIGHTS = (*_SWARM_FLIGHTS, flights.sweep, flights.skim)
 _CIRCLING_FLIGHTS = (flights.sweep, flights.eight, flights.loop, flights.hook)
 _VARIANTS = "abc"  # of each family of paths, in one level
 _CROSSING_ROWS = 4  # between sections: time to get from one side to the other
@@ -18,8 +21,9 @@ _SHIP_BEHIND_ROWS = 7  # a wave meets the ship about this far below the row that
 
 
 class Draft:
-    def __init__(self, dice: Dice, heat: float) -> None:
-        self.dice, self.heat = dice, heat
+    def __init__(self, dice: Dice, heat: float, attacks: Sequence[str]) -> None:
+        self.dice, self.heat, self.attacks = dice, heat, attacks
+        self._deck = ["rank", "swarm"]  # the attacks to come, the next one last
         self.rows = sections.landing()
         self.waves: list[Wave] = []
         self.paths: dict[str, Path] = {}
@@ -39,6 +43,9 @@ class Draft:
                 row += self._attack(row) + (self.dice.share() > self.heat)
 
     def add_depot(self) -> None:
+        self.waves = [
+            wave for wave in self.waves if wave.row <= len(self.rows)
+        ]  # a calm to shop in
         self._leave(POWER, rows_back=1)
         self.rows += sections.depot(self.dice)
 
@@ -62,7 +69,8 @@ class Draft:
     def _attack(self, row: int) -> int:
         """Returns how many rows it should have to itself."""
         dice, heat = self.dice, self.heat
-        kind = dice.pick(["swarm", "swarm", "chain", "chain", "rank", "pounce", "gunners", "heavy"])
+        self._deck = self._deck or dice.shuffled(self.attacks)
+        kind = self._deck.pop()
         mirror, speed = dice.share() < 0.5, dice.whole(3, 4 + round(heat))
         fire_rate = dice.whole(1, 1 + round(2 * heat)) if dice.share() < 0.3 + 0.6 * heat else None
         if kind == "swarm":
@@ -85,9 +93,8 @@ class Draft:
             path, count = self._path([flights.hook, flights.sweep]), dice.whole(2, 3 + round(heat))
             wave = Wave(row, "gunner", path, count, 3, 14, mirror=mirror)
         else:
-            enemy = dice.pick(["launcher", "launcher", "bomber", "carrier", "flail"])
-            path = self._path([flights.descent if enemy == "flail" else flights.patrol])
-            wave = Wave(row, enemy, path, speed=2, mirror=mirror)
+            path = self._path([flights.descent if kind == "flail" else flights.patrol])
+            wave = Wave(row, kind, path, speed=2, mirror=mirror)
         self.waves.append(wave)
         return dice.whole(2, 3) + (heat < 0.25)
 
@@ -95,7 +102,7 @@ class Draft:
         dice = self.dice
         mirror = len(self.waves) % 2 == 1
         if dice.share() < 0.7:
-            path = self._path([*_CIRCLING_FLIGHTS, flights.sweep, flights.weave])
+            path = self._path([*_CIRCLING_FLIGHTS, flights.sweep, flights.weave, flights.skim])
             count, speed = dice.whole(12, 16 + round(8 * self.heat)), dice.whole(5, 6)
             self.waves.append(Wave(row, "link", path, count, speed, chain=True, mirror=mirror))
         else:

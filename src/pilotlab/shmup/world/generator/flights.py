@@ -71,6 +71,13 @@ def eight(dice: Dice) -> Path:
     )
 
 
+def skim(dice: Dice) -> Path:
+    """Down one side, along the bottom and up the other, so that no corner is safe for long."""
+    depth, corner = dice.whole(150, 178), Curve(44, turn=-90)
+    start, along = Origin(dice.whole(30, 70), _ABOVE), Curve(dice.whole(90, 160), _RIGHT)
+    return start, Curve(depth, _DOWN), corner, along, corner, Curve(depth + 4, _UP)
+
+
 def pounce(dice: Dice) -> Path:
     """Hovers, and then dives one of three ways at random."""
     fan = dice.whole(18, 34)

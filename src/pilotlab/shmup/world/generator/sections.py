@@ -32,9 +32,7 @@ def depot(dice: Dice) -> Rows:
 
 
 def arena() -> Rows:
-    rows = hall(14)
-    rows[2][COLUMNS // 2] = CHECKPOINT
-    return rows
+    return hall(13)
 
 
 def cavern(dice: Dice, heat: float) -> Rows:
