@@ -1,0 +1,64 @@
+"""Trace one frame: threads take whole bands, from the top, and run each in its given order."""
+
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from pilotlab.film.stage import check_indices, for_another_thread
+from pilotlab.film.tiling import Tiling
+from pilotlab.film.trace.subtiles import SUBTILE, TALLY, Arrays, Ints, World, trace_subtiles
+from pilotlab.film.trace.vectors import Table
+
+
+def subtile_table(tiling: Tiling) -> Table:
+    table = np.zeros(tiling.shape, SUBTILE)
+    table["row"], table["end_row"] = tiling.row_edges[:-1, None], tiling.row_edges[1:, None]
+    table["column"], table["end_column"] = tiling.column_edges[:-1], tiling.column_edges[1:]
+    return table
+
+
+def trace_bands(
+    world: World,
+    subtiles: Table,
+    order: Ints,
+    out: Arrays,
+    threads: int,
+    on_finished: Callable[[int, int], None] | None = None,
+) -> tuple[Table, float]:
+    """Each subtile's tally, and the CPU seconds of tracing.
+
+    `on_finished` gets each band and subtile before that band goes on, one call at a time.
+    """
+    tallies = np.zeros(subtiles.shape, TALLY)
+    trace_subtiles(world, subtiles[0], order[0, :0], out, tallies[0])  # compiles, untimed
+    waiting, lock, stop = list(reversed(range(len(order)))), threading.Lock(), threading.Event()
+
+    def take_band() -> int | None:
+        with lock:
+            return waiting.pop() if waiting and not stop.is_set() else None
+
+    def work() -> float:
+        own, cpu_s = for_another_thread(world), 0.0
+        try:
+            while (band := take_band()) is not None:
+                for batch in order[band, :, None] if on_finished else [order[band]]:
+                    start = time.thread_time()
+                    trace_subtiles(own, subtiles[band], batch, out, tallies[band])
+                    cpu_s += time.thread_time() - start
+                    if on_finished:
+                        with lock:
+                            on_finished(band, int(batch[0]))
+        except BaseException:
+            stop.set()
+            raise
+        return cpu_s
+
+    helpers = min(threads, len(order)) - 1
+    with ThreadPoolExecutor(max(helpers, 1)) as pool:
+        others = [pool.submit(work) for _ in range(helpers)]
+        cpu_s = work() + sum(other.result() for other in others)
+    check_indices(out, tallies)
+    return tallies, cpu_s

@@ -1,0 +1,23 @@
+"""Environment pictures."""
+
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from pilotlab.core.errors import InputError
+from pilotlab.film.readers.common import reading
+from pilotlab.film.scene import MAX_SKY_PIXELS
+
+MAX_FILE_BYTES = 128 * 2**20
+_FORMATS = ("PNG", "JPEG", "WEBP", "TIFF", "BMP")
+
+
+def read_picture(path: Path) -> NDArray[np.uint8]:
+    with reading(path, "a picture", MAX_FILE_BYTES), Image.open(path, formats=_FORMATS) as picture:
+        if picture.width * picture.height > MAX_SKY_PIXELS:
+            raise InputError(f"has more than the limit of {MAX_SKY_PIXELS:,} pixels", path)
+        if picture.mode.startswith("I;16"):  # Pillow would clip it to white
+            return np.repeat((np.array(picture) >> 8).astype(np.uint8)[..., None], 3, axis=2)
+        return np.array(picture.convert("RGB"))

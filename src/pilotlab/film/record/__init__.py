@@ -1,0 +1,1 @@
+"""Film recordings: write, open, verify and export."""

@@ -1,0 +1,139 @@
+"""Open a film recording. This loads no compiled code."""
+
+import io
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from pilotlab.blackbox.reader import Recording
+from pilotlab.core.documents import convert
+from pilotlab.core.errors import InputError, UnavailableError
+from pilotlab.core.files import StrPath
+from pilotlab.film.checks import check_film
+from pilotlab.film.record.messages import (
+    ARRAYS,
+    COUNT,
+    FRAMES,
+    MAX_ARRAY_BYTES,
+    PRIORS,
+    WORLD,
+    FrameMessage,
+    Header,
+)
+from pilotlab.film.scene import MAX_FRAMES, Scene
+from pilotlab.film.scene_file import unpack_scene
+from pilotlab.film.schedule.logs import Counts, ExecOrder, ExecSummary
+from pilotlab.film.schedule.priors import Priors
+from pilotlab.film.tiling import Tiling
+
+
+@dataclass(frozen=True)
+class RecordedFrame:
+    png: bytes
+    order: NDArray[np.int64]  # [band, position]: the subtiles as they were traced
+    counts: Counts
+    bands: list[ExecOrder]
+    summary: ExecSummary
+    hashes: dict[str, str]
+
+
+class FilmRecording:
+    """`outline` is the scene with numbers in place of its bulk arrays; `scene()` is all of it."""
+
+    def __init__(self, file: Recording) -> None:
+        self._file = file
+        self.name, self.provenance = file.name, file.provenance
+        self.header = file.header(Header)
+        self.schedule = self.header.schedule
+        self.outline = convert(self.header.scene, Scene, self.name)
+        check_film(self.outline.film, self.name)
+        self.tiling = Tiling(self.outline.film)
+        self.frames: list[RecordedFrame] = []
+        for message in file.messages(FRAMES):
+            self.frames.append(self._checked(len(self.frames), message.value))
+        if not self.frames:
+            raise InputError("holds no frame; it was cut before its first", self.name)
+        self.cut = file.cut
+        self.cut_note = (
+            f"The recording was cut short after frame {len(self.frames) - 1}." if self.cut else None
+        )
+
+    def picture(self, frame: int) -> NDArray[np.uint8]:
+        """Rows from the top, columns, and red, green and blue, at the film's size."""
+        with self._open_png(frame, self.frames[frame].png) as picture:
+            try:
+                return np.array(picture)
+            except (OSError, SyntaxError, ValueError):
+                raise self._wrong(frame, "its picture is damaged") from None
+
+    def scene(self) -> Scene:
+        layouts = self.header.arrays
+        if layouts is None:
+            raise UnavailableError(
+                f"{self.name}: its scene's arrays were over {MAX_ARRAY_BYTES // 2**20} MiB"
+                " and are not in it, so it cannot be re-run"
+            )
+        data, start = b"".join(part.data for part in self._file.read(ARRAYS)), 0
+        arrays: list[NDArray[Any]] = []
+        try:
+            for layout in layouts:
+                flat = np.frombuffer(data, layout.dtype, math.prod(layout.shape), start)
+                arrays.append(flat.reshape(layout.shape))
+                start += flat.nbytes
+            return unpack_scene(self.header.scene, arrays)
+        except (ValueError, TypeError, OverflowError) as error:
+            raise InputError(f"holds a bad scene: {error}", self.name) from None
+
+    def priors(self) -> Priors:
+        """As the run began."""
+        return Priors(prior for part in self._file.read(PRIORS) for prior in part.slices)
+
+    def _checked(self, frame: int, message: FrameMessage) -> RecordedFrame:
+        bands, subtiles = self.tiling.shape
+        numbers = [(band.frame, band.band) for band in message.bands]
+        if frame >= MAX_FRAMES:
+            raise InputError(f"holds more than the limit of {MAX_FRAMES:,} frames", self.name)
+        if message.summary.frame != frame or numbers != [(frame, band) for band in range(bands)]:
+            raise self._wrong(frame, "its frames or bands are not numbered in turn")
+        if len(message.counts) != 3 * bands * subtiles * COUNT.itemsize:
+            raise self._wrong(frame, "its counts do not fit the film")
+        orders = [band.order for band in message.bands]
+        if any(
+            not len(set(order)) == len(order) == len(orders[0])
+            or not 0 <= min(order) <= max(order) < subtiles
+            for order in orders
+        ):
+            raise self._wrong(frame, "an order does not fit its band")
+        self._open_png(frame, message.png).close()
+        order, stale = np.array(orders), np.ones((bands, subtiles), bool)
+        np.put_along_axis(stale, order, False, axis=1)
+        rays, hits, no_candidate = np.frombuffer(message.counts, COUNT).reshape(3, bands, subtiles)
+        counts = Counts(rays, hits, no_candidate, stale)
+        return RecordedFrame(
+            message.png, order, counts, message.bands, message.summary, message.hashes
+        )
+
+    def _open_png(self, frame: int, png: bytes) -> Image.Image:
+        try:
+            picture = Image.open(io.BytesIO(png), formats=["PNG"])
+        except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
+            raise self._wrong(frame, "its picture is no PNG") from None
+        film = self.outline.film
+        if picture.size != (film.width, film.height) or picture.mode != "RGB":
+            raise self._wrong(frame, "its picture does not fit the film")
+        return picture
+
+    def _wrong(self, frame: int, cause: str) -> InputError:
+        return InputError(cause, self.name, f"frame {frame}")
+
+
+def open_film(source: StrPath | bytes, *, name: str = "recording") -> FilmRecording:
+    """A file, a folder that `film render` wrote, or a file's bytes, which messages call `name`."""
+    if not isinstance(source, bytes) and Path(source).is_dir():
+        source = Path(source) / "film.mcap"
+    return FilmRecording(Recording(source, world=WORLD, name=name))

@@ -1,0 +1,140 @@
+"""Read a scene file, and turn a scene into plain data and back."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+from msgspec.structs import replace
+from numpy.typing import NDArray
+
+from pilotlab.core.documents import convert, read_table
+from pilotlab.core.errors import InputError
+from pilotlab.core.files import StrPath, bundled_names, locate
+from pilotlab.film.checks import check_scene
+from pilotlab.film.readers.meshes import read_mesh
+from pilotlab.film.readers.pictures import read_picture
+from pilotlab.film.readers.volumes import read_volume
+from pilotlab.film.scene import MAX_SAMPLES, MAX_TRIANGLES, Grid, Mesh, Scene
+
+BUNDLED = Path(__file__).with_name("scenes")
+MAX_FILE_BYTES = 8 * 2**20
+
+_ARRAY_KEYS = ("values", "vertices", "faces", "face_colors", "pixels")
+
+
+def bundled_scenes() -> list[str]:
+    return bundled_names(BUNDLED)
+
+
+def load_scene(source: Scene | StrPath) -> Scene:
+    """A checked scene that holds all its arrays, from a file, a bundled name or Python."""
+    if isinstance(source, Scene):
+        # Structs check nothing when Python builds them.
+        return _completed(_unpacked(*pack_scene(source)), Path())
+    path = locate(source, BUNDLED, "scene")
+    scene = convert({"name": path.stem[:200]} | read_table(path, MAX_FILE_BYTES), Scene, path)
+    with _within(path):
+        return _completed(scene, path.parent)
+
+
+def pack_scene(scene: Scene) -> tuple[dict[str, Any], list[NDArray[Any]]]:
+    """Plain data, in which each bulk array is replaced by its place in the list."""
+    arrays: list[NDArray[Any]] = []
+
+    def number(array: NDArray[Any]) -> int:
+        arrays.append(array)
+        return len(arrays) - 1
+
+    def plain(value: Any) -> Any:
+        return value.tolist() if isinstance(value, np.ndarray | np.generic) else str(value)
+
+    return msgspec.to_builtins(_with_arrays(scene, number), enc_hook=plain), arrays
+
+
+def unpack_scene(table: dict[str, Any], arrays: Sequence[NDArray[Any]]) -> Scene:
+    """The checked scene that `pack_scene` took apart. It opens no file that the scene names."""
+    return _completed(_unpacked(table, arrays), None)
+
+
+def _unpacked(table: dict[str, Any], arrays: Sequence[NDArray[Any]]) -> Scene:
+    def fetch(number: Any) -> NDArray[Any]:
+        if type(number) is not int or not 0 <= number < len(arrays):
+            raise InputError("the scene refers to an array that it does not hold")
+        return arrays[number]
+
+    return _with_arrays(convert(table, Scene), fetch)
+
+
+def _with_arrays(scene: Scene, change: Callable[[Any], Any]) -> Scene:
+    def changed(part: Any) -> Any:
+        given = (key for key in _ARRAY_KEYS if getattr(part, key, None) is not None)
+        return replace(part, **{key: change(getattr(part, key)) for key in given})
+
+    fields, objects = tuple(map(changed, scene.fields)), tuple(map(changed, scene.objects))
+    return replace(scene, sky=changed(scene.sky), fields=fields, objects=objects)
+
+
+def _completed(scene: Scene, folder: Path | None) -> Scene:
+    scene = _with_arrays(scene, _as_array)
+    sky, fields, objects = scene.sky, list(scene.fields), list(scene.objects)
+    if sky.pixels is None and sky.file is not None:
+        with _within(place="sky.file"):
+            sky = replace(sky, pixels=read_picture(_beside(folder, sky.file)))
+    samples = triangles = 0
+    for index, field in enumerate(fields):
+        if isinstance(field, Grid):
+            with _within(place=f"field[{index}]"):
+                fields[index] = grid = _with_values(field, folder)
+                if (samples := samples + grid.values.size) > MAX_SAMPLES:
+                    raise InputError(f"the grids pass the limit of {MAX_SAMPLES:,} samples")
+    for index, solid in enumerate(objects):
+        if isinstance(solid, Mesh):
+            with _within(place=f"object[{index}]"):
+                objects[index] = mesh = _with_triangles(solid, folder)
+                if (triangles := triangles + mesh.faces.size // 3) > MAX_TRIANGLES:
+                    raise InputError(f"the meshes pass the limit of {MAX_TRIANGLES:,} triangles")
+    scene = replace(scene, sky=sky, fields=tuple(fields), objects=tuple(objects))
+    check_scene(scene)
+    return scene
+
+
+def _beside(folder: Path | None, name: str) -> Path:
+    if folder is None:
+        raise InputError(f"does not hold the content of '{name}'")
+    return folder / name
+
+
+def _as_array(values: Any) -> NDArray[Any]:
+    try:
+        return np.asarray(values)
+    except ValueError:
+        raise InputError("an array's rows must all have the same length") from None
+
+
+def _with_values(grid: Grid, folder: Path | None) -> Grid:
+    if grid.values is not None:
+        return grid
+    if grid.file is None:
+        raise InputError("a grid needs a file")
+    return replace(grid, values=read_volume(_beside(folder, grid.file), grid.array).values)
+
+
+def _with_triangles(mesh: Mesh, folder: Path | None) -> Mesh:
+    if mesh.vertices is not None and mesh.faces is not None:
+        return mesh
+    if mesh.file is None:
+        raise InputError("a mesh needs a file, or vertices and faces")
+    vertices, faces, colors = read_mesh(_beside(folder, mesh.file))
+    own_colors = colors if mesh.color is None else None
+    return replace(mesh, vertices=vertices, faces=faces, face_colors=own_colors)
+
+
+@contextmanager
+def _within(file: StrPath | None = None, place: str | None = None) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(str(error), file, place) from None

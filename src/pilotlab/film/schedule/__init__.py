@@ -1,0 +1,1 @@
+"""The experimental subtile scheduler: it picks the order of the subtiles inside each band."""

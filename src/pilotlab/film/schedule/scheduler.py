@@ -1,0 +1,56 @@
+"""The order of each frame's subtiles, from the passes before it."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pilotlab.film.schedule.budget import within_budget
+from pilotlab.film.schedule.logs import Counts, Plan
+from pilotlab.film.schedule.priors import Priors
+from pilotlab.film.schedule.ranking import HITS, PASSES, rank
+from pilotlab.film.schedule.settings import PRIOR_DECAY, Schedule
+from pilotlab.film.tiling import Tiling
+
+
+class Scheduler:
+    def __init__(self, tiling: Tiling, schedule: Schedule, priors: Priors | None = None) -> None:
+        self._schedule = schedule
+        self._history = np.zeros((*tiling.shape, 4))
+        self._has_history = False
+        self.priors = np.zeros_like(self._history)
+        if priors is not None and schedule.mode == "priors":
+            self.priors = priors.table(tiling)
+        self._has_prior = self.priors[..., PASSES].any(axis=1)
+        self._ages = np.zeros(tiling.shape, np.int64)  # frames since each subtile was traced
+        self._keys = np.empty((tiling.shape[1], 3))
+        self._baseline = np.tile(np.arange(tiling.shape[1]), (tiling.shape[0], 1))
+        self._rank()  # so that no frame's time includes loading the kernel
+
+    def plan(self, frame: int, cut: bool) -> Plan:
+        if cut:
+            self._history[:], self._has_history = 0, False
+        ranked, schedule = self._rank(), self._schedule
+        order = ranked if schedule.reorders else self._baseline
+        # Without history, the frame before is missing or shows something else.
+        if schedule.budget is not None and self._has_history:
+            had_hits = self._history[..., HITS] > 0
+            order = within_budget(ranked, had_hits, self._ages, schedule.budget, frame)
+        return Plan(order, ranked, self._has_history, self._has_prior)
+
+    def learn(self, counts: Counts) -> None:
+        """Take in a completed pass. A subtile that it left out keeps what it had."""
+        if self._schedule.mode == "off":
+            return
+        traced = ~counts.stale
+        current = np.stack([counts.rays, counts.hits, counts.no_candidate, traced], axis=-1)
+        self._history[traced], self._has_history = current[traced], True
+        self._ages = np.where(traced, 0, self._ages + 1)
+        if self._schedule.mode == "priors":
+            self.priors[traced] = PRIOR_DECAY * self.priors[traced] + current[traced]
+            self._has_prior = np.ones_like(self._has_prior)
+
+    def _rank(self) -> NDArray[np.int64]:
+        if self._schedule.mode == "off":
+            return self._baseline
+        ranked = np.empty_like(self._baseline)
+        rank(self._history, self.priors, self._schedule.prior_weight, self._keys, ranked)
+        return ranked

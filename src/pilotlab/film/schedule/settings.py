@@ -1,0 +1,38 @@
+"""How the scheduler is to work."""
+
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta
+
+from pilotlab.core.documents import convert
+
+Mode = Literal["off", "observe", "reorder", "priors"]
+
+PRIOR_DECAY = 0.85
+MAX_PRIOR_WEIGHT = 0.25
+
+
+class Schedule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    mode: Mode = "off"
+    budget: Annotated[float, Meta(gt=0, le=1)] | None = None  # the share of subtiles traced
+    prior_weight: Annotated[float, Meta(gt=0, le=MAX_PRIOR_WEIGHT)] = MAX_PRIOR_WEIGHT
+
+    def __post_init__(self) -> None:
+        if self.budget is not None and not self.reorders:
+            raise ValueError(f"a budget needs the scheduler reorder or priors, not {self.mode}")
+
+    @property
+    def reorders(self) -> bool:
+        return self.mode in ("reorder", "priors")
+
+
+def make_schedule(
+    mode: str | None = None,
+    budget: float | None = None,
+    prior_weight: float = MAX_PRIOR_WEIGHT,
+    has_priors: bool = False,
+) -> Schedule:
+    """Checked settings. Without a mode, the least one that a budget or priors need."""
+    mode = mode or ("priors" if has_priors else "off" if budget is None else "reorder")
+    return convert({"mode": mode, "budget": budget, "prior_weight": prior_weight}, Schedule)

@@ -1,0 +1,1 @@
+"""The compiled tracer. It works on plain tables, and knows no scene file."""

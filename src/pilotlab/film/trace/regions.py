@@ -1,0 +1,138 @@
+"""Where fields begin and end. Every region is convex."""
+
+import math
+
+from pilotlab.core.jit import kernel, routine, step
+from pilotlab.film.trace.curve import Curve, point_at, tangent_at
+from pilotlab.film.trace.fields import Floats, Medium, mixed
+from pilotlab.film.trace.vectors import (
+    FAR,
+    Record,
+    Table,
+    Vec,
+    along,
+    between,
+    dot,
+    least,
+    most,
+    outside_box,
+    scale,
+    sub,
+    through_ball,
+    through_box,
+    vec,
+)
+
+NEVER = 2.0  # as a share of a step
+# The quintic is as exact as the step only this near its ends. A step that meets an edge
+# anywhere else is taken again, to end just past it.
+NEAR_END = 0.02
+
+
+@step
+def outside(field: Record, point: Vec) -> tuple[float, Vec]:
+    """At most the distance to the region's edge, negative inside, and the edge's normal."""
+    if field.is_box:
+        return outside_box(vec(field.low), vec(field.high), point)
+    offset, axis = sub(point, vec(field.center)), vec(field.axis)
+    height = dot(offset, axis)
+    radial = along(offset, -height, axis) if field.axial else offset
+    r = math.sqrt(dot(radial, radial))
+    above, below = height - field.top, field.bottom - height
+    if r - field.radius >= most(above, below):
+        return r - field.radius, scale(1.0 / most(r, 1e-100), radial)
+    return most(above, below), scale(1.0 if above > below else -1.0, axis)
+
+
+@step
+def span(field: Record, start: Vec, way: Vec) -> tuple[float, float]:
+    """Where a line enters and leaves the region; it misses if the first is the greater."""
+    if field.is_box:
+        return through_box(vec(field.low), vec(field.high), start, way)
+    offset, axis = sub(start, vec(field.center)), vec(field.axis)
+    if field.top >= FAR:
+        return through_ball(field.radius, offset, way)
+    height, climb = dot(offset, axis), dot(way, axis)
+    enters, leaves = between(field.bottom, field.top, height, climb)
+    first, last = through_ball(field.radius, along(offset, -height, axis), along(way, -climb, axis))
+    return most(enters, first), least(leaves, last)
+
+
+@step
+def containing(fields: Table, point: Vec) -> int:
+    """A bit for each field whose region holds the point."""
+    inside = 0
+    for index in range(len(fields) - 1):
+        if outside(fields[index], point)[0] < 0.0:
+            inside |= 1 << index
+    return inside
+
+
+@step
+def next_edge(fields: Table, left: int, start: Vec, way: Vec) -> tuple[float, int]:
+    """How far a ray that is in no field flies to the next one or to the bound, and which it is.
+
+    A straight ray cannot return to the field that it has just `left`.
+    """
+    edge = len(fields) - 1
+    distance = most(through_ball(fields[edge].radius, start, way)[1], 0.0)
+    for index in range(len(fields) - 1):
+        if index == left:
+            continue
+        enters, leaves = span(fields[index], start, way)
+        # A ray that stands on an edge, facing out, has the region's middle behind it.
+        if enters < leaves and enters + leaves > 0.0 and enters < distance:
+            distance, edge = most(enters, 0.0), index
+    return distance, edge
+
+
+@step
+def _excess(field: Record, side: float, curve: Curve, s: float) -> tuple[float, float]:
+    distance, normal = outside(field, point_at(curve, s))
+    return side * distance, side * dot(normal, tangent_at(curve, s))
+
+
+@routine
+def crossing(field: Record, side: float, curve: Curve) -> float:
+    """The share of a step at which it leaves (side 1) or enters (side -1) a region, or NEVER.
+
+    The answer is rough unless it is near one of the step's ends.
+    """
+    low, high = 0.0, 1.0
+    excess, slope = _excess(field, side, curve, high)
+    if excess <= 0.0:
+        # It may have crossed and come back: close in on the turning point.
+        high_excess, high_slope = excess, slope
+        low_excess, low_slope = _excess(field, side, curve, low)
+        while excess <= 0.0:
+            width = high - low
+            peak = least(low_excess + low_slope * width, high_excess - high_slope * width)
+            if not (low_slope > 0.0 > high_slope and peak > 0.0 and width > 1e-9):
+                return NEVER
+            middle = low + 0.5 * width
+            excess, slope = _excess(field, side, curve, middle)
+            if excess <= 0.0 and slope > 0.0:
+                low, low_excess, low_slope = middle, excess, slope
+            else:
+                high, high_excess, high_slope = middle, excess, slope
+    s = high
+    for _ in range(48):
+        change = excess / slope
+        s -= change
+        if slope <= 0.0 or not low <= s <= high:
+            s = 0.5 * (low + high)
+        elif abs(change) < (0.02 * s if NEAR_END < s < 1.0 - NEAR_END else 1e-7):
+            break
+        excess, slope = _excess(field, side, curve, s)
+        if excess > 0.0:
+            high = s
+        else:
+            low = s
+    return s
+
+
+@kernel
+def fill_indices(medium: Medium, points: Floats, indices: Floats) -> None:
+    for row in range(len(points)):
+        point = (points[row, 0], points[row, 1], points[row, 2])
+        indices[row] = mixed(medium, containing(medium.fields, point), point).n

@@ -1,0 +1,116 @@
+"""Three-vectors as tuples, which compiled code keeps in registers."""
+
+import math
+from typing import Any
+
+from pilotlab.core.jit import step
+
+Vec = tuple[float, float, float]
+Record = Any  # one row of a structured array
+Table = Any  # a structured array
+
+FAR = 1e30  # stands for infinity where a product or a difference must not become NaN
+ZERO = (0.0, 0.0, 0.0)
+
+
+@step
+def vec(values: Any) -> Vec:
+    return (values[0], values[1], values[2])
+
+
+@step
+def sub(a: Vec, b: Vec) -> Vec:
+    return (a[0] - b[0], a[1] - b[1], a[2] - b[2])
+
+
+@step
+def scale(factor: float, a: Vec) -> Vec:
+    return (factor * a[0], factor * a[1], factor * a[2])
+
+
+@step
+def along(start: Vec, amount: float, way: Vec) -> Vec:
+    return (start[0] + amount * way[0], start[1] + amount * way[1], start[2] + amount * way[2])
+
+
+@step
+def dot(a: Vec, b: Vec) -> float:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+
+
+@step
+def cross(a: Vec, b: Vec) -> Vec:
+    return (a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0])
+
+
+@step
+def unit(a: Vec) -> Vec:
+    factor = 1.0 / math.sqrt(a[0] * a[0] + a[1] * a[1] + a[2] * a[2] + 1e-300)
+    return (factor * a[0], factor * a[1], factor * a[2])
+
+
+@step
+def least(a: float, b: float) -> float:
+    return a if a < b else b
+
+
+@step
+def most(a: float, b: float) -> float:
+    return a if a > b else b
+
+
+@step
+def clamp(value: float, low: float, high: float) -> float:
+    """NaN gives `low`, so that the result is always safe as an index."""
+    return (value if value < high else high) if value > low else low
+
+
+@step
+def reciprocal(value: float) -> float:
+    return 1.0 / (value if abs(value) > 1e-100 else 1e-100)
+
+
+@step
+def between(low: float, high: float, start: float, way: float) -> tuple[float, float]:
+    """The range of t for which start + t way lies from low to high."""
+    if way == 0.0:
+        return (-FAR, FAR) if low <= start <= high else (FAR, -FAR)
+    first, second = (low - start) / way, (high - start) / way
+    return (first, second) if first < second else (second, first)
+
+
+@step
+def through_box(low: Vec, high: Vec, start: Vec, way: Vec) -> tuple[float, float]:
+    """Where a line enters and leaves a box; it misses if the first is the greater."""
+    x_in, x_out = between(low[0], high[0], start[0], way[0])
+    y_in, y_out = between(low[1], high[1], start[1], way[1])
+    z_in, z_out = between(low[2], high[2], start[2], way[2])
+    return most(most(x_in, y_in), z_in), least(least(x_out, y_out), z_out)
+
+
+@step
+def through_ball(radius: float, start: Vec, way: Vec) -> tuple[float, float]:
+    """The same for a ball at the origin. Going by the closest point keeps a far start exact."""
+    square = dot(way, way)
+    if square < 1e-200:
+        return (-FAR, FAR) if dot(start, start) <= radius * radius else (FAR, -FAR)
+    middle = -dot(start, way) / square
+    closest = along(start, middle, way)
+    room = radius * radius - dot(closest, closest)
+    if room < 0.0:
+        return FAR, -FAR
+    half = math.sqrt(room / square)
+    return middle - half, middle + half
+
+
+@step
+def outside_box(low: Vec, high: Vec, point: Vec) -> tuple[float, Vec]:
+    """How far a point is beyond the nearest face (negative inside), and that face's normal."""
+    x = most(low[0] - point[0], point[0] - high[0])
+    y = most(low[1] - point[1], point[1] - high[1])
+    z = most(low[2] - point[2], point[2] - high[2])
+    if x >= y and x >= z:
+        return x, (math.copysign(1.0, 2.0 * point[0] - low[0] - high[0]), 0.0, 0.0)
+    if y >= z:
+        return y, (0.0, math.copysign(1.0, 2.0 * point[1] - low[1] - high[1]), 0.0)
+    return z, (0.0, 0.0, math.copysign(1.0, 2.0 * point[2] - low[2] - high[2]))
