@@ -1,5 +1,6 @@
 import json
 
+import av
 import pytest
 
 from tests.race.record.examples import drive_document, edited, mcap_bytes, pose_document
@@ -50,7 +51,7 @@ def test_export_writes_once_unless_forced(run_cli, run, tmp_path):
 def test_export_names_the_formats_it_has(run_cli, run, tmp_path):
     result = run_cli("export", run, "--out", tmp_path / "run.xlsx")
     assert result.exit_code == 2
-    assert "run.xlsx: an export's name must end in .csv or .json" in result.stderr
+    assert "run.xlsx: an export's name must end in .csv, .json, .mp4 or .gif" in result.stderr
 
 
 @pytest.mark.parametrize("command", ["verify", "export"])
@@ -65,3 +66,12 @@ def test_a_missing_or_damaged_recording_is_bad_input(run_cli, run, tmp_path, com
         assert str(file) in result.stderr
         assert message in result.stderr
     assert list(tmp_path.iterdir()) == [run]
+
+
+def test_export_draws_a_video_with_its_options(run_cli, run, tmp_path):
+    command = ["export", run, "--out", tmp_path / "run.mp4", "--overlays", "--fps", 2]
+    assert "--size: must be a width and a height" in run_cli(*command, "--size", "big").stderr
+    written = run_cli(*command, "--size", "320x240", "--speed", 2, "--json").json
+    assert (written["frames"], written["fps"], written["samples"]) == (6, 2, 51)
+    with av.open(written["out"]) as file:
+        assert [(frame.width, frame.height) for frame in file.decode()] == [(640, 240)] * 6

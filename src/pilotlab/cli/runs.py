@@ -1,13 +1,17 @@
 """`pilotlab verify` and `pilotlab export`."""
 
+import re
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from pilotlab.cli.options import Force, Json
-from pilotlab.cli.output import compile_status, finish
+from pilotlab.cli.output import compile_status, console, finish
 from pilotlab.cli.race_record import drive_line
+from pilotlab.core.errors import InputError
 
 Recording = Annotated[
     Path,
@@ -35,16 +39,84 @@ def verify(recording: Recording, as_json: Json = False) -> None:
     finish(result, as_json, lines=lines, ok=result.identical)
 
 
+def _size(text: str | None) -> tuple[int, int] | None:
+    if text is None:
+        return None
+    if not (sides := re.fullmatch(r"([0-9]{1,6})\s*[xX]\s*([0-9]{1,6})", text.strip())):
+        raise InputError("must be a width and a height, such as 1280x720", place="--size")
+    return int(sides[1]), int(sides[2])
+
+
 def export(
     recording: Recording,
     out: Annotated[
-        Path, typer.Option("--out", metavar="FILE", help="A .csv table or an exchange .json file.")
+        Path,
+        typer.Option(
+            "--out", metavar="FILE", help="A .csv table, an exchange .json file, an .mp4 or a .gif."
+        ),
     ],
+    overlays: Annotated[
+        bool, typer.Option("--overlays", help="Video: plain and annotated, side by side.")
+    ] = False,
+    speed: Annotated[
+        float, typer.Option("--speed", metavar="X", help="Video: times real time.")
+    ] = 1.0,
+    fps: Annotated[
+        float | None,
+        typer.Option("--fps", metavar="N", help="Video: frame rate.", show_default="30; GIF 20"),
+    ] = None,
+    size: Annotated[
+        str | None,
+        typer.Option(
+            "--size",
+            metavar="WxH",
+            help="Video: pixels of each picture.",
+            show_default="1280x720; GIF 800x450",
+        ),
+    ] = None,
+    camera: Annotated[
+        Literal["whole", "follow"] | None,
+        typer.Option(
+            "--camera", help="Video: what a race shows.", show_default="follow; generations: whole"
+        ),
+    ] = None,
+    no_smooth: Annotated[
+        bool, typer.Option("--no-smooth", help="Video: show cars only where they were sampled.")
+    ] = False,
     force: Force = False,
     as_json: Json = False,
 ) -> None:
-    """Write a recording as CSV or as exchange JSON."""
+    """Write a recording as CSV, JSON or video, or a training folder's race of generations."""
+    from pilotlab.core.footage import VideoOptions
     from pilotlab.runs.recordings import export_recording
 
-    result = export_recording(recording, out, force=force)
-    finish(result, as_json, lines=[f"Wrote {result.samples:,} samples to {out}", *result.notes])
+    video = VideoOptions(
+        overlays=overlays,
+        size=_size(size),
+        fps=fps,
+        speed=speed,
+        camera=camera,
+        smooth=not no_smooth,
+    )
+    # Only the race of generations drives, and only it need load the compiler.
+    with compile_status() if recording.is_dir() else nullcontext(), _frame_progress() as on_frame:
+        result = export_recording(recording, out, force=force, video=video, on_frame=on_frame)
+    written = f"{result.frames:,} frames" if result.frames else f"{result.samples:,} samples"
+    finish(result, as_json, lines=[f"Wrote {written} to {out}", *result.notes])
+
+
+@contextmanager
+def _frame_progress() -> Iterator[Callable[[int, int], None]]:
+    """A bar on a terminal, from the first frame on."""
+    from rich.progress import Progress
+
+    bar = Progress(console=console, transient=True, disable=not console.is_interactive)
+    task = bar.add_task("Drawing frames")
+
+    def show(done: int, total: int) -> None:
+        bar.update(task, completed=done, total=total)
+        if done == 1:
+            shown.enter_context(bar)
+
+    with ExitStack() as shown:
+        yield show

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.backends.backend_agg import RendererAgg
@@ -28,11 +29,13 @@ ACCENT, GOOD, WARNING, BAD = "#58a6ff", "#3ddc84", "#f2c14e", "#ff6b6b"
 _FONT = Path(__file__).parents[1] / "inspector/web/vendor/inter/inter-latin-wght-normal.woff2"
 _DPI = 72  # at which the rasteriser's points are pixels
 _MAX_LETTERS = 200
+_TYPE_PX = 36  # smaller type is set larger and reduced, or its letters would be spaced unevenly
 
 
 def lines(*parts: ArrayLike) -> Shape:
     """Each part is a row of (x, y) points."""
-    return Shape.make_compound_path(*(Shape(np.asarray(part, float)) for part in parts))
+    shapes = [Shape(np.asarray(part, float)) for part in parts]
+    return shapes[0] if len(shapes) == 1 else Shape.make_compound_path(*shapes)
 
 
 def polygons(*rings: ArrayLike) -> Shape:
@@ -46,7 +49,8 @@ class Canvas:
 
     def __init__(self, size_px: tuple[int, int], colour: str = SURFACE, unit: float = 1.0) -> None:
         self.width, self.height, self.unit = size_px[0] / unit, size_px[1] / unit, unit
-        self._renderer = RendererAgg(*size_px, _DPI)  # type: ignore[no-untyped-call]
+        renderer: Any = RendererAgg  # it has no annotations
+        self._renderer = renderer(*size_px, _DPI)
         self.rgba: NDArray[np.uint8] = np.asarray(self._renderer.buffer_rgba())
         self._matrix = np.array([[unit, 0, 0], [0, -unit, size_px[1]], [0, 0, 1]], float)
         self.clear(colour)
@@ -81,7 +85,7 @@ class Canvas:
     def draw(
         self, shape: Shape, fill: str | None = None, stroke: str | None = None, width: float = 1.0
     ) -> None:
-        pen = self._renderer.new_gc()  # type: ignore[no-untyped-call]
+        pen = self._renderer.new_gc()
         pen.set_snap(False)
         pen.set_linewidth(width * self.unit if stroke else 0)
         pen.set_foreground(to_rgba(stroke or "none"), isRGBA=True)
@@ -143,8 +147,9 @@ def _lettering(
     text: str, size_px: float, bold: bool
 ) -> tuple[NDArray[np.uint8], tuple[int, int], float]:
     """The ink, its corner's offset from the start of the baseline, and the line's length."""
-    font = _font(size_px, bold)
-    left, top, right, bottom = map(int, font.getbbox(text, anchor="ls"))
-    ink = Image.new("L", (max(1, right - left), max(1, bottom - top)))
-    ImageDraw.Draw(ink).text((-left, -top), text, 255, font, "ls")
-    return np.asarray(ink), (left, top), font.getlength(text)
+    zoom = math.ceil(_TYPE_PX / max(size_px, 1))
+    font = _font(size_px * zoom, bold)
+    left, top, right, bottom = (int(edge // zoom) for edge in font.getbbox(text, anchor="ls"))
+    ink = Image.new("L", (zoom * (right - left + 1), zoom * (bottom - top + 1)))
+    ImageDraw.Draw(ink).text((-zoom * left, -zoom * top), text, 255, font, "ls")
+    return np.asarray(ink.reduce(zoom)), (left, top), font.getlength(text) / zoom

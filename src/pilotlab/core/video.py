@@ -20,6 +20,8 @@ MIN_FPS, MAX_FPS = 0.1, 240.0
 _BT709 = 1
 _GIF_LEAST_DELAY_CS = 2  # browsers show anything shorter for a tenth of a second
 _GIF_KEEP_PREVIOUS = 1
+_GIF_COLOURS = 255  # the last index is for pixels that stay as they are
+_GIF_EXACT_COLOURS = 32
 
 
 def write_video(path: StrPath, frames: Iterable[Frame], fps: float) -> int:
@@ -111,11 +113,10 @@ def _gif_frame(frame: Frame, previous: Frame | None, delay_cs: int) -> list[byte
         changed[0, 0] |= not changed.any()  # a frame cannot be empty
     rows, columns = np.flatnonzero(changed.any(1)), np.flatnonzero(changed.any(0))
     box = np.s_[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
-    pixels = Image.fromarray(frame[changed][None]).quantize(255, Image.Quantize.MEDIANCUT)
-    palette = pixels.getpalette() or []
+    palette, chosen = _palette(frame[changed])
     clear = len(palette) // 3
     indices = np.full(changed[box].shape, clear, np.uint8)
-    indices[changed[box]] = np.asarray(pixels)[0]
+    indices[changed[box]] = chosen
     picture = Image.fromarray(indices)
     picture.putpalette([*palette, 0, 0, 0])
     return GifImagePlugin.getdata(
@@ -126,3 +127,24 @@ def _gif_frame(frame: Frame, previous: Frame | None, delay_cs: int) -> list[byte
         disposal=_GIF_KEEP_PREVIOUS,
         include_color_table=True,
     )
+
+
+def _palette(pixels: NDArray[np.uint8]) -> tuple[list[int], NDArray[np.uint8]]:
+    """The palette's red, green and blue values in turn, and each pixel's index into it.
+
+    The commonest colours are exact, so that nothing leaves a trace on a flat ground. The others
+    count once each, so that something small keeps its colour too.
+    """
+    from PIL import Image
+
+    codes = pixels.astype(np.int32) @ np.array([1 << 16, 1 << 8, 1], np.int32)
+    codes, inverse, counts = np.unique(codes, return_inverse=True, return_counts=True)
+    colours = (codes[:, None] >> (16, 8, 0)).astype(np.uint8)
+    exact, rare = np.split(np.argsort(-counts, kind="stable"), [_GIF_EXACT_COLOURS])
+    palette, indices = colours[exact].ravel().tolist(), np.empty(len(codes), np.uint8)
+    indices[exact] = np.arange(len(exact))
+    if len(rare):
+        reduced = Image.fromarray(colours[rare][None]).quantize(_GIF_COLOURS - len(exact))
+        palette += reduced.getpalette() or []
+        indices[rare] = len(exact) + np.asarray(reduced)[0]
+    return palette, indices[inverse]

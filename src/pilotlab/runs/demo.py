@@ -21,10 +21,10 @@ def run_demo(
     force: bool = False,
     on_progress: Callable[[Tally, int], None] | None = None,
 ) -> TrainResult:
-    """Without `out`, it takes the first of `runs/demo-1`, `runs/demo-2`, ... that is free."""
+    """Without `out`, it trains in a `new_folder`."""
     return train(
         [load_track(_TRACK)],
-        out or _new_folder(Path("runs")),
+        out or new_folder(),
         Request(ticks=_TICKS),
         threads=threads,
         force=force,
@@ -32,7 +32,9 @@ def run_demo(
     )
 
 
-def _new_folder(parent: Path) -> Path:
+def new_folder() -> Path:
+    """Make the first of `runs/demo-1`, `runs/demo-2`, ... that is free."""
+    parent = Path("runs")
     parent.mkdir(exist_ok=True)
     numbers = count(1)
     while True:

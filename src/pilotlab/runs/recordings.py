@@ -1,67 +1,83 @@
-"""Open, verify and export a recording. Only verifying loads a simulator."""
+"""Open, verify and export a recording of any world. Opening one loads no simulator."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import msgspec
-
+from pilotlab.blackbox.reader import Recording
 from pilotlab.core.errors import InputError
-from pilotlab.core.files import StrPath, refuse_overwrite, replacing
-from pilotlab.race.record.exchange import encode_log
+from pilotlab.core.files import StrPath, refuse_overwrite
+from pilotlab.core.footage import OnFrame, VideoOptions
+from pilotlab.core.video import VIDEO_SUFFIXES
 from pilotlab.race.record.recording import RaceRecording, open_race
-from pilotlab.race.record.table import write_csv
+from pilotlab.race.train.history import HISTORY_FILE
+from pilotlab.runs.exports import Export, Target
+from pilotlab.runs.race_files import export_generations, export_race
 
 if TYPE_CHECKING:
     from pilotlab.race.record.verify import Verification
 
-Source = RaceRecording | StrPath | bytes
+Opened = RaceRecording
+Source = Opened | StrPath | bytes
+
+SUFFIXES = (".csv", ".json", *VIDEO_SUFFIXES)
 
 
-class Export(msgspec.Struct, frozen=True):
-    out: str
-    samples: int
-    cut: bool
-    notes: tuple[str, ...]
+def recording_world(source: StrPath | bytes) -> str:
+    """The world that an MCAP file names. Anything else is for the race reader to take or refuse."""
+    if isinstance(source, bytes) or Path(source).is_file():
+        with suppress(InputError):
+            return Recording(source).provenance.world
+    return "race"
 
 
-def open_recording(source: Source, *, name: str = "recording") -> RaceRecording:
-    """A file, a training folder, or a file's bytes, which messages then call `name`.
-
-    A recording of a world other than race is refused, with that world's name.
-    """
-    return source if isinstance(source, RaceRecording) else open_race(source, name=name)
+def open_recording(source: Source, *, name: str = "recording") -> Opened:
+    """A file, a training folder, or a file's bytes, which messages then call `name`."""
+    if isinstance(source, Opened):
+        return source
+    match recording_world(source):
+        case "race":
+            return open_race(source, name=name)
+        case world:
+            raise unknown_world(world, name if isinstance(source, bytes) else source)
 
 
 def verify_recording(source: Source) -> "Verification":
     """Re-run a recording, and find the first tick and field that differ."""
-    recording = open_recording(source)
-    from pilotlab.race.record.verify import verify_race
+    match open_recording(source):
+        case RaceRecording() as race:
+            from pilotlab.race.record.verify import verify_race
 
-    return verify_race(recording)
-
-
-def export_recording(source: Source, out: StrPath, *, force: bool = False) -> Export:
-    """Write `out`, whole or not at all, in the format that its suffix names."""
-    out = Path(out)
-    write = _WRITERS.get(out.suffix.lower())
-    if write is None:
-        raise InputError(f"an export's name must end in {' or '.join(_WRITERS)}", out)
-    refuse_overwrite(out, force)
-    recording = open_recording(source)
-    with replacing(out) as scratch:
-        write(recording, scratch)
-    notes = (recording.cut_note,) if recording.cut_note else ()
-    return Export(str(out), len(recording.log.frames), recording.cut, notes)
+            return verify_race(race)
 
 
-def _write_csv(recording: RaceRecording, path: Path) -> None:
-    with path.open("w", encoding="utf-8", newline="") as file:
-        write_csv(recording.columns, file)
+def export_recording(
+    source: Source,
+    out: StrPath,
+    *,
+    force: bool = False,
+    video: VideoOptions | None = None,
+    on_frame: OnFrame | None = None,
+) -> Export:
+    """Write `out`, whole or not at all, in the format that its suffix names.
+
+    A training folder gives its best lap as a table or as JSON, and its race of generations as a
+    video. `on_frame` gets the frames drawn so far, and their total.
+    """
+    target = Target(Path(out), video or VideoOptions(), on_frame)
+    if target.suffix not in SUFFIXES:
+        choices = f"{', '.join(SUFFIXES[:-1])} or {SUFFIXES[-1]}"
+        raise InputError(f"an export's name must end in {choices}", out)
+    if not target.is_video and target.video != VideoOptions():
+        raise InputError(f"the options of a video need {' or '.join(VIDEO_SUFFIXES)}", out)
+    refuse_overwrite(target.path, force)
+    path = None if isinstance(source, Opened | bytes) else Path(source)
+    if target.is_video and path and (path / HISTORY_FILE).exists():
+        return export_generations(path, target)
+    match open_recording(source):
+        case RaceRecording() as race:
+            return export_race(race, target)
 
 
-def _write_json(recording: RaceRecording, path: Path) -> None:
-    with path.open("wb") as file:
-        file.writelines(encode_log(recording.log))
-
-
-_WRITERS = {".csv": _write_csv, ".json": _write_json}
+def unknown_world(world: str, file: StrPath) -> InputError:
+    return InputError(f"is a {world} recording, which this pilotlab cannot open", file)

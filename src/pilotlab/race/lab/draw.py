@@ -55,6 +55,7 @@ class Body(NamedTuple):
     colour: str = CAR
     ray_ends: Sequence[Point] = ()
     ray_start: Point | None = None  # by default its centre
+    edge: str = "#ffffffe0"
 
 
 class Trail(NamedTuple):
@@ -126,9 +127,11 @@ class Painter:
             else:
                 self._draw_scenery(camera)
                 self._scenery = camera, self.canvas.rgba.copy()
+            stretches = [(trail, *part) for trail in trails for part in self._stretches(trail)]
             for below in (True, False):
-                for trail in trails:
-                    self._draw_trail(trail, below)
+                for trail, is_under, points in stretches:
+                    if is_under == below:
+                        self.canvas.draw(lines(points), None, trail.colour, trail.width)
                 for car in cars:
                     if (car.piece in self._under_bridge) == below:
                         self._draw_car(car, camera.scale)
@@ -147,7 +150,8 @@ class Painter:
         """Where the canvas has these places, in points."""
         offsets = np.asarray(points_m, float) - camera[:2]
         centre = np.array([self.canvas.width, self.canvas.height]) / 2
-        return centre + offsets * np.array([camera.scale, -camera.scale])
+        places: NDArray[np.float64] = centre + offsets * (camera.scale, -camera.scale)
+        return places
 
     def _seen_by(self, camera: Camera) -> AbstractContextManager[None]:
         x, y = self.on_canvas(camera, (0, 0))
@@ -215,14 +219,13 @@ class Painter:
         rows = [((west, y), (east, y)) for y in np.arange(south // step * step, north, step)]
         self.canvas.draw(lines(*columns, *rows), None, _GRID)
 
-    def _draw_trail(self, trail: Trail, below: bool) -> None:
-        under = np.zeros(len(trail.points), bool)
-        if trail.pieces is not None and self._under_bridge:
-            under = np.isin(trail.pieces, self._under_bridge)
-        cuts = [0, *(np.flatnonzero(np.diff(under)) + 1), len(under)]
-        runs = [trail.points[a : b + 1] for a, b in pairwise(cuts) if a < b and under[a] == below]
-        if runs:
-            self.canvas.draw(lines(*runs), None, trail.colour, trail.width)
+    def _stretches(self, trail: Trail) -> list[tuple[bool, NDArray[np.float64]]]:
+        """Its parts, and whether each is under a bridge."""
+        if trail.pieces is None or not self._under_bridge:
+            return [(False, trail.points)]
+        under = (trail.pieces[:, None] == self._under_bridge).any(axis=1)
+        cuts = [0, *((under[1:] != under[:-1]).nonzero()[0] + 1), len(under)]
+        return [(under[a], trail.points[a : b + 1]) for a, b in pairwise(cuts) if a < b]
 
     def _draw_car(self, car: Body, scale: float) -> None:
         canvas = self.canvas
@@ -234,9 +237,9 @@ class Painter:
         with canvas.placed(car.x_m, car.y_m, 1, car.heading_rad):
             if car.length_m and car.width_m and car.length_m * scale >= _LEAST_BODY_PT:
                 size = np.array([car.length_m, car.width_m])
-                canvas.draw(Shape(_BODY.vertices * size, _BODY.codes), car.colour, "#ffffffe0")
+                canvas.draw(Shape(_BODY.vertices * size, _BODY.codes), car.colour, car.edge)
                 canvas.draw(Shape(_GLASS.vertices * size, _GLASS.codes), "#0b1220c0")
             else:
-                canvas.circle(0, 0, _MARKER_PT / scale, car.colour, "#ffffffe0")
+                canvas.circle(0, 0, _MARKER_PT / scale, car.colour, car.edge)
                 with canvas.placed(0, 0, 0.45 * _MARKER_PT / scale):
                     canvas.draw(_ARROW, "#0b1220c0")

@@ -16,10 +16,12 @@ from pilotlab.core.single import f32
 from pilotlab.race.sim.policy import Policy, save_policy
 from pilotlab.race.sim.rules import RULES_VERSION
 from pilotlab.race.sim.state import START
+from pilotlab.race.track.geometry import check_track
+from pilotlab.race.track.model import Track
 from pilotlab.race.train.config import TrainConfig
 from pilotlab.race.train.curriculum import Lessons
 from pilotlab.race.train.evolution import State, Tally
-from pilotlab.race.train.history import HISTORY_FILE, Generation, write_history
+from pilotlab.race.train.history import HISTORY_FILE, TRACK_FILE, Generation, write_history
 from pilotlab.race.train.job import Job
 from pilotlab.race.train.strategy import Search
 
@@ -30,9 +32,10 @@ CHECKPOINT_FILE = "checkpoint.json"
 CHAMPIONS_FOLDER = "champions"
 CHECKPOINT_VERSION = 1
 
-_FILES = (CHECKPOINT_FILE, POLICY_FILE, RECORDING_FILE, CURVE_FILE, HISTORY_FILE)
+_FILES = (CHECKPOINT_FILE, POLICY_FILE, RECORDING_FILE, CURVE_FILE, HISTORY_FILE, TRACK_FILE)
 _LOCK_FILE = ".lock"
 _MAX_CHECKPOINT_BYTES = 2**29
+_MAX_TRACK_BYTES = 2**25
 
 
 class Progress(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -72,6 +75,7 @@ class Checkpoint(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_field
 class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
+        self._has_track = False
 
     def earlier_results(self) -> list[Path]:
         champions = (self.path / CHAMPIONS_FOLDER).glob("generation-*.json")
@@ -100,9 +104,12 @@ class RunFolder:
         self, job: Job, track_hashes: tuple[str, ...], state: State, history: list[Generation]
     ) -> None:
         """The checkpoint goes last, so the other files are never behind it."""
-        write_history(self.path, history)
+        if not self._has_track:
+            write_bytes(self.path / TRACK_FILE, msgspec.json.encode(job.tracks[0]))
+            self._has_track = True
         best = state.tally.best
         save_policy(best.policy if best else job.founder, self.path / POLICY_FILE)
+        write_history(self.path, history)  # a page that follows the run takes this as its cue
         centre, velocity, champion = (part.tobytes() for part in state.search)
         lessons = tuple(
             (one.path.tobytes(), one.troubles.tobytes(), one.lapped) for one in state.lessons
@@ -118,8 +125,20 @@ class RunFolder:
         write_bytes(self.path / CHECKPOINT_FILE, msgspec.json.encode(checkpoint))
 
     def keep_champion(self, generation: int, policy: Policy) -> None:
-        path = self.path / CHAMPIONS_FOLDER / f"generation-{generation:06}.json"
+        path = self.path / champion_file(generation)
         write_bytes(path, msgspec.json.encode(policy), durable=False)
+
+
+def champion_file(generation: int) -> Path:
+    """Within a training folder."""
+    return Path(CHAMPIONS_FOLDER, f"generation-{generation:06}.json")
+
+
+def read_track(path: Path) -> Track:
+    """A training folder's `TRACK_FILE`."""
+    track = convert(read_table(path, _MAX_TRACK_BYTES), Track, path)
+    check_track(track, path)
+    return track
 
 
 @contextmanager

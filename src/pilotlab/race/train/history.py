@@ -3,6 +3,7 @@
 import csv
 import io
 from pathlib import Path
+from typing import Annotated
 
 import msgspec
 
@@ -10,19 +11,24 @@ from pilotlab.core.errors import InputError
 from pilotlab.core.files import StrPath, read_text, write_bytes
 
 HISTORY_FILE = "history.csv"
+# The run's first track. Named here, so that listing folders need not load the simulator.
+TRACK_FILE = "champions-track.json"
 _MAX_FILE_BYTES = 2**28
+
+Count = Annotated[int, msgspec.Meta(ge=0, le=2**62)]
+Number = Annotated[float, msgspec.Meta(ge=-1e30, le=1e30)]
 
 
 class Generation(msgspec.Struct, frozen=True):
-    generation: int  # from 1
-    ticks: int  # spent by its end
-    mean_reward: float  # of its episodes, which start elsewhere in each generation
-    best_reward: float
+    generation: Count  # from 1
+    ticks: Count  # spent by its end
+    mean_reward: Number  # of its episodes, which start elsewhere in each generation
+    best_reward: Number
     # Of the latest champion's trial, where there was one: the share of a lap driven without
     # contact, as a mean over the tracks, and the clean lap on the first track.
-    progress: float | None
-    lap_s: float | None
-    best_lap_s: float | None  # on the first track, of the best policy so far
+    progress: Number | None
+    lap_s: Number | None
+    best_lap_s: Number | None  # on the first track, of the best policy so far
 
 
 def write_history(folder: Path, history: list[Generation]) -> None:

@@ -1,0 +1,35 @@
+"""Training folders whose champions are drivers of known speeds, so that no test need train."""
+
+import msgspec
+
+from pilotlab.race.sim.policy import Training, save_policy
+from pilotlab.race.train.folder import CURVE_FILE, RECORDING_FILE, RunFolder
+from pilotlab.race.train.history import TRACK_FILE, Generation, write_history
+from tests.race.drivers import wall_follower
+from tests.race.record.examples import mcap_bytes, meadow
+
+SPEEDS_MPS = (60, 8, 10, 13)  # the first is too fast for the first bend
+
+
+def champion(generation, speed_mps):
+    training = Training("cpu", ("meadow",), 0, generation, 1000 * generation)
+    return msgspec.structs.replace(wall_follower(speed_mps=speed_mps), training=training)
+
+
+def write_run(folder, speeds_mps=SPEEDS_MPS, *, ended=True):
+    """In the order in which a run writes. Its last champion is its best."""
+    folder.mkdir(exist_ok=True)
+    (folder / TRACK_FILE).write_bytes(msgspec.json.encode(meadow()))
+    champions = [champion(number, speed) for number, speed in enumerate(speeds_mps, 1)]
+    for number, policy in enumerate(champions, 1):
+        RunFolder(folder).keep_champion(number, policy)
+    save_policy(champions[-1] if champions else wall_follower(), folder / "policy.json")
+    history = [
+        Generation(number, 1000 * number, speed, 2 * speed, 1.0, 900 / speed, 900 / speed)
+        for number, speed in enumerate(speeds_mps, 1)
+    ]
+    write_history(folder, history)
+    if ended:
+        (folder / RECORDING_FILE).write_bytes(mcap_bytes())
+        (folder / CURVE_FILE).write_bytes(b"")
+    return folder
