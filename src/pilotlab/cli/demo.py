@@ -13,6 +13,7 @@ from pilotlab.cli.options import Force, Json, Threads
 from pilotlab.cli.output import compile_status, say
 from pilotlab.cli.race_train import finish_training
 from pilotlab.cli.training_progress import training_progress
+from pilotlab.cli.watch import watching
 
 
 def demo(
@@ -27,18 +28,20 @@ def demo(
     force: Force = False,
     as_json: Json = False,
 ) -> None:
-    """Evolve a driver on a bundled track, and open its lap in the inspector."""
-    from pilotlab.runs.demo import run_demo
+    """Evolve a driver on a bundled track, and watch its generations race in the inspector."""
+    from pilotlab.runs.demo import new_folder, run_demo
 
+    folder = out or new_folder()
+    shown = not (no_view or as_json) and view.can_show()
     say("Evolving a driver from scratch on a bundled track.")
-    with compile_status(), training_progress() as on_progress:
-        result = run_demo(out, threads=threads, force=force, on_progress=on_progress)
-    finish_training(result, as_json)
-    folder = result.policy.parent
-    if no_view or as_json or not view.can_show():
-        say(f"Watch the lap with: {shlex.join([*_program(), 'view', str(folder)])}")
-    else:
-        view.show([folder])
+    with watching(folder, wanted=shown, stay=True) as watched:
+        with compile_status(), training_progress() as on_progress:
+            result = run_demo(
+                folder, threads=threads, force=force, on_progress=watched(on_progress)
+            )
+        finish_training(result, as_json)
+    if not shown:
+        say(f"Watch the generations race with: {shlex.join([*_program(), 'view', str(folder)])}")
 
 
 def _program() -> list[str]:

@@ -6,7 +6,6 @@ needs it, so tabs do not disturb each other and memory is free again after each 
 
 import asyncio
 import mimetypes
-from collections.abc import Callable
 from pathlib import Path
 
 from starlette.applications import Starlette
@@ -20,26 +19,12 @@ from starlette.types import ASGIApp
 
 from pilotlab.blackbox.layout import in_mib
 from pilotlab.core.errors import InputError, UnavailableError
-from pilotlab.inspector import calls
+from pilotlab.inspector.calls import CALLS
 from pilotlab.inspector.guard import Guard
 from pilotlab.inspector.library import Library
 from pilotlab.inspector.packet import MAX_HEADER_BYTES
-from pilotlab.inspector.race import calls as race_calls
 from pilotlab.race.record.logs import MAX_BYTES
 
-Call = Callable[[Library, bytearray], bytes]
-
-CALLS: dict[str, Call] = {
-    "library": calls.list_library,
-    "open": calls.open_file,
-    "verify": calls.verify,
-    "export": calls.export,
-    "race/track": race_calls.read_track,
-    "race/policy": race_calls.read_policy,
-    "race/training": race_calls.read_training,
-    "race/record": race_calls.record,
-    "race/route": race_calls.suggest_route,
-}
 MAX_UPLOAD_BYTES = MAX_BYTES + MAX_HEADER_BYTES
 _CALLS_AT_ONCE = 2  # bounds the memory; the second keeps the page alive during a long call
 _WEB = Path(__file__).with_name("web")

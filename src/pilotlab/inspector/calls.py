@@ -1,8 +1,9 @@
 """The calls that serve a recording of any world. Each takes a packet and returns one."""
 
 import tempfile
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 
@@ -10,11 +11,28 @@ from pilotlab.core.errors import InputError
 from pilotlab.core.files import read_bytes
 from pilotlab.inspector.library import Library
 from pilotlab.inspector.packet import Block, read_packet
-from pilotlab.inspector.race.calls import Selection, bundled_choices
-from pilotlab.inspector.race.replay import replay_packet
+from pilotlab.inspector.race import calls as race
 from pilotlab.race.record.logs import MAX_BYTES
-from pilotlab.race.record.recording import open_race
-from pilotlab.runs.recordings import export_recording, open_recording, verify_recording
+from pilotlab.runs.recordings import (
+    export_recording,
+    open_recording,
+    recording_world,
+    unknown_world,
+    verify_recording,
+)
+
+Call = Callable[[Library, bytearray], bytes]
+
+
+class World(NamedTuple):
+    # From a file's bytes, its name, what it must match, and whether the page lacks the bytes.
+    replay: Callable[[bytes, str, dict[str, Any], bool], bytes]
+    calls: Mapping[str, Call]  # each is served as `WORLD/NAME`
+
+
+WORLDS = {
+    "race": World(race.replay, race.CALLS),
+}
 
 
 class Upload(msgspec.Struct, frozen=True):
@@ -25,7 +43,8 @@ class Upload(msgspec.Struct, frozen=True):
 
 class Open(Upload, frozen=True):
     key: str | None = None  # of a recording in the library, instead of an upload
-    selection: Selection = Selection()
+    view: str | None = None  # that asks; another world's recording is answered with `other_world`
+    selection: dict[str, Any] = {}
 
 
 class Export(Upload, frozen=True):
@@ -33,9 +52,10 @@ class Export(Upload, frozen=True):
 
 
 def list_library(library: Library, packet: bytearray) -> bytes:
-    shown = ("key", "folder", "kind", "label", "given")
+    shown = ("key", "folder", "kind", "label", "given", "view")
     found = [{field: getattr(entry, field) for field in shown} for entry in library.scan()]
-    return Block().packet({"found": found, "bundled": bundled_choices(), "max_bytes": MAX_BYTES})
+    bundled = race.bundled_choices()
+    return Block().packet({"found": found, "bundled": bundled, "max_bytes": MAX_BYTES})
 
 
 def open_file(library: Library, packet: bytearray) -> bytes:
@@ -46,9 +66,13 @@ def open_file(library: Library, packet: bytearray) -> bytes:
         name, data = entry.label, read_bytes(entry.path, MAX_BYTES)
     elif not data:
         raise InputError("is empty", name)
-    track, policy = request.selection.checked()
-    recording = open_race(data, name=name, track=track, policy=policy)
-    return replay_packet(recording, track, file=None if request.key is None else data)
+    world = recording_world(data)
+    if world not in WORLDS:
+        raise unknown_world(world, name)
+    if request.view in (None, world):
+        return WORLDS[world].replay(data, name, request.selection, request.key is not None)
+    WORLDS[world].replay(data, name, {}, False)  # the page must not leave for a faulty file
+    return Block().packet({"other_world": world})
 
 
 def verify(library: Library, packet: bytearray) -> bytes:
@@ -63,3 +87,14 @@ def export(library: Library, packet: bytearray) -> bytes:
         out = Path(folder, f"export.{request.suffix}")
         export_recording(open_recording(data, name=request.name), out)
         return block.packet({"file": block.add(out.read_bytes())})
+
+
+CALLS: dict[str, Call] = {
+    "library": list_library,
+    "open": open_file,
+    "verify": verify,
+    "export": export,
+    **{
+        f"{name}/{key}": call for name, world in WORLDS.items() for key, call in world.calls.items()
+    },
+}

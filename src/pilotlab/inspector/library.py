@@ -18,7 +18,8 @@ import msgspec
 from pilotlab.core.errors import InputError
 from pilotlab.core.files import StrPath
 from pilotlab.race.track.centre_line import read_centre_line
-from pilotlab.race.train.history import HISTORY_FILE
+from pilotlab.race.train.history import HISTORY_FILE, TRACK_FILE
+from pilotlab.runs.recordings import recording_world
 
 Kind = Literal["track", "policy", "recording", "training"]
 
@@ -38,6 +39,7 @@ class Entry(msgspec.Struct, frozen=True):
     label: str
     given: bool  # named on the command line, not found in a folder
     path: Path
+    view: str | None  # of the page, that shows it; only a run has one
 
 
 class Library:
@@ -83,12 +85,14 @@ class Library:
                 continue
             try:
                 kind = _given_kind(path) if path == root else _found_kind(path)
+                view = _view(path, kind)
             except OSError:
                 continue
             if kind:
                 name = (path if has_namesake else path.relative_to(root.parent)).as_posix()
                 label = os.fsencode(name).decode(errors="replace")
-                yield Entry(_key(path), _key(path.parent), kind, label, path in self._roots, path)
+                given = path in self._roots
+                yield Entry(_key(path), _key(path.parent), kind, label, given, path, view)
 
 
 def _key(path: Path) -> str:
@@ -124,6 +128,17 @@ def _found_kind(path: Path) -> Kind | None:
         return "training" if (path / HISTORY_FILE).is_file() else None
     status = path.stat()
     return _file_kind(path, status.st_size, status.st_mtime_ns)
+
+
+def _view(path: Path, kind: Kind | None) -> str | None:
+    if kind == "training":
+        return "generations" if (path / TRACK_FILE).is_file() else "race"
+    return _world(path, path.stat().st_mtime_ns) if kind == "recording" else None
+
+
+@lru_cache(MAX_FILES)
+def _world(path: Path, modified_ns: int) -> str:
+    return recording_world(path)
 
 
 @lru_cache(MAX_FILES)

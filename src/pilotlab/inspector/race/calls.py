@@ -1,15 +1,17 @@
-"""The race view's calls. Only `record` and `suggest_route` may load compiled code."""
+"""The race view's calls. Only those that drive or plan may load compiled code."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
 
 from pilotlab import race
+from pilotlab.core.documents import convert
 from pilotlab.core.errors import InputError
 from pilotlab.inspector.library import Kind, Library
 from pilotlab.inspector.packet import Block, read_packet
 from pilotlab.inspector.race.drawing import track_drawing
+from pilotlab.inspector.race.generations import follow_run
 from pilotlab.inspector.race.replay import policy_summary, replay_packet
 from pilotlab.race.lab.draw_road import piece_areas
 from pilotlab.race.record.recording import open_race
@@ -63,6 +65,12 @@ def bundled_choices() -> list[dict[str, str]]:
     ]
 
 
+def replay(data: bytes, name: str, selection: dict[str, Any], send_file: bool) -> bytes:
+    track, policy = convert(selection, Selection).checked()
+    recording = open_race(data, name=name, track=track, policy=policy)
+    return replay_packet(recording, track, file=data if send_file else None)
+
+
 def read_track(library: Library, packet: bytearray) -> bytes:
     return Block().packet(track_drawing(load_track(_source(library, packet, "track"))))
 
@@ -107,3 +115,13 @@ def _bundled_files(kind: Kind) -> dict[str, Path]:
 def _source(library: Library, packet: bytearray, kind: Kind) -> Path:
     key = read_packet(packet, Choice)[0].key
     return _bundled_files(kind).get(key) or library.entry(key, kind).path
+
+
+CALLS = {
+    "track": read_track,
+    "policy": read_policy,
+    "training": read_training,
+    "generations": follow_run,
+    "record": record,
+    "route": suggest_route,
+}

@@ -1,4 +1,7 @@
-import { mountRace } from "./race/view.js";
-import { mountShell } from "./shell/shell.js";
+import { start } from "./shell/views.js";
 
-await mountRace(mountShell());
+// A recording opens in the view that has its world's name.
+await start({
+  race: () => import("./race/view.js"),
+  generations: () => import("./generations/view.js"),
+});

@@ -46,47 +46,8 @@ export class Car {
     const from = lastAtMost(times, time);
     const to = smooth ? Math.min(from + 1, times.length - 1) : from;
     const share = to > from ? Math.max(0, (time - times[from]) / (times[to] - times[from])) : 0;
-    const turn = headings[to] - headings[from];
-    return {
-      x: xs[from] + share * (xs[to] - xs[from]),
-      y: ys[from] + share * (ys[to] - ys[from]),
-      heading: headings[from] + share * Math.atan2(Math.sin(turn), Math.cos(turn)),
-    };
-  }
-
-  /**
-   * @param {CanvasRenderingContext2D} context
-   * @param {Pose} pose
-   * @param {number} scale pixels to a metre
-   * @param {string} paint the name of a colour
-   */
-  drawBody(context, { x, y, heading }, scale, paint) {
-    const { car_length_m: length, car_width_m: width } = this.recording.header;
-    const toScale = length && width && length * scale >= LEAST_BODY_PX;
-    context.save();
-    context.translate(x, y);
-    context.rotate(heading);
-    context.beginPath();
-    if (toScale) context.rect(-length / 2, -width / 2, length, width);
-    else context.arc(0, 0, 7.5 / scale, 0, 2 * Math.PI);
-    context.fillStyle = colour(paint);
-    context.fill();
-    context.strokeStyle = context.fillStyle = "#fff";
-    context.lineWidth = 1.25 / scale;
-    context.stroke();
-    const size = toScale ? Math.min(width, length) * 0.3 : 3.6 / scale;
-    context.translate(toScale ? length / 2 - 2 * size : 0, 0);
-    context.beginPath();
-    for (const [ahead, left] of [
-      [1.3, 0],
-      [-0.9, 1],
-      [-0.4, 0],
-      [-0.9, -1],
-    ]) {
-      context.lineTo(ahead * size, left * size);
-    }
-    context.fill();
-    context.restore();
+    const [first, second] = [from, to].map((i) => ({ x: xs[i], y: ys[i], heading: headings[i] }));
+    return blend(first, second, share);
   }
 
   /**
@@ -117,4 +78,62 @@ export class Car {
       if (metWall) dot(context, ...end, Math.min(2.5, 1 + scale) / scale);
     });
   }
+}
+
+/**
+ * Turning the short way.
+ * @param {Pose} from
+ * @param {Pose} to
+ * @param {number} share
+ * @returns {Pose}
+ */
+export function blend(from, to, share) {
+  const turn = to.heading - from.heading;
+  return {
+    x: from.x + share * (to.x - from.x),
+    y: from.y + share * (to.y - from.y),
+    heading: from.heading + share * Math.atan2(Math.sin(turn), Math.cos(turn)),
+  };
+}
+
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {Pose} pose
+ * @param {{car_length_m: number | null, car_width_m: number | null}} car
+ * @param {number} scale pixels to a metre
+ * @param {{fill: string, edge?: string, radius?: number}} style `radius` is a marker's, in pixels
+ */
+export function drawBody(
+  context,
+  { x, y, heading },
+  car,
+  scale,
+  { fill, edge = "#fff", radius = 7.5 },
+) {
+  const { car_length_m: length, car_width_m: width } = car;
+  const toScale = length && width && length * scale >= LEAST_BODY_PX;
+  context.save();
+  context.translate(x, y);
+  context.rotate(heading);
+  context.beginPath();
+  if (toScale) context.rect(-length / 2, -width / 2, length, width);
+  else context.arc(0, 0, radius / scale, 0, 2 * Math.PI);
+  context.fillStyle = fill;
+  context.fill();
+  context.strokeStyle = context.fillStyle = edge;
+  context.lineWidth = 1.25 / scale;
+  context.stroke();
+  const size = toScale ? Math.min(width, length) * 0.3 : (0.48 * radius) / scale;
+  context.translate(toScale ? length / 2 - 2 * size : 0, 0);
+  context.beginPath();
+  for (const [ahead, left] of [
+    [1.3, 0],
+    [-0.9, 1],
+    [-0.4, 0],
+    [-0.9, -1],
+  ]) {
+    context.lineTo(ahead * size, left * size);
+  }
+  context.fill();
+  context.restore();
 }

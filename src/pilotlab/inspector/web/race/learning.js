@@ -5,10 +5,13 @@ import { compact, counted, fixed } from "../shell/numbers.js";
 import { axis, fillingPlot, swatch } from "../shell/plot.js";
 import { paint } from "../shell/signal.js";
 import { colour, theme } from "../shell/theme.js";
-import { iconButton } from "../shell/widgets.js";
+import { showView } from "../shell/views.js";
+import { button, iconButton } from "../shell/widgets.js";
+import uPlot from "../vendor/uplot/uPlot.esm.js";
+import { dot } from "./trail.js";
 
 /** @import { Signal } from "../shell/signal.js" */
-/** @import { Generation, Training } from "./types.js" */
+/** @import { Champion, Generation, Training } from "./types.js" */
 
 /** @typedef {[label: string, field: keyof Generation, colour: string]} Curve */
 
@@ -41,19 +44,23 @@ export function learningCurve(training) {
     for (const cleanUp of cleanUps.splice(0)) cleanUp();
     card.hidden = !training.value;
     if (!training.value) return;
-    const { name, generations } = training.value;
+    const { name, generations, folder, champions = [] } = training.value;
     const ticks = compact(generations.at(-1)?.ticks ?? 0);
     const close = iconButton("close", "Close the learning curve", () => (training.value = null));
     fill(
       card,
-      el("header", {}, el("h3", {}, "Learning curve"), close),
+      el("header", {}, el("h3", {}, "Learning curve"), folder && close),
       el(
         "p",
         { class: "note clip", title: name },
         `${counted(generations.length, "generation")} · ${ticks} ticks · ${name}`,
       ),
     );
-    cleanUps = CHARTS.map((chart) => curveChart(card, generations, ...chart));
+    cleanUps = CHARTS.map((chart) => curveChart(card, generations, champions, ...chart));
+    if (champions.length) card.append(el("p", "note", "Dots are the laps of this race."));
+    if (folder?.view === "generations") {
+      card.append(button("", () => showView("generations", folder), "Race of generations"));
+    }
   });
   return card;
 }
@@ -62,11 +69,12 @@ export function learningCurve(training) {
  * Its legend shows the generation under the pointer, or else the last that was measured.
  * @param {HTMLElement} card
  * @param {Generation[]} generations
+ * @param {Champion[]} champions whose laps a chart of laps shows too
  * @param {string} title
  * @param {number} digits
  * @param {Curve[]} curves
  */
-function curveChart(card, generations, title, digits, curves) {
+function curveChart(card, generations, champions, title, digits, curves) {
   const columns = curves.map(([, field]) => generations.map((generation) => generation[field]));
   const [legend, area] = [el("div", "legend"), el("div", "plot")];
   card.append(legend, area);
@@ -96,15 +104,34 @@ function curveChart(card, generations, title, digits, curves) {
     pxAlign: 0,
     points: { size: 3 },
   }));
+  const laps = curves.some(([, field]) => field === "lap_s")
+    ? champions.filter((one) => one.lap_s)
+    : [];
+  /** @param {uPlot} plot */
+  const drawLaps = (plot) => {
+    for (const { trained_ticks, lap_s, colour: fill } of laps) {
+      const [x, y] = [
+        plot.valToPos(trained_ticks ?? NaN, "x", true),
+        plot.valToPos(lap_s ?? NaN, "y", true),
+      ];
+      plot.ctx.fillStyle = fill;
+      dot(plot.ctx, x, y, 2.75 * devicePixelRatio);
+    }
+  };
+  /** @type {uPlot.Range.Function} */
+  const range = (_, low, high) => {
+    const times = laps.map((one) => one.lap_s ?? low);
+    return uPlot.rangeNum(Math.min(low, ...times), Math.max(high, ...times), 0.1, true);
+  };
   const [, destroy] = fillingPlot(
     area,
     {
       padding: [6, 12, 0, 0],
       cursor: { y: false, drag: { x: false } },
-      scales: { x: { time: false } },
+      scales: { x: { time: false }, y: laps.length ? { range } : {} },
       axes: [axis({ size: 20, space: 45 }), axis({ size: 36, space: 22 })],
       series: [{}, ...series],
-      hooks: { setCursor: [(plot) => describe(plot.cursor.idx)] },
+      hooks: { setCursor: [(plot) => describe(plot.cursor.idx)], draw: [drawLaps] },
     },
     [generations.map(({ ticks }) => ticks), ...columns],
   );

@@ -1,11 +1,12 @@
 // The circuit from above.
 
-import { lastAtMost, roundStep, roundValues } from "../shell/numbers.js";
+import { lastAtMost } from "../shell/numbers.js";
 import { paint, Signal, watch } from "../shell/signal.js";
 import { colour, theme } from "../shell/theme.js";
 import { boxAround, overlap, Viewport } from "../shell/viewport.js";
-import { Car } from "./car.js";
+import { Car, drawBody } from "./car.js";
 import { Road } from "./road.js";
+import { drawGrid, drawStart, overview } from "./scenery.js";
 import { dot, Trail } from "./trail.js";
 
 /** @import { Shell } from "../shell/shell.js" */
@@ -49,7 +50,6 @@ export class RaceMap {
       if (track.value?.hash !== this.#road?.track.hash) viewport.reset();
       this.#road = track.value && new Road(track.value);
     });
-    following.subscribe(() => viewport.reset());
     const content = [track, recording, ghost, route];
     paint(content, () => this.#rebuild(workspace));
     const scenery = [...content, theme, viewport.size, this.showPath];
@@ -107,25 +107,14 @@ export class RaceMap {
   #overview() {
     const boxes = [this.#road?.box, this.#car?.path.box].filter((box) => box !== undefined);
     const [xs, ys] = [0, 1].map((axis) => boxes.flatMap((box) => [box[axis], box[axis + 2]]));
-    const [left, bottom, right, top] = boxes.length ? boxAround(xs, ys) : [0, 0, 400, 200];
-    const { width, height } = this.viewport.size.value;
-    const across = Math.max(width / 2, width - CLEAR_PX.left - CLEAR_PX.right);
-    const up = Math.max(height / 2, height - CLEAR_PX.top - CLEAR_PX.bottom);
-    const scale = Math.min(across / Math.max(1, right - left), up / Math.max(1, top - bottom));
-    // In the middle, unless that puts it under the readouts.
-    const aside = Math.max(0, CLEAR_PX.left - (width - (right - left) * scale) / 2);
-    return {
-      x: (left + right) / 2 - aside / scale,
-      y: (bottom + top) / 2 + (CLEAR_PX.top - CLEAR_PX.bottom) / 2 / scale,
-      scale,
-    };
+    return overview(this.viewport, boxes.length ? boxAround(xs, ys) : [0, 0, 400, 200], CLEAR_PX);
   }
 
   /** @param {CanvasRenderingContext2D} context */
   #drawScenery(context) {
     const { box, camera } = this.viewport;
     const { scale } = camera;
-    this.#drawGrid(context);
+    drawGrid(context, this.viewport);
     const width = scale < 1 ? 1.25 : 1.75;
     for (let level = 0; level <= (this.#road?.top ?? 0); level++) {
       this.#road?.draw(context, level, box, scale);
@@ -147,7 +136,7 @@ export class RaceMap {
         dash: [6, 5],
       });
     }
-    this.#drawStart(context);
+    if (this.#road) drawStart(context, this.#road.track, scale);
     if (this.showPath.value) this.#drawContacts(context);
     if (this.#obstruction) {
       context.strokeStyle = colour("bad");
@@ -156,39 +145,6 @@ export class RaceMap {
       context.arc(...this.#obstruction, 14 / scale, 0, 2 * Math.PI);
       context.stroke();
     }
-  }
-
-  /** @param {CanvasRenderingContext2D} context */
-  #drawGrid(context) {
-    const [left, bottom, right, top] = this.viewport.box;
-    const { scale } = this.viewport.camera;
-    const step = roundStep(45 / scale);
-    context.fillStyle = colour("map-grid");
-    for (const x of roundValues(left, right, (right - left) / step + 0.01)) {
-      context.fillRect(x, bottom, 1 / scale, top - bottom);
-    }
-    for (const y of roundValues(bottom, top, (top - bottom) / step + 0.01)) {
-      context.fillRect(left, y, right - left, 1 / scale);
-    }
-  }
-
-  /**
-   * The saved start, as a bar with a pointer.
-   * @param {CanvasRenderingContext2D} context
-   */
-  #drawStart(context) {
-    if (!this.#road) return;
-    const { x_m, y_m, heading_rad } = this.#road.track.start;
-    const { scale } = this.viewport.camera;
-    context.save();
-    context.translate(x_m, y_m);
-    context.rotate(heading_rad);
-    context.scale(1 / scale, 1 / scale);
-    const mark = new Path2D("M-1-7h2V7h-2zM4-3.5 9 0 4 3.5z");
-    Object.assign(context, { strokeStyle: colour("wall"), fillStyle: "#fff", lineWidth: 1.5 });
-    context.stroke(mark);
-    context.fill(mark);
-    context.restore();
   }
 
   /**
@@ -225,7 +181,8 @@ export class RaceMap {
     const draw = (opacity) => {
       context.globalAlpha = opacity * (isGhost ? 0.8 : 1);
       if (!isGhost && this.showRays.value) car.drawRays(context, index, camera.scale);
-      car.drawBody(context, car.pose(time, smooth), camera.scale, isGhost ? "ghost" : "car");
+      const fill = colour(isGhost ? "ghost" : "car");
+      drawBody(context, car.pose(time, smooth), car.recording.header, camera.scale, { fill });
     };
     const above = this.#road?.decksAbove(car.pieces[index], box);
     if (!above) return draw(1);

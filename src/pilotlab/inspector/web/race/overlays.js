@@ -5,9 +5,10 @@ import { fixed, plain } from "../shell/numbers.js";
 import { swatch } from "../shell/plot.js";
 import { Readouts } from "../shell/readouts.js";
 import { paint, watch } from "../shell/signal.js";
-import { analysisTag, button, iconButton, segmented, toggle } from "../shell/widgets.js";
+import { analysisTag, button, toggle } from "../shell/widgets.js";
 import { distanceToLine, speedColumn } from "./analysis.js";
 import { gapText } from "./channels.js";
+import { cameraControls } from "./scenery.js";
 
 /** @import { Shell } from "../shell/shell.js" */
 /** @import { Signal } from "../shell/signal.js" */
@@ -19,7 +20,6 @@ import { gapText } from "./channels.js";
 const GUIDE =
   "A geometric guide: it may miss a route that exists, is not the fastest line, " +
   "and knows nothing of the car’s body or dynamics.";
-const ZOOM_STEP = 1.5;
 
 /**
  * @param {Shell} shell
@@ -34,24 +34,11 @@ export function mapControls({ keys }, workspace, { viewport, following, showPath
   suggest.title = `${GUIDE} (L)`;
   const path = toggle(showPath, "The recorded positions (P)", swatch("path"), "Driven path");
   const rays = toggle(showRays, "Drawn from the decision’s pose (R)", swatch("ray"), "Rays");
-  const camera = segmented("Camera", following, [
-    [false, "Full circuit"],
-    [true, "Follow"],
-  ]);
-  const zoom = el(
-    "div",
-    "zoom",
-    iconButton("plus", "Zoom the map in", () => viewport.zoom(ZOOM_STEP), "+"),
-    iconButton("minus", "Zoom the map out", () => viewport.zoom(1 / ZOOM_STEP), "−"),
-    iconButton("fit", "Undo pan and zoom", () => viewport.reset(), "0"),
-  );
   const controls = el(
     "div",
     "map-controls",
     el("div", "layers", path, rays, suggest),
-    camera,
-    zoom,
-    viewport.scaleBar,
+    ...cameraControls(keys, viewport, following),
   );
   watch([track, recording, route], () => {
     controls.hidden = !track.value && !recording.value;
@@ -60,12 +47,6 @@ export function mapControls({ keys }, workspace, { viewport, following, showPath
     suggest.disabled = !track.value;
     suggest.ariaPressed = String(route.value !== null);
   });
-  keys.bind("Reset the map, or zoom it", {
-    "+": () => viewport.zoom(ZOOM_STEP),
-    "-": () => viewport.zoom(1 / ZOOM_STEP),
-    0: () => viewport.reset(),
-  });
-  keys.bind("Full circuit or follow", { C: () => (following.value = !following.value) });
   keys.bind("Driven path, rays, suggested line", {
     P: () => path.click(),
     R: () => rays.click(),

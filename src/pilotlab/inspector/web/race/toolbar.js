@@ -59,7 +59,7 @@ export function ghostControl(workspace) {
   };
   const control = splitButton(main, "Ghosts to add", () => [
     ...(recording.value ? [keep] : []),
-    ...sourceItems(open),
+    ...sourceItems(open, "race"),
   ]);
   watch([track], () => (control.disabled = !track.value));
   return control;

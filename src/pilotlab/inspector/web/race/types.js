@@ -1,5 +1,6 @@
 // What the server sends of a race. `inspector/race/` writes these.
 
+/** @import { Entry } from "../shell/library.js" */
 /** @import { Header, Recording } from "../shell/recording.js" */
 
 /** @typedef {[x: number, y: number]} Point */
@@ -79,6 +80,18 @@
  * @property {number | null} best_lap_s
  */
 
-/** @typedef {{name: string, generations: Generation[]}} Training */
+/**
+ * How one generation's champion drove in the race of generations.
+ * @typedef {object} Champion
+ * @property {number} generation
+ * @property {number | null} trained_ticks
+ * @property {string} colour
+ * @property {boolean} best it is the folder's policy
+ * @property {string} status
+ * @property {number} ticks that it drove
+ * @property {number | null} lap_s
+ */
+
+/** @typedef {{name: string, generations: Generation[], folder?: Entry, champions?: Champion[]}} Training */
 
 export {};

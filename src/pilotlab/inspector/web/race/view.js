@@ -2,8 +2,10 @@
 
 import { byId, el } from "../shell/dom.js";
 import { chooseFile } from "../shell/files.js";
-import { found, refreshLibrary } from "../shell/library.js";
+import { found } from "../shell/library.js";
+import { mountShell } from "../shell/shell.js";
 import { Signal, watch } from "../shell/signal.js";
+import { loadStyles } from "../shell/views.js";
 import { compare } from "./analysis.js";
 import { blackBoxView } from "./blackbox.js";
 import { POSITION, raceSheet } from "./channels.js";
@@ -15,12 +17,14 @@ import { ghostControl, recordControls } from "./toolbar.js";
 import { welcome } from "./welcome.js";
 import { Workspace } from "./workspace.js";
 
+/** @import { Source } from "../shell/files.js" */
 /** @import { Entry } from "../shell/library.js" */
-/** @import { Shell } from "../shell/shell.js" */
 /** @import { Comparison } from "./analysis.js" */
 
-/** @param {Shell} shell */
-export async function mountRace(shell) {
+/** @param {Source | undefined} first */
+export async function mount(first) {
+  await loadStyles("race/race.css");
+  const shell = mountShell();
   const workspace = new Workspace(shell);
   const { recording, ghost, track } = workspace;
   const { panel, charts } = shell;
@@ -60,25 +64,20 @@ export async function mountRace(shell) {
   shell.addCommonTabs();
   panel.add("Compare", [recording, ghost], () => compareView(workspace, comparison.value));
 
-  await shell.notices.run("Loading", "The inspector cannot start", refreshLibrary);
-  openGiven(workspace);
+  pickGiven(workspace);
+  if (first && "kind" in first && first.kind === "training") workspace.openTraining(first);
+  else if (first) workspace.open(first);
+  return shell;
 }
 
 /**
- * Start on what the command line named, or on the only run in its folders.
+ * Select the track and the policy that the command line named, if it named one of each at most.
  * @param {Workspace} workspace
  */
-function openGiven(workspace) {
+function pickGiven(workspace) {
   /** @param {Entry["kind"]} kind */
   const given = (kind) => found(kind).filter((entry) => entry.given);
-  /** @param {Entry[]} entries */
-  const only = (entries) => (entries.length === 1 ? entries[0] : undefined);
-  const [track, policy] = [only(given("track")), only(given("policy"))];
-  if (track) workspace.pickTrack(track.key);
-  if (policy) workspace.pickPolicy(policy.key);
-  const implied =
-    track || policy ? undefined : (only(found("training")) ?? only(found("recording")));
-  const run = given("recording")[0] ?? given("training")[0] ?? implied;
-  if (run?.kind === "training") workspace.openTraining(run);
-  else if (run) workspace.open(run);
+  const [tracks, policies] = [given("track"), given("policy")];
+  if (tracks.length === 1) workspace.pickTrack(tracks[0].key);
+  if (policies.length === 1) workspace.pickPolicy(policies[0].key);
 }

@@ -1,5 +1,5 @@
 import { el, fill } from "../shell/dom.js";
-import { chooseFile } from "../shell/files.js";
+import { chooseFile, generationItems } from "../shell/files.js";
 import { icon } from "../shell/icons.js";
 import { found, library } from "../shell/library.js";
 import { watch } from "../shell/signal.js";
@@ -40,9 +40,13 @@ export function welcome(workspace) {
       column(
         "Replay a recording",
         "An MCAP or JSON file brings its own track. You can drop one on this page.",
-        found("recording").map((entry) =>
-          menuButton({ text: entry.label, action: () => workspace.open(entry) }),
-        ),
+        [
+          ...generationItems(),
+          ...found("recording").map((entry) => ({
+            text: entry.label,
+            action: () => workspace.open(entry),
+          })),
+        ].map(menuButton),
         choose,
       ),
     );

@@ -2,7 +2,7 @@
 
 import { call } from "../shell/api.js";
 import { readRecording } from "../shell/files.js";
-import { found } from "../shell/library.js";
+import { found, inFolder } from "../shell/library.js";
 import { Recording } from "../shell/recording.js";
 import { Signal } from "../shell/signal.js";
 
@@ -127,16 +127,15 @@ export class Workspace {
   /** @param {Source} source */
   openGhost(source) {
     return this.#shell.notices.run("Opening the ghost", "Ghost refused", async () => {
-      this.ghost.value = await readRecording(source, { track: this.track.value?.document });
+      const selection = { track: this.track.value?.document };
+      this.ghost.value = await readRecording(source, selection, { stay: true });
     });
   }
 
   /** @param {Entry} folder */
   openTraining(folder) {
-    /** @param {Entry["kind"]} kind @param {string} name */
-    const inside = (kind, name) =>
-      found(kind).find((entry) => entry.folder === folder.key && entry.label.endsWith(`/${name}`));
-    const [best, policy] = [inside("recording", "best.mcap"), inside("policy", "policy.json")];
+    const best = inFolder(folder, "recording", "best.mcap");
+    const policy = inFolder(folder, "policy", "policy.json");
     if (best) return this.open(best);
     if (policy) return this.pickPolicy(policy.key);
     return this.#shell.notices.run("Opening", "Folder refused", () =>
@@ -196,9 +195,10 @@ export class Workspace {
 
   /** @param {string | undefined} key of a folder, which may be a training folder */
   async #showTraining(key) {
-    if (!found("training").some((entry) => entry.key === key)) return;
+    const folder = found("training").find((entry) => entry.key === key);
+    if (!folder) return;
     try {
-      this.training.value = (await call("race/training", { key })).header;
+      this.training.value = { ...(await call("race/training", { key })).header, folder };
     } catch (error) {
       this.#shell.notices.warn("No learning curve", /** @type {Error} */ (error).message);
     }

@@ -6,6 +6,7 @@ import { icon } from "./icons.js";
 import { found, library } from "./library.js";
 import { Recording } from "./recording.js";
 import { watch } from "./signal.js";
+import { currentView, showView } from "./views.js";
 import { button, splitButton } from "./widgets.js";
 
 /** @import { Entry } from "./library.js" */
@@ -14,21 +15,32 @@ import { button, splitButton } from "./widgets.js";
 /** @typedef {File | Entry} Source */
 
 /**
+ * A sound recording of another world takes the page to that world's view, unless it must `stay`.
  * @param {Source} source
  * @param {object} selection what the recording must belong to
+ * @param {{stay?: boolean}} [options]
  * @returns {Promise<Recording<any>>}
  */
-export async function readRecording(source, selection) {
-  if (!(source instanceof File)) {
-    return new Recording(await call("open", { key: source.key, selection }));
-  }
+export async function readRecording(source, selection, { stay = false } = {}) {
+  const [name, key] = source instanceof File ? [source.name] : [source.label, source.key];
+  const file = source instanceof File ? await copyOf(source) : undefined;
+  const packet = await call("open", { name, key, selection, view: currentView }, file);
+  const world = packet.header.other_world;
+  if (!world) return new Recording(packet, file);
+  if (stay) throw new Error(`${name}: is a ${world} recording, not a ${currentView} recording`);
+  return showView(world, source);
+}
+
+/**
+ * So that Download and Verify get what is shown even if the file changes on disk.
+ * @param {File} source
+ */
+async function copyOf(source) {
   const limit = library.value.max_bytes;
   if (source.size > limit) {
     throw new Error(`${source.name}: is larger than the limit of ${limit / 2 ** 20} MiB`);
   }
-  // A copy, so that Download and Verify get what is shown even if the file changes on disk.
-  const file = new Blob([await source.arrayBuffer()]);
-  return new Recording(await call("open", { name: source.name, selection }, file), file);
+  return new Blob([await source.arrayBuffer()]);
 }
 
 /** @param {(file: File) => unknown} take */
@@ -41,9 +53,11 @@ export function chooseFile(take) {
 /**
  * A file from disk, then each recording in the library.
  * @param {(source: Source) => unknown} take
+ * @param {string} [world] to list no others
  */
-export function sourceItems(take) {
-  const listed = found("recording").map((entry) => ({
+export function sourceItems(take, world) {
+  const entries = found("recording").filter(({ view }) => !world || view === world);
+  const listed = entries.map((entry) => ({
     text: entry.label,
     action: () => take(entry),
   }));
@@ -53,17 +67,37 @@ export function sourceItems(take) {
   ];
 }
 
+/** Each training folder whose champions can race. */
+export function generationItems() {
+  const folders = found("training").filter(({ view }) => view === "generations");
+  return folders.map((entry) => ({
+    text: entry.label,
+    note: "race of generations",
+    action: () => showView("generations", entry),
+  }));
+}
+
 /** @param {Shell} shell */
-export function fileControls(shell) {
+export function openControl(shell) {
   /** @param {Source} source */
   const open = (source) => shell.open(source);
   const choose = () => chooseFile(open);
-  const save = () => download(shell);
-  const opener = splitButton(
+  shell.keys.bind("Open a recording", { O: choose });
+  addEventListener("dragover", (event) => event.preventDefault());
+  addEventListener("drop", (event) => {
+    event.preventDefault();
+    if (event.dataTransfer?.files[0]) open(event.dataTransfer.files[0]);
+  });
+  return splitButton(
     button("", choose, icon("open"), el("span", "label", "Open recording")),
     "Recordings to open",
-    () => sourceItems(open),
+    () => [...sourceItems(open), ...generationItems()],
   );
+}
+
+/** @param {Shell} shell */
+export function downloadControl(shell) {
+  const save = () => download(shell);
   const saver = splitButton(
     button("", save, icon("download"), el("span", "label", "Download recording")),
     "Download formats",
@@ -78,13 +112,8 @@ export function fileControls(shell) {
     ],
   );
   watch([shell.recording], () => (saver.disabled = !shell.recording.value));
-  shell.keys.bind("Open or download a recording", { O: choose, D: save });
-  addEventListener("dragover", (event) => event.preventDefault());
-  addEventListener("drop", (event) => {
-    event.preventDefault();
-    if (event.dataTransfer?.files[0]) open(event.dataTransfer.files[0]);
-  });
-  return [opener, saver];
+  shell.keys.bind("Download the recording", { D: save });
+  return saver;
 }
 
 /**

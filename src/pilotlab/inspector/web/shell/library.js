@@ -8,6 +8,7 @@ import { Signal } from "./signal.js";
  * @property {string} label
  * @property {string} [folder] the key of the folder that it is in
  * @property {boolean} [given] named on the command line
+ * @property {string | null} [view] that shows it, if it is a run
  */
 
 /** @type {Signal<{found: Entry[], bundled: Entry[], max_bytes: number}>} */
@@ -21,4 +22,15 @@ export async function refreshLibrary() {
 /** @param {Entry["kind"]} kind */
 export function found(kind) {
   return library.value.found.filter((entry) => entry.kind === kind);
+}
+
+/**
+ * @param {Entry} folder
+ * @param {Entry["kind"]} kind
+ * @param {string} name
+ */
+export function inFolder(folder, kind, name) {
+  return found(kind).find(
+    ({ label, folder: key }) => key === folder.key && label.endsWith(`/${name}`),
+  );
 }

@@ -17,6 +17,8 @@ export class Playhead {
   speed = new Signal(1);
   /** @type {Signal<[number, number]>} the times that the charts show */
   window = new Signal([0, 1]);
+  /** Whether playing goes on from the start, once it is past the end. */
+  loops = false;
   #frame = 0;
 
   get last() {
@@ -80,9 +82,10 @@ export class Playhead {
       const passed = clamp((now - before) / 1000, 0, LONGEST_FRAME_S);
       const time = this.time.value + passed * this.speed.value;
       before = now;
-      if (time >= this.times[this.last]) return this.stopAt(this.last);
+      const isOver = time >= this.times[this.last];
+      if (isOver && !this.loops) return this.stopAt(this.last);
       this.#frame = requestAnimationFrame(advance);
-      this.#moveTo(time);
+      this.#moveTo(isOver ? this.times[0] : time);
       paintDue();
     };
     this.#frame = requestAnimationFrame(advance);

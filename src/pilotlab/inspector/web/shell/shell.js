@@ -4,7 +4,7 @@ import { Charts } from "./charts.js";
 import { byId } from "./dom.js";
 import { eventsView } from "./events.js";
 import { fieldsView } from "./fields.js";
-import { fileControls } from "./files.js";
+import { downloadControl, openControl } from "./files.js";
 import { Keys } from "./keys.js";
 import { refreshLibrary } from "./library.js";
 import { Notices } from "./notices.js";
@@ -57,32 +57,41 @@ export class Shell {
   }
 }
 
-export function mountShell() {
+/** @param {{files?: boolean}} [options] false for a view of no file: nothing to save, verify or chart */
+export function mountShell({ files = true } = {}) {
   const shell = new Shell();
-  const { recording, playhead, keys, panel, notices } = shell;
+  const { recording, playhead, keys, notices } = shell;
   recording.subscribe(() => playhead.load(recording.value?.times));
   byId("transport").append(transport(shell));
-  byId("file-controls").append(...fileControls(shell));
-  byId("panel").prepend(recordingHeading(shell));
+  byId("file-controls").append(openControl(shell));
+  if (files) {
+    byId("file-controls").append(downloadControl(shell));
+    byId("panel").prepend(recordingHeading(shell));
+    bindChartAndTabKeys(shell);
+  }
   byId("page-controls").append(
     iconButton("theme", "Switch theme", switchTheme, "T"),
     iconButton("keys", "Keyboard and mouse", () => keys.showHelp(), "?"),
   );
-  keys.bind(
-    "Panel tabs",
-    Object.fromEntries([1, 2, 3, 4, 5].map((n) => [n, () => panel.select(n - 1)])),
-  );
   keys.bind("Dark or light", { T: switchTheme });
   keys.bind("This list", { "?": () => keys.showHelp() });
-  keys.bind("Zoom the charts in or out", {
-    Z: () => playhead.zoom(2),
-    X: () => playhead.zoom(0.5),
-  });
-  keys.describe("Zoom the charts to a range", "Shift drag");
   keys.describe("Zoom the map or the charts", "Wheel");
   keys.describe("Undo that zoom", "Double click");
   addEventListener("keydown", (event) => event.key === "Escape" && notices.dismiss());
   // Files may have appeared meanwhile. If the server has gone, the next real call says so.
   addEventListener("focus", () => refreshLibrary().catch(() => {}));
   return shell;
+}
+
+/** @param {Shell} shell */
+function bindChartAndTabKeys({ keys, panel, playhead }) {
+  keys.bind(
+    "Panel tabs",
+    Object.fromEntries([1, 2, 3, 4, 5].map((n) => [n, () => panel.select(n - 1)])),
+  );
+  keys.bind("Zoom the charts in or out", {
+    Z: () => playhead.zoom(2),
+    X: () => playhead.zoom(0.5),
+  });
+  keys.describe("Zoom the charts to a range", "Shift drag");
 }

@@ -49,11 +49,19 @@ export class Viewport {
     element.addEventListener("dblclick", () => this.reset());
     element.addEventListener("pointerleave", () => setText(this.#pointer, ""));
     element.addEventListener("pointermove", (event) => {
-      const [right, up] = this.#fromCentre(event);
-      const { x, y, scale } = this.camera;
-      const [east, north] = [this.origin[0] + x + right / scale, this.origin[1] + y + up / scale];
+      const [east, north] = this.pointAt(event).map((place, axis) => this.origin[axis] + place);
       setText(this.#pointer, `x ${fixed(east, 2)}  y ${fixed(north, 2)}`);
     });
+  }
+
+  /**
+   * The place in the plane that is under the pointer.
+   * @param {MouseEvent} event
+   */
+  pointAt(event) {
+    const [right, up] = this.#fromCentre(event);
+    const { x, y, scale } = this.camera;
+    return [x + right / scale, y + up / scale];
   }
 
   reset() {

@@ -1,0 +1,155 @@
+// The race of a training folder's generations, which follows the run as it goes.
+
+import { learningCurve } from "../race/learning.js";
+import { cameraControls } from "../race/scenery.js";
+import { byId, el, fill } from "../shell/dom.js";
+import { readRecording } from "../shell/files.js";
+import { icon } from "../shell/icons.js";
+import { inFolder, library } from "../shell/library.js";
+import { counted, plain } from "../shell/numbers.js";
+import { mountShell } from "../shell/shell.js";
+import { Signal, watch } from "../shell/signal.js";
+import { loadStyles, showView } from "../shell/views.js";
+import { button, tag, toggle } from "../shell/widgets.js";
+import { Follower } from "./follow.js";
+import { FieldMap } from "./map.js";
+import { standingsView } from "./standings.js";
+
+/** @import { Training } from "../race/types.js" */
+/** @import { Source } from "../shell/files.js" */
+/** @import { Entry } from "../shell/library.js" */
+/** @import { Shell } from "../shell/shell.js" */
+/** @import { Field } from "./field.js" */
+
+const SPEED = 4;
+const FRESH =
+  "Each champion was driven again just now from the standing start, blind to the others. " +
+  "A cross is a car that touched a wall, stalled or turned back.";
+/** @type {Record<string, [text: string, kind: string, title: string]>} */
+const STATES = {
+  training: ["Training", "accent live", "New champions join the race as the run saves them"],
+  ended: ["Run ended", "good", "The run has written its results"],
+  quiet: ["No news", "warning", "The run has saved nothing lately; it may have been killed"],
+};
+
+/** @param {Source | undefined} folder */
+export async function mount(folder) {
+  if (!folder || folder instanceof File) return showView("race", folder);
+  await Promise.all(["race/race.css", "generations/generations.css"].map(loadStyles));
+  const shell = mountShell({ files: false });
+  shell.open = (source) =>
+    shell.notices.run("Opening", "Recording refused", () => readRecording(source, {}));
+  document.title = `${folder.label} · pilotlab`;
+
+  const follower = new Follower(folder.key);
+  const { field } = follower;
+  /** @type {Signal<number | null>} a generation */
+  const chosen = new Signal(null);
+  /** @type {Signal<Training | null>} */
+  const training = new Signal(null);
+  field.subscribe(() => {
+    carryOn(shell, field.value);
+    training.value = field.value?.header ?? null;
+  });
+  shell.playhead.loops = true;
+  shell.playhead.speed.value = SPEED;
+
+  const map = new FieldMap(shell, field, chosen);
+  const controls = mapControls(shell, map);
+  const stage = el("div", "map", map.viewport.element, controls, colourKey(field));
+  byId("stage").prepend(el("div", "circuit", stage, caption(follower)), learningCurve(training));
+  byId("world-controls").append(...runControls(shell, folder, follower));
+  shell.panel.add("Standings", [field, chosen], () => standingsView(field.value, chosen));
+  shell.notices.run("Driving the champions (the first time, it compiles)", "No race", () =>
+    follower.follow(),
+  );
+  return shell;
+}
+
+/**
+ * A new field takes over at the same moment of the race. The first one starts it.
+ * @param {Shell} shell
+ * @param {Field | null} field
+ */
+function carryOn({ playhead, recording }, field) {
+  const still = matchMedia("(prefers-reduced-motion: reduce)").matches;
+  const [time, playing] = [playhead.time.value, playhead.last ? playhead.playing.value : !still];
+  recording.value = field?.champions.length ? field : null;
+  playhead.seekNear(time);
+  if (playing) playhead.toggle();
+}
+
+/**
+ * @param {Shell} shell
+ * @param {Entry} folder
+ * @param {Follower} follower
+ */
+function runControls({ keys }, folder, { field, state, fault }) {
+  const best = () => inFolder(folder, "recording", "best.mcap");
+  const open = button(
+    "primary",
+    () => showView("race", best()),
+    icon("chart"),
+    "Best lap’s black box",
+  );
+  keys.bind("The best lap’s black box", { B: () => open.click() });
+  const standing = el("p", { class: "standing", role: "status" });
+  watch([field, state, fault, library], () => {
+    open.disabled = !best();
+    open.title = open.disabled ? "It is recorded when the run ends" : "Open best.mcap (B)";
+    const latest = field.value?.header.generations.at(-1);
+    const badge = fault.value
+      ? tag("Not following", "bad", fault.value)
+      : state.value && tag(...STATES[state.value]);
+    const lap = latest?.best_lap_s
+      ? `best lap ${latest.best_lap_s.toFixed(3)} s`
+      : "no clean lap yet";
+    fill(
+      standing,
+      badge,
+      latest && el("span", "clip", `generation ${plain(latest.generation)} · ${lap}`),
+    );
+  });
+  return [el("h2", { class: "clip", title: folder.label }, folder.label), standing, open];
+}
+
+/**
+ * @param {Shell} shell
+ * @param {FieldMap} map
+ */
+function mapControls({ keys }, { viewport, following, showPaths, showLabels }) {
+  const paths = toggle(showPaths, "Every line driven so far (P)", el("i", "switch"), "Paths");
+  const labels = toggle(showLabels, "Generation numbers (L)", el("i", "switch"), "Labels");
+  keys.bind("Paths, labels", { P: () => paths.click(), L: () => labels.click() });
+  keys.describe("Choose a car to trace and follow", "Click");
+  const layers = el("div", "layers", paths, labels);
+  return el("div", "map-controls", layers, ...cameraControls(keys, viewport, following));
+}
+
+/** @param {Signal<Field | null>} field */
+function colourKey(field) {
+  const key = el("div", { class: "ages", role: "group", "aria-label": "Colours by generation" });
+  watch([field], () => {
+    const champions = field.value?.champions ?? [];
+    const ends = [champions[0], champions.at(-1)].map((one) => plain(one?.generation ?? 0));
+    const ramp = el("i");
+    ramp.style.background = `linear-gradient(90deg, ${[champions[0], ...champions].map((one) => one?.colour)})`;
+    key.hidden = !champions.length;
+    fill(key, `Generation ${ends[0]}`, ramp, ends[1]);
+  });
+  return key;
+}
+
+/** @param {Follower} follower */
+function caption({ field, fault }) {
+  const element = el("div", { class: "caption", role: "note" });
+  watch([field, fault], () => {
+    const count = field.value?.champions.length;
+    const lead = `Fresh drives of ${counted(count ?? 0, "champion")}, not replays of training.`;
+    const waiting = field.value && "Waiting for the first champion.";
+    const trouble = fault.value && el("strong", "failed", fault.value);
+    const news = count ? [el("strong", {}, lead), " ", trouble || FRESH] : [trouble || waiting];
+    fill(element, el("p", {}, ...news));
+  });
+  return element;
+}
