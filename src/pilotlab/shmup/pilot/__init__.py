@@ -1,0 +1,1 @@
+"""Pilots. They know only what they observe, so nothing here imports a world."""

@@ -1,0 +1,132 @@
+"""The ship's bolts in the maneuver in hand, against terrain, bodies and homers."""
+
+from typing import Annotated
+
+from pilotlab.core.jit import routine, step
+from pilotlab.core.structs import Table
+from pilotlab.shmup.pilot.decision import Verdict
+from pilotlab.shmup.pilot.missiles import Flight, remove
+from pilotlab.shmup.pilot.prediction.clearance import NOBODY, Query, Scene
+from pilotlab.shmup.pilot.prediction.field import GROUPS, entries, gap_to, least_gap
+from pilotlab.shmup.rules.bodies import is_part
+from pilotlab.shmup.rules.collision import box_gap
+from pilotlab.shmup.rules.observation import MAX_BODIES, Body, Kind, Row, Setup
+from pilotlab.shmup.rules.terrain import break_tiles, is_blocked
+
+_MAX_BOLTS = 64
+
+
+class Bolt:
+    x: int
+    y: int
+    power: int
+
+
+class Combat:
+    count: int
+    bolts: Annotated[Table[Bolt], _MAX_BOLTS]  # oldest first
+    health: Annotated[Table[int], MAX_BODIES]
+
+
+@step
+def begin_combat(combat: Combat, bodies: Table[Body]) -> None:
+    combat.count = 0
+    for index in range(len(bodies)):
+        body = bodies[index]
+        combat.health[index] = body.health
+        if body.kind == Kind.BOLT:
+            add_bolt(combat, body.x, body.y, body.health)
+
+
+@step
+def end_combat(scene: Scene, body_count: int) -> None:
+    for index in range(body_count if scene.casualties else 0):
+        scene.destroyed[index] = False
+    scene.casualties = 0
+
+
+@step
+def add_bolt(combat: Combat, x: int, y: int, power: int) -> None:
+    if combat.count < _MAX_BOLTS:
+        bolt = combat.bolts[combat.count]
+        bolt.x, bolt.y, bolt.power = x, y, power
+        combat.count += 1
+
+
+@step
+def move_bolts(combat: Combat, setup: Setup) -> None:
+    for number in range(combat.count):
+        combat.bolts[number].y -= setup.bolt_speed
+
+
+@step
+def stops_in_terrain(
+    bolt: Bolt, setup: Setup, terrain: Table[Row], camera_y: int, verdict: Verdict
+) -> bool:
+    if bolt.y < 0:
+        return True
+    if not is_blocked(setup, terrain, bolt.x, bolt.y + camera_y, setup.bolt_half_height):
+        return False
+    verdict.tiles_broken += break_tiles(setup, terrain, bolt.x, bolt.y + camera_y)
+    return True
+
+
+@step
+def body_in_the_way(
+    scene: Scene, combat: Combat, setup: Setup, bolt: Bolt, frame: int, query: Query
+) -> int:
+    """The index of the oldest independent body that a bolt hits."""
+    field, oldest = scene.field, MAX_BODIES
+    left, right = bolt.x - setup.half_width, bolt.x + setup.half_width
+    for group in range(GROUPS):
+        y = bolt.y - query.correction * group
+        top, bottom = y - setup.bolt_half_height, y + setup.bolt_half_height
+        if least_gap(field, frame, group, (left, top, right, bottom)) >= 0:
+            continue
+        first, end = entries(field, frame, group)
+        for entry in range(first, end):
+            index = field.owners[entry]
+            hit = gap_to(field.boxes[entry], left, top, right, bottom) < 0
+            if hit and combat.health[index] != 0 and not scene.destroyed[index]:
+                oldest = min(oldest, index)
+    return oldest if oldest < MAX_BODIES else NOBODY
+
+
+@step
+def homer_in_the_way(flight: Flight, setup: Setup, bolt: Bolt, older_than: int) -> int:
+    """The oldest one hit, if its id is below `older_than`. Those yet to be fired come last."""
+    oldest, oldest_id = NOBODY, older_than
+    for number in range(flight.count):
+        homer = flight.missiles[number]
+        rank = homer.id if homer.id else 2**31
+        if homer.health != 0 and rank < oldest_id:
+            x, y = bolt.x - homer.x, bolt.y - homer.y
+            if box_gap(homer, x, y, setup.half_width, setup.bolt_half_height) < 0:
+                oldest, oldest_id = number, rank
+    return oldest
+
+
+@step
+def harm_homer(flight: Flight, number: int, power: int, verdict: Verdict) -> None:
+    homer = flight.missiles[number]
+    if homer.health > power:
+        homer.health -= power
+    elif homer.health > 0:
+        remove(flight, number)
+        verdict.destroyed += 1
+
+
+@routine
+def harm_body(
+    scene: Scene, combat: Combat, bodies: Table[Body], index: int, power: int, verdict: Verdict
+) -> None:
+    if combat.health[index] > power:
+        combat.health[index] -= power
+    elif combat.health[index] > 0:
+        verdict.destroyed += 1
+        scene.destroyed[index] = True
+        scene.casualties += 1
+        for later in range(index + 1, len(bodies) if scene.forecast.tracks[index].has_parts else 0):
+            parent = scene.forecast.tracks[later].parent
+            if parent >= 0 and is_part(bodies[later]) and scene.destroyed[parent]:
+                scene.destroyed[later] = True

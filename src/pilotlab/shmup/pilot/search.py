@@ -1,0 +1,153 @@
+"""The search over maneuvers: a fan of simple ones, then changes to the best so far.
+
+A change overwrites one or two segments, most often just before the parent's first trouble. Its
+dice depend on the frame number alone, and its budget counts simulated frames, never seconds.
+"""
+
+from typing import Annotated
+
+import numpy as np
+
+from pilotlab.core.jit import routine, step
+from pilotlab.core.streams import bits
+from pilotlab.core.structs import Table, Wide
+from pilotlab.shmup.pilot.decision import Maneuver, Verdict
+from pilotlab.shmup.pilot.prediction.forecast import Forecast
+from pilotlab.shmup.pilot.validation import NO_LIMIT, STEER, Trial, validate
+from pilotlab.shmup.rules.fixed import clamp
+from pilotlab.shmup.rules.observation import DOWN, FIRE, FOCUS, LEFT, RIGHT, UP, Observation, Status
+
+MOVES = np.array([0, LEFT, RIGHT, UP, DOWN, LEFT | UP, RIGHT | UP, LEFT | DOWN, RIGHT | DOWN])
+
+_ELITE = 4
+_DURATIONS = np.array([1, 2, 3, 4, 6, 8, 11, 15, 20, 28])
+_FAN_FRAMES = 8
+_LONGEST_LEAD = 24  # frames before the trouble
+
+
+class Search:
+    dice: Wide
+    rolls: int
+    tried: int
+    elite_count: int
+    candidate: Maneuver
+    elite: Annotated[Table[Maneuver], _ELITE]  # cheapest first
+
+
+@step
+def is_safe(verdict: Verdict) -> bool:
+    return verdict.verified != 0 and not verdict.stranded
+
+
+@routine
+def improve(
+    search: Search,
+    trial: Trial,
+    observation: Observation,
+    plan: Maneuver,
+    fighting: bool,
+    budget: int,
+) -> None:
+    """Replace `plan` with the best maneuver found, which may be itself."""
+    status, forecast = observation.status[0], trial.scene.forecast
+    stop = forecast.work.simulated_frames + budget
+    search.dice, search.rolls, search.elite_count = 2 * status.frame + fighting, 0, 0
+    number = 0
+    while number == 0 or forecast.work.simulated_frames < stop:
+        if number >= forecast.settings.min_maneuvers and is_safe(search.elite[0].verdict):
+            break
+        if number == 0:
+            search.candidate = plan
+        elif number <= len(MOVES) + 1:
+            search.candidate = plan
+            _fan(search.candidate, forecast, status, number - 2)
+        else:
+            _vary(search, forecast, status)
+        validate(trial, observation, search.candidate, fighting, _limit(search))
+        _rank(search)
+        number += 1
+    search.tried += number
+    for frame in range(forecast.span):
+        plan.inputs[frame] = search.elite[0].inputs[frame]
+    plan.verdict = search.elite[0].verdict
+
+
+@step
+def _fan(maneuver: Maneuver, forecast: Forecast, status: Status, number: int) -> None:
+    """Straight for the goal, or one of the nine moves first."""
+    end = _next_change(forecast, status, forecast.delay)
+    if number >= 0:
+        end = _hold(maneuver, forecast, status, end, _FAN_FRAMES, MOVES[number] | FIRE)
+    _hold(maneuver, forecast, status, end, forecast.span, FIRE if number == 0 else STEER)
+
+
+@step
+def _vary(search: Search, forecast: Forecast, status: Status) -> None:
+    parent = search.elite[min(_roll(search, search.elite_count), _roll(search, search.elite_count))]
+    search.candidate = parent
+    verdict = parent.verdict
+    trouble = verdict.contact_frame if verdict.contact_frame else verdict.tightest_frame
+    style = _roll(search, 8)
+    if trouble and style < (5 if verdict.contact_frame else 2):
+        start = trouble - 1 - _roll(search, _LONGEST_LEAD)
+    else:
+        start = 0 if style == 7 else _roll(search, forecast.horizon)
+    end = _next_change(forecast, status, clamp(start, forecast.delay, forecast.horizon - 1))
+    for _ in range(1 + _roll(search, 2)):
+        move = MOVES[_roll(search, len(MOVES))] | FIRE
+        if status.setup.focus and _roll(search, 3) == 0:
+            move |= FOCUS
+        frames = _DURATIONS[_roll(search, len(_DURATIONS))]
+        end = _hold(search.candidate, forecast, status, end, frames, move)
+    ending = _roll(search, 3)
+    if ending:  # else the parent's inputs go on
+        _hold(
+            search.candidate, forecast, status, end, forecast.span, STEER if ending == 1 else FIRE
+        )
+
+
+@step
+def _hold(
+    maneuver: Maneuver, forecast: Forecast, status: Status, start: int, frames: int, held: int
+) -> int:
+    end = min(_next_change(forecast, status, start + frames), forecast.span)
+    for frame in range(start, end):
+        maneuver.inputs[frame] = held
+    return end
+
+
+@step
+def _next_change(forecast: Forecast, status: Status, frame: int) -> int:
+    """The first frame, from this one on, on which the move may change."""
+    return frame + -(status.frame + frame) % forecast.settings.hold_frames
+
+
+@step
+def _limit(search: Search) -> int:
+    """Runners-up are only worth keeping while nothing is safe."""
+    if search.elite_count and is_safe(search.elite[0].verdict):
+        return search.elite[0].verdict.cost
+    return search.elite[_ELITE - 1].verdict.cost if search.elite_count == _ELITE else NO_LIMIT
+
+
+@step
+def _rank(search: Search) -> None:
+    cost = search.candidate.verdict.cost
+    if cost >= _limit(search):
+        return
+    place = 0
+    while place < search.elite_count and search.elite[place].verdict.cost < cost:
+        place += 1
+    if place < search.elite_count and search.elite[place].verdict.cost == cost:
+        return
+    search.elite_count = min(search.elite_count + 1, _ELITE)
+    for later in range(search.elite_count - 1, place, -1):
+        search.elite[later] = search.elite[later - 1]
+    search.elite[place] = search.candidate
+
+
+@step
+def _roll(search: Search, sides: int) -> int:
+    search.rolls += 1
+    draw = np.int64(bits(np.uint64(search.dice << 24), np.uint64(search.rolls)) >> np.uint64(33))
+    return int(draw * sides >> 31)

@@ -1,0 +1,300 @@
+"""Fly one maneuver through the forecast, in the order of the game's own frame."""
+
+from typing import Annotated
+
+from pilotlab.core.jit import routine, step
+from pilotlab.core.structs import Table, table
+from pilotlab.shmup.pilot.combat import (
+    Combat,
+    add_bolt,
+    begin_combat,
+    body_in_the_way,
+    end_combat,
+    harm_body,
+    harm_homer,
+    homer_in_the_way,
+    move_bolts,
+    stops_in_terrain,
+)
+from pilotlab.shmup.pilot.costs import (
+    CHANGE,
+    ending_cost,
+    goal_cost,
+    harm_cost,
+    nearness_cost,
+    travel_cost,
+)
+from pilotlab.shmup.pilot.decision import CRUSH, FRAMES, Maneuver, Verdict
+from pilotlab.shmup.pilot.missiles import (
+    Arsenal,
+    Flight,
+    fire_gun,
+    fly_missiles,
+    nearest_missile,
+    survey,
+    take_off,
+)
+from pilotlab.shmup.pilot.missions import Goal, choose_goal
+from pilotlab.shmup.pilot.navigation import Chart, detour_at, update_chart
+from pilotlab.shmup.pilot.prediction.clearance import (
+    NOBODY,
+    Query,
+    Scene,
+    clearance,
+    remembered_clearance,
+)
+from pilotlab.shmup.pilot.prediction.field import lay_out
+from pilotlab.shmup.pilot.prediction.forecast import foresee
+from pilotlab.shmup.rules.bodies import is_pickup
+from pilotlab.shmup.rules.collision import box_gap
+from pilotlab.shmup.rules.observation import (
+    DOWN,
+    FIRE,
+    LEFT,
+    MAX_BODIES,
+    MAX_ROWS,
+    RIGHT,
+    UP,
+    Body,
+    Camera,
+    Observation,
+    Row,
+    Setup,
+    Ship,
+)
+from pilotlab.shmup.rules.ship import fly, is_crushed, pull_trigger
+
+STEER = -1  # an input that validation replaces with the move toward the goal
+NO_LIMIT = 2**62
+
+_UNJUDGED = table(Verdict)
+_ANY_AGE = 2**32
+
+
+class Trial:
+    """What is known of this frame, and the state of the maneuver in hand."""
+
+    goal: Goal
+    pickup_count: int
+    ship: Ship
+    camera: Camera
+    query: Query
+    fetched: int  # the goal's target has been collected
+    path_x: Annotated[Table[int], FRAMES]
+    path_y: Annotated[Table[int], FRAMES]
+    pickups: Annotated[Table[int], MAX_BODIES]  # indexes of bodies
+    collected: Annotated[Table[int], MAX_BODIES]
+    terrain: Annotated[Table[Row], MAX_ROWS]  # as observed, but for what the maneuver breaks
+    combat: Combat
+    flight: Flight
+    arsenal: Arsenal
+    chart: Chart
+    scene: Scene
+
+
+@routine
+def prepare(trial: Trial, observation: Observation) -> None:
+    scene, bodies = trial.scene, observation.bodies
+    scene.clearances.decision += 1
+    foresee(scene.forecast, observation)
+    lay_out(scene.field, scene.forecast, observation)
+    survey(trial.arsenal, scene.forecast, bodies)
+    update_chart(trial.chart, observation.status[0], observation.terrain, scene.forecast.work)
+    choose_goal(trial.goal, scene.forecast, trial.chart, observation)
+    _mend_terrain(trial, observation.terrain)
+    trial.pickup_count = 0
+    for index in range(len(bodies)):
+        if is_pickup(bodies[index]) and scene.forecast.tracks[index].selected:
+            trial.pickups[trial.pickup_count] = index
+            trial.pickup_count += 1
+
+
+@routine
+def validate(
+    trial: Trial, observation: Observation, maneuver: Maneuver, fighting: bool, limit: int
+) -> None:
+    """Fill in the verdict, or stop at a cost of `limit`. Only `fighting` destroys anything."""
+    status, bodies = observation.status[0], observation.bodies
+    setup, ship, camera, forecast = status.setup, trial.ship, trial.camera, trial.scene.forecast
+    terrain: Table[Row] = trial.terrain[: len(observation.terrain)]  # type: ignore[index,assignment]
+    verdict, inputs = maneuver.verdict, maneuver.inputs
+    _begin(trial, observation, maneuver, fighting)
+
+    frame, alive = 0, True
+    while frame < forecast.span and alive and verdict.cost < limit:
+        if inputs[frame] == STEER:
+            holding = (status.frame + frame) % forecast.settings.hold_frames != 0 and frame > 0
+            inputs[frame] = inputs[frame - 1] if holding else _steer(trial, setup, frame + 1)
+        held = inputs[frame]
+        if frame > 0 and held != inputs[frame - 1]:
+            verdict.cost += CHANGE
+        frame += 1
+
+        scroll = fly(setup, ship, camera, terrain, held)
+        _place_hull(trial.query, setup, ship, status.camera.y - camera.y - forecast.shifts[frame])
+        trial.path_x[frame - 1], trial.path_y[frame - 1] = ship.x, ship.y
+        fly_missiles(trial.flight, setup, ship, scroll)
+        _fire_guns(trial, setup, bodies, frame)
+        if fighting:
+            _fight(trial, setup, bodies, terrain, frame, held, verdict)
+        _touch(trial, setup, bodies, frame, fighting, verdict)
+        _collect(trial, setup, bodies, frame, verdict)
+        verdict.cost += _place_cost(trial, setup, frame, ship.x, ship.y)
+        if is_crushed(setup, ship):
+            _note_harm(trial, CRUSH, ship.shield, frame, verdict)
+        alive = ship.shield > 0
+
+    forecast.work.simulated_frames += frame
+    if alive:
+        cost, verdict.stranded = ending_cost(trial.chart, setup, ship, camera)
+        verdict.cost += cost
+    for later in range(frame, forecast.span if not alive else 0):
+        trial.path_x[later], trial.path_y[later] = ship.x, ship.y
+        if inputs[later] == STEER:
+            inputs[later] = inputs[later - 1]
+    verdict.verified = verdict.contact_frame == 0 and frame == forecast.span
+    end_combat(trial.scene, len(bodies))
+    if verdict.tiles_broken:
+        _mend_terrain(trial, observation.terrain)
+
+
+@step
+def _begin(trial: Trial, observation: Observation, maneuver: Maneuver, fighting: bool) -> None:
+    status, query = observation.status[0], trial.query
+    trial.ship = status.ship
+    trial.camera = status.camera
+    trial.ship.shield = max(status.ship.shield, 1)
+    query.x, query.y, query.correction = status.ship.x, status.ship.y, 0
+    trial.fetched = False
+    for number in range(trial.pickup_count):
+        trial.collected[number] = False
+    maneuver.verdict = _UNJUDGED[0]
+    maneuver.verdict.clearance = trial.scene.forecast.settings.comfort
+    take_off(trial.flight, trial.arsenal, observation.bodies)
+    if fighting:
+        begin_combat(trial.combat, observation.bodies)
+
+
+@step
+def _mend_terrain(trial: Trial, observed: Table[Row]) -> None:
+    for row in range(len(observed)):
+        trial.terrain[row] = observed[row]
+
+
+@step
+def _place_hull(query: Query, setup: Setup, ship: Ship, correction: int) -> None:
+    query.before_x, query.before_y, query.before_correction = query.x, query.y, query.correction
+    query.x, query.y, query.correction = ship.x, ship.y, correction
+    if not setup.swept:
+        query.before_x, query.before_y, query.before_correction = ship.x, ship.y, correction
+
+
+@step
+def _place_cost(trial: Trial, setup: Setup, frame: int, x: int, y: int) -> int:
+    away = travel_cost(trial.goal, x, y) if trial.fetched else goal_cost(trial.goal, frame, x, y)
+    return away + detour_at(trial.chart, setup, x, y + trial.camera.y)
+
+
+@step
+def _steer(trial: Trial, setup: Setup, frame: int) -> int:
+    ship = trial.ship
+    holds = trial.scene.forecast.settings.hold_frames
+    x, reach = ship.x + 2 * ship.drift, ship.speed_x * holds
+    move, best = 0, _place_cost(trial, setup, frame, x, ship.y) - CHANGE // 8
+    for side, toward in ((LEFT, -reach), (RIGHT, reach)):
+        cost = _place_cost(trial, setup, frame, x + toward, ship.y)
+        if cost < best:
+            move, best = side, cost
+    below = ship.y - (trial.goal.home_y if trial.fetched else trial.goal.y[frame])
+    if abs(below) > ship.speed_y * holds:
+        move |= UP if below > 0 else DOWN
+    return move | FIRE
+
+
+@step
+def _fire_guns(trial: Trial, setup: Setup, bodies: Table[Body], frame: int) -> None:
+    arsenal = trial.arsenal
+    for firing in range(arsenal.firings_end[frame - 1], arsenal.firings_end[frame]):
+        index = arsenal.firings[firing]
+        if not trial.scene.destroyed[index]:
+            track = trial.scene.forecast.tracks[index]
+            y = track.y[frame] + trial.query.correction * track.rides
+            fire_gun(trial.flight, setup, bodies[index], track.x[frame], y, trial.ship)
+
+
+@routine
+def _fight(
+    trial: Trial,
+    setup: Setup,
+    bodies: Table[Body],
+    terrain: Table[Row],
+    frame: int,
+    held: int,
+    verdict: Verdict,
+) -> None:
+    combat, ship = trial.combat, trial.ship
+    move_bolts(combat, setup)
+    if pull_trigger(setup, ship, held):
+        add_bolt(combat, ship.x, ship.y, ship.power)
+    flying = 0
+    for number in range(combat.count):
+        bolt = combat.bolts[number]
+        if stops_in_terrain(bolt, setup, terrain, trial.camera.y, verdict):
+            continue
+        index = body_in_the_way(trial.scene, combat, setup, bolt, frame, trial.query)
+        older_than = _ANY_AGE if index == NOBODY else bodies[index].id
+        homer = homer_in_the_way(trial.flight, setup, bolt, older_than)
+        if homer != NOBODY:
+            harm_homer(trial.flight, homer, bolt.power, verdict)
+        elif index != NOBODY:
+            harm_body(trial.scene, combat, bodies, index, bolt.power, verdict)
+        else:
+            kept = combat.bolts[flying]
+            kept.x, kept.y, kept.power = bolt.x, bolt.y, bolt.power
+            flying += 1
+    combat.count = flying
+
+
+@step
+def _touch(
+    trial: Trial, setup: Setup, bodies: Table[Body], frame: int, fighting: bool, verdict: Verdict
+) -> None:
+    scene, query, ship = trial.scene, trial.query, trial.ship
+    settings = scene.forecast.settings
+    query.incoming, missile = nearest_missile(trial.flight, setup, query, settings.comfort)
+    if settings.clearance and not fighting:
+        least, index = remembered_clearance(scene, setup, bodies, frame, query)
+    else:
+        least, index = clearance(scene, setup, bodies, frame, query)
+    verdict.cost += nearness_cost(least, settings.comfort)
+    if least < verdict.clearance:
+        verdict.clearance, verdict.tightest_frame = least, frame
+    ship.grace = max(ship.grace - 1, 0)
+    if least < 0 and ship.grace == 0:
+        body = bodies[index] if index != NOBODY else trial.flight.missiles[missile]
+        _note_harm(trial, body.id if body.id else body.link, body.damage, frame, verdict)
+        ship.grace = setup.grace_frames
+
+
+@step
+def _note_harm(trial: Trial, body_id: int, damage: int, frame: int, verdict: Verdict) -> None:
+    trial.ship.shield -= damage
+    verdict.damage += damage
+    verdict.cost += harm_cost(damage, trial.ship.shield <= 0, frame, trial.scene.forecast.span)
+    if verdict.contact_frame == 0:
+        verdict.contact_frame, verdict.contact_id = frame, body_id
+
+
+@step
+def _collect(trial: Trial, setup: Setup, bodies: Table[Body], frame: int, verdict: Verdict) -> None:
+    query = trial.query
+    for number in range(trial.pickup_count):
+        index = trial.pickups[number]
+        track = trial.scene.forecast.tracks[index]
+        if trial.collected[number] or frame >= track.length:
+            continue
+        x, y = query.x - track.x[frame], query.y - track.y[frame] - query.correction * track.rides
+        if box_gap(bodies[index], x, y, setup.half_width, setup.half_height) < 0:
+            trial.collected[number] = True
+            trial.fetched |= index == trial.goal.target
+            verdict.collected += 1
