@@ -1,0 +1,1 @@
+"""The loop that joins a game and a pilot, and its black box."""

@@ -1,0 +1,98 @@
+"""A shmup recording as a table or as JSON. Each function writes the path given."""
+
+import csv
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from pilotlab.shmup.play.messages import COUNTERS, LAYOUTS, DecisionOutcome, FrameMessage, ShipState
+from pilotlab.shmup.play.recording import Frame, ShmupRecording
+from pilotlab.shmup.rules.observation import BUY, DOWN, FIRE, FOCUS, LEFT, RIGHT, UP
+
+FORMAT_VERSION = 1
+
+_BUTTONS = {"left": LEFT, "right": RIGHT, "up": UP, "down": DOWN, "fire": FIRE, "focus": FOCUS}
+_OUTCOME = DecisionOutcome.__struct_fields__
+_PACKED = ("tables", "terrain", "scripts")
+COLUMNS = (
+    *("frame", "time_s", "level", "run", *ShipState.__struct_fields__, "camera_y_px", "bodies"),
+    *("command", *_BUTTONS, "buy", *_OUTCOME, *COUNTERS, "decision_ms", "events"),
+)
+
+
+def write_csv(recording: ShmupRecording, path: Path) -> None:
+    """A row for each frame. What was not recorded is an empty cell, and no cell is free text."""
+    with path.open("w", encoding="utf-8", newline="") as file:
+        table = csv.writer(file, lineterminator="\n")
+        table.writerow(COLUMNS)
+        table.writerows(_row(recording, message) for message in recording.messages)
+
+
+def write_json(recording: ShmupRecording, path: Path) -> None:
+    """Everything but the checkpoints, with a line for each frame."""
+    header = recording.header
+    document = {
+        "format": "pilotlab-shmup",
+        "version": FORMAT_VERSION,
+        "provenance": recording.provenance,
+        "game": header.game,
+        "pilot": header.pilot,
+        "fps": header.fps,
+        "cut": recording.cut,
+        "summary": recording.summary,
+        "body_fields": [field.name for field in LAYOUTS.body],
+    }
+    with path.open("wb") as file:
+        file.write(msgspec.json.encode(document)[:-1] + b',"frames":[')
+        for index, frame in enumerate(recording.frames()):
+            file.write((b",\n" if index else b"\n") + msgspec.json.encode(_entry(frame)))
+        file.write(b"\n]}\n")
+
+
+WRITERS = {".csv": write_csv, ".json": write_json}
+
+
+def _row(recording: ShmupRecording, message: FrameMessage) -> list[Any]:
+    frame, command = message.frame, message.command
+    cells = [
+        *(frame, frame / recording.header.fps, recording.level_at(frame), message.run),
+        *(*msgspec.structs.astuple(message.ship), message.camera_y_px, message.bodies),
+        *(command, *(command & bit != 0 for bit in _BUTTONS.values()), command // BUY),
+        *(getattr(message.decision, name, None) for name in _OUTCOME),
+        *(getattr(message.work, name, None) for name in COUNTERS),
+        *(message.decision_ms, " ".join(event.what for event in message.events)),
+    ]
+    return [int(cell) if isinstance(cell, bool) else cell for cell in cells]
+
+
+def _entry(frame: Frame) -> dict[str, Any]:
+    message = frame.message
+    seen: Any = frame.observation
+    entry = {k: v for k, v in msgspec.structs.asdict(message).items() if k not in _PACKED}
+    entry["observation"] = observation = {
+        "status": _plain(seen.status[0]),
+        "bodies": seen.bodies.view("<i4").reshape(-1, len(LAYOUTS.body)).tolist(),
+    }
+    if message.terrain is not None:
+        observation["terrain"] = {
+            name: [hex(mask) for mask in seen.terrain[name].tolist()]  # too wide for a double
+            for name in seen.terrain.dtype.names
+        }
+    if message.scripts is not None:
+        observation["scripts"] = seen.scripts.tolist()
+    if frame.decision is not None:
+        decision = frame.decision[0]
+        end = max(int(decision["frames"]), 0)
+        entry["maneuver"] = {
+            "verdict": _plain(decision["maneuver"]["verdict"]),
+            "inputs": decision["maneuver"]["inputs"][:end].tolist(),
+            "path_x": decision["path_x"][:end].tolist(),
+            "path_y": decision["path_y"][:end].tolist(),
+        }
+    return entry
+
+
+def _plain(value: Any) -> Any:
+    names = value.dtype.names
+    return {name: _plain(value[name]) for name in names} if names else value.tolist()

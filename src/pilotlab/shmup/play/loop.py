@@ -1,0 +1,106 @@
+"""The loop that joins a game and a pilot."""
+
+import time
+from collections.abc import Callable
+
+import msgspec
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pilotlab.blackbox.writer import write_recording
+from pilotlab.core.errors import InputError
+from pilotlab.core.files import StrPath
+from pilotlab.shmup.play.games import Playable
+from pilotlab.shmup.play.messages import (
+    CHECKPOINTS,
+    FRAMES,
+    MAX_FRAMES,
+    SUMMARY,
+    WORLD,
+    Header,
+    Summary,
+    Timing,
+)
+from pilotlab.shmup.play.pilots import Pilot, warm_up
+from pilotlab.shmup.play.recorder import Recorder
+from pilotlab.shmup.world.game import RULES_VERSION
+from pilotlab.shmup.world.state import Outcome
+
+OnFrame = Callable[[int], None]  # gets the number of frames played so far
+
+
+def play_game(
+    game: Playable,
+    pilot: Pilot,
+    *,
+    frames: int | None = None,
+    on_frame: OnFrame | None = None,
+    recorder: Recorder | None = None,
+) -> Summary:
+    """Play to the game's end, or for at most `frames`. Only the pilot's decisions are timed."""
+    limit = _frame_limit(frames)
+    times_ms: list[float] = []
+    while game.outcome == Outcome.PLAYING and len(times_ms) < limit:
+        observation = game.observe()
+        if recorder:
+            recorder.before_decision(game, pilot, observation)
+        if not times_ms:
+            warm_up(pilot, observation)
+        start_ns = time.thread_time_ns()
+        command = pilot.decide(observation)
+        times_ms.append((time.thread_time_ns() - start_ns) / 1e6)
+        events = game.step(command)
+        if recorder:
+            recorder.after_step(observation, pilot, int(command), times_ms[-1], events)
+        if on_frame:
+            on_frame(len(times_ms))
+    return summarise(game, len(times_ms), timing_of(times_ms) if times_ms else None)
+
+
+def record_game(
+    game: Playable,
+    pilot: Pilot,
+    header: Header,
+    out: StrPath,
+    *,
+    frames: int | None = None,
+    force: bool = False,
+    on_frame: OnFrame | None = None,
+) -> Summary:
+    """`play_game` with a black box. If the run fails, its frames so far stay in the file."""
+    _frame_limit(frames)
+    with write_recording(
+        out,
+        world=WORLD,
+        rules_version=RULES_VERSION,
+        header=header,
+        channels=[FRAMES, CHECKPOINTS, SUMMARY],
+        force=force,
+    ) as writer:
+        recorder = Recorder(writer, header)
+        summary = play_game(game, pilot, frames=frames, on_frame=on_frame, recorder=recorder)
+        recorder.finish(summary)
+    return summary
+
+
+def summarise(game: Playable, frames: int, decision_ms: Timing | None = None) -> Summary:
+    return Summary(
+        cleared=game.outcome == Outcome.CLEARED,
+        outcome=game.outcome.name.lower(),
+        frames=frames,
+        **msgspec.structs.asdict(game.totals()),
+        state_hash=game.state_hash(),
+        decision_ms=decision_ms,
+    )
+
+
+def timing_of(times_ms: ArrayLike) -> Timing:
+    times = np.asarray(times_ms, float)
+    median, p99 = np.percentile(times, [50, 99])
+    return Timing(*map(float, (times.mean(), median, p99, times.max())))
+
+
+def _frame_limit(frames: int | None) -> int:
+    if frames is not None and not 1 <= frames <= MAX_FRAMES:
+        raise InputError(f"must be between 1 and {MAX_FRAMES:,}", place="frames")
+    return frames or MAX_FRAMES

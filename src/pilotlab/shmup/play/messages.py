@@ -1,0 +1,165 @@
+"""What a shmup recording holds. This loads no compiled code.
+
+A frame is an observation, the decision made on it, and the events of the step that followed.
+"""
+
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
+
+import msgspec
+from msgspec import Meta, Struct
+
+from pilotlab.blackbox.layout import Channel
+from pilotlab.core.structs import dtype_of
+from pilotlab.shmup.pilot.config import PlannerConfig
+from pilotlab.shmup.pilot.decision import Decision, Work
+from pilotlab.shmup.play.tables import Layout, layout_of
+from pilotlab.shmup.rules.observation import BUY, MAX_BODIES, Body, Row, Status, Ware
+from pilotlab.shmup.world.level import Level
+
+WORLD = "shmup"
+MANEUVER = "maneuver"  # the planner's name as a pilot
+MAX_FRAMES = 500_000
+MAX_LEVELS = 100
+MAX_CHECKPOINT_BYTES = 32 * 2**20
+CHECKPOINT_FRAMES = 50
+MAX_STRETCH_FRAMES = 1000  # from one checkpoint to the next
+
+Word = Annotated[str, Meta(pattern=r"^[a-z][a-z0-9_]{0,39}$")]
+FrameNumber = Annotated[int, Meta(ge=0, le=2**30)]
+
+
+class Campaign(Struct, frozen=True, tag_field="kind", tag="campaign"):
+    """Levels in a row."""
+
+    levels: Annotated[tuple[Level, ...], Meta(min_length=1, max_length=MAX_LEVELS)]
+    seed: int
+
+    @property
+    def title(self) -> str:
+        return ", ".join(level.name for level in self.levels)
+
+
+GameInfo: TypeAlias = Campaign  # a union, tagged by `kind`; each member has a `title`
+
+
+class PilotInfo(Struct, frozen=True, omit_defaults=True):
+    name: Word
+    planner: PlannerConfig | None = None  # the settings in effect
+
+
+class Layouts(Struct, frozen=True):
+    status: Layout
+    body: Layout
+    row: Layout
+    decision: Layout
+
+
+LAYOUTS = Layouts(*map(layout_of, (Status, Body, Row, Decision)))
+
+
+class Header(Struct, frozen=True, kw_only=True):
+    game: GameInfo
+    pilot: PilotInfo
+    fps: Annotated[float, Meta(ge=1, le=1000)]
+    first_frame: FrameNumber = 0  # above 0, the run began at its first checkpoint
+    first_level: FrameNumber = 0
+    layouts: Layouts = LAYOUTS
+
+
+class ShipState(Struct, frozen=True, gc=False):
+    x_px: float  # on the screen
+    y_px: float
+    shield: int
+    lives: int
+    score: int
+    cash: int
+
+
+class DecisionOutcome(Struct, frozen=True, gc=False):
+    stage: Word
+    mission: Word
+    target: int
+    maneuvers: int
+    verified: bool
+    contact_frame: int
+    contact_id: int
+    clearance_px: float
+    destroyed: int
+    tiles_broken: int
+    collected: int
+
+
+COUNTERS: tuple[str, ...] = dtype_of(Work).names or ()
+
+if TYPE_CHECKING:
+    WorkCounts: TypeAlias = Any
+else:
+    WorkCounts = msgspec.defstruct(
+        "WorkCounts", [(name, int | None, None) for name in COUNTERS], frozen=True, gc=False
+    )
+
+
+class GameEvent(Struct, frozen=True, gc=False):
+    what: Word  # a Happening, in lower case
+    body: int
+    amount: int
+    x_px: float
+    y_px: float
+
+
+class FrameMessage(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
+    frame: FrameNumber
+    run: int
+    ship: ShipState
+    camera_y_px: float
+    bodies: Annotated[int, Meta(ge=0, le=MAX_BODIES)]
+    command: Annotated[int, Meta(ge=0, lt=BUY * len(Ware))]
+    decision: DecisionOutcome | None = None  # of a pilot that plans
+    work: WorkCounts | None = None
+    decision_ms: Annotated[float, Meta(ge=0)] | None = None  # CPU time
+    events: Annotated[tuple[GameEvent, ...], Meta(max_length=1024)] = ()
+    # Status, bodies and decision: the next piece of a zstd stream that starts at each checkpoint.
+    tables: bytes = b""
+    terrain: bytes | None = None  # these two are packed alone, and only where they have changed
+    scripts: bytes | None = None
+
+
+class CheckpointMessage(Struct, frozen=True, omit_defaults=True):
+    """Packed snapshots, from just before this frame's decision."""
+
+    frame: FrameNumber
+    pilot: bytes
+    game: bytes | None = None
+
+
+class Totals(Struct, frozen=True):
+    """Since the game began."""
+
+    lives_lost: int = 0
+    damage: int = 0
+    pickups: int = 0
+    score: int = 0
+
+
+class Timing(Struct, frozen=True):
+    mean: float
+    median: float
+    p99: float
+    max: float
+
+
+class Summary(Struct, frozen=True, kw_only=True):
+    cleared: bool
+    outcome: Word  # an Outcome, in lower case; `playing` where a limit of frames ended the run
+    frames: int  # in this run
+    lives_lost: int
+    damage: int
+    pickups: int
+    score: int
+    state_hash: str
+    decision_ms: Timing | None = None
+
+
+FRAMES = Channel("/shmup/frames", FrameMessage)
+CHECKPOINTS = Channel("/shmup/checkpoints", CheckpointMessage)
+SUMMARY = Channel("/shmup/summary", Summary)

@@ -1,0 +1,262 @@
+"""Open a shmup recording, and seek in it. This loads no compiled code."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import zstandard
+
+from pilotlab.blackbox.layout import Channel
+from pilotlab.blackbox.reader import Recording
+from pilotlab.core.errors import InputError
+from pilotlab.core.files import StrPath
+from pilotlab.shmup.pilot.decision import Decision
+from pilotlab.shmup.play.messages import (
+    CHECKPOINTS,
+    FRAMES,
+    MAX_CHECKPOINT_BYTES,
+    MAX_FRAMES,
+    MAX_STRETCH_FRAMES,
+    SUMMARY,
+    WORLD,
+    CheckpointMessage,
+    FrameMessage,
+    GameEvent,
+    Header,
+    Summary,
+)
+from pilotlab.shmup.play.tables import Codec, unpacker
+from pilotlab.shmup.rules.observation import (
+    MAX_INPUT_DELAY,
+    MAX_ROWS,
+    MAX_SCRIPT_WORDS,
+    Body,
+    Observation,
+    Row,
+    Status,
+)
+
+_MODE_SEARCH_FRAMES = 32
+_MAX_TILE_BITS = 30
+_LAST_BLOCK = b"\x01\x00\x00"  # empty; without one, zstd holds back the end of a stream
+
+
+class Frame(NamedTuple):
+    message: FrameMessage
+    observation: Observation
+    decision: Any  # a table of one Decision; None for a pilot that does not plan
+
+
+class Checkpoint(NamedTuple):
+    frame: int
+    pilot: bytes
+    game: bytes | None
+
+
+class Codecs(NamedTuple):
+    status: Codec
+    body: Codec
+    row: Codec
+    decision: Codec
+
+
+class ShmupRecording:
+    """Frames keep the numbers that they had in the game. Threads may share one of these.
+
+    `messages` holds every frame's scalars and events; tables are unpacked only when asked for.
+    """
+
+    def __init__(self, file: Recording) -> None:
+        self.name, self.provenance = file.name, file.provenance
+        self.header = file.header(Header)
+        self.first_frame = self.header.first_frame
+        self.messages: list[FrameMessage] = []
+        self.summary: Summary | None = None
+        self._checkpoints: dict[int, CheckpointMessage] = {}
+        self._terrain_changes: list[int] = []
+        self._script_changes: list[int] = []
+        layouts = self.header.layouts
+        try:
+            self.codecs = Codecs(
+                Codec(Status, layouts.status),
+                Codec(Body, layouts.body),
+                Codec(Row, layouts.row),
+                Codec(Decision, layouts.decision),
+            )
+        except ValueError as error:
+            raise InputError(f"has a bad layout: {error}", self.name, "header") from None
+        self._read(file)
+        self.last_frame = self.first_frame + len(self.messages) - 1
+        self.checkpoint_frames = [frame for frame in self._checkpoints if frame <= self.last_frame]
+        self.cut = file.cut
+        self.cut_note = (
+            f"The recording was cut short after frame {self.last_frame}." if self.cut else None
+        )
+
+    @property
+    def prediction_reuse(self) -> bool | None:
+        """As recorded: in the settings, or else in the first decisions. None where unknown."""
+        if planner := self.header.pilot.planner:
+            return planner.prediction_reuse
+        for message in self.messages[:_MODE_SEARCH_FRAMES]:
+            if message.work and message.work.prediction_reuse is not None:
+                return bool(message.work.prediction_reuse)
+        return None
+
+    @cached_property
+    def events(self) -> list[tuple[int, GameEvent]]:
+        return [(message.frame, event) for message in self.messages for event in message.events]
+
+    def level_at(self, frame: int) -> int:
+        """An index into the campaign's levels."""
+        return self.header.first_level + bisect_right(self._level_starts, frame)
+
+    def message(self, frame: int) -> FrameMessage:
+        self.require_frame(frame)
+        return self.messages[frame - self.first_frame]
+
+    def frame(self, frame: int) -> Frame:
+        return next(self.frames(frame, frame))
+
+    def frames(self, first: int | None = None, last: int | None = None) -> Iterator[Frame]:
+        """From `first` to `last`, both included. Each has arrays of its own, fit for kernels."""
+        first = self.require_frame(self.first_frame if first is None else first)
+        last = self.require_frame(self.last_frame if last is None else last)
+        for number, message, data in self._pieces(first, last):
+            if number == first or message.terrain is not None:
+                terrain = self._terrain_at(number)
+            if number == first or message.scripts is not None:
+                scripts = self._scripts_at(number)
+            yield self._decode(message, data, terrain, scripts)
+
+    def checkpoint(self, frame: int) -> Checkpoint:
+        """The last one at or before a frame."""
+        found = self._checkpoints[_latest(self.checkpoint_frames, self.require_frame(frame))]
+        pilot = self._unpack(found.pilot, MAX_CHECKPOINT_BYTES, found.frame)
+        game = found.game and self._unpack(found.game, MAX_CHECKPOINT_BYTES, found.frame)
+        return Checkpoint(found.frame, pilot, game)
+
+    def require_frame(self, frame: int) -> int:
+        if not self.first_frame <= frame <= self.last_frame:
+            cause = f"has no frame {frame}; it holds {self.first_frame} to {self.last_frame}"
+            raise InputError(cause, self.name)
+        return frame
+
+    def wrong(self, frame: int, cause: str) -> InputError:
+        return InputError(cause, self.name, f"frame {frame}")
+
+    @cached_property
+    def _level_starts(self) -> list[int]:
+        return [frame + 1 for frame, event in self.events if event.what == "level_end"]
+
+    def _read(self, file: Recording) -> None:
+        due, checkpoint = self.first_frame, None
+        channels: tuple[Channel[Any], ...] = (FRAMES, CHECKPOINTS, SUMMARY)
+        for _, _, value in file.messages(*channels):
+            if isinstance(value, Summary):
+                self.summary = value
+            elif value.frame != due:
+                raise self.wrong(due, "its frames are not numbered in turn")
+            elif isinstance(value, CheckpointMessage):
+                self._checkpoints[due], checkpoint = value, due
+            elif checkpoint is None or due - checkpoint >= MAX_STRETCH_FRAMES:
+                raise self.wrong(due, "no checkpoint comes before it")
+            elif len(self.messages) >= MAX_FRAMES:
+                raise InputError(f"holds more than the limit of {MAX_FRAMES:,} frames", self.name)
+            else:
+                self.messages.append(value)
+                if value.terrain is not None:
+                    self._terrain_changes.append(due)
+                if value.scripts is not None:
+                    self._script_changes.append(due)
+                due += 1
+        if not self.messages:
+            raise InputError("holds no frame; it was cut before its first", self.name)
+        if self.messages[0].terrain is None or self.messages[0].scripts is None:
+            raise self.wrong(self.first_frame, "it lacks the terrain or the scripts")
+
+    def _pieces(self, first: int, last: int) -> Iterator[tuple[int, FrameMessage, bytes]]:
+        status, body, _, decision = self.codecs
+        starts = self.checkpoint_frames
+        for index in range(bisect_right(starts, first) - 1, bisect_right(starts, last)):
+            end = min(starts[index + 1] if index + 1 < len(starts) else last + 1, last + 1)
+            stretch = self.messages[starts[index] - self.first_frame : end - self.first_frame]
+            stream = unpacker(b"".join(message.tables for message in stretch) + _LAST_BLOCK)
+            for message in stretch:
+                size = status.size + message.bodies * body.size
+                size += decision.size if message.decision else 0
+                data = self._take(stream, size, message.frame)
+                if len(data) != size:
+                    raise self.wrong(message.frame, "its tables are too short")
+                if message.frame >= first:
+                    yield message.frame, message, data
+
+    def _decode(self, message: FrameMessage, data: bytes, terrain: Any, scripts: Any) -> Frame:
+        codecs = self.codecs
+        end = codecs.status.size + message.bodies * codecs.body.size
+        observation = Observation(
+            codecs.status.decode(data[: codecs.status.size]),
+            codecs.body.decode(data[codecs.status.size : end]),
+            np.frombuffer(bytearray(terrain.tobytes()), terrain.dtype),  # type: ignore[arg-type]
+            scripts.copy(),
+        )
+        if fault := observation_fault(observation):
+            raise self.wrong(message.frame, fault)
+        decision = codecs.decision.decode(data[end:]) if message.decision else None
+        return Frame(message, observation, decision)
+
+    def _terrain_at(self, frame: int) -> Any:
+        message, codec = self.message(_latest(self._terrain_changes, frame)), self.codecs.row
+        return codec.decode(self._items(message.terrain, codec.size, MAX_ROWS, message.frame))
+
+    def _scripts_at(self, frame: int) -> Any:
+        message = self.message(_latest(self._script_changes, frame))
+        words = self._items(message.scripts, 4, MAX_SCRIPT_WORDS, message.frame)
+        return np.frombuffer(words, "<i4")
+
+    def _items(self, packed: bytes | None, size: int, most: int, frame: int) -> bytes:
+        data = self._unpack(packed or b"", size * most, frame)
+        if len(data) % size:
+            raise self.wrong(frame, "a table ends within a row")
+        return data
+
+    def _unpack(self, packed: bytes, limit_bytes: int, frame: int) -> bytes:
+        data = self._take(unpacker(packed), limit_bytes + 1, frame)
+        if len(data) > limit_bytes:
+            raise self.wrong(frame, f"it unpacks to more than the limit of {limit_bytes:,} bytes")
+        return data
+
+    def _take(self, stream: zstandard.ZstdDecompressionReader, size: int, frame: int) -> bytes:
+        try:
+            return stream.read(size)
+        except zstandard.ZstdError:
+            raise self.wrong(frame, "it cannot be unpacked") from None
+
+
+def observation_fault(observation: Any) -> str | None:
+    """Why an observation may be neither recorded nor given to a pilot, if so."""
+    setup, ids = observation.status[0]["setup"], observation.bodies["id"]
+    if len(observation.terrain) > MAX_ROWS or len(observation.scripts) > MAX_SCRIPT_WORDS:
+        return f"it has more than {MAX_ROWS:,} rows or {MAX_SCRIPT_WORDS:,} script words"
+    if not 0 <= setup["tile_bits"] <= _MAX_TILE_BITS:
+        return "its tile size is impossible"
+    if not 0 <= setup["input_delay"] <= MAX_INPUT_DELAY:
+        return f"its input delay is not between 0 and {MAX_INPUT_DELAY}"
+    if len(ids) and (ids[0] <= 0 or (ids[1:] <= ids[:-1]).any()):
+        return "its bodies' ids are not positive and rising"
+    return None
+
+
+def open_shmup(
+    source: ShmupRecording | StrPath | bytes, *, name: str = "recording"
+) -> ShmupRecording:
+    """A file, or a file's bytes, which messages then call `name`."""
+    if isinstance(source, ShmupRecording):
+        return source
+    return ShmupRecording(Recording(source, world=WORLD, name=name))
+
+
+def _latest(frames: list[int], frame: int) -> int:
+    return frames[bisect_right(frames, frame) - 1]

@@ -1,0 +1,83 @@
+"""Bring a game, a pilot or a planner to any frame of a recording."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from pilotlab.core.errors import InputError, UnavailableError
+from pilotlab.shmup.pilot.config import PlannerConfig
+from pilotlab.shmup.pilot.planner import Planner
+from pilotlab.shmup.play.games import Rerunnable, open_game
+from pilotlab.shmup.play.messages import MANEUVER
+from pilotlab.shmup.play.pilots import Pilot, in_mode
+from pilotlab.shmup.play.recording import ShmupRecording
+
+
+def game_at(recording: ShmupRecording, frame: int) -> Rerunnable:
+    """The game as it stood when a frame was observed."""
+    checkpoint = recording.checkpoint(frame)
+    with blaming(recording, "header"):
+        game = open_game(recording.header.game)
+    if game is None or checkpoint.game is None:
+        raise UnavailableError(f"{recording.name}: holds no checkpoint of its game")
+    with blaming(recording, f"frame {checkpoint.frame}"):
+        game.restore(checkpoint.game)
+    for number in range(checkpoint.frame, frame):
+        if not game.outcome:
+            game.step(recording.message(number).command)
+    if game.outcome:
+        raise recording.wrong(frame, "the game is over before it; `pilotlab verify` says more")
+    return game
+
+
+def bring_pilot(pilot: Pilot, recording: ShmupRecording, frame: int) -> None:
+    """Make a pilot of the recorded kind remember what it did just before it decided on a frame."""
+    checkpoint = recording.checkpoint(frame)
+    with blaming(recording, f"frame {checkpoint.frame}"):
+        pilot.restore(checkpoint.pilot)
+    _feed(pilot, recording, checkpoint.frame, frame)
+
+
+def analysis_config(
+    recording: ShmupRecording,
+    prediction_reuse: bool | None = None,
+    without: tuple[str, ...] | None = None,
+) -> PlannerConfig:
+    """The recorded settings, or else the defaults; in the recorded mode unless another is given."""
+    recorded = recording.header.pilot.planner
+    known = recorded or in_mode(None, recording.prediction_reuse, None)
+    return in_mode(known, prediction_reuse, without)
+
+
+def planner_before(recording: ShmupRecording, frame: int, config: PlannerConfig) -> Planner:
+    """A new planner, about to decide on a frame.
+
+    It starts at the checkpoint before, with empty caches. Where another pilot flew, it starts
+    there without a plan, so the result still depends on the frame alone.
+    """
+    planner = Planner(config)
+    if recording.header.pilot.name == MANEUVER:
+        bring_pilot(planner, recording, frame)
+    else:
+        _feed(planner, recording, recording.checkpoint(frame).frame, frame)
+    return planner
+
+
+def replan(recording: ShmupRecording, frame: int, config: PlannerConfig | None = None) -> Planner:
+    """A new planner that has just decided on a frame."""
+    planner = planner_before(recording, frame, config or analysis_config(recording))
+    planner.decide(recording.frame(frame).observation)
+    return planner
+
+
+@contextmanager
+def blaming(recording: ShmupRecording, place: str) -> Iterator[None]:
+    """Let an InputError about something that a recording holds name that recording."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(str(error), recording.name, place) from None
+
+
+def _feed(pilot: Pilot, recording: ShmupRecording, first: int, end: int) -> None:
+    for frame in recording.frames(first, end - 1) if first < end else ():
+        pilot.decide(frame.observation)
