@@ -99,7 +99,8 @@ def _draw_track(axes: Axes, track: Track) -> None:
         axes.add_collection(PolyCollection(obstacles, facecolors=_LEAK, label="obstacle"))
     lines([p.gate for p in pieces], colors="#7f93a8", linewidths=0.6, label="gate")
     lines([w for p in pieces for w in p.walls], colors=_WALL, linewidths=0.8, label="wall")
-    middle = placed([(s.x_m, s.y_m) for piece in (*pieces, pieces[0]) for s in piece.stations])
+    stations = [station for piece in pieces for station in piece.stations]
+    middle = placed([(s.x_m, s.y_m) for s in (*stations, stations[0])])
     axes.plot(*middle.T, color=_MIDDLE, linewidth=0.7, label="centre line")
     for index in range(0, len(pieces), math.ceil(len(pieces) / _MOST_NUMBERS)):
         station = pieces[index].stations[len(pieces[index].stations) // 2]

@@ -24,10 +24,10 @@ def fault(road: Road, remedy: tuple[float, Road] | None, grid: Grid) -> tuple[st
     leaks = road.loop.leaks if road.loop else []
     if remedy:
         gap_m, mended = remedy
-        seals = mended.seals.astype(float)
-        leaks = [
-            *map(Gap, seals.mean(axis=1), (norms(seals[:, 1] - seals[:, 0]) - 1).tolist())
-        ] or leaks
+        seals = _gaps(mended.seals.astype(float))
+        # The narrowest seals mostly tie crumbs to a ragged wall.
+        least = max((seal.width for seal in seals), default=0) / 2
+        leaks = [seal for seal in seals if seal.width >= least] or leaks
         cause = f"a wall leaks: {_listed(leaks, grid)}. --close-gaps {gap_m:g} gives a closed loop"
         if road.loop is None:
             cause = f"has no closed loop, unless {cause}"
@@ -56,9 +56,8 @@ def remarks(
     why = " A car cannot start at (0, 0); --start chooses another place." if moved else ""
     yield f"Starts at {describe_start(track)}.{why}"
     if finding.seals:
-        ends = grid.pixels(np.reshape(finding.seals, (-1, 2, 2)))
-        seals = map(Gap, ends.mean(axis=1), (norms(ends[:, 1] - ends[:, 0]) - 1).tolist())
-        yield f"Sealed {_listed(list(seals), grid)}."
+        seals = _gaps(grid.pixels(np.reshape(finding.seals, (-1, 2, 2))))
+        yield f"Sealed {_listed(seals, grid)}."
     if finding.specks:
         yield f"Cleared {counted(len(finding.specks), 'speck')}."
     if obstacles := sum(len(piece.obstacles) for piece in track.pieces):
@@ -75,6 +74,10 @@ def remarks(
             f"The way round is only {width_m:.2f} m wide at {grid.place(loop.narrowest.middle)}, "
             "where a car may not pass."
         )
+
+
+def _gaps(ends: Floats) -> list[Gap]:
+    return list(map(Gap, ends.mean(axis=1), (norms(ends[:, 1] - ends[:, 0]) - 1).tolist()))
 
 
 def _listed(gaps: Sequence[Gap], grid: Grid) -> str:
