@@ -4,14 +4,19 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from pilotlab.cli.options import Force, Json
 from pilotlab.cli.output import compile_status, console, finish
 from pilotlab.cli.race_record import drive_line
+from pilotlab.cli.shmup_play import summary_lines
 from pilotlab.core.errors import InputError
+
+if TYPE_CHECKING:
+    from pilotlab.race.record.verify import Verification
+    from pilotlab.shmup.play.verify import Verification as ShmupVerification
 
 Recording = Annotated[
     Path,
@@ -22,21 +27,35 @@ Recording = Annotated[
 
 
 def verify(recording: Recording, as_json: Json = False) -> None:
-    """Re-run a recording, and name the first tick and field that differ."""
+    """Re-run a recording, and name the first moment and field that differ."""
+    from pilotlab.race.record.recording import RaceRecording
     from pilotlab.runs.recordings import open_recording, verify_recording
 
     opened = open_recording(recording)
     with compile_status():
-        result = verify_recording(opened)
+        result: Any = verify_recording(opened)
+    lines = _race_lines(result) if isinstance(opened, RaceRecording) else _shmup_lines(result)
+    finish(result, as_json, lines=[*lines, *result.notes], ok=result.identical)
+
+
+def _race_lines(result: "Verification") -> Iterator[str]:
     if found := result.first_difference:
-        verdict = (
-            f"Different at tick {found.tick}: {found.field} was recorded as {found.recorded},"
-            f" and the re-run gives {found.rerun}."
-        )
+        yield _different(f"tick {found.tick}", found.field, found.recorded, found.rerun)
     else:
-        verdict = f"Identical: the re-run matches all {result.samples:,} samples."
-    lines = [verdict, f"Re-run: {drive_line(result)}", *result.notes]
-    finish(result, as_json, lines=lines, ok=result.identical)
+        yield f"Identical: the re-run matches all {result.samples:,} samples."
+    yield f"Re-run: {drive_line(result)}"
+
+
+def _shmup_lines(result: "ShmupVerification") -> Iterator[str]:
+    if found := result.first_difference:
+        yield _different(f"frame {found.frame}", found.field, found.recorded, found.rerun)
+    else:
+        yield f"Identical: the re-run matches all {result.frames:,} frames."
+        yield from summary_lines(result.result) if result.result else ()
+
+
+def _different(when: str, field: str, recorded: object, rerun: object) -> str:
+    return f"Different at {when}: {field} was recorded as {recorded}, and the re-run gives {rerun}."
 
 
 def _size(text: str | None) -> tuple[int, int] | None:

@@ -13,11 +13,14 @@ from pilotlab.race.record.recording import RaceRecording, open_race
 from pilotlab.race.train.history import HISTORY_FILE
 from pilotlab.runs.exports import Export, Target
 from pilotlab.runs.race_files import export_generations, export_race
+from pilotlab.runs.shmup_files import export_shmup
+from pilotlab.shmup.play.recording import ShmupRecording, open_shmup
 
 if TYPE_CHECKING:
     from pilotlab.race.record.verify import Verification
+    from pilotlab.shmup.play.verify import Verification as ShmupVerification
 
-Opened = RaceRecording
+Opened = RaceRecording | ShmupRecording
 Source = Opened | StrPath | bytes
 
 SUFFIXES = (".csv", ".json", *VIDEO_SUFFIXES)
@@ -38,17 +41,23 @@ def open_recording(source: Source, *, name: str = "recording") -> Opened:
     match recording_world(source):
         case "race":
             return open_race(source, name=name)
+        case "shmup":
+            return open_shmup(source, name=name)
         case world:
             raise unknown_world(world, name if isinstance(source, bytes) else source)
 
 
-def verify_recording(source: Source) -> "Verification":
-    """Re-run a recording, and find the first tick and field that differ."""
+def verify_recording(source: Source) -> "Verification | ShmupVerification":
+    """Re-run a recording, and find the first moment and field that differ."""
     match open_recording(source):
         case RaceRecording() as race:
             from pilotlab.race.record.verify import verify_race
 
             return verify_race(race)
+        case ShmupRecording() as shmup:
+            from pilotlab.shmup.play.verify import verify_shmup
+
+            return verify_shmup(shmup)
 
 
 def export_recording(
@@ -77,6 +86,8 @@ def export_recording(
     match open_recording(source):
         case RaceRecording() as race:
             return export_race(race, target)
+        case ShmupRecording() as shmup:
+            return export_shmup(shmup, target)
 
 
 def unknown_world(world: str, file: StrPath) -> InputError:

@@ -122,8 +122,7 @@ class ShmupRecording:
 
     def frames(self, first: int | None = None, last: int | None = None) -> Iterator[Frame]:
         """From `first` to `last`, both included. Each has arrays of its own, fit for kernels."""
-        first = self.require_frame(self.first_frame if first is None else first)
-        last = self.require_frame(self.last_frame if last is None else last)
+        first, last = self.span(first, last)
         for number, message, data in self._pieces(first, last):
             if number == first or message.terrain is not None:
                 terrain = self._terrain_at(number)
@@ -137,6 +136,14 @@ class ShmupRecording:
         pilot = self._unpack(found.pilot, MAX_CHECKPOINT_BYTES, found.frame)
         game = found.game and self._unpack(found.game, MAX_CHECKPOINT_BYTES, found.frame)
         return Checkpoint(found.frame, pilot, game)
+
+    def span(self, first: int | None, last: int | None) -> tuple[int, int]:
+        """Check a range of frames; an end that is not given is the recording's own."""
+        first = self.require_frame(self.first_frame if first is None else first)
+        last = self.require_frame(self.last_frame if last is None else last)
+        if first > last:
+            raise InputError(f"the first frame, {first}, comes after the last, {last}")
+        return first, last
 
     def require_frame(self, frame: int) -> int:
         if not self.first_frame <= frame <= self.last_frame:

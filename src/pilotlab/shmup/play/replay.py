@@ -1,6 +1,6 @@
 """Bring a game, a pilot or a planner to any frame of a recording."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from pilotlab.core.errors import InputError, UnavailableError
@@ -40,7 +40,7 @@ def bring_pilot(pilot: Pilot, recording: ShmupRecording, frame: int) -> None:
 def analysis_config(
     recording: ShmupRecording,
     prediction_reuse: bool | None = None,
-    without: tuple[str, ...] | None = None,
+    without: Sequence[str] | None = None,
 ) -> PlannerConfig:
     """The recorded settings, or else the defaults; in the recorded mode unless another is given."""
     recorded = recording.header.pilot.planner

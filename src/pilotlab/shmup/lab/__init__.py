@@ -1,0 +1,1 @@
+"""Tools built on recordings and games: compare, profile, playtest."""

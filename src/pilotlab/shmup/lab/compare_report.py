@@ -1,0 +1,150 @@
+"""What a comparison found, and the folder that it writes."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from pilotlab.blackbox.provenance import Provenance
+from pilotlab.core.errors import InputError
+from pilotlab.core.files import refuse_overwrite, replacing, write_bytes
+from pilotlab.shmup.lab.compare_side import Fingerprints
+from pilotlab.shmup.pilot.config import PlannerConfig
+from pilotlab.shmup.play.messages import Timing
+
+Measures = Mapping[str, NDArray[np.int64]]  # a column for each of compare_side.MEASURES
+
+FILES = ("report.json", "report.txt", "timings.png", "reference.csv", "optimized.csv")
+
+_COLOURS = {"reference": "#c2571a", "optimized": "#1f5fa8"}
+_PLOTTED_MEANS = 300
+
+
+class Change(msgspec.Struct, frozen=True):
+    frame: int
+    field: str  # of the decision, or a navigation counter
+    reference: int
+    optimized: int
+
+
+class Side(msgspec.Struct, frozen=True):
+    config: PlannerConfig
+    decision_ms: Timing
+    with_decoding_ms: Timing
+    work: dict[str, int]  # summed over the compared frames
+
+
+class Comparison(msgspec.Struct, frozen=True, kw_only=True):
+    """Times are CPU times."""
+
+    identical: bool
+    decisions: int
+    changed_actions: int
+    changed_validation: int
+    changed_navigation: int  # decisions with other counts of row builds or hits
+    first_change: Change | None
+    reference_ms: float
+    optimized_ms: float
+    speedup: float | None
+    speedup_with_decoding: float | None
+    from_frame: int
+    to_frame: int
+    warm_up_frames: int
+    reference: Side
+    optimized: Side
+    fingerprints: Fingerprints
+    provenance: Provenance
+    notes: tuple[str, ...]
+
+
+def refuse_results(folder: Path, force: bool) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise InputError("is a file; give the name of a folder", folder)
+    for name in FILES:
+        refuse_overwrite(folder / name, force)
+
+
+def write_results(folder: Path, result: Comparison, sides: Mapping[str, Measures]) -> None:
+    for name, measures in sides.items():
+        with replacing(folder / f"{name}.csv") as scratch:
+            rows = np.column_stack(list(measures.values()))
+            np.savetxt(scratch, rows, "%d", ",", header=",".join(measures), comments="")
+    _plot(folder / "timings.png", result, sides)
+    text = "\n".join([*report_lines(result), "", *_detail_lines(result), ""])
+    write_bytes(folder / "report.txt", text.encode())
+    write_bytes(folder / "report.json", msgspec.json.format(msgspec.json.encode(result)) + b"\n")
+
+
+def report_lines(result: Comparison) -> Iterator[str]:
+    yield _verdict(result)
+    if change := result.first_change:
+        yield (
+            f"First at frame {change.frame}: {change.field} is {change.reference} in the"
+            f" reference, and {change.optimized} optimised."
+        )
+    yield f"{'CPU ms a decision':<26}" + "".join(f"{name:>9}" for name in Timing.__struct_fields__)
+    sides = {"reference": result.reference, "optimised": result.optimized}
+    for suffix, field in (("", "decision_ms"), (", with decoding", "with_decoding_ms")):
+        for name, side in sides.items():
+            figures = msgspec.structs.astuple(getattr(side, field))
+            yield f"{name + suffix:<26}" + "".join(f"{figure:>9.4f}" for figure in figures)
+    if result.speedup and result.speedup_with_decoding:
+        yield (
+            f"Reuse gives {result.speedup:.2f} times the reference's throughput;"
+            f" {result.speedup_with_decoding:.2f} with decoding."
+        )
+    yield from result.notes
+
+
+def _verdict(result: Comparison) -> str:
+    scope = f"{result.decisions:,} decisions (frames {result.from_frame} to {result.to_frame})"
+    if result.identical:
+        return f"No change in {scope}."
+    return (
+        f"Of {scope}, {result.changed_actions:,} changed in action,"
+        f" {result.changed_validation:,} in validation,"
+        f" {result.changed_navigation:,} in navigation."
+    )
+
+
+def _detail_lines(result: Comparison) -> Iterator[str]:
+    yield f"{'Work':<30}{'reference':>14}{'optimised':>14}"
+    for name, count in result.reference.work.items():
+        yield f"{name:<30}{count:>14,}{result.optimized.work[name]:>14,}"
+    yield ""
+    yield f"Reused: {', '.join(result.optimized.config.reused_parts) or 'nothing'}"
+    yield f"Warm-up: {result.warm_up_frames:,} frames"
+    for name, digest in msgspec.structs.asdict(result.fingerprints).items():
+        yield f"Fingerprint of the {name}: {digest}"
+
+
+def _plot(out: Path, result: Comparison, sides: Mapping[str, Measures]) -> None:
+    from matplotlib.figure import Figure  # slow to import
+
+    figure = Figure(figsize=(9, 6), layout="constrained")
+    course, spread = figure.subplots(2)
+    figure.suptitle(_verdict(result), fontsize=11)
+    width = -(-result.decisions // _PLOTTED_MEANS)
+    starts = np.arange(0, result.decisions, width)
+    for name, measures in sides.items():
+        times_ms, colour = measures["decide_ns"] / 1e6, _COLOURS[name]
+        means = np.add.reduceat(times_ms, starts) / np.diff(starts, append=result.decisions)
+        label = f"{name.replace('z', 's')}, mean {times_ms.mean():.4f} ms"
+        course.plot(measures["frame"][starts], means, color=colour, linewidth=1, label=label)
+        shares = np.linspace(0, 100, 1001)
+        spread.plot(np.percentile(times_ms, shares), shares, color=colour)
+    if result.first_change:
+        course.axvline(result.first_change.frame, color="#b00020", ls="--", label="first change")
+    averaged = f", mean of {width} frames" if width > 1 else ""
+    course.set(xlabel="Frame", ylabel=f"CPU ms{averaged}", ylim=(0, None))
+    course.legend(frameon=False)
+    spread.set(xlabel="CPU ms a decision", ylabel="Decisions at most this slow (%)")
+    if result.speedup:
+        spread.set_xscale("log")
+    for axes in (course, spread):
+        axes.grid(alpha=0.25)
+        axes.spines[["top", "right"]].set_visible(False)
+    with replacing(out) as scratch:
+        figure.savefig(scratch, dpi=110)
