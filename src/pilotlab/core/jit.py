@@ -18,6 +18,8 @@ from typing import TypeVar, cast
 import numba
 from platformdirs import user_cache_path
 
+from pilotlab.core.link_only import link_only
+
 Function = TypeVar("Function", bound=Callable[..., object])
 
 _SOURCE_ROOT = Path(__file__).parents[2]
@@ -26,12 +28,11 @@ _OPTIONS = {"fastmath": False, "error_model": "numpy", "_nrt": False, "no_cfunc_
 
 
 def step(function: Function) -> Function:
-    compiled = numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
-    return cast(Function, compiled)
+    return cast(Function, link_only(function, forceinline=True, **_OPTIONS))
 
 
 def routine(function: Function) -> Function:
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    return cast(Function, link_only(function, **_OPTIONS))
 
 
 def kernel(function: Function) -> Function:

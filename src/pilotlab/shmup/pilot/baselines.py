@@ -3,6 +3,7 @@
 import numpy as np
 
 from pilotlab.core.jit import kernel, step
+from pilotlab.core.struct_memory import copy_into
 from pilotlab.core.structs import Table, table
 from pilotlab.shmup.rules.collision import hull_gap
 from pilotlab.shmup.rules.fixed import FRACTION_BITS, ONE, clamp
@@ -56,7 +57,7 @@ def _best_move(
 ) -> int:
     best, least = 0, 2**62
     for move in _MOVES:
-        ahead[0] = status[0]
+        copy_into(ahead[0], status[0])
         cost = _cost_of_holding(move, ahead[0], bodies, terrain)
         if cost < least:
             best, least = move, cost

@@ -1,17 +1,32 @@
 """One decision: check the retained plan, and search where it fails or has grown stale."""
 
+from enum import IntEnum
 from typing import Annotated
 
-from pilotlab.core.jit import kernel, routine, step
-from pilotlab.core.structs import Table, table
-from pilotlab.shmup.pilot.decision import FRAMES, Decision, Stage, Work
-from pilotlab.shmup.pilot.missions import NO_TARGET, purchase
+from pilotlab.core.jit import kernel, step
+from pilotlab.core.struct_memory import clear
+from pilotlab.core.structs import Table
+from pilotlab.shmup.pilot.decision import FRAMES, Decision, Stage
+from pilotlab.shmup.pilot.missions import NO_TARGET, choose_goal, purchase
+from pilotlab.shmup.pilot.navigation import update_chart
+from pilotlab.shmup.pilot.prediction.forecast import foresee
 from pilotlab.shmup.pilot.search import Search, improve, is_safe
-from pilotlab.shmup.pilot.validation import NO_LIMIT, STEER, Trial, prepare, validate
+from pilotlab.shmup.pilot.validation import NO_LIMIT, STEER, Trial, set_scene, validate
 from pilotlab.shmup.rules.observation import BUY, Body, Observation, Row, Status
 
-_NO_WORK = table(Work)
 _COMBAT_SHARE = 3  # of the budget, one part in so many
+
+
+class Step(IntEnum):
+    FORESEE = 1
+    SET_SCENE = 2
+    UPDATE_CHART = 4
+    CHOOSE_GOAL = 8
+    CHECK_RETAINED = 16
+    SEARCH = 32
+
+
+EVERY_STEP = sum(Step)
 
 
 class Memory:
@@ -39,38 +54,55 @@ def decide_frame(
     bodies: Table[Body],
     terrain: Table[Row],
     scripts: Table[int],
+    steps: int,
 ) -> int:
-    """Takes the observation's parts one by one, which Python hands over faster."""
-    return decide(minds[0], Observation(status, bodies, terrain, scripts))
+    """Take some Steps of a decision, or all. After the last, it returns the command.
+
+    The observation comes in parts, which Python hands over faster.
+    """
+    mind, observation = minds[0], Observation(status, bodies, terrain, scripts)
+    trial, forecast = mind.trial, mind.trial.scene.forecast
+    if steps & Step.FORESEE:
+        reuse = forecast.work.prediction_reuse
+        clear(forecast.work)
+        forecast.work.prediction_reuse = reuse
+        foresee(forecast, observation)
+    if steps & Step.SET_SCENE:
+        set_scene(trial, observation)
+    if steps & Step.UPDATE_CHART:
+        update_chart(trial.chart, status[0], terrain, forecast.work)
+    if steps & Step.CHOOSE_GOAL:
+        choose_goal(trial.goal, forecast, trial.chart, observation)
+    if steps & Step.CHECK_RETAINED:
+        _check_retained(mind, observation)
+    if steps & Step.SEARCH:
+        _search_if_needed(mind, observation)
+        _remember(mind, observation)
+    return mind.decision.command
 
 
-@routine
-def decide(mind: Mind, observation: Observation) -> int:
-    """Returns the command, and leaves the whole decision in `mind`."""
-    trial, decision, memory = mind.trial, mind.decision, mind.memory
-    forecast, goal, plan = trial.scene.forecast, trial.goal, decision.maneuver
-    reuse = forecast.work.prediction_reuse
-    forecast.work = _NO_WORK[0]
-    forecast.work.prediction_reuse = reuse
-    prepare(trial, observation)
+@step
+def _check_retained(mind: Mind, observation: Observation) -> None:
+    decision, memory, goal = mind.decision, mind.memory, mind.trial.goal
     decision.mission = goal.mission
     decision.target = 0 if goal.target == NO_TARGET else observation.bodies[goal.target].id
-
     retained = _recall(mind, observation.status[0])
     _judge(mind, observation)
-    stale = memory.age >= forecast.settings.patience or memory.target != decision.target
-    decision.stage, mind.search.tried = Stage.RETAINED, 1
-    if not retained or stale or not is_safe(plan.verdict):
+    patience = mind.trial.scene.forecast.settings.patience
+    fresh = retained and memory.age < patience and memory.target == decision.target
+    keep = fresh and is_safe(decision.maneuver.verdict)
+    decision.stage, mind.search.tried = Stage.RETAINED if keep else Stage.SEARCH, 1
+
+
+@step
+def _search_if_needed(mind: Mind, observation: Observation) -> None:
+    decision = mind.decision
+    if decision.stage != Stage.RETAINED:
         decision.stage = _replan(mind, observation)
         _judge(mind, observation)
-        if not plan.verdict.verified:
+        if not decision.maneuver.verdict.verified:
             decision.stage = Stage.EVASION
-        memory.age = 0
-
-    decision.command = plan.inputs[forecast.delay] | purchase(goal, observation, forecast.delay)
-    decision.maneuvers = mind.search.tried
-    _remember(mind, observation.status[0])
-    return decision.command
+        mind.memory.age = 0
 
 
 @step
@@ -119,9 +151,12 @@ def _is_armed(observation: Observation) -> bool:
 
 
 @step
-def _remember(mind: Mind, status: Status) -> None:
+def _remember(mind: Mind, observation: Observation) -> None:
     decision, memory, trial = mind.decision, mind.memory, mind.trial
-    span, inputs = trial.scene.forecast.span, decision.maneuver.inputs
+    status, forecast = observation.status[0], trial.scene.forecast
+    span, inputs = forecast.span, decision.maneuver.inputs
+    decision.command = inputs[forecast.delay] | purchase(trial.goal, observation, forecast.delay)
+    decision.maneuvers = mind.search.tried
     for frame in range(span):
         decision.path_x[frame], decision.path_y[frame] = trial.path_x[frame], trial.path_y[frame]
     for frame in range(span, FRAMES):

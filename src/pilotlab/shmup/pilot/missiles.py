@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from pilotlab.core.jit import routine, step
+from pilotlab.core.struct_memory import copy_into
 from pilotlab.core.structs import Table
 from pilotlab.shmup.pilot.decision import FRAMES
 from pilotlab.shmup.pilot.prediction.clearance import NOBODY, Query
@@ -70,7 +71,7 @@ def survey(arsenal: Arsenal, forecast: Forecast, bodies: Table[Body]) -> None:
 def take_off(flight: Flight, arsenal: Arsenal, bodies: Table[Body]) -> None:
     flight.count = arsenal.observed_count
     for number in range(flight.count):
-        flight.missiles[number] = bodies[arsenal.observed[number]]
+        copy_into(flight.missiles[number], bodies[arsenal.observed[number]])
 
 
 @step
@@ -119,7 +120,7 @@ def nearest_missile(flight: Flight, setup: Setup, query: Query, least: int) -> t
 def remove(flight: Flight, number: int) -> None:
     flight.count -= 1
     if number != flight.count:
-        flight.missiles[number] = flight.missiles[flight.count]
+        copy_into(flight.missiles[number], flight.missiles[flight.count])
 
 
 @step

@@ -7,6 +7,7 @@ alone, and is drawn again when the camera reaches a new row or the terrain chang
 from typing import Annotated
 
 from pilotlab.core.jit import routine, step
+from pilotlab.core.struct_memory import copy_into
 from pilotlab.core.structs import Table
 from pilotlab.shmup.pilot.decision import Work
 from pilotlab.shmup.pilot.spans import SpanCache, Spans, spans_of
@@ -68,7 +69,7 @@ def update_chart(chart: Chart, status: Status, terrain: Table[Row], work: Work) 
     chart.hull_columns, chart.hull_rows = hull_columns, hull_rows
     chart.sidestep_loss, chart.climb_gain = loss, gain
     for row in range(rows):
-        chart.drawn_from[row] = terrain[top + row]
+        copy_into(chart.drawn_from[row], terrain[top + row])
     for row in range(rows):
         _draw_row(chart, row, work)
     for row in range(rows - 1, -1, -1):

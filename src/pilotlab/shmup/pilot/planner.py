@@ -7,7 +7,7 @@ import numpy as np
 from pilotlab.core.errors import InputError
 from pilotlab.core.structs import dtype_of, table
 from pilotlab.shmup.pilot.config import REUSE_PARTS, PlannerConfig
-from pilotlab.shmup.pilot.decide import Memory, Mind, decide_frame
+from pilotlab.shmup.pilot.decide import EVERY_STEP, Memory, Mind, decide_frame
 from pilotlab.shmup.rules.fixed import ONE
 from pilotlab.shmup.rules.observation import MAX_BODIES, MAX_ROWS, MAX_SCRIPT_WORDS, Observation
 
@@ -24,8 +24,8 @@ class Planner:
         self.config = config or PlannerConfig()
         self._forget()
 
-    def decide(self, observation: Observation) -> int:
-        """The command for this frame."""
+    def decide(self, observation: Observation, steps: int = EVERY_STEP) -> int:
+        """The command for this frame. Only a profile takes the `steps` one by one."""
         status, bodies, terrain, scripts = observation
         if (
             len(status) != 1
@@ -37,7 +37,7 @@ class Planner:
                 f"an observation holds one status, and at most {MAX_BODIES:,} bodies,"
                 f" {MAX_ROWS:,} rows and {MAX_SCRIPT_WORDS:,} script words"
             )
-        return decide_frame(self.minds, status, bodies, terrain, scripts)
+        return decide_frame(self.minds, status, bodies, terrain, scripts, steps)
 
     def snapshot(self) -> bytes:
         """The retained plan. No cache is part of it, as none can change a decision."""

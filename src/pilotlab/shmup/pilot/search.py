@@ -10,6 +10,7 @@ import numpy as np
 
 from pilotlab.core.jit import routine, step
 from pilotlab.core.streams import bits
+from pilotlab.core.struct_memory import copy_into
 from pilotlab.core.structs import Table, Wide
 from pilotlab.shmup.pilot.decision import Maneuver, Verdict
 from pilotlab.shmup.pilot.prediction.forecast import Forecast
@@ -57,9 +58,9 @@ def improve(
         if number >= forecast.settings.min_maneuvers and is_safe(search.elite[0].verdict):
             break
         if number == 0:
-            search.candidate = plan
+            copy_into(search.candidate, plan)
         elif number <= len(MOVES) + 1:
-            search.candidate = plan
+            copy_into(search.candidate, plan)
             _fan(search.candidate, forecast, status, number - 2)
         else:
             _vary(search, forecast, status)
@@ -69,7 +70,7 @@ def improve(
     search.tried += number
     for frame in range(forecast.span):
         plan.inputs[frame] = search.elite[0].inputs[frame]
-    plan.verdict = search.elite[0].verdict
+    copy_into(plan.verdict, search.elite[0].verdict)
 
 
 @step
@@ -84,7 +85,7 @@ def _fan(maneuver: Maneuver, forecast: Forecast, status: Status, number: int) ->
 @step
 def _vary(search: Search, forecast: Forecast, status: Status) -> None:
     parent = search.elite[min(_roll(search, search.elite_count), _roll(search, search.elite_count))]
-    search.candidate = parent
+    copy_into(search.candidate, parent)
     verdict = parent.verdict
     trouble = verdict.contact_frame if verdict.contact_frame else verdict.tightest_frame
     style = _roll(search, 8)
@@ -142,8 +143,8 @@ def _rank(search: Search) -> None:
         return
     search.elite_count = min(search.elite_count + 1, _ELITE)
     for later in range(search.elite_count - 1, place, -1):
-        search.elite[later] = search.elite[later - 1]
-    search.elite[place] = search.candidate
+        copy_into(search.elite[later], search.elite[later - 1])
+    copy_into(search.elite[place], search.candidate)
 
 
 @step

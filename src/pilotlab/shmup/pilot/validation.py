@@ -3,7 +3,8 @@
 from typing import Annotated
 
 from pilotlab.core.jit import routine, step
-from pilotlab.core.structs import Table, table
+from pilotlab.core.struct_memory import clear, copy_into
+from pilotlab.core.structs import Table
 from pilotlab.shmup.pilot.combat import (
     Combat,
     add_bolt,
@@ -34,8 +35,8 @@ from pilotlab.shmup.pilot.missiles import (
     survey,
     take_off,
 )
-from pilotlab.shmup.pilot.missions import Goal, choose_goal
-from pilotlab.shmup.pilot.navigation import Chart, detour_at, update_chart
+from pilotlab.shmup.pilot.missions import Goal
+from pilotlab.shmup.pilot.navigation import Chart, detour_at
 from pilotlab.shmup.pilot.prediction.clearance import (
     NOBODY,
     Query,
@@ -44,7 +45,6 @@ from pilotlab.shmup.pilot.prediction.clearance import (
     remembered_clearance,
 )
 from pilotlab.shmup.pilot.prediction.field import lay_out
-from pilotlab.shmup.pilot.prediction.forecast import foresee
 from pilotlab.shmup.rules.bodies import is_pickup
 from pilotlab.shmup.rules.collision import box_gap
 from pilotlab.shmup.rules.observation import (
@@ -67,7 +67,6 @@ from pilotlab.shmup.rules.ship import fly, is_crushed, pull_trigger
 STEER = -1  # an input that validation replaces with the move toward the goal
 NO_LIMIT = 2**62
 
-_UNJUDGED = table(Verdict)
 _ANY_AGE = 2**32
 
 
@@ -93,14 +92,12 @@ class Trial:
 
 
 @routine
-def prepare(trial: Trial, observation: Observation) -> None:
+def set_scene(trial: Trial, observation: Observation) -> None:
+    """Once for each observation, after the forecast."""
     scene, bodies = trial.scene, observation.bodies
     scene.clearances.decision += 1
-    foresee(scene.forecast, observation)
     lay_out(scene.field, scene.forecast, observation)
     survey(trial.arsenal, scene.forecast, bodies)
-    update_chart(trial.chart, observation.status[0], observation.terrain, scene.forecast.work)
-    choose_goal(trial.goal, scene.forecast, trial.chart, observation)
     _mend_terrain(trial, observation.terrain)
     trial.pickup_count = 0
     for index in range(len(bodies)):
@@ -161,14 +158,14 @@ def validate(
 @step
 def _begin(trial: Trial, observation: Observation, maneuver: Maneuver, fighting: bool) -> None:
     status, query = observation.status[0], trial.query
-    trial.ship = status.ship
-    trial.camera = status.camera
+    copy_into(trial.ship, status.ship)
+    copy_into(trial.camera, status.camera)
     trial.ship.shield = max(status.ship.shield, 1)
     query.x, query.y, query.correction = status.ship.x, status.ship.y, 0
     trial.fetched = False
     for number in range(trial.pickup_count):
         trial.collected[number] = False
-    maneuver.verdict = _UNJUDGED[0]
+    clear(maneuver.verdict)
     maneuver.verdict.clearance = trial.scene.forecast.settings.comfort
     take_off(trial.flight, trial.arsenal, observation.bodies)
     if fighting:
@@ -178,7 +175,7 @@ def _begin(trial: Trial, observation: Observation, maneuver: Maneuver, fighting:
 @step
 def _mend_terrain(trial: Trial, observed: Table[Row]) -> None:
     for row in range(len(observed)):
-        trial.terrain[row] = observed[row]
+        copy_into(trial.terrain[row], observed[row])
 
 
 @step

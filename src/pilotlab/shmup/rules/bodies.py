@@ -1,7 +1,8 @@
 """How bodies other than scripted ones move, and what guns and shells release."""
 
 from pilotlab.core.jit import routine, step
-from pilotlab.core.structs import Table, table
+from pilotlab.core.struct_memory import clear
+from pilotlab.core.structs import Table
 from pilotlab.shmup.rules.fixed import (
     EIGHTH,
     FRACTION_BITS,
@@ -23,7 +24,6 @@ MAX_FRAGMENTS = 32
 _SHOT_HALF = 2 * ONE
 _HEAVY_SHOT_HALF = 4 * ONE
 _HOMER_WORTH = 20
-_BLANK = table(Body)
 
 
 @step
@@ -131,7 +131,7 @@ def release_fragment(out: Table[Body], index: int, shell: Body, number: int) -> 
 @step
 def place(out: Table[Body], index: int, kind: int, x: int, y: int, half: int) -> None:
     """Make `out[index]` a still, harmless square."""
-    out[index] = _BLANK[0]
+    clear(out[index])
     body = out[index]
     body.kind, body.x, body.y = kind, x, y
     _resize(body, half)

@@ -4,6 +4,7 @@ import numpy as np
 
 from pilotlab.core.jit import routine, step
 from pilotlab.core.streams import bits
+from pilotlab.core.struct_memory import copy_into
 from pilotlab.core.structs import Table
 from pilotlab.shmup.rules.bodies import (
     expires,
@@ -34,7 +35,7 @@ def enter_spawns(world: World, spawns: Table[Spawn]) -> None:
         progress.next_spawn += 1
         if not has_room(world):
             continue
-        world.bodies[progress.body_count] = spawn.body
+        copy_into(world.bodies[progress.body_count], spawn.body)
         body = world.bodies[progress.body_count]
         body.link = progress.next_id - spawn.link_back if spawn.link_back else 0
         if body.rides:
@@ -141,7 +142,7 @@ def remove_gone(world: World) -> None:
     for index in range(world.progress.body_count):
         if not world.gone[index] and not _has_left(world, world.bodies[index]):
             if kept != index:
-                world.bodies[kept] = world.bodies[index]
+                copy_into(world.bodies[kept], world.bodies[index])
             world.gone[kept] = False
             kept += 1
     world.progress.body_count = kept

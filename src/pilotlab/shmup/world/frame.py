@@ -1,6 +1,7 @@
 """One frame of the game. The planner's validation follows the same order."""
 
 from pilotlab.core.jit import kernel, routine, step
+from pilotlab.core.struct_memory import copy_into
 from pilotlab.core.structs import Table
 from pilotlab.shmup.rules.observation import Row
 from pilotlab.shmup.rules.ship import fly, is_crushed
@@ -80,7 +81,7 @@ def _lose_life(world: World, terrain: Table[Row], stage: Stage) -> None:
     world.progress.lives_lost += 1
     if ship.lives > 0:
         for row in range(len(terrain)):
-            terrain[row] = stage.terrain[row]
+            copy_into(terrain[row], stage.terrain[row])
         _start_life(world, stage)
 
 

@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from pilotlab.core.jit import routine, step
+from pilotlab.core.struct_memory import copy_into
 from pilotlab.core.structs import Table, Wide
 from pilotlab.shmup.pilot.decision import FRAMES
 from pilotlab.shmup.pilot.prediction.field import GROUPS, Field, entries, gap_to, least_gap
@@ -59,7 +60,7 @@ def remembered_clearance(
         scene.forecast.work.independent_clearance_hits += 1
     else:
         answer.decision = cache.decision
-        answer.query = query
+        copy_into(answer.query, query)
         answer.clearance, answer.touched = clearance(scene, setup, bodies, frame, query)
     return answer.clearance, answer.touched
 

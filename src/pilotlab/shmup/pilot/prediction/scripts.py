@@ -1,6 +1,7 @@
 """A scripted body's track: interpreted from its captured state, or read off its tape."""
 
 from pilotlab.core.jit import routine, step
+from pilotlab.core.struct_memory import copy_into
 from pilotlab.core.structs import Table
 from pilotlab.shmup.pilot.decision import Work
 from pilotlab.shmup.pilot.prediction.increments import Increments, foresee_frame
@@ -41,7 +42,7 @@ def script_track(
 def _interpret(
     interpreter: Interpreter, words: Table[int], body: Body, horizon: int, track: Track
 ) -> int:
-    interpreter.path = body.path
+    copy_into(interpreter.path, body.path)
     path = interpreter.path
     dx, dy = body.x - path.x, body.y - path.y
     track.x[0], track.y[0] = body.x, body.y

@@ -6,6 +6,7 @@ A state is written once, and a tape only loses its first state and gains last on
 from typing import Annotated
 
 from pilotlab.core.jit import routine, step
+from pilotlab.core.struct_memory import copy_into
 from pilotlab.core.structs import Table
 from pilotlab.shmup.pilot.decision import FRAMES, Work
 from pilotlab.shmup.pilot.prediction.increments import Increments, foresee_frame
@@ -107,8 +108,8 @@ def tape_for(tapes: Tapes, index: int, body: Body, work: Work) -> Tape:
             tapes.made += 1
         new = tapes.slots[tapes.slot_of[index]]
         new.id, new.asked, new.head, new.count = body.id, 0, 0, 1
-        new.script = body.script
-        new.states[0] = body.path
+        copy_into(new.script, body.script)
+        copy_into(new.states[0], body.path)
         _note_position(new, 0)
         work.script_rebuilds += 1
     return tapes.slots[tapes.slot_of[index]]
@@ -121,7 +122,7 @@ def extend(tape: Tape, horizon: int, words: Table[int], cache: Increments, work:
     last = (tape.head + tape.count - 1) & _RING
     while tape.count <= horizon and tape.states[last].mode != Mode.ENDED:
         place = (last + 1) & _RING
-        tape.states[place] = tape.states[last]
+        copy_into(tape.states[place], tape.states[last])
         foresee_frame(tape.states[place], tape.script, words, cache)
         _note_position(tape, place)
         tape.count += 1
