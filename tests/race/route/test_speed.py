@@ -5,6 +5,7 @@ import math
 import msgspec
 import numpy as np
 import pytest
+from scipy.signal import resample
 
 from benchmarks.ideal_lap import ideal_lap_s
 from pilotlab.race.route.speed import speed_profile
@@ -50,9 +51,26 @@ def test_a_straight_between_two_bends_is_full_drive_and_then_full_brakes():
     assert profile.flying_s[-1] == pytest.approx(lap_s, rel=2e-3)
 
 
-@pytest.mark.parametrize(("name", "lap_s"), [("Spielberg", 108.0), ("Monza", 132.5)])
-def test_published_lines(test_data, name, lap_s):
-    path = test_data / "circuits/racelines" / f"{name}.csv"
-    profile = speed_profile(np.loadtxt(path, delimiter=","), GT)
-    assert profile.standing_s[-1] == pytest.approx(lap_s, rel=2e-3)
-    assert profile.standing_s[-1] == pytest.approx(ideal_lap_s(path, GT), rel=2e-3)
+@pytest.mark.parametrize("name", ["Spielberg", "Monza"])
+def test_published_lines_agree_with_plain_euler_steps_as_those_shrink(test_data, tmp_path, name):
+    points = np.loadtxt(test_data / "circuits/racelines" / f"{name}.csv", delimiter=",")
+    for finer in (1, 8):
+        line = resample(points, finer * len(points))
+        np.savetxt(tmp_path / "line.csv", line, delimiter=",")
+        euler_s = ideal_lap_s(tmp_path / "line.csv", GT)
+        assert speed_profile(line, GT).standing_s[-1] == pytest.approx(euler_s, rel=4e-3 / finer)
+
+
+def test_a_weak_motor_limits_even_the_first_step():
+    car = msgspec.structs.replace(NO_DRAG, power_w=120.0)
+    profile = speed_profile(arc(300, 0, math.tau, 1000), car)
+    lap_m, power = math.tau * 300, 0.1
+    assert profile.standing_s[-1] == pytest.approx(
+        (3 * lap_m) ** (2 / 3) / 2 / power ** (1 / 3), rel=0.01
+    )
+
+
+def test_the_heaviest_drag_never_stops_the_car():
+    car = msgspec.structs.replace(GT, mass_kg=0.01, drag_kg_per_m=1e3)
+    profile = speed_profile(arc(50, 0, math.tau, 100), car)
+    assert profile.speed_mps == pytest.approx(math.sqrt(5.3 * 0.01 / 1e3))

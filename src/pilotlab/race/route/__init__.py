@@ -1,1 +1,1 @@
-"""The suggested route: a geometric guide round a track, certified to keep clear of its walls."""
+"""The suggested route and the racing line, each certified to keep clear of a track's walls."""

@@ -57,11 +57,11 @@ def sideways_moves_m(
     same = sparse.eye_array(count, format="csr")
     following = same[np.roll(np.arange(count), -1)]
     # A chord's relative change: its real part stretches the chord, its imaginary part turns it.
-    change = _scaled(
-        unit_m / ring.chords, (following - same) @ sparse.diags_array(1j * ring.tangents)
-    )
-    turning = (same - following.T) @ change.imag
-    stretching = (same + following.T) @ _scaled(ring.lengths_m / unit_m / 2, change.real)
+    normals = sparse.diags_array(1j * ring.tangents)
+    change = _scaled(unit_m / ring.chords, sparse.csr_array((following - same) @ normals))
+    turning = sparse.csr_array((same - following.T) @ change.imag)
+    halves = _scaled(ring.lengths_m / unit_m / 2, sparse.csr_array(change.real))
+    stretching = (same + following.T) @ halves
     curvature = ring.turns_rad / spans
     slope = _scaled(spans**-0.5, turning - _scaled(curvature / 2, stretching))
     curving = _scaled(1 / spans, turning - _scaled(curvature, stretching))

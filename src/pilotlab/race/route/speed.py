@@ -42,11 +42,17 @@ def speed_profile(points: ArrayLike, car: Car, surface_grip: ArrayLike = 1.0) ->
     def spare(i: int, square: float) -> float:
         return math.sqrt(max(grip[i] ** 2 - (square * bend[i]) ** 2, 0))
 
+    # Power and drag are integrated exactly: over a whole step, their first values can be far off.
     def driven(i: int, square: float) -> float:
-        push = min(car.drive_mps2, spare(i, square), power / math.sqrt(square or _SETTLED))
-        # Drag is integrated exactly, so that no amount of it can reverse the car.
-        effective_m = -math.expm1(-2 * drag * step_m[i]) / drag if drag else 2 * step_m[i]
-        return float(max(square + (push - drag * square) * effective_m, 0))
+        powered = (square**1.5 + 3 * power * step_m[i]) ** (2 / 3)
+        push = min(car.drive_mps2, spare(i, square), (powered - square) / (2 * step_m[i]))
+        if not drag:
+            return float(square + 2 * push * step_m[i])
+        dragged = square - (push / drag - square) * math.expm1(-2 * drag * step_m[i])
+        held = min(
+            car.drive_mps2 / drag, (power / drag) ** (2 / 3), grip[i] / math.hypot(drag, bend[i])
+        )
+        return float(max(dragged, min(square, held)))
 
     def braked(i: int, square: float) -> float:
         return float(square + 2 * (spare(i, square) + drag * square) * step_m[i - 1])
