@@ -15,6 +15,7 @@ from pilotlab.inspector.race.generations import follow_run
 from pilotlab.inspector.race.replay import policy_summary, replay_packet
 from pilotlab.race.lab.draw_road import piece_areas
 from pilotlab.race.record.recording import open_race
+from pilotlab.race.sim.car import Car
 from pilotlab.race.sim.policy import Policy, load_policy
 from pilotlab.race.track.geometry import check_track
 from pilotlab.race.track.load import load_track
@@ -55,6 +56,10 @@ class Drive(Selection, frozen=True):
 
 class Suggestion(Selection, frozen=True):
     margin_m: float | None = None
+
+
+class Ideal(Selection, frozen=True):
+    car: Car | None = None  # else the track's
 
 
 def bundled_choices() -> list[dict[str, str]]:
@@ -99,13 +104,26 @@ def record(library: Library, packet: bytearray) -> bytes:
 
 def suggest_route(library: Library, packet: bytearray) -> bytes:
     request, _ = read_packet(packet, Suggestion)
+    track = _track_to_plan(request)
+    from pilotlab.race.route.plan import plan_route
+
+    return Block().packet(plan_route(track, margin_m=request.margin_m))
+
+
+def racing_line(library: Library, packet: bytearray) -> bytes:
+    request, _ = read_packet(packet, Ideal)
+    track = _track_to_plan(request)
+    from pilotlab.inspector.race.racing_line import racing_line_answer
+
+    return Block().packet(racing_line_answer(track, request.car))
+
+
+def _track_to_plan(request: Selection) -> Track:
     track, _ = request.checked()
     if track is None:
         raise InputError("pick a track first")
-    from pilotlab.race.route.plan import plan_route
-
     piece_areas(track)  # refuses a track from a damaged recording
-    return Block().packet(plan_route(track, margin_m=request.margin_m))
+    return track
 
 
 def _bundled_files(kind: Kind) -> dict[str, Path]:
@@ -124,4 +142,5 @@ CALLS = {
     "generations": follow_run,
     "record": record,
     "route": suggest_route,
+    "racing-line": racing_line,
 }

@@ -54,7 +54,7 @@ def replay_packet(recording: RaceRecording, selected: Track | None, *, file: byt
 def policy_summary(policy: Policy) -> dict[str, Any]:
     return {
         "hash": policy.content_hash(),
-        "car_width_m": policy.car.width_m,
+        "car": policy.car,
         "document": msgspec.json.encode(policy).decode(),
     }
 
@@ -70,6 +70,7 @@ def _drive(log: DriveLog) -> dict[str, Any]:
     return {
         "policy_hash": policy["hash"] if policy else log.policy_hash,
         "policy": policy,
+        "car": log.policy.car if log.policy else log.car,
         "weights": [layer.weights for layer in log.policy.layers] if log.policy else None,
         "sensors": [
             {"column": column, **msgspec.to_builtins(sensor)}

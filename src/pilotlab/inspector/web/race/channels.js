@@ -1,11 +1,12 @@
 // Which channels of a race are charted.
 
 import { columnTrace } from "../shell/charts.js";
-import { signed } from "../shell/numbers.js";
+import { fixed, signed } from "../shell/numbers.js";
 import { farthest, speedColumn } from "./analysis.js";
 
 /** @import { Axis, Sheet, Strip } from "../shell/charts.js" */
 /** @import { Comparison } from "./analysis.js" */
+/** @import { Pace } from "./ideal.js" */
 /** @import { Race } from "./types.js" */
 
 export const POSITION = "Track position";
@@ -28,9 +29,10 @@ export function gapText(seconds) {
  * @param {Race} recording
  * @param {Race | null} ghost
  * @param {Comparison | null} comparison
+ * @param {Pace | null} pace
  * @returns {Sheet}
  */
-export function raceSheet(recording, ghost, comparison) {
+export function raceSheet(recording, ghost, comparison, pace) {
   const both = { recording, ghost };
   const speed = speedColumn(recording);
   const brakes = recording.header.drive?.output_slots.includes("brake");
@@ -57,6 +59,7 @@ export function raceSheet(recording, ghost, comparison) {
     { title: "Steering, applied", traces: control("steering") },
     { title: brakes ? "Throttle, brake" : "Throttle, applied", traces: pedals },
   ];
+  if (pace) strips.unshift(...paceStrips(pace));
   /** @type {Axis[]} */
   const axes = [{ label: "Time", unit: "s", values: recording.times }];
   if (ghost && comparison) {
@@ -79,4 +82,26 @@ export function raceSheet(recording, ghost, comparison) {
     });
   }
   return { ...both, axes, strips };
+}
+
+/**
+ * @param {Pace} pace
+ * @returns {Strip[]}
+ */
+function paceStrips({ lost, speeds }) {
+  return [
+    {
+      title: "Time lost",
+      unit: "s",
+      analysis: true,
+      balance: true,
+      traces: [{ values: lost, colour: "text", text: (i) => gapText(lost[i]) }],
+    },
+    {
+      title: "Line’s speed",
+      unit: "m/s",
+      analysis: true,
+      traces: [{ values: speeds, colour: "boost", text: (i) => fixed(speeds[i], 2) }],
+    },
+  ];
 }

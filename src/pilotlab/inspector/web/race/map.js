@@ -5,6 +5,7 @@ import { paint, Signal, watch } from "../shell/signal.js";
 import { colour, theme } from "../shell/theme.js";
 import { boxAround, overlap, Viewport } from "../shell/viewport.js";
 import { Car, drawBody } from "./car.js";
+import { SpeedTrail } from "./racing.js";
 import { Road } from "./road.js";
 import { drawGrid, drawStart, overview } from "./scenery.js";
 import { dot, Trail } from "./trail.js";
@@ -13,6 +14,7 @@ import { dot, Trail } from "./trail.js";
 /** @import { Camera } from "../shell/viewport.js" */
 /** @import { Comparison } from "./analysis.js" */
 /** @import { Pose } from "./car.js" */
+/** @import { Racing } from "./racing.js" */
 /** @import { Point, Route } from "./types.js" */
 /** @import { Workspace } from "./workspace.js" */
 
@@ -33,8 +35,10 @@ export class RaceMap {
   #ghost = null;
   /** @type {Trail | null} */
   #line = null;
-  /** @type {Point | null} where planning stopped */
-  #obstruction = null;
+  /** @type {SpeedTrail | null} */
+  #racingLine = null;
+  /** @type {Point[]} where planning stopped */
+  #obstructions = [];
   /** @type {Camera | null} with which the back canvas was drawn, if it is still good */
   #drawn = null;
 
@@ -42,16 +46,17 @@ export class RaceMap {
    * @param {Shell} shell
    * @param {Workspace} workspace
    * @param {Signal<Comparison | null>} comparison
+   * @param {Racing} racing
    */
-  constructor({ playhead, smoothing }, workspace, comparison) {
+  constructor({ playhead, smoothing }, workspace, comparison, racing) {
     const { track, recording, ghost, route } = workspace;
     const { viewport, following } = this;
     watch([track], () => {
       if (track.value?.hash !== this.#road?.track.hash) viewport.reset();
       this.#road = track.value && new Road(track.value);
     });
-    const content = [track, recording, ghost, route];
-    paint(content, () => this.#rebuild(workspace));
+    const content = [track, recording, ghost, route, racing.line];
+    paint(content, () => this.#rebuild(workspace, racing));
     const scenery = [...content, theme, viewport.size, this.showPath];
     watch(scenery, () => (this.#drawn = null));
     const moving = [playhead.time, smoothing, following, viewport.offset, this.showRays];
@@ -61,8 +66,11 @@ export class RaceMap {
     });
   }
 
-  /** @param {Workspace} workspace */
-  #rebuild({ track, recording, ghost, route }) {
+  /**
+   * @param {Workspace} workspace
+   * @param {Racing} racing
+   */
+  #rebuild({ track, recording, ghost, route }, { answer: ideal }) {
     const race = recording.value;
     /** @type {Point} canvases are single precision, so they get coordinates near zero */
     const origin = track.value?.origin ?? (race ? [race.at("x_m", 0), race.at("y_m", 0)] : [0, 0]);
@@ -71,8 +79,10 @@ export class RaceMap {
     this.#ghost = ghost.value && new Car(ghost.value, this.#road, origin);
     const answer = route.value === "planning" ? null : route.value;
     this.#line = answer?.available && this.#road ? routeTrail(answer, this.#road) : null;
-    const place = answer?.place_xy;
-    this.#obstruction = place ? [place[0] - origin[0], place[1] - origin[1]] : null;
+    this.#racingLine = ideal?.available && this.#road ? new SpeedTrail(ideal, this.#road) : null;
+    this.#obstructions = [answer?.place_xy, ideal?.place_xy].flatMap((place) =>
+      place ? [[place[0] - origin[0], place[1] - origin[1]]] : [],
+    );
     this.#drawn = null;
   }
 
@@ -118,6 +128,7 @@ export class RaceMap {
     const width = scale < 1 ? 1.25 : 1.75;
     for (let level = 0; level <= (this.#road?.top ?? 0); level++) {
       this.#road?.draw(context, level, box, scale);
+      this.#racingLine?.draw(context, level, scale);
       if (this.showPath.value) {
         if (this.#car)
           this.#ghost?.path.draw(context, level, box, scale, {
@@ -138,11 +149,11 @@ export class RaceMap {
     }
     if (this.#road) drawStart(context, this.#road.track, scale);
     if (this.showPath.value) this.#drawContacts(context);
-    if (this.#obstruction) {
+    for (const obstruction of this.#obstructions) {
       context.strokeStyle = colour("bad");
       context.lineWidth = 2 / scale;
       context.beginPath();
-      context.arc(...this.#obstruction, 14 / scale, 0, 2 * Math.PI);
+      context.arc(...obstruction, 14 / scale, 0, 2 * Math.PI);
       context.stroke();
     }
   }

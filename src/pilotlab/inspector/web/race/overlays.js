@@ -8,12 +8,14 @@ import { paint, watch } from "../shell/signal.js";
 import { analysisTag, button, toggle } from "../shell/widgets.js";
 import { distanceToLine, speedColumn } from "./analysis.js";
 import { gapText } from "./channels.js";
+import { rampBar } from "./racing.js";
 import { cameraControls } from "./scenery.js";
 
 /** @import { Shell } from "../shell/shell.js" */
 /** @import { Signal } from "../shell/signal.js" */
 /** @import { Comparison } from "./analysis.js" */
 /** @import { RaceMap } from "./map.js" */
+/** @import { Racing } from "./racing.js" */
 /** @import { Route } from "./types.js" */
 /** @import { Workspace } from "./workspace.js" */
 
@@ -25,8 +27,10 @@ const GUIDE =
  * @param {Shell} shell
  * @param {Workspace} workspace
  * @param {RaceMap} map
+ * @param {Racing} racing
  */
-export function mapControls({ keys }, workspace, { viewport, following, showPath, showRays }) {
+export function mapControls({ keys }, workspace, map, racing) {
+  const { viewport, following, showPath, showRays } = map;
   const { track, recording, route } = workspace;
   const switchRoute = () =>
     route.value ? workspace.clearRoute() : track.value && workspace.suggestRoute();
@@ -34,17 +38,19 @@ export function mapControls({ keys }, workspace, { viewport, following, showPath
   suggest.title = `${GUIDE} (L)`;
   const path = toggle(showPath, "The recorded positions (P)", swatch("path"), "Driven path");
   const rays = toggle(showRays, "Drawn from the decision’s pose (R)", swatch("ray"), "Rays");
+  const about = "The line of least curvature, coloured by its ideal speed (I)";
+  const ideal = toggle(racing.shown, about, rampBar("swatch"), "Racing line");
   const controls = el(
     "div",
     "map-controls",
-    el("div", "layers", path, rays, suggest),
+    el("div", "layers", path, rays, suggest, ideal),
     ...cameraControls(keys, viewport, following),
   );
   watch([track, recording, route], () => {
     controls.hidden = !track.value && !recording.value;
     path.disabled = !recording.value;
     rays.disabled = !recording.value?.columns.has("sensor_x_m");
-    suggest.disabled = !track.value;
+    suggest.disabled = ideal.disabled = !track.value;
     suggest.ariaPressed = String(route.value !== null);
   });
   keys.bind("Driven path, rays, suggested line", {
@@ -52,6 +58,7 @@ export function mapControls({ keys }, workspace, { viewport, following, showPath
     R: () => rays.click(),
     L: switchRoute,
   });
+  keys.bind("Racing line", { I: () => ideal.click() });
   return controls;
 }
 
@@ -59,12 +66,13 @@ export function mapControls({ keys }, workspace, { viewport, following, showPath
  * @param {Shell} shell
  * @param {Workspace} workspace
  * @param {Signal<Comparison | null>} comparison
+ * @param {Racing} racing
  */
-export function headsUp({ playhead }, { track, recording, route }, comparison) {
+export function headsUp({ playhead }, { track, recording, route }, comparison, { pace }) {
   const display = el("div", "heads-up");
   /** @type {Readouts | null} */
   let readouts = null;
-  const sources = [recording, route, comparison];
+  const sources = [recording, route, comparison, pace];
   paint(sources, () => {
     const [race, road, line, gaps] = [
       recording.value,
@@ -75,6 +83,7 @@ export function headsUp({ playhead }, { track, recording, route }, comparison) {
     readouts = race && new Readouts(race);
     if (!race || !readouts) return fill(display);
     const speed = speedColumn(race);
+    const lost = pace.value?.lost;
     const hasLine = road && line !== "planning" && line?.available;
     fill(
       display,
@@ -83,6 +92,12 @@ export function headsUp({ playhead }, { track, recording, route }, comparison) {
         gauge(
           "Gap to ghost",
           readouts.text((index) => gapText(gaps[index]), "s"),
+          true,
+        ),
+      lost &&
+        gauge(
+          "Time lost",
+          readouts.text((index) => gapText(lost[index]), "s"),
           true,
         ),
       hasLine &&

@@ -27,7 +27,9 @@
  * @property {string} document to send back unread
  */
 
-/** @typedef {{hash: string, car_width_m: number, document: string}} Policy */
+/** @typedef {{width_m: number}} Car and its other parameters, to send back unread */
+
+/** @typedef {{hash: string, car: Car, document: string}} Policy */
 
 /** @typedef {{column: string, kind: string, angle_deg?: number, range_m?: number}} Sensor */
 
@@ -36,6 +38,7 @@
  * @typedef {object} Drive
  * @property {string | null} policy_hash
  * @property {Policy | null} policy
+ * @property {Car | null} car
  * @property {number[][][] | null} weights by layer, unit and input
  * @property {Sensor[]} sensors
  * @property {number[]} hidden_layers
@@ -69,6 +72,21 @@
  * @property {number} clearance_m
  * @property {number} margin_m
  */
+
+/**
+ * @typedef {object} IdealLap
+ * @property {string} car
+ * @property {number} car_length_m
+ * @property {number} body_clearance_m
+ * @property {number} lap_s from a standing start
+ * @property {number} flying_lap_s
+ * @property {number[]} speed_mps at each point
+ * @property {number[]} standing_s when each point is reached
+ * @property {number[]} flying_s
+ * @property {number[]} track_position_m of each point, and then of the lap’s end
+ */
+
+/** @typedef {Route & IdealLap} RacingLine */
 
 /**
  * @typedef {object} Generation

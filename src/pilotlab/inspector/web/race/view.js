@@ -13,6 +13,7 @@ import { compareView } from "./compare.js";
 import { learningCurve } from "./learning.js";
 import { RaceMap } from "./map.js";
 import { caption, headsUp, mapControls } from "./overlays.js";
+import { Racing, racingCaption } from "./racing.js";
 import { ghostControl, recordControls } from "./toolbar.js";
 import { welcome } from "./welcome.js";
 import { Workspace } from "./workspace.js";
@@ -34,24 +35,29 @@ export async function mount(first) {
   const comparison = new Signal(null);
   watch([recording, ghost], () => {
     comparison.value = recording.value && ghost.value && compare(recording.value, ghost.value);
+  });
+  const racing = new Racing(shell, workspace);
+  watch([recording, ghost, racing.pace], () => {
     charts.sheet.value =
-      recording.value && raceSheet(recording.value, ghost.value, comparison.value);
+      recording.value &&
+      raceSheet(recording.value, ghost.value, comparison.value, racing.pace.value);
   });
   ghost.subscribe(() => {
     charts.axisLabel.value = ghost.value ? POSITION : "Time";
     if (ghost.value) panel.current.value = "Compare";
   });
 
-  const map = new RaceMap(shell, workspace, comparison);
+  const map = new RaceMap(shell, workspace, comparison, racing);
   const layers = [
-    mapControls(shell, workspace, map),
-    headsUp(shell, workspace, comparison),
+    mapControls(shell, workspace, map, racing),
+    headsUp(shell, workspace, comparison, racing),
     welcome(workspace),
   ];
   const circuit = el(
     "div",
     "circuit",
     el("div", "map", map.viewport.element, ...layers),
+    racingCaption(racing),
     caption(workspace),
   );
   byId("stage").prepend(circuit, learningCurve(workspace.training));

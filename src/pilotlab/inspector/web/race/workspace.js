@@ -166,7 +166,7 @@ export class Workspace {
   }
 
   #halfWidth() {
-    const width = this.recording.value?.header.car_width_m ?? this.policy.value?.car_width_m;
+    const width = this.recording.value?.header.car_width_m ?? this.policy.value?.car.width_m;
     return width ? width / 2 : undefined;
   }
 

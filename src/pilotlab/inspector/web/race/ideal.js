@@ -1,0 +1,56 @@
+// A drive set against the racing line's ideal lap. All of it is analysis.
+
+import { interpolate } from "../shell/numbers.js";
+import { farthest, speedColumn } from "./analysis.js";
+
+/** @import { Race, RacingLine } from "./types.js" */
+
+const AT_REST = 0.1; // of the line's lowest speed
+
+/**
+ * @typedef {object} Pace
+ * @property {Float64Array} lost seconds, by each sample's place on the track
+ * @property {Float64Array} speeds the flying lap's, at the same places
+ * @property {boolean} standing the first lap is set against a standing start
+ */
+
+/**
+ * @param {Race} recording
+ * @param {RacingLine} line
+ * @returns {Pace | null}
+ */
+export function paceAgainst(recording, line) {
+  const places = farthest(recording);
+  if (!places) return null;
+  const { track_position_m: marks, speed_mps, lap_s, flying_lap_s } = line;
+  const [lap, first] = [marks[marks.length - 1], places[0]];
+  const firstSpeed = recording.values(speedColumn(recording)).find(Number.isFinite) ?? NaN;
+  // A simulated drive begins at rest, one tick before its first sample.
+  const whole = recording.header.drive !== null && recording.at("tick", 0) <= 1;
+  const standing =
+    Math.abs(first) < line.car_length_m && (whole || firstSpeed < AT_REST * Math.min(...speed_mps));
+  const flyingTimes = [...line.flying_s, flying_lap_s];
+  const standingTimes = [...line.standing_s, lap_s];
+  const speeds = [...speed_mps, speed_mps[0]];
+
+  /** @param {number} place */
+  const withinLap = (place) => place - Math.floor(place / lap) * lap;
+  /** @param {number} place */
+  const flying = (place) =>
+    Math.floor(place / lap) * flying_lap_s + interpolate(marks, flyingTimes, withinLap(place));
+  /** @param {number} place */
+  const ideal = (place) => {
+    if (!standing) return flying(place) - flying(first);
+    if (place > lap) return flying(place) + lap_s - flying_lap_s;
+    // From rest, time goes with the root of distance.
+    if (place < marks[1]) return standingTimes[1] * Math.sqrt(Math.max(place, 0) / marks[1]);
+    return interpolate(marks, standingTimes, place);
+  };
+  const { times } = recording;
+  const began = standing && whole ? 0 : times[0];
+  return {
+    lost: places.map((place, i) => times[i] - began - ideal(place)),
+    speeds: places.map((place) => interpolate(marks, speeds, withinLap(place))),
+    standing,
+  };
+}
