@@ -58,8 +58,8 @@ class Game:
     def observe(self) -> Observation:
         """Copies, so that a pilot can neither change the game nor see it change."""
         bodies = self._bodies[: self._body_count[0]]
-        scripts = np.array(self.stages[self.level].scripts)
-        return Observation(*map(_copy, (self._status, bodies, self._terrain)), scripts)
+        scripts: Any = np.array(self.stages[self.level].scripts)
+        return Observation(_copy(self._status), _copy(bodies), _copy(self._terrain), scripts)
 
     def step(self, command: int) -> Any:
         """Play a frame, in which the previous command acts. Returns its table of Events."""

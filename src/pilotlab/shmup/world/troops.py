@@ -91,7 +91,7 @@ class Troops:
         unseen["body"]["kind"] = Kind.LEADER
         spaced = [*[unseen] * ((wave.delay or 1) - 1), unit]
         links = [unseen, unit, *spaced * (wave.count - 1)]
-        group = np.concatenate(links)
+        group = _together(links)
         lengths = [len(link) for link in links[:-1]]
         followers = np.cumsum(lengths)
         group["link_back"][followers], group["body"]["motion"][followers] = lengths, Motion.FOLLOW
@@ -257,7 +257,12 @@ def _join(group: Any, parent: int, unit: Any, motion: Motion, x: float, y: float
     bodies["offset_x"][0], bodies["offset_y"][0] = dx, dy
     bodies["x"] += anchor["x"] + dx
     bodies["y"] += anchor["y"] + dy
-    return np.concatenate([group, unit])
+    return _together([group, unit])
+
+
+def _together(groups: list[Any]) -> Any:
+    """As bytes: NumPy's own joining compares every field of every table first."""
+    return np.frombuffer(bytearray().join(group.tobytes() for group in groups), groups[0].dtype)
 
 
 def _first_offset(joint: Any) -> tuple[int, int]:

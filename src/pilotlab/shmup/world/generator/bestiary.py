@@ -10,9 +10,9 @@ def regulars(dice: Dice, heat: float) -> dict[str, Enemy]:
     def scaled(easy: float, hard: float) -> int:
         return round(easy + heat * (hard - easy))
 
-    rate, beat = scaled(5, 9), scaled(56, 36) + dice.whole(0, 6)
-    homer = Gun("homer", rate=scaled(3, 5), speed=dice.pick([4, 4.5, 5]), life=scaled(48, 72))
-    shell = Gun("shell", rate=scaled(3, 5), life=dice.whole(20, 30), fragments=scaled(6, 12))
+    rate, beat = scaled(7, 13), scaled(44, 26) + dice.whole(0, 6)
+    homer = Gun("homer", rate=scaled(5, 8), speed=dice.pick([4, 4.5, 5]), life=scaled(48, 72))
+    shell = Gun("shell", rate=scaled(4, 8), life=dice.whole(20, 30), fragments=scaled(8, 14))
     arm = dice.whole(3, 4), 11, 180, dice.whole(70, 110), dice.whole(60, 90), 4
     wings = Part("wing", -18, 2), Part("wing", 18, 2)
     return {
@@ -28,7 +28,7 @@ def regulars(dice: Dice, heat: float) -> dict[str, Enemy]:
         "left-turret": Enemy(">", health=2, score=100, gun=Gun("right", rate=rate + 1)),
         "right-turret": Enemy("<", health=2, score=100, gun=Gun("left", rate=rate + 1)),
         "left-eye": Enemy(")", health=3, score=150, gun=Gun("right", period=beat, phase=12)),
-        "right-eye": Enemy("(", health=3, score=150, gun=Gun("left", period=beat, phase=30)),
+        "right-eye": Enemy("(", health=3, score=150, gun=Gun("left", period=beat, phase=20)),
         "silo": Enemy("H", health=3, score=200, gun=homer),
         "mortar": Enemy("M", health=3, score=200, gun=shell),
     }
@@ -36,12 +36,12 @@ def regulars(dice: Dice, heat: float) -> dict[str, Enemy]:
 
 def boss(dice: Dice, heat: float) -> dict[str, Enemy]:
     """Armour on both flanks leaves a gap under the core, which a shield may cover at first."""
-    rate = round(5 + 5 * heat)
+    rate = round(8 + 6 * heat)
     heavy = [
         Gun(
-            "shell", rate=round(3 + 2 * heat), life=dice.whole(16, 24), fragments=dice.whole(8, 12)
+            "shell", rate=round(5 + 3 * heat), life=dice.whole(16, 24), fragments=dice.whole(8, 12)
         ),
-        Gun("homer", rate=round(3 + 2 * heat), life=round(48 + 24 * heat)),
+        Gun("homer", rate=round(5 + 3 * heat), life=round(48 + 24 * heat)),
     ]
     core_gun, pod_gun = dice.shuffled(heavy)
     flank = dice.whole(26, 30)
@@ -63,11 +63,11 @@ def boss(dice: Dice, heat: float) -> dict[str, Enemy]:
         arm = Limb("tendon", segments, 12, 180 - side * 20, side * swing, period, 6, "claw")
         return Enemy(size=(16, 16), health=14, score=500, gun=Gun("aimed", rate), limbs=(arm,))
 
-    health = round(36 + 44 * heat) + dice.whole(0, 8)
+    health = round(32 + 18 * heat) + dice.whole(0, 6)
     return {
         "core": Enemy(None, (28, 24), health, False, True, 16, 5000, core_gun, tuple(parts)),
         "plate": Enemy(size=(22, 28), armoured=True, damage=16),
-        "shield": Enemy(size=(28, 10), health=round(8 + 12 * heat), damage=16, score=300),
+        "shield": Enemy(size=(28, 10), health=round(6 + 6 * heat), damage=16, score=300),
         "port": shoulder(-1),
         "starboard": shoulder(1),
         "tendon": Enemy(size=(9, 9), armoured=True),

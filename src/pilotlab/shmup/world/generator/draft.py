@@ -72,7 +72,7 @@ class Draft:
         self._deck = self._deck or dice.shuffled(self.attacks)
         kind = self._deck.pop()
         mirror, speed = dice.share() < 0.5, dice.whole(3, 4 + round(heat))
-        fire_rate = dice.whole(1, 1 + round(2 * heat)) if dice.share() < 0.3 + 0.6 * heat else None
+        fire_rate = dice.whole(2, 3 + round(2 * heat)) if dice.share() < 0.5 + 0.5 * heat else None
         if kind == "swarm":
             path, count = self._path(_SWARM_FLIGHTS), dice.whole(5, 7 + round(3 * heat))
             wave = Wave(row, "drone", path, count, speed, 20 // speed, 0, fire_rate, mirror=mirror)
@@ -96,7 +96,7 @@ class Draft:
             path = self._path([flights.descent if kind == "flail" else flights.patrol])
             wave = Wave(row, kind, path, speed=2, mirror=mirror)
         self.waves.append(wave)
-        return dice.whole(2, 3) + (heat < 0.25)
+        return dice.whole(2, 3) - (kind in HEAVY_ATTACKS)  # a heavy one has an escort
 
     def _formation(self, row: int) -> None:
         dice = self.dice
@@ -107,7 +107,7 @@ class Draft:
             self.waves.append(Wave(row, "link", path, count, speed, chain=True, mirror=mirror))
         else:
             path, count = self._path(_CIRCLING_FLIGHTS), dice.whole(8, 12)
-            fire_rate = 1 if dice.share() < self.heat else None
+            fire_rate = 2 if dice.share() < self.heat else 1
             self.waves.append(Wave(row, "drone", path, count, 4, 4, 0, fire_rate, mirror=mirror))
 
     def _path(self, families: Sequence[Flight]) -> str:
@@ -128,9 +128,9 @@ class Draft:
             ]
             if posts:
                 column, facing = dice.pick(posts)
-                heavy = dice.share() < 0.12 + 0.2 * self.heat
+                heavy = dice.share() < 0.12 + 0.28 * self.heat
                 self.rows[row][column] = dice.pick("HM" if heavy else ">)" if facing > 0 else "<(")
-            row += dice.whole(3, round(7 - 3 * self.heat)) if posts else 1
+            row += dice.whole(3, round(6 - 3 * self.heat)) if posts else 1
 
     def _is_post(self, row: int, column: int, facing: int) -> bool:
         """Beside a wall, open to bolts from below, and with three tiles left to pass by."""

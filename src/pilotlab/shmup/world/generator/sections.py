@@ -84,7 +84,7 @@ def comb(dice: Dice, heat: float) -> Rows:
             if dice.share() < 0.4:
                 rows[1][lane[width // 2]] = CASH
         start = lane.stop + 1
-    return rows
+    return rows + hall(1)  # the next way through may be at the far side
 
 
 def barrier(dice: Dice, heat: float) -> Rows:
