@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pilotlab.core.errors import InputError
-from pilotlab.film.scene import Camera
+from pilotlab.film.scene import Camera, Keyframe
 
 Floats = NDArray[np.float64]
 
@@ -25,7 +25,7 @@ class Pose(NamedTuple):
 
 def unit(vector: ArrayLike) -> Floats:
     values = np.asarray(vector, float)
-    return values / math.hypot(*values)
+    return np.asarray(values / math.hypot(*values))
 
 
 def across(axis: ArrayLike) -> Floats:
@@ -63,7 +63,7 @@ class CameraPath:
         self._keys = np.array(keys, float)
 
     def check(self) -> None:
-        lenses = (self._camera, *self._camera.keyframes)
+        lenses: tuple[Camera | Keyframe, ...] = (self._camera, *self._camera.keyframes)
         if any(key.fov_deg if self.parallel else key.ortho_height for key in lenses):
             raise InputError("give fov_deg or ortho_height, not both", place="camera")
         for frame in self._frames:

@@ -26,8 +26,9 @@ HAZE_THICKNESSES = 6.0
 # The error estimate is that of the fourth-order solution, and the sixth-order one is kept.
 _ESTIMATE_OVER_ERROR = 20.0
 # Samples are good to a few parts in a thousand, so a weak grid is integrated no more finely.
-_GRID_SLACK = 25.0
-_GRID_STRIDE = 3.5  # in lengths over which the gradient changes
+_GRID_SLACK = 100.0
+_KNOT_CAUTION = 5e-4  # the estimate sees little of the error that a step over a knot makes
+_GRID_STRIDE = 2.6  # in lengths over which the gradient changes
 _PROBES = 21  # along each axis, where overlapping fields might bring the index to zero
 
 
@@ -123,7 +124,7 @@ def _row(field: AnyField, ambient: float, tolerance: float) -> Row:
             return _grid(_padded_departures(field, ambient), field.bounds)
 
 
-def _round(kind: int, center: Vector, size: float, stride: float) -> Row:
+def _round(kind: int, center: ArrayLike, size: float, stride: float) -> Row:
     return {"kind": kind, "center": center, "size": size, "stride": stride * size}
 
 
@@ -161,7 +162,7 @@ def _radial(field: parts.Radial) -> Row:
         "radius": field.radius,
         "counts": len(radii) - 1,
         "samples": np.column_stack([radii[:-1], cubics.T]).ravel(),
-        "strength": min(10 * np.ptp(field.index), 1),
+        "strength": min(10 * np.ptp(field.index), 1) * _KNOT_CAUTION,
         "drop": max(1 - min(field.index), 0),
     }
 
@@ -175,7 +176,7 @@ def _mirage(field: parts.Mirage) -> Row:
         "bottom": field.bottom,
         "top": field.top,
         "amplitude": 1 - field.gradient * level,
-        "slope": field.gradient,
+        "lift": field.gradient / 2 * unit(field.up),
         "flatness": min(max(math.sqrt(abs(field.gradient) * depth), 1e-9), 1),
         "drop": max(1 - math.sqrt(lowest), 0),
     }
@@ -188,7 +189,7 @@ def _haze(field: parts.Haze) -> Row:
     flatness = max(math.sqrt(abs(field.strength)), 1e-9)
     if field.shimmer:
         flatness = max(flatness, 4 * field.thickness / ripple)
-    return _round(kinds.HAZE, field.ground * up, field.thickness, stride=2.0) | {  # type: ignore[arg-type]
+    return _round(kinds.HAZE, field.ground * up, field.thickness, stride=2.0) | {
         "axis": up,
         "bottom": -field.thickness,
         "top": HAZE_THICKNESSES * field.thickness,
@@ -221,16 +222,19 @@ def _grid(padded: Floats, bounds: tuple[Vector, Vector]) -> Row:
     spacing = (high - low) / (counts - 1)
     inner = padded[1:-1, 1:-1, 1:-1]
     least, greatest = float(inner.min()), float(inner.max())
-    size = max(fit_spline(padded), 0.5) * spacing.min()
-    size = min(size, (high - low).max() / 8)
-    return _round(kinds.GRID, bounds[0], size, _GRID_STRIDE) | {
+    cells = max(min(fit_spline(padded), counts.max() / 8), 0.5)
+    return {
+        "kind": kinds.GRID,
+        "center": low,
+        "size": cells * spacing.min(),
+        "stride": _GRID_STRIDE * cells,
         "is_box": 1,
         "low": low,
         "high": high,
         "counts": counts,
         "per_length": 1 / spacing,
         "samples": padded.ravel(),
-        "strength": min(_GRID_SLACK * (greatest - least), 0.5),
+        "strength": min(_GRID_SLACK * (greatest - least), 1),
         "drop": max(-least, 0),
     }
 

@@ -14,7 +14,7 @@ from pilotlab.film.folder import Folder, encode_png
 from pilotlab.film.record.recorder import film_recorder
 from pilotlab.film.render import FinishedSubtile, Frame, frame_count, render_frames
 from pilotlab.film.scene import Scene
-from pilotlab.film.schedule.logs import SEED_ONLY_NOTE, ExecSummary, log_json, log_line
+from pilotlab.film.schedule.logs import SEED_ONLY_NOTE, ExecOrder, ExecSummary, log_json, log_line
 from pilotlab.film.schedule.priors import Priors, load_priors, save_priors
 from pilotlab.film.schedule.settings import MAX_PRIOR_WEIGHT, Schedule, make_schedule
 from pilotlab.film.stage import Stage
@@ -141,7 +141,8 @@ def _logger(folder: Folder) -> Iterator[Callable[[Frame], None]]:
         def log(frame: Frame) -> None:
             nonlocal ranked
             ranked |= frame.summary.frame_phase != "cold_start_seed_only"
-            for record in [*frame.bands, frame.summary]:
+            records: list[ExecOrder | ExecSummary] = [*frame.bands, frame.summary]
+            for record in records:
                 text.write(log_line(record) + "\n")
                 json.write(log_json(record) + b"\n")
 

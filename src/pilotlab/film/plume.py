@@ -7,7 +7,7 @@ from pilotlab.film.scene import Plume, Vector
 
 _SHAPE = (72, 176, 72)
 _HALF_WIDTH = 0.2  # of the height
-_WAVES = 20
+_WAVES = 28
 
 
 def plume_bounds(plume: Plume) -> tuple[Vector, Vector]:
@@ -26,11 +26,11 @@ def plume_departures(plume: Plume) -> NDArray[np.float64]:
     fade *= np.clip((_HALF_WIDTH - np.hypot(x, z)) / 0.04, 0, 1)
     thinning = 1 + 1.5 * y
     width = 0.02 + 0.045 * y**1.5
-    for wavenumber in np.geomspace(60, 16, _WAVES).tolist():
+    for wavenumber in np.geomspace(110, 18, _WAVES).tolist():
         way = random.normal(size=3)
         shear = np.cross(way, random.normal(size=3))
         a, b, c = (wavenumber * way / np.linalg.norm(way)).tolist()
-        u, v, w = (0.62 / wavenumber * shear / np.linalg.norm(shear)).tolist()
+        u, v, w = (0.6 / wavenumber * shear / np.linalg.norm(shear)).tolist()
         shift = unrest * np.sin(a * x + b * y + c * z + random.uniform(0, 7))
         x, y, z = x + u * shift, y + v * shift, z + w * shift
     heat = np.exp(-(((x * x + z * z) / width**2) ** 1.5)) / thinning

@@ -71,13 +71,13 @@ def render_frames(
         stale = np.ones(tiling.shape, bool)
         np.put_along_axis(stale, plan.order, False, axis=1)
         if arrays is not None and stale.any():
-            arrays = Arrays(*map(np.copy, arrays))  # type: ignore[arg-type]
+            arrays = Arrays._make(array.copy() for array in arrays)
         else:
             arrays = new_arrays(*tiling.traced_shape)
         on_finished = partial(report, number, arrays) if on_subtile else None
         world = stage.world(number)
         tallies, cpu_s = trace_bands(world, subtiles, plan.order, arrays, threads, on_finished)
-        counts = Counts(tallies["rays"], tallies["hits"], tallies["no_candidate"], stale)
+        counts = Counts._make([*(tallies[name].copy() for name in Counts._fields[:3]), stale])
         start = time.thread_time()
         scheduler.learn(counts)
         rank_cpu_s += time.thread_time() - start

@@ -71,7 +71,7 @@ class Film(Part, frozen=True, kw_only=True):
 
 
 class Trace(Part, frozen=True, kw_only=True):
-    tolerance: Annotated[float, Meta(ge=1e-13, le=1e-2)] = 1e-5
+    tolerance: Annotated[float, Meta(ge=1e-13, le=1e-2)] = 2e-6
     max_steps: Annotated[int, Meta(ge=1, le=1_000_000)] = 4000
     bound: Positive | None = None  # rays end this far from the origin
 
@@ -220,7 +220,7 @@ class Disc(Object, frozen=True, kw_only=True, tag="disc"):
     normal: Vector = UP
     radius: Positive
     inner_radius: Annotated[float, Meta(ge=0)] = 0.0
-    rim_color: Color | None = None  # fades to this outwards, in rings
+    rim_color: Color | None = None  # fades outwards through this to black, in rings
 
 
 class Box(Object, frozen=True, kw_only=True, tag="box"):

@@ -45,6 +45,7 @@ Floats = NDArray[np.float64]
 
 # The volume's axes that are the picture's right and up, and the light's way.
 _AXES = {"x": (1, 2, 0), "y": (0, 2, 1), "z": (0, 1, 2)}
+_TOLERANCE = 3e-7  # finer than a picture needs, for optical paths through turbulence
 _SHADOW_CONTRAST = 0.7  # the most by which the default screen distance squeezes or spreads rays
 
 
@@ -114,7 +115,9 @@ def trace_volume(values: NDArray[Any], bench: Bench, *, threads: int | None = No
     stage = Stage(
         Scene(
             camera=Camera(position=(0, 0, -depth), look_at=(0, 0, 0)),
-            trace=Trace(max_steps=min(4000 + 20 * values.shape[2], 1_000_000)),
+            trace=Trace(
+                tolerance=_TOLERANCE, max_steps=min(4000 + 20 * values.shape[2], 1_000_000)
+            ),
             ambient_index=bench.ambient_index,
             fields=(grid,),
             objects=(Plane(point=(0, 0, depth + gap), normal=(0, 0, 1)),),
@@ -131,10 +134,8 @@ def trace_volume(values: NDArray[Any], bench: Bench, *, threads: int | None = No
     _, cpu_s = trace_bands(stage.world_of_rays(given), lines, order, out, thread_count(threads))
     x, y, z = np.moveaxis(out.direction, -1, 0)
     opd = out.optical_path - stage.medium.ambient * (depth + 2 * gap)
-    through = (
-        np.where(out.status == HIT, a, np.nan) for a in (np.arctan2(x, z), np.arctan2(y, z), opd)
-    )
-    return Deflections(*through, x_m, y_m, stage.medium.ambient, cpu_s)  # type: ignore[call-arg]
+    right, up, opd = np.where(out.status == HIT, (np.arctan2(x, z), np.arctan2(y, z), opd), np.nan)
+    return Deflections(right, up, opd, x_m, y_m, stage.medium.ambient, cpu_s)
 
 
 def render_schlieren(
@@ -152,16 +153,10 @@ def render_schlieren(
     """
     bench, folder = _checked(bench or Bench()), Folder(out, force)
     files: list[Path] = []
-    shape, notes, peaks, lost, cpu_s = None, set(), np.zeros(3), 0, 0.0
-    for path, values, spacing_m in _series(volumes, bench.array):
-        if values.shape != (shape := shape or values.shape):
-            raise InputError(f"has the shape {values.shape}, but the series has {shape}", path)
+    notes, peaks, lost, cpu_s = _survey(volumes, bench), np.zeros(3), 0, 0.0
+    for _, values, spacing_m in _series(volumes, bench.array):
         bench = msgspec.structs.replace(bench, spacing_m=bench.spacing_m or spacing_m)
-        try:
-            seen = trace_volume(values, bench, threads=threads)
-        except InputError as error:
-            frame = f"frame {len(files)}" if files else None
-            raise InputError(str(error), path, frame) from None
+        seen = trace_volume(values, bench, threads=threads)
         bench = msgspec.structs.replace(bench, ambient_index=seen.ambient_index)
         arrays = dict(zip(seen._fields[:5], seen, strict=False))
         files.append(folder.write_arrays(len(files), arrays))
@@ -169,7 +164,6 @@ def render_schlieren(
         found = np.hypot(x, y).max(), np.abs(opd).max(), squeeze_per_m(x, y, seen.x_m, seen.y_m)
         peaks, cpu_s = np.maximum(peaks, found), cpu_s + seen.trace_cpu_s
         lost += int(np.isnan(seen.opd).sum())
-        notes.update(_doubts(values, bench))
         if on_frame:
             on_frame(len(files))
     peak_rad, peak_opd_m, squeeze = peaks.tolist()
@@ -221,6 +215,18 @@ def _series(
             raise InputError(f"a series must have from 1 to {MAX_FRAMES:,} frames", path)
         for frame in frames:
             yield path, frame, spacing_m
+
+
+def _survey(volumes: StrPath | Sequence[StrPath], bench: Bench) -> set[str]:
+    """Refuse a series before any of it is written, and gather doubts about it."""
+    shape, notes = None, set[str]()
+    for frame, (path, values, _) in enumerate(_series(volumes, bench.array)):
+        if values.shape != (shape := shape or values.shape):
+            raise InputError(f"has the shape {values.shape}, but the series has {shape}", path)
+        if cause := volume_fault(values, bench.quantity):
+            raise InputError(cause, path, f"frame {frame}" if frame else None)
+        notes.update(_doubts(values, bench))
+    return notes
 
 
 def _numbers_in_order(path: Path) -> str:

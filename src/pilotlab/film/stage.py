@@ -1,6 +1,7 @@
 """A scene made ready for tracing, and single rays through it."""
 
 import math
+from itertools import accumulate
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -31,6 +32,9 @@ from pilotlab.film.trace.subtiles import (
 from pilotlab.film.trace.vectors import Table
 
 BOUND_OVER_REACH = 1000.0
+
+# One pixel's entry in each of `Arrays`.
+_ENTRIES = [np.dtype(entry) for entry in ("3u1", "i4", "u1", "f8", "3f8", "3f8", "3f8", "f8")]
 
 
 class Stage:
@@ -96,7 +100,7 @@ class Stage:
         tallies = np.zeros(1, TALLY)
         trace_subtiles(world, subtiles, np.zeros(1, np.int64), out, tallies)
         check_indices(out, tallies)
-        return Arrays(*(array.reshape(ends[0].shape[:-1] + array.shape[2:]) for array in out))
+        return Arrays._make(array.reshape(ends[0].shape[:-1] + array.shape[2:]) for array in out)
 
 
 def for_another_thread(world: World) -> World:
@@ -104,16 +108,14 @@ def for_another_thread(world: World) -> World:
 
 
 def new_arrays(rows: int, columns: int) -> Arrays:
-    flat, vectors = (rows, columns), (rows, columns, 3)
-    return Arrays(
-        picture=np.zeros(vectors, np.uint8),
-        hit=np.zeros(flat, np.int32),
-        status=np.zeros(flat, np.uint8),
-        depth=np.zeros(flat),
-        normal=np.zeros(vectors),
-        position=np.zeros(vectors),
-        direction=np.zeros(vectors),
-        optical_path=np.zeros(flat),
+    """Parts of one block, which is large enough to get the system's large pages."""
+    count = rows * columns
+    sizes = [count * dtype.itemsize for dtype in _ENTRIES]
+    starts = [0, *accumulate(-(-size // 64) * 64 for size in sizes)]
+    block = np.zeros(starts[-1], np.uint8)
+    return Arrays._make(
+        np.ndarray((rows, columns), dtype, block, start)
+        for dtype, start in zip(_ENTRIES, starts, strict=False)
     )
 
 

@@ -112,8 +112,8 @@ class FilmRecording:
         self._open_png(frame, message.png).close()
         order, stale = np.array(orders), np.ones((bands, subtiles), bool)
         np.put_along_axis(stale, order, False, axis=1)
-        rays, hits, no_candidate = np.frombuffer(message.counts, COUNT).reshape(3, bands, subtiles)
-        counts = Counts(rays, hits, no_candidate, stale)
+        tables = np.frombuffer(message.counts, COUNT).reshape(3, bands, subtiles)
+        counts = Counts._make([*tables.astype(np.int64), stale])
         return RecordedFrame(
             message.png, order, counts, message.bands, message.summary, message.hashes
         )

@@ -3,8 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from pilotlab.core.jit import kernel
+
 Ints = NDArray[np.int64]
 Flags = NDArray[np.bool_]
+
+_FREE, _BESIDE, _BEST, _TAKEN = range(4)
 
 
 def within_budget(ranked: Ints, had_hits: Flags, ages: Ints, share: float, frame: int) -> Ints:
@@ -14,21 +18,37 @@ def within_budget(ranked: Ints, had_hits: Flags, ages: Ints, share: float, frame
     The rest goes to the longest unvisited, so that no subtile is left out for good.
     """
     count = max(int(share * ranked.shape[1] + 1e-9), 1)
-    places = ranked.argsort(axis=1)
     best_count = count // 2 if count > 1 else frame % 2  # a single subtile takes turns
-    best = had_hits & (places < best_count)
-    beside = np.zeros_like(best)
-    beside[:, 1:] = best[:, :-1]
-    beside[:, :-1] |= best[:, 1:]
-    by_age = np.lexsort((places, -ages), axis=1)
-    chosen = best | _first(by_age, beside & ~best, (count + 1) // 4)
-    chosen |= _first(by_age, ~chosen, count - chosen.sum(axis=1, keepdims=True))
-    return ranked[np.take_along_axis(chosen, ranked, axis=1)].reshape(-1, count)
+    order = np.empty((len(ranked), count), np.int64)
+    _choose(ranked, had_hits, ages, best_count, np.empty(ranked.shape[1] + 1, np.int64), order)
+    return order
 
 
-def _first(order: Ints, among: Flags, count: int | Ints) -> Flags:
-    """In each band, the first `count` of those marked, going in this order."""
-    marked = np.take_along_axis(among, order, axis=1)
-    first = np.empty_like(among)
-    np.put_along_axis(first, order, marked & (marked.cumsum(axis=1) <= count), axis=1)
-    return first
+@kernel
+def _choose(
+    ranked: Ints, had_hits: Flags, ages: Ints, best_count: int, marks: Ints, order: Ints
+) -> None:
+    """`marks` has a spare last entry, which is the neighbour at both ends of a band."""
+    count, subtiles = order.shape[1], ranked.shape[1]
+    for band in range(len(order)):
+        for subtile in range(subtiles):
+            marks[subtile] = _FREE
+        taken = 0
+        for place in range(best_count):
+            subtile = ranked[band, place]
+            if had_hits[band, subtile]:
+                marks[subtile], taken = _BEST, taken + 1
+                marks[subtile - 1] = max(marks[subtile - 1], _BESIDE)
+                marks[subtile + 1] = max(marks[subtile + 1], _BESIDE)
+        for pick in range(count - taken):
+            favours_neighbours, chosen, top = pick < (count + 1) // 4, 0, -1
+            for place in range(subtiles):
+                subtile = ranked[band, place]
+                need = ages[band, subtile] + (favours_neighbours * marks[subtile] << 32)
+                if marks[subtile] < _BEST and need > top:
+                    chosen, top = subtile, need
+            marks[chosen] = _TAKEN
+        taken = 0
+        for place in range(subtiles):
+            if marks[ranked[band, place]] >= _BEST:
+                order[band, taken], taken = ranked[band, place], taken + 1

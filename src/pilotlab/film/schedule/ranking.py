@@ -7,6 +7,7 @@ from pilotlab.core.jit import kernel, step
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
+Flags = NDArray[np.bool_]
 Keys = tuple[float, float, float]
 
 RAYS, HITS, NO_CANDIDATE, PASSES = range(4)
@@ -52,3 +53,18 @@ def rank(history: Floats, priors: Floats, weight: float, keys: Floats, order: In
                     order[band, place] = order[band, place - gap]
                     place -= gap
                 order[band, place] = subtile
+
+
+@kernel
+def remember(
+    sums: Floats, decay: float, rays: Ints, hits: Ints, no_candidate: Ints, stale: Flags
+) -> None:
+    """Fade each traced subtile's sums, and add the pass that has ended."""
+    for band in range(stale.shape[0]):
+        for subtile in range(stale.shape[1]):
+            if not stale[band, subtile]:
+                current = rays[band, subtile], hits[band, subtile], no_candidate[band, subtile], 1
+                for column in range(4):
+                    sums[band, subtile, column] = (
+                        decay * sums[band, subtile, column] + current[column]
+                    )

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from pilotlab.film.schedule.budget import within_budget
 from pilotlab.film.schedule.logs import Counts, Plan
 from pilotlab.film.schedule.priors import Priors
-from pilotlab.film.schedule.ranking import HITS, PASSES, rank
+from pilotlab.film.schedule.ranking import HITS, PASSES, rank, remember
 from pilotlab.film.schedule.settings import PRIOR_DECAY, Schedule
 from pilotlab.film.tiling import Tiling
 
@@ -19,11 +19,12 @@ class Scheduler:
         self.priors = np.zeros_like(self._history)
         if priors is not None and schedule.mode == "priors":
             self.priors = priors.table(tiling)
-        self._has_prior = self.priors[..., PASSES].any(axis=1)
+        self._has_prior = self.priors[..., PASSES].max(axis=1) > 0
         self._ages = np.zeros(tiling.shape, np.int64)  # frames since each subtile was traced
         self._keys = np.empty((tiling.shape[1], 3))
         self._baseline = np.tile(np.arange(tiling.shape[1]), (tiling.shape[0], 1))
-        self._rank()  # so that no frame's time includes loading the kernel
+        if schedule.mode != "off":
+            self._load_kernels()
 
     def plan(self, frame: int, cut: bool) -> Plan:
         if cut:
@@ -40,13 +41,20 @@ class Scheduler:
         """Take in a completed pass. A subtile that it left out keeps what it had."""
         if self._schedule.mode == "off":
             return
-        traced = ~counts.stale
-        current = np.stack([counts.rays, counts.hits, counts.no_candidate, traced], axis=-1)
-        self._history[traced], self._has_history = current[traced], True
-        self._ages = np.where(traced, 0, self._ages + 1)
+        remember(self._history, 0.0, *counts)
+        self._has_history = True
+        if self._schedule.budget is not None:
+            self._ages = (self._ages + 1) * counts.stale
         if self._schedule.mode == "priors":
-            self.priors[traced] = PRIOR_DECAY * self.priors[traced] + current[traced]
+            remember(self.priors, PRIOR_DECAY, *counts)
             self._has_prior = np.ones_like(self._has_prior)
+
+    def _load_kernels(self) -> None:
+        """So that no frame's time includes compiling them."""
+        ranked, nothing = self._rank(), np.zeros(self._ages.shape, bool)
+        remember(self._history, 0.0, ranked, ranked, ranked, ~nothing)
+        if self._schedule.budget is not None:
+            within_budget(ranked, nothing, self._ages, self._schedule.budget, 0)
 
     def _rank(self) -> NDArray[np.int64]:
         if self._schedule.mode == "off":

@@ -3,7 +3,7 @@
 import math
 
 from pilotlab.core.jit import step
-from pilotlab.film.trace.vectors import Vec, most
+from pilotlab.film.trace.vectors import Vec, fma, most
 
 Quintic = tuple[float, float, float, float, float, float]  # powers 0 to 5 of the step's share
 Curve = tuple[Quintic, Quintic, Quintic]
@@ -27,19 +27,21 @@ def quintic(start: Vec, end: Vec, h: float) -> Quintic:
 
 
 @step
-def value(c: Quintic, s: float) -> float:
+def _value(c: Quintic, s: float) -> float:
     square = s * s
-    return c[0] + (c[1] * s + square * (c[2] + c[3] * s + square * (c[4] + c[5] * s)))
+    high = fma(square, fma(c[5], s, c[4]), fma(c[3], s, c[2]))
+    return float(fma(square, high, fma(c[1], s, c[0])))
 
 
 @step
 def _slope(c: Quintic, s: float) -> float:
-    return c[1] + s * (2.0 * c[2] + 3.0 * c[3] * s + s * s * (4.0 * c[4] + 5.0 * c[5] * s))
+    high = fma(s, fma(s, 5.0 * c[5], 4.0 * c[4]), 3.0 * c[3])
+    return float(fma(s * s, high, fma(s, 2.0 * c[2], c[1])))
 
 
 @step
 def point_at(curve: Curve, s: float) -> Vec:
-    return (value(curve[0], s), value(curve[1], s), value(curve[2], s))
+    return (_value(curve[0], s), _value(curve[1], s), _value(curve[2], s))
 
 
 @step

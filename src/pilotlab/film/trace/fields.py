@@ -40,12 +40,12 @@ FIELD = np.dtype(
         ("low", "f8", 3),
         ("high", "f8", 3),
         ("radius", "f8"),
-        ("axial", "f8"),  # 1 where distance is measured from the axis, 0 from the centre
+        ("axial", "i8"),  # 1 where distance is measured from the axis, 0 from the centre
         ("bottom", "f8"),
         ("top", "f8"),
-        # The formula. A quadratic is n² = amplitude + slope height - curvature distance².
+        # The formula. A quadratic is n² = amplitude + 2 lift.offset - curvature offset².
         ("amplitude", "f8"),
-        ("slope", "f8"),
+        ("lift", "f8", 3),
         ("curvature", "f8"),
         ("size", "f8"),  # the length over which the index changes
         ("exponent", "f8"),
@@ -57,7 +57,7 @@ FIELD = np.dtype(
         ("counts", "i8", 3),
         ("per_length", "f8", 3),  # samples per unit length
         # Step control.
-        ("stride", "f8"),  # the longest step that cannot jump over a feature
+        ("stride", "f8"),  # the longest step that cannot jump over a feature; in a grid, cells
         ("growth", "f8"),  # or this share of the distance from the centre, if that is longer
         ("flatness", "f8"),  # a step along a layer may be stride / flatness; 0 if not a layer
         ("allowance", "f8"),  # the error that a step may add to the direction, in radians
@@ -79,12 +79,15 @@ class Local(NamedTuple):
 
 
 @step
-def quadratic(field: Record, point: Vec) -> Local:
-    offset, axis = sub(point, vec(field.center)), vec(field.axis)
-    height = dot(offset, axis)
-    radial = along(offset, -height, axis) if field.axial else offset
-    square = field.amplitude + field.slope * height - field.curvature * dot(radial, radial)
-    pull = along(scale(0.5 * field.slope, axis), -field.curvature, radial)
+def radial_part(field: Record, offset: Vec) -> Vec:
+    return along(offset, -dot(offset, vec(field.axis)), vec(field.axis)) if field.axial else offset
+
+
+@step
+def _quadratic(field: Record, offset: Vec) -> Local:
+    lift = vec(field.lift)
+    pull = along(lift, -field.curvature, offset)
+    square = field.amplitude + dot(offset, along(pull, 1.0, lift))
     return Local(pull, square, math.sqrt(most(square, 1e-30)))
 
 
@@ -198,7 +201,7 @@ def mixed(medium: Medium, inside: int, point: Vec) -> Local:
         elif field.kind == HAZE:
             departure, rise = _haze(field, offset)
         elif field.kind == QUADRATIC:
-            local = quadratic(field, point)
+            local = _quadratic(field, radial_part(field, offset))
             departure, rise = local.n - 1.0, scale(1.0 / local.n, local.pull)
         else:
             r = math.sqrt(dot(offset, offset))
@@ -213,7 +216,8 @@ def mixed(medium: Medium, inside: int, point: Vec) -> Local:
 def lone_quadratic(medium: Medium, inside: int) -> int:
     """The field that alone makes the medium, if n² needs no square root there; else -1."""
     for index in range(len(medium.fields) - 1):
-        if inside == 1 << index and medium.fields[index].kind == QUADRATIC:
+        field = medium.fields[index]
+        if inside == 1 << index and field.kind == QUADRATIC and not field.axial:
             return index if medium.ambient == 1.0 else -1
     return -1
 
@@ -221,5 +225,6 @@ def lone_quadratic(medium: Medium, inside: int) -> int:
 @step
 def sample(medium: Medium, inside: int, lone: int, point: Vec) -> Local:
     if lone >= 0:
-        return quadratic(medium.fields[lone], point)
+        field = medium.fields[np.uint64(lone)]
+        return _quadratic(field, sub(point, vec(field.center)))
     return mixed(medium, inside, point)

@@ -5,13 +5,12 @@ sixth order from five new samples, with a fourth-order estimate of the error. Op
 length are the integrals of n² and n, and take the weights of the velocity.
 """
 
-import math
 from typing import NamedTuple
 
 from pilotlab.core.jit import step
-from pilotlab.film.trace.curve import Curve, quintic, value
+from pilotlab.film.trace.curve import Curve, point_at, quintic
 from pilotlab.film.trace.fields import Local, Medium, sample
-from pilotlab.film.trace.vectors import Vec, along, dot, scale
+from pilotlab.film.trace.vectors import Vec, along, dot, fma, scale, unit
 
 Five = tuple[float, float, float, float, float]
 
@@ -22,6 +21,7 @@ _ROUGH_POSITION = (1349 / 157500, 7873 / 50000, 192199 / 900000, 521683 / 210000
 _ROUGH_VELOCITY = (1349 / 157500, 7873 / 45000, 27457 / 90000, 521683 / 630000, -2 / 5)
 _POSITION_ERROR = tuple(a - b for a, b in zip(_POSITION, _ROUGH_POSITION, strict=True))
 _VELOCITY_ERROR = tuple(a - b for a, b in zip(_VELOCITY, _ROUGH_VELOCITY, strict=True))
+_GAUSS = ((0.5 - 0.15**0.5, 5 / 18), (0.5, 8 / 18), (0.5 + 0.15**0.5, 5 / 18))
 
 
 class State(NamedTuple):
@@ -34,7 +34,7 @@ class State(NamedTuple):
 
 @step
 def _weigh(w: tuple[float, ...], f: Five) -> float:
-    return w[0] * f[0] + w[1] * f[1] + w[2] * f[2] + w[3] * f[3] + w[4] * f[4]
+    return float(fma(w[4], f[4], fma(w[3], f[3], fma(w[2], f[2], fma(w[1], f[1], w[0] * f[0])))))
 
 
 @step
@@ -45,7 +45,7 @@ def _weigh_pulls(w: tuple[float, ...], f: tuple[Vec, Vec, Vec, Vec, Vec]) -> Vec
 
 @step
 def advance(medium: Medium, inside: int, lone: int, start: State, h: float) -> tuple[State, float]:
-    """The state after a step of h, and the estimated error in radians."""
+    """The state after a step of h, and the square of the estimated error in radians."""
     x, v, a, hh = start.position, start.velocity, start.local, h * h
     at = along(along(x, 0.1 * h, v), hh * (1 / 200), a.pull)
     b = sample(medium, inside, lone, at)
@@ -66,8 +66,15 @@ def advance(medium: Medium, inside: int, lone: int, start: State, h: float) -> t
     length = start.length + h * (_weigh(_VELOCITY, (a.n, b.n, c.n, d.n, e.n)) + _LAST * f.n)
     # An error in position counts as the angle that it spans over the step.
     drift, turn = _weigh_pulls(_POSITION_ERROR, pulls), _weigh_pulls(_VELOCITY_ERROR, pulls)
-    error = h * math.sqrt((dot(drift, drift) + dot(turn, turn)) / a.square)
+    error = (dot(drift, drift) + dot(turn, turn)) * (hh / a.square)
     return State(position, velocity, f, optical_path, length), error
+
+
+@step
+def at_true_speed(state: State) -> State:
+    """With |x'| = n again. A small drift would bend a ray wrongly wherever n becomes small."""
+    position, velocity, local, optical_path, length = state
+    return State(position, scale(local.n, unit(velocity)), local, optical_path, length)
 
 
 @step
@@ -82,12 +89,16 @@ def curve_of(start: State, end: State, h: float) -> Curve:
 
 
 @step
-def paths_at(start: State, end: State, h: float, s: float) -> tuple[float, float]:
-    """The optical path and the length at the share s of a step."""
-    a, b = start.local, end.local
-    rise, last_rise = dot(a.pull, start.velocity), dot(b.pull, end.velocity)
-    optical = quintic(
-        (start.optical_path, a.square, 2.0 * rise), (end.optical_path, b.square, 2.0 * last_rise), h
-    )
-    length = quintic((start.length, a.n, rise / a.n), (end.length, b.n, last_rise / b.n), h)
-    return value(optical, s), value(length, s)
+def part_way(
+    medium: Medium, inside: int, lone: int, start: State, curve: Curve, h: float, share: float
+) -> tuple[Vec, float, float]:
+    """The velocity, optical path and length at a share of a step.
+
+    Gauss's rule along the curve keeps the step's order, which the curve's own slope would lose.
+    """
+    velocity, optical_path, length = start.velocity, start.optical_path, start.length
+    for place, weight in _GAUSS:
+        local, dt = sample(medium, inside, lone, point_at(curve, place * share)), weight * share * h
+        velocity = along(velocity, dt, local.pull)
+        optical_path, length = optical_path + dt * local.square, length + dt * local.n
+    return velocity, optical_path, length

@@ -4,12 +4,11 @@ import math
 from typing import NamedTuple
 
 from pilotlab.core.jit import step
-from pilotlab.film.trace.curve import Curve, point_at, sag_bound, tangent_at
-from pilotlab.film.trace.fields import BLACK_HOLE, Medium, lone_quadratic, mixed, sample
+from pilotlab.film.trace.curve import Curve, point_at, sag_bound
+from pilotlab.film.trace.fields import BLACK_HOLE, Medium, lone_quadratic, sample
 from pilotlab.film.trace.geometry import NOTHING, Geometry, first_hit, first_hit_on_curve, is_near
-from pilotlab.film.trace.integrator import State, advance, curve_of, paths_at
+from pilotlab.film.trace.integrator import State, advance, at_true_speed, curve_of, part_way
 from pilotlab.film.trace.regions import (
-    NEAR_END,
     NEVER,
     containing,
     crossing,
@@ -33,7 +32,10 @@ from pilotlab.film.trace.vectors import (
 )
 
 HIT, ESCAPED, CAPTURED, OUT_OF_STEPS, BAD_INDEX, AT_EDGE = range(6)
-_JUST_PAST = 1.0 + 0.25 * NEAR_END
+_NEAR_END = 0.02  # of a step; one that meets an edge elsewhere may be retaken, to end just past it
+_JUST_PAST = 1.0 + 0.25 * _NEAR_END
+_SEAMLESS = 1e-14  # a jump in the index that is only rounding
+_GRAZING = 0.3  # the cosine of the angle of incidence
 
 
 class Ray(NamedTuple):
@@ -66,6 +68,9 @@ def _controls(fields: Table, inside: int, state: State) -> tuple[float, float, f
                 climb = abs(dot(state.velocity, vec(field.axis))) / state.local.n
                 reach /= most(climb, field.flatness)
             elif field.is_box:
+                (x, y, z), per_length = state.velocity, vec(field.per_length)
+                cells = (x * per_length[0], y * per_length[1], z * per_length[2])
+                reach *= state.local.n / math.sqrt(dot(cells, cells))
                 left = span(field, state.position, state.velocity)[1] * state.local.n
                 reach = clamp(_JUST_PAST * left, 0.1 * reach, reach)
             longest = least(longest, reach)
@@ -74,67 +79,105 @@ def _controls(fields: Table, inside: int, state: State) -> tuple[float, float, f
 
 
 @step
-def _first_edge(
-    fields: Table, inside: int, start: State, end: State, curve: Curve
-) -> tuple[float, int]:
+def _resize(load: float) -> float:
+    """The next step over this one, from the square of the error over the error allowed."""
+    # The eighth root stands in for the tenth, at a fraction of the cost.
+    return clamp(0.85 / math.sqrt(math.sqrt(math.sqrt(load))), 0.2, 4.0)
+
+
+@step
+def _side(fields: Table, inside: int, index: int) -> float:
+    return 1.0 if inside >> index & 1 or index == len(fields) - 1 else -1.0
+
+
+@step
+def _edges_near(fields: Table, inside: int, start: State, end: State) -> int:
+    """A bit for each edge that a step has crossed, or has come towards and turned from."""
+    near = 0
+    for index in range(len(fields)):
+        side = _side(fields, inside, index)
+        excess, normal = outside(fields[index], end.position)
+        if side * excess > 0.0 or (
+            side * dot(normal, end.velocity) < 0.0
+            and side * dot(outside(fields[index], start.position)[1], start.velocity) > 0.0
+        ):
+            near |= 1 << index
+    return near
+
+
+@step
+def _first_edge(fields: Table, inside: int, near: int, curve: Curve) -> tuple[float, int]:
     share, edge = NEVER, NOTHING
     for index in range(len(fields)):
-        side = 1.0 if inside >> index & 1 or index == len(fields) - 1 else -1.0
-        distance, normal = outside(fields[index], end.position)
-        # A ray that crossed and came back ends near the edge, and moving away from it.
-        if side * distance > 0.0 or (
-            abs(distance) < end.length - start.length and side * dot(normal, end.velocity) < 0.0
-        ):
-            found = crossing(fields[index], side, curve)
+        if near >> index & 1:
+            found = crossing(fields[index], _side(fields, inside, index), curve)
             if found < share:
                 share, edge = found, index
     return share, edge
 
 
 @step
+def _care(fields: Table, ray: Ray) -> float:
+    """A ray that grazes into a ball will graze out, where an error in its path counts for more."""
+    if ray.met == NOTHING or fields[ray.met].is_box or fields[ray.met].top < FAR:
+        return 1.0
+    cosine = dot(outside(fields[ray.met], ray.position)[1], unit(ray.velocity))
+    return 1.0 if abs(cosine) > _GRAZING else most(abs(cosine) / _GRAZING, 1e-3)
+
+
+@step
 def _bend(medium: Medium, geometry: Geometry, inside: int, ray: Ray, max_steps: int) -> Ray:
     """Step through one set of fields, until the ray ends or reaches an edge."""
-    lone = lone_quadratic(medium, inside)
+    lone, care = lone_quadratic(medium, inside), _care(medium.fields, ray)
     local = sample(medium, inside, lone, ray.position)
     state = State(ray.position, ray.velocity, local, ray.optical_path, ray.length)
-    status, steps, has_candidate, h = OUT_OF_STEPS, ray.steps, ray.has_candidate, FAR
+    status, steps, has_candidate = OUT_OF_STEPS, ray.steps, ray.has_candidate
+    h = longest = allowance = flat = FAR
     while steps < max_steps:
-        longest, allowance, flat = _controls(medium.fields, inside, state)
-        if not longest > 0.0:
-            status = CAPTURED if state.local.n > 0.0 else BAD_INDEX
-            break
+        if lone < 0 or steps == ray.steps:  # a quadratic is alike throughout
+            longest, allowance, flat = _controls(medium.fields, inside, state)
+            if not longest > 0.0:
+                status = CAPTURED if state.local.n > 0.0 else BAD_INDEX
+                break
         steps, h = steps + 1, least(h, longest)
-        end, error = advance(medium, inside, lone, state, h)
-        # The fourth root stands in for the fifth, at a fraction of the cost.
-        factor = clamp(0.85 * math.sqrt(math.sqrt(allowance / error)), 0.2, 4.0)
-        if not error <= allowance:
-            h *= factor
+        end, error_square = advance(medium, inside, lone, state, h)
+        load = error_square / (care * allowance) ** 2
+        if not load <= 1.0:
+            h *= _resize(load)
             continue
-        curve = curve_of(state, end, h)
-        share, met = _first_edge(medium.fields, inside, state, end, curve)
-        if NEAR_END < share < 1.0 - NEAR_END:
-            h *= share * _JUST_PAST
-            continue
-        position, ending = end.position, AT_EDGE
-        if met != NOTHING:
-            position = point_at(curve, share)
-        if len(geometry.shapes):
-            sag = sag_bound(curve)
-            if not has_candidate:
-                has_candidate = is_near(
-                    geometry, geometry.object_root, state.position, position, sag
+        near = _edges_near(medium.fields, inside, state, end)
+        if near or len(geometry.shapes):
+            curve = curve_of(state, end, h)
+            share, met = _first_edge(medium.fields, inside, near, curve)
+            # The curve is least exact in its middle, and a grid is not smooth past its faces.
+            if _NEAR_END < share < 1.0 - _NEAR_END and (care < 1.0 or medium.fields[met].is_box):
+                h *= share * _JUST_PAST
+                continue
+            position, ending = end.position, AT_EDGE
+            if met != NOTHING:
+                position = point_at(curve, share)
+            if len(geometry.shapes):
+                sag = sag_bound(curve)
+                if not has_candidate:
+                    has_candidate = is_near(
+                        geometry, geometry.object_root, state.position, position, sag
+                    )
+                if has_candidate:
+                    # A little past an edge, so that a surface which lies on it is hit.
+                    stop = least(share + 1e-7, 1.0)
+                    stop, shape, spot = first_hit_on_curve(geometry, curve, stop, sag, flat)
+                    if shape != NOTHING:
+                        share, met, position, ending = stop, shape, spot, HIT
+            if met != NOTHING:
+                velocity, optical_path, length = part_way(
+                    medium, inside, lone, state, curve, h, share
                 )
-            if has_candidate:
-                # A little past an edge, so that a surface which lies on it is hit.
-                stop = least(share + 1e-7, 1.0)
-                stop, shape, spot = first_hit_on_curve(geometry, curve, stop, sag, flat)
-                if shape != NOTHING:
-                    share, met, position, ending = stop, shape, spot, HIT
-        if met != NOTHING:
-            optical_path, length = paths_at(state, end, h, share)
-            velocity = scale(1.0 / h, tangent_at(curve, share))
-            return Ray(ending, met, position, velocity, optical_path, length, steps, has_candidate)
-        state, h = end, h * factor
+                return Ray(
+                    ending, met, position, velocity, optical_path, length, steps, has_candidate
+                )
+        state = end if lone >= 0 else at_true_speed(end)
+        if h < longest or lone < 0:
+            h *= _resize(load)
     position, velocity, _, optical_path, length = state
     return Ray(status, NOTHING, position, velocity, optical_path, length, steps, has_candidate)
 
@@ -159,7 +202,11 @@ def _fly(medium: Medium, geometry: Geometry, ray: Ray) -> Ray:
 
 @step
 def _index(medium: Medium, inside: int, point: Vec) -> float:
-    return mixed(medium, inside, point).n if inside else medium.ambient
+    return (
+        sample(medium, inside, lone_quadratic(medium, inside), point).n
+        if inside
+        else medium.ambient
+    )
 
 
 @step
@@ -174,6 +221,8 @@ def _refract(medium: Medium, inside: int, ray: Ray) -> tuple[int, Vec, float]:
     here, there = _index(medium, inside, ray.position), _index(medium, beyond, ray.position)
     speed = dot(ray.velocity, onward)
     square = speed * speed + (there - here) * (there + here)
+    if abs(there - here) < _SEAMLESS:
+        return beyond, ray.velocity, there
     if square < 0.0:
         return inside, along(ray.velocity, -abs(speed) - speed, onward), there
     return beyond, along(ray.velocity, math.sqrt(square) - speed, onward), there

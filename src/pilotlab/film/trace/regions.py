@@ -1,10 +1,8 @@
 """Where fields begin and end. Every region is convex."""
 
-import math
-
 from pilotlab.core.jit import kernel, routine, step
 from pilotlab.film.trace.curve import Curve, point_at, tangent_at
-from pilotlab.film.trace.fields import Floats, Medium, mixed
+from pilotlab.film.trace.fields import Floats, Medium, mixed, radial_part
 from pilotlab.film.trace.vectors import (
     FAR,
     Record,
@@ -24,23 +22,24 @@ from pilotlab.film.trace.vectors import (
 )
 
 NEVER = 2.0  # as a share of a step
-# The quintic is as exact as the step only this near its ends. A step that meets an edge
-# anywhere else is taken again, to end just past it.
-NEAR_END = 0.02
 
 
 @step
 def outside(field: Record, point: Vec) -> tuple[float, Vec]:
-    """At most the distance to the region's edge, negative inside, and the edge's normal."""
+    """A convex function that is negative inside the region, and its gradient.
+
+    Near the edge they are the distance and the normal.
+    """
     if field.is_box:
         return outside_box(vec(field.low), vec(field.high), point)
     offset, axis = sub(point, vec(field.center)), vec(field.axis)
     height = dot(offset, axis)
-    radial = along(offset, -height, axis) if field.axial else offset
-    r = math.sqrt(dot(radial, radial))
+    radial = radial_part(field, offset)
+    normal = scale(1.0 / field.radius, radial)
+    beyond = 0.5 * (dot(radial, normal) - field.radius)
     above, below = height - field.top, field.bottom - height
-    if r - field.radius >= most(above, below):
-        return r - field.radius, scale(1.0 / most(r, 1e-100), radial)
+    if field.top >= FAR or beyond >= most(above, below):
+        return beyond, normal
     return most(above, below), scale(1.0 if above > below else -1.0, axis)
 
 
@@ -94,10 +93,7 @@ def _excess(field: Record, side: float, curve: Curve, s: float) -> tuple[float, 
 
 @routine
 def crossing(field: Record, side: float, curve: Curve) -> float:
-    """The share of a step at which it leaves (side 1) or enters (side -1) a region, or NEVER.
-
-    The answer is rough unless it is near one of the step's ends.
-    """
+    """The share of a step at which it leaves (side 1) or enters (side -1) a region, or NEVER."""
     low, high = 0.0, 1.0
     excess, slope = _excess(field, side, curve, high)
     if excess <= 0.0:
@@ -121,7 +117,7 @@ def crossing(field: Record, side: float, curve: Curve) -> float:
         s -= change
         if slope <= 0.0 or not low <= s <= high:
             s = 0.5 * (low + high)
-        elif abs(change) < (0.02 * s if NEAR_END < s < 1.0 - NEAR_END else 1e-7):
+        elif abs(change) < 1e-5:
             break
         excess, slope = _excess(field, side, curve, s)
         if excess > 0.0:

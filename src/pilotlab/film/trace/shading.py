@@ -125,8 +125,9 @@ def surface_color(shape: Record, material: Record, point: Vec, footprint: float)
     if material.fades:
         share = (math.sqrt(dot(offset, offset)) - shape.c[0]) / (shape.c[1] - shape.c[0])
         rest = 1.0 - clamp(share, 0.0, 1.0)
-        streaks = 0.8 + 0.1 * (math.sin(47.0 * share) + math.sin(113.0 * share))
-        return scale(streaks, _mix(vec(material.other_color), rest * rest * rest, color))
+        rings = 0.9 + 0.05 * (math.sin(47.0 * share) + math.sin(113.0 * share))
+        color = _mix(vec(material.other_color), rest * rest * rest, color)
+        return scale(rings * clamp(2.5 * rest, 0.0, 1.0), color)
     if not material.checks:
         return color
     blur = clamp(footprint * material.checks, 1e-6, FAR)

@@ -3,6 +3,10 @@
 import math
 from typing import Any
 
+from llvmlite import ir  # type: ignore[import-untyped]
+from numba import float64
+from numba.extending import intrinsic
+
 from pilotlab.core.jit import step
 
 Vec = tuple[float, float, float]
@@ -11,6 +15,19 @@ Table = Any  # a structured array
 
 FAR = 1e30  # stands for infinity where a product or a difference must not become NaN
 ZERO = (0.0, 0.0, 0.0)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def fma(context: Any, a: Any, b: Any, c: Any) -> Any:
+    """a b + c, in one instruction where the processor has it. A film repeats on one machine."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        types = [value.type for value in values]
+        function_type = ir.FunctionType(types[0], types)
+        fused = builder.module.declare_intrinsic("llvm.fmuladd", types[:1], function_type)
+        return builder.call(fused, values)
+
+    return float64(float64, float64, float64), emit
 
 
 @step
@@ -30,12 +47,16 @@ def scale(factor: float, a: Vec) -> Vec:
 
 @step
 def along(start: Vec, amount: float, way: Vec) -> Vec:
-    return (start[0] + amount * way[0], start[1] + amount * way[1], start[2] + amount * way[2])
+    return (
+        fma(amount, way[0], start[0]),
+        fma(amount, way[1], start[1]),
+        fma(amount, way[2], start[2]),
+    )
 
 
 @step
 def dot(a: Vec, b: Vec) -> float:
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+    return float(fma(a[2], b[2], fma(a[1], b[1], a[0] * b[0])))
 
 
 @step
@@ -45,7 +66,7 @@ def cross(a: Vec, b: Vec) -> Vec:
 
 @step
 def unit(a: Vec) -> Vec:
-    factor = 1.0 / math.sqrt(a[0] * a[0] + a[1] * a[1] + a[2] * a[2] + 1e-300)
+    factor = 1.0 / math.sqrt(dot(a, a) + 1e-300)
     return (factor * a[0], factor * a[1], factor * a[2])
 
 
