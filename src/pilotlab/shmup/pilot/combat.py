@@ -5,11 +5,11 @@ from typing import Annotated
 from pilotlab.core.jit import routine, step
 from pilotlab.core.structs import Table
 from pilotlab.shmup.pilot.decision import Verdict
-from pilotlab.shmup.pilot.missiles import Flight, remove
+from pilotlab.shmup.pilot.missiles import Flight, least_missile_gap, missile_gap, remove
 from pilotlab.shmup.pilot.prediction.clearance import NOBODY, Query, Scene
-from pilotlab.shmup.pilot.prediction.field import GROUPS, entries, gap_to, least_gap
+from pilotlab.shmup.pilot.prediction.field import GROUPS, least_gap, member_gap
+from pilotlab.shmup.pilot.prediction.lanes import Probe
 from pilotlab.shmup.rules.bodies import is_part
-from pilotlab.shmup.rules.collision import box_gap
 from pilotlab.shmup.rules.observation import MAX_BODIES, Body, Kind, Row, Setup
 from pilotlab.shmup.rules.terrain import break_tiles, is_blocked
 
@@ -77,16 +77,13 @@ def body_in_the_way(
 ) -> int:
     """The index of the oldest independent body that a bolt hits."""
     field, oldest = scene.field, MAX_BODIES
-    left, right = bolt.x - setup.half_width, bolt.x + setup.half_width
     for group in range(GROUPS):
-        y = bolt.y - query.correction * group
-        top, bottom = y - setup.bolt_half_height, y + setup.bolt_half_height
-        if least_gap(field, frame, group, (left, top, right, bottom)) >= 0:
+        probe = _bolt_box(setup, bolt, query.correction * group)
+        if least_gap(field, frame, group, probe) >= 0:
             continue
-        first, end = entries(field, frame, group)
-        for entry in range(first, end):
-            index = field.owners[entry]
-            hit = gap_to(field.boxes[entry], left, top, right, bottom) < 0
+        for member in range(field.counts[group]):
+            index = field.members[group][member]
+            hit = member_gap(field, frame, group, member, probe) < 0
             if hit and combat.health[index] != 0 and not scene.destroyed[index]:
                 oldest = min(oldest, index)
     return oldest if oldest < MAX_BODIES else NOBODY
@@ -96,13 +93,12 @@ def body_in_the_way(
 def homer_in_the_way(flight: Flight, setup: Setup, bolt: Bolt, older_than: int) -> int:
     """The oldest one hit, if its id is below `older_than`. Those yet to be fired come last."""
     oldest, oldest_id = NOBODY, older_than
-    for number in range(flight.count):
+    probe = _bolt_box(setup, bolt, 0)
+    for number in range(flight.count if least_missile_gap(flight, probe) < 0 else 0):
         homer = flight.missiles[number]
         rank = homer.id if homer.id else 2**31
-        if homer.health != 0 and rank < oldest_id:
-            x, y = bolt.x - homer.x, bolt.y - homer.y
-            if box_gap(homer, x, y, setup.half_width, setup.bolt_half_height) < 0:
-                oldest, oldest_id = number, rank
+        if homer.health != 0 and rank < oldest_id and missile_gap(flight, number, probe) < 0:
+            oldest, oldest_id = number, rank
     return oldest
 
 
@@ -130,3 +126,9 @@ def harm_body(
             parent = scene.forecast.tracks[later].parent
             if parent >= 0 and is_part(bodies[later]) and scene.destroyed[parent]:
                 scene.destroyed[later] = True
+
+
+@step
+def _bolt_box(setup: Setup, bolt: Bolt, correction: int) -> Probe:
+    y, half_width, half_height = bolt.y - correction, setup.half_width, setup.bolt_half_height
+    return bolt.x - half_width, y - half_height, bolt.x + half_width, y + half_height

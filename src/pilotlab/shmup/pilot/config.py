@@ -10,7 +10,7 @@ ReusePart = Literal["formations", "bounds", "tapes", "increments", "clearance"]
 REUSE_PARTS: tuple[ReusePart, ...] = get_args(ReusePart)
 
 _RANGES = {
-    "horizon": (8, 72),
+    "horizon": (8, 80),
     "patience": (1, 1000),
     "min_maneuvers": (1, 100_000),
     "budget": (1, 10_000_000),
@@ -23,11 +23,11 @@ class PlannerConfig(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fi
     prediction_reuse: bool = True
     without: tuple[ReusePart, ...] = ()  # parts of the reuse to turn off
     horizon: int = 48  # frames in a maneuver, the pending input's frame included
-    patience: int = 10  # frames that a verified plan is kept before a better one is sought
-    min_maneuvers: int = 32  # a search ends after these, once one of them is safe
+    patience: int = 24  # frames that a verified plan is kept before a better one is sought
+    min_maneuvers: int = 6  # a search ends after these variations, once one is safe
     budget: int = 12_000  # simulated frames, after which a search ends regardless
     hold_frames: int = 1  # the move may change only on every so-many-th frame
-    comfort_px: int = 20  # more clearance than this is worth nothing
+    comfort_px: int = 28  # more clearance than this is worth nothing
 
     def __post_init__(self) -> None:
         for name, (low, high) in _RANGES.items():

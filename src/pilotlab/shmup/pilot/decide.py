@@ -4,17 +4,18 @@ from enum import IntEnum
 from typing import Annotated
 
 from pilotlab.core.jit import kernel, step
-from pilotlab.core.struct_memory import clear
+from pilotlab.core.struct_memory import clear, copy_into
 from pilotlab.core.structs import Table
-from pilotlab.shmup.pilot.decision import FRAMES, Decision, Stage
+from pilotlab.shmup.pilot.decision import FRAMES, Decision, Maneuver, Stage, Verdict
 from pilotlab.shmup.pilot.missions import NO_TARGET, choose_goal, purchase
 from pilotlab.shmup.pilot.navigation import update_chart
-from pilotlab.shmup.pilot.prediction.forecast import foresee
+from pilotlab.shmup.pilot.prediction.forecast import Forecast, foresee
 from pilotlab.shmup.pilot.search import Search, improve, is_safe
 from pilotlab.shmup.pilot.validation import NO_LIMIT, STEER, Trial, set_scene, validate
 from pilotlab.shmup.rules.observation import BUY, Body, Observation, Row, Status
 
 _COMBAT_SHARE = 3  # of the budget, one part in so many
+_URGENT_FRAMES = 20
 
 
 class Step(IntEnum):
@@ -34,8 +35,9 @@ class Memory:
 
     run: int
     frame: int
-    age: int  # frames since the last search
+    age: int  # frames since the last wide search
     target: int  # an id
+    fighting: int  # the plan counts on what the ship destroys
     frames: int  # of the plan; 0 for none
     inputs: Annotated[Table[int], FRAMES]
 
@@ -43,6 +45,8 @@ class Memory:
 class Mind:
     decision: Decision
     memory: Memory
+    stale: int  # the plan is due for a wider search than a repair
+    fallback: Maneuver
     search: Search
     trial: Trial
 
@@ -87,10 +91,11 @@ def _check_retained(mind: Mind, observation: Observation) -> None:
     decision.mission = goal.mission
     decision.target = 0 if goal.target == NO_TARGET else observation.bodies[goal.target].id
     retained = _recall(mind, observation.status[0])
+    memory.fighting &= retained
     _judge(mind, observation)
     patience = mind.trial.scene.forecast.settings.patience
-    fresh = retained and memory.age < patience and memory.target == decision.target
-    keep = fresh and is_safe(decision.maneuver.verdict)
+    mind.stale = not retained or memory.age >= patience or memory.target != decision.target
+    keep = is_safe(decision.maneuver.verdict) and not mind.stale
     decision.stage, mind.search.tried = Stage.RETAINED if keep else Stage.SEARCH, 1
 
 
@@ -99,10 +104,11 @@ def _search_if_needed(mind: Mind, observation: Observation) -> None:
     decision = mind.decision
     if decision.stage != Stage.RETAINED:
         decision.stage = _replan(mind, observation)
+        mind.memory.fighting = decision.stage == Stage.COMBAT
         _judge(mind, observation)
         if not decision.maneuver.verdict.verified:
             decision.stage = Stage.EVASION
-        mind.memory.age = 0
+        mind.memory.age *= not mind.stale
 
 
 @step
@@ -121,28 +127,38 @@ def _recall(mind: Mind, status: Status) -> bool:
 
 @step
 def _judge(mind: Mind, observation: Observation) -> None:
-    """With combat, so that the verdict credits what the ship destroys."""
-    validate(mind.trial, observation, mind.decision.maneuver, _is_armed(observation), NO_LIMIT)
+    """With combat where the mission or the plan depends on it."""
+    goal = mind.trial.goal
+    fighting = mind.memory.fighting or goal.breaching or goal.shooting
+    plan = mind.decision.maneuver
+    validate(mind.trial, observation, plan, fighting != 0 and _is_armed(observation), NO_LIMIT)
 
 
 @step
 def _replan(mind: Mind, observation: Observation) -> int:
     """A plan that is safe with every enemy alive is better than one that counts on its aim."""
-    trial, plan = mind.trial, mind.decision.maneuver
-    budget = trial.scene.forecast.settings.budget
-    armed = _is_armed(observation)
+    trial, plan, search = mind.trial, mind.decision.maneuver, mind.search
+    armed, wide = _is_armed(observation), mind.stale != 0
     fighting = armed and trial.goal.breaching != 0
+    budget = _budget(trial.scene.forecast, plan.verdict)
     held_back = budget // _COMBAT_SHARE if armed and not fighting else 0
     was_safe = is_safe(plan.verdict)
-    for frame in range(trial.scene.forecast.span):
-        mind.memory.inputs[frame] = plan.inputs[frame]
-    improve(mind.search, trial, observation, plan, fighting, budget - held_back)
+    copy_into(mind.fallback, plan)
+    improve(search, trial, observation, plan, fighting, wide, budget - held_back)
     if is_safe(plan.verdict) or held_back == 0:
         return Stage.SEARCH.value
-    for frame in range(trial.scene.forecast.span if was_safe else 0):
-        plan.inputs[frame] = mind.memory.inputs[frame]
-    improve(mind.search, trial, observation, plan, armed, held_back)
+    if was_safe:
+        copy_into(plan, mind.fallback)
+    improve(search, trial, observation, plan, armed, False, held_back)
     return Stage.COMBAT.value
+
+
+@step
+def _budget(forecast: Forecast, verdict: Verdict) -> int:
+    """Trouble that is far off gets a share, since the coming frames will search again."""
+    trouble = verdict.contact_frame if verdict.contact_frame else forecast.span
+    ahead = max(trouble - forecast.delay, _URGENT_FRAMES)
+    return forecast.settings.budget * _URGENT_FRAMES**2 // ahead**2
 
 
 @step

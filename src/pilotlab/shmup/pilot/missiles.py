@@ -6,11 +6,12 @@ from pilotlab.core.jit import routine, step
 from pilotlab.core.struct_memory import copy_into
 from pilotlab.core.structs import Table
 from pilotlab.shmup.pilot.decision import FRAMES
-from pilotlab.shmup.pilot.prediction.clearance import NOBODY, Query
+from pilotlab.shmup.pilot.prediction.clearance import NOBODY, Query, hull_box
 from pilotlab.shmup.pilot.prediction.field import is_missile
 from pilotlab.shmup.pilot.prediction.forecast import Forecast
+from pilotlab.shmup.pilot.prediction.lanes import FAR, NO_GAP, Probe, gap_to, padded
 from pilotlab.shmup.rules.bodies import (
-    expires,
+    HOMING_PERIOD,
     fragment_count,
     launch,
     on_screen,
@@ -19,11 +20,11 @@ from pilotlab.shmup.rules.bodies import (
     tick_gun,
 )
 from pilotlab.shmup.rules.collision import hull_gap
-from pilotlab.shmup.rules.fixed import ONE
-from pilotlab.shmup.rules.observation import MAX_BODIES, Body, Gun, Kind, Motion, Setup, Ship
+from pilotlab.shmup.rules.fixed import wrap
+from pilotlab.shmup.rules.observation import MAX_BODIES, Body, Gun, Motion, Setup, Ship
 
 _MAX_FIRINGS = FRAMES * MAX_BODIES
-_OUT_OF_PLAY = 32 * ONE
+_ROOM = MAX_BODIES + 16  # a little over, so that the columns do not share cache sets
 
 
 class Arsenal:
@@ -38,10 +39,21 @@ class Arsenal:
 
 
 class Flight:
-    """The missiles of the maneuver in hand. One yet to be fired has its source's id as its link."""
+    """The missiles of the maneuver in hand. They fly straight until they are due to turn or end."""
 
     count: int
-    missiles: Annotated[Table[Body], MAX_BODIES]
+    next_due: int
+    plain: int  # as for a Field
+    left: Annotated[Table[int], _ROOM]  # FAR for one that is gone
+    top: Annotated[Table[int], _ROOM]
+    width: Annotated[Table[int], _ROOM]
+    height: Annotated[Table[int], _ROOM]
+    vx: Annotated[Table[int], _ROOM]
+    vy: Annotated[Table[int], _ROOM]
+    rides: Annotated[Table[int], _ROOM]
+    due: Annotated[Table[int], _ROOM]
+    as_of: Annotated[Table[int], _ROOM]  # the frame for which the missile's age and life hold
+    missiles: Annotated[Table[Body], _ROOM]  # one yet to be fired has its source's id as its link
 
 
 @routine
@@ -68,64 +80,131 @@ def survey(arsenal: Arsenal, forecast: Forecast, bodies: Table[Body]) -> None:
 
 
 @step
-def take_off(flight: Flight, arsenal: Arsenal, bodies: Table[Body]) -> None:
-    flight.count = arsenal.observed_count
-    for number in range(flight.count):
+def take_off(flight: Flight, arsenal: Arsenal, setup: Setup, bodies: Table[Body]) -> None:
+    flight.count, flight.next_due = 0, FRAMES
+    flight.plain = not (setup.swept or setup.is_round)
+    for number in range(arsenal.observed_count):
         copy_into(flight.missiles[number], bodies[arsenal.observed[number]])
+        _admit(flight, 0, False)
 
 
 @step
-def fly_missiles(flight: Flight, setup: Setup, ship: Ship, scroll: int) -> None:
-    """Last to first, so that those added or moved on the way are not flown twice."""
-    for number in range(flight.count - 1, -1, -1):
-        missile = flight.missiles[number]
-        missile.age += 1
-        if missile.motion == Motion.HOMING:
-            steer_homer(missile, ship)
-        missile.x += missile.vx
-        missile.y += missile.vy + (scroll if missile.rides else 0)
-        if expires(missile):
-            _burst(flight, missile)
-            remove(flight, number)
-        elif missile.kind != Kind.SHELL and missile.motion != Motion.HOMING:
-            inside_x = -_OUT_OF_PLAY < missile.x < setup.width + _OUT_OF_PLAY
-            if not (inside_x and -_OUT_OF_PLAY < missile.y < setup.height + _OUT_OF_PLAY):
-                remove(flight, number)
+def fly_missiles(flight: Flight, ship: Ship, frame: int, scroll: int) -> None:
+    if frame >= flight.next_due:
+        _attend(flight, ship, frame)
+    for number in range(padded(flight.count)):
+        flight.left[number] += flight.vx[number]
+        flight.top[number] += flight.vy[number] + (scroll if flight.rides[number] else 0)
 
 
 @step
-def fire_gun(flight: Flight, setup: Setup, gunner: Body, x: int, y: int, ship: Ship) -> None:
+def fire_gun(
+    flight: Flight, setup: Setup, gunner: Body, x: int, y: int, ship: Ship, frame: int
+) -> None:
     if on_screen(setup, x, y) and flight.count < MAX_BODIES:
         launch(flight.missiles, flight.count, gunner.weapon, x, y, ship)
         flight.missiles[flight.count].link = gunner.id
-        flight.count += 1
+        _admit(flight, frame, False)
+
+
+@step
+def missile_gap(flight: Flight, number: int, probe: Probe) -> int:
+    left, top = flight.left[number], flight.top[number]
+    return gap_to(left, top, flight.width[number], flight.height[number], probe)
+
+
+@step
+def least_missile_gap(flight: Flight, probe: Probe) -> int:
+    least = wrap(NO_GAP)
+    for number in range(padded(flight.count)):
+        least = min(least, missile_gap(flight, number, probe))
+    return least
 
 
 @step
 def nearest_missile(flight: Flight, setup: Setup, query: Query, least: int) -> tuple[int, int]:
-    nearest = NOBODY
-    for number in range(flight.count):
-        missile = flight.missiles[number]
-        x, y = query.x - missile.x, query.y - missile.y
-        moved = missile.age > 0
-        before_x = query.before_x - missile.x + missile.vx * moved
-        before_y = query.before_y - missile.y + missile.vy * moved
-        gap = hull_gap(setup, missile, x, y, before_x, before_y)
-        if gap < least and missile.damage > 0:
-            least, nearest = gap, number
-    return least, nearest
+    """The lesser of `least` and the gaps, and the number of a missile that is touched."""
+    gap = least_missile_gap(flight, hull_box(setup, query, 0))
+    if flight.count == 0 or (gap >= 0 and flight.plain):
+        return min(gap, least), NOBODY
+    return _nearest(flight, setup, query, least)
 
 
 @step
 def remove(flight: Flight, number: int) -> None:
-    flight.count -= 1
-    if number != flight.count:
-        copy_into(flight.missiles[number], flight.missiles[flight.count])
+    flight.left[number], flight.due[number] = FAR, FRAMES
+    flight.width[number] = flight.vx[number] = 0
+
+
+@routine
+def _nearest(flight: Flight, setup: Setup, query: Query, least: int) -> tuple[int, int]:
+    nearest = NOBODY
+    for number in range(flight.count):
+        missile = _located(flight, number)
+        if missile.damage > 0 and flight.left[number] != FAR:
+            before_x = query.before_x - missile.x + missile.vx
+            before_y = query.before_y - missile.y + missile.vy
+            x, y = query.x - missile.x, query.y - missile.y
+            gap = hull_gap(setup, missile, x, y, before_x, before_y)
+            if gap < least:
+                least, nearest = gap, number
+    return least, nearest
+
+
+@routine
+def _admit(flight: Flight, frame: int, before_move: bool) -> None:
+    """Take up the missile after the last. It is to stand where it is at the end of `frame`."""
+    number = flight.count
+    for spare in range(number, padded(number + 1) if number == padded(number) else 0):
+        remove(flight, spare)
+    flight.count += 1
+    missile = flight.missiles[number]
+    flight.plain &= missile.damage > 0 and not missile.is_round
+    flight.left[number] = missile.x + missile.left - missile.vx * before_move
+    flight.top[number] = missile.y + missile.top - missile.vy * before_move
+    flight.width[number] = missile.right - missile.left
+    flight.height[number] = missile.bottom - missile.top
+    flight.vx[number], flight.vy[number] = missile.vx, missile.vy
+    flight.rides[number], flight.as_of[number] = missile.rides, frame
+    wait = 1 if missile.motion == Motion.HOMING else missile.life if missile.life > 0 else FRAMES
+    flight.due[number] = frame + min(wait, FRAMES)
+    flight.next_due = min(flight.next_due, flight.due[number])
+
+
+@routine
+def _attend(flight: Flight, ship: Ship, frame: int) -> None:
+    """Turn the homers and end the lives that are due, before the frame's move."""
+    flight.next_due = FRAMES
+    for number in range(flight.count):
+        if flight.due[number] == frame:
+            missile, passed = _located(flight, number), frame - flight.as_of[number]
+            missile.age += passed
+            flight.as_of[number], flight.due[number] = frame, FRAMES
+            if missile.motion == Motion.HOMING:
+                steer_homer(missile, ship)
+                flight.vx[number], flight.vy[number] = missile.vx, missile.vy
+                flight.due[number] = frame + HOMING_PERIOD - missile.age % HOMING_PERIOD
+            if missile.life > passed:
+                missile.life -= passed
+                flight.due[number] = min(flight.due[number], frame + missile.life)
+            elif missile.life > 0:
+                _burst(flight, missile, frame)
+                remove(flight, number)
+        flight.next_due = min(flight.next_due, flight.due[number])
 
 
 @step
-def _burst(flight: Flight, shell: Body) -> None:
+def _burst(flight: Flight, shell: Body, frame: int) -> None:
+    shell.x += shell.vx
+    shell.y += shell.vy
     for number in range(min(fragment_count(shell), MAX_BODIES - flight.count)):
         release_fragment(flight.missiles, flight.count, shell, number)
         flight.missiles[flight.count].link = shell.id if shell.id else shell.link
-        flight.count += 1
+        _admit(flight, frame, True)
+
+
+@step
+def _located(flight: Flight, number: int) -> Body:
+    missile = flight.missiles[number]
+    missile.x, missile.y = flight.left[number] - missile.left, flight.top[number] - missile.top
+    return missile

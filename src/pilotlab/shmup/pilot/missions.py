@@ -26,6 +26,7 @@ class Goal:
     mission: int
     target: int  # an index
     breaching: int  # there are tiles to break on the screen, so that combat changes the walls
+    shooting: int  # the target is to be destroyed
     pull_x: int
     pull_y: int
     home_x: int  # where the ship travels: high enough to be pushed back, low enough to see ahead
@@ -146,14 +147,14 @@ def _breakable_ahead(observation: Observation) -> int:
 def _set_points(goal: Goal, forecast: Forecast, status: Status) -> None:
     setup = status.setup
     goal.pull_x, goal.pull_y = DRIFT_PULL, HEIGHT_PULL
+    goal.shooting = goal.mission == Mission.BOSS or goal.mission == Mission.TURRET
     if goal.target == NO_TARGET:
         for frame in range(forecast.span + 1):
             goal.x[frame], goal.y[frame] = goal.home_x, goal.home_y
         return
     track = forecast.tracks[goal.target]
-    shooting = goal.mission == Mission.BOSS or goal.mission == Mission.TURRET
     lead = 0
-    if shooting:
+    if goal.shooting:
         goal.pull_x = _AIM_PULL
         lead = max(goal.home_y - track.y[0], 0) // max(setup.bolt_speed, ONE)
     else:
@@ -161,7 +162,7 @@ def _set_points(goal: Goal, forecast: Forecast, status: Status) -> None:
     for frame in range(forecast.span + 1):
         then = min(frame + lead, track.length - 1)
         goal.x[frame] = clamp(track.x[then], setup.min_x, setup.max_x)
-        if shooting:
+        if goal.shooting:
             goal.y[frame] = min(max(track.y[then] + _STAND_OFF, goal.home_y), setup.max_y)
         else:  # wait for it below the top third, where enemies enter
             goal.y[frame] = clamp(track.y[then], setup.height // 3, setup.max_y)

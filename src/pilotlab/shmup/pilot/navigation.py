@@ -14,7 +14,7 @@ from pilotlab.shmup.pilot.spans import SpanCache, Spans, spans_of
 from pilotlab.shmup.rules.fixed import FRACTION_BITS, ONE, clamp
 from pilotlab.shmup.rules.observation import MAX_COLUMNS, Row, Setup, Status
 
-ROWS_AHEAD = 96
+ROWS_AHEAD = 64
 SIDESTEP = 256  # the detour of one column, to be flown at once; later ones count for less
 DEAD_END = 1 << 14  # a detour or a loss from here up means that there is no way on
 

@@ -47,23 +47,24 @@ def improve(
     observation: Observation,
     plan: Maneuver,
     fighting: bool,
+    wide: bool,
     budget: int,
 ) -> None:
-    """Replace `plan` with the best maneuver found, which may be itself."""
+    """Replace `plan` with the best maneuver found, which may be itself. Only `wide` has a fan."""
     status, forecast = observation.status[0], trial.scene.forecast
     stop = forecast.work.simulated_frames + budget
     search.dice, search.rolls, search.elite_count = 2 * status.frame + fighting, 0, 0
-    number = 0
+    number, fan = 0, len(MOVES) + 1 if wide else 0
+    enough = fan + forecast.settings.min_maneuvers
     while number == 0 or forecast.work.simulated_frames < stop:
-        if number >= forecast.settings.min_maneuvers and is_safe(search.elite[0].verdict):
+        if number >= enough and is_safe(search.elite[0].verdict):
             break
-        if number == 0:
+        if number <= fan:
             copy_into(search.candidate, plan)
-        elif number <= len(MOVES) + 1:
-            copy_into(search.candidate, plan)
-            _fan(search.candidate, forecast, status, number - 2)
-        else:
+        if number > fan:
             _vary(search, forecast, status)
+        elif number > 0:
+            _fan(search.candidate, forecast, status, number - 2)
         validate(trial, observation, search.candidate, fighting, _limit(search))
         _rank(search)
         number += 1

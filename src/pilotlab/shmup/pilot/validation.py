@@ -98,7 +98,6 @@ def set_scene(trial: Trial, observation: Observation) -> None:
     scene.clearances.decision += 1
     lay_out(scene.field, scene.forecast, observation)
     survey(trial.arsenal, scene.forecast, bodies)
-    _mend_terrain(trial, observation.terrain)
     trial.pickup_count = 0
     for index in range(len(bodies)):
         if is_pickup(bodies[index]) and scene.forecast.tracks[index].selected:
@@ -113,7 +112,11 @@ def validate(
     """Fill in the verdict, or stop at a cost of `limit`. Only `fighting` destroys anything."""
     status, bodies = observation.status[0], observation.bodies
     setup, ship, camera, forecast = status.setup, trial.ship, trial.camera, trial.scene.forecast
-    terrain: Table[Row] = trial.terrain[: len(observation.terrain)]  # type: ignore[index,assignment]
+    terrain = observation.terrain
+    if fighting:
+        for row in range(len(terrain)):
+            copy_into(trial.terrain[row], terrain[row])
+        terrain = trial.terrain[: len(terrain)]  # type: ignore[index,assignment]
     verdict, inputs = maneuver.verdict, maneuver.inputs
     _begin(trial, observation, maneuver, fighting)
 
@@ -130,7 +133,7 @@ def validate(
         scroll = fly(setup, ship, camera, terrain, held)
         _place_hull(trial.query, setup, ship, status.camera.y - camera.y - forecast.shifts[frame])
         trial.path_x[frame - 1], trial.path_y[frame - 1] = ship.x, ship.y
-        fly_missiles(trial.flight, setup, ship, scroll)
+        fly_missiles(trial.flight, ship, frame, scroll)
         _fire_guns(trial, setup, bodies, frame)
         if fighting:
             _fight(trial, setup, bodies, terrain, frame, held, verdict)
@@ -151,8 +154,6 @@ def validate(
             inputs[later] = inputs[later - 1]
     verdict.verified = verdict.contact_frame == 0 and frame == forecast.span
     end_combat(trial.scene, len(bodies))
-    if verdict.tiles_broken:
-        _mend_terrain(trial, observation.terrain)
 
 
 @step
@@ -167,15 +168,9 @@ def _begin(trial: Trial, observation: Observation, maneuver: Maneuver, fighting:
         trial.collected[number] = False
     clear(maneuver.verdict)
     maneuver.verdict.clearance = trial.scene.forecast.settings.comfort
-    take_off(trial.flight, trial.arsenal, observation.bodies)
+    take_off(trial.flight, trial.arsenal, status.setup, observation.bodies)
     if fighting:
         begin_combat(trial.combat, observation.bodies)
-
-
-@step
-def _mend_terrain(trial: Trial, observed: Table[Row]) -> None:
-    for row in range(len(observed)):
-        copy_into(trial.terrain[row], observed[row])
 
 
 @step
@@ -216,7 +211,7 @@ def _fire_guns(trial: Trial, setup: Setup, bodies: Table[Body], frame: int) -> N
         if not trial.scene.destroyed[index]:
             track = trial.scene.forecast.tracks[index]
             y = track.y[frame] + trial.query.correction * track.rides
-            fire_gun(trial.flight, setup, bodies[index], track.x[frame], y, trial.ship)
+            fire_gun(trial.flight, setup, bodies[index], track.x[frame], y, trial.ship, frame)
 
 
 @routine

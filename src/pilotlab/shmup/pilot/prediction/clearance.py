@@ -6,8 +6,9 @@ from pilotlab.core.jit import routine, step
 from pilotlab.core.struct_memory import copy_into
 from pilotlab.core.structs import Table, Wide
 from pilotlab.shmup.pilot.decision import FRAMES
-from pilotlab.shmup.pilot.prediction.field import GROUPS, Field, entries, gap_to, least_gap
+from pilotlab.shmup.pilot.prediction.field import GROUPS, Field, gap_bound, least_gap
 from pilotlab.shmup.pilot.prediction.forecast import Forecast
+from pilotlab.shmup.pilot.prediction.lanes import Probe
 from pilotlab.shmup.rules.collision import hull_gap
 from pilotlab.shmup.rules.observation import MAX_BODIES, Body, Setup
 
@@ -73,10 +74,10 @@ def clearance(
     field = scene.field
     least, touched = query.incoming, NOBODY
     for group in range(GROUPS):
-        if field.counts[group][frame] == 0:
+        if field.counts[group] == 0:
             continue
         scene.forecast.work.group_queries += 1
-        gap = least_gap(field, frame, group, _hull_box(setup, query, group))
+        gap = least_gap(field, frame, group, hull_box(setup, query, group))
         if gap >= least:
             continue
         if gap >= 0 and field.plain and scene.casualties == 0:
@@ -99,18 +100,17 @@ def _nearest(
     least: int,
 ) -> tuple[int, int]:
     field, nearest = scene.field, NOBODY
-    left, top, right, bottom = _hull_box(setup, query, group)
+    probe = hull_box(setup, query, group)
     y, before_y = (
         query.y - query.correction * group,
         query.before_y - query.before_correction * group,
     )
-    first, end = entries(field, frame, group)
-    for entry in range(first, end):
-        if gap_to(field.boxes[entry], left, top, right, bottom) >= least:
+    for member in range(field.counts[group]):
+        if gap_bound(field, frame, group, member, probe) >= least:
             continue
-        index = field.owners[entry]
+        index = field.members[group][member]
         body, track = bodies[index], scene.forecast.tracks[index]
-        if body.damage > 0 and not scene.destroyed[index]:
+        if body.damage > 0 and frame < track.length and not scene.destroyed[index]:
             gap = hull_gap(
                 setup,
                 body,
@@ -125,7 +125,7 @@ def _nearest(
 
 
 @step
-def _hull_box(setup: Setup, query: Query, rides: int) -> tuple[int, int, int, int]:
+def hull_box(setup: Setup, query: Query, rides: int) -> Probe:
     y, before_y = (
         query.y - query.correction * rides,
         query.before_y - query.before_correction * rides,

@@ -10,7 +10,9 @@ from pilotlab.core.struct_memory import copy_into
 from pilotlab.core.structs import Table
 from pilotlab.shmup.pilot.decision import FRAMES, Work
 from pilotlab.shmup.pilot.prediction.increments import Increments, foresee_frame
+from pilotlab.shmup.pilot.prediction.lanes import unsigned
 from pilotlab.shmup.pilot.prediction.track import Track
+from pilotlab.shmup.rules.fixed import wrap
 from pilotlab.shmup.rules.observation import (
     MAX_BODIES,
     MAX_SCRIPT_WORDS,
@@ -171,10 +173,11 @@ def _window_changed(tapes: Tapes, script: Script, words: Table[int]) -> bool:
 
 @step
 def _differ(tapes: Tapes, words: Table[int], start: int, count: int) -> bool:
-    first = max(start, 0)
-    differences = 0
-    for at in range(first, first + count):
-        differences |= tapes.words[at] ^ words[at]
+    differences = wrap(0)
+    for at in range(count):
+        differences = wrap(
+            differences | tapes.words[unsigned(start + at)] ^ words[unsigned(start + at)]
+        )
     return differences != 0
 
 
