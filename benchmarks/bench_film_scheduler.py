@@ -2,6 +2,7 @@
 
 Ranking never makes a whole frame quicker. It brings a band's hits earlier, which `half` measures:
 the mean position, among 40 subtiles, at which a band has half its hits. Frame 0 is left out.
+`ranking` is its share of the frames' CPU time, and `changed` the pixels that differ at all.
 """
 
 import statistics
@@ -63,7 +64,7 @@ def mean(frames, field):
 
 
 def main():
-    print(f"{'':22}{'mode':12}  top 3   half  half/reorder  CPU/reorder  ranking  wrong pixels")
+    print(f"{'':22}{'mode':12}  top 3   half  half/reorder  CPU/reorder  ranking       changed")
     verdicts = []
     for name, scene in scenes().items():
         stage = Stage(scene)
@@ -73,7 +74,7 @@ def main():
         halves = {mode: mean(frames, "avg_hit50_ordinal") for mode, (frames, _) in runs.items()}
         for mode, (frames, cpu_s) in runs.items():
             pairs = zip(frames[1:], truth[1:], strict=True)
-            wrong = np.mean([(a.picture != b.picture).any(axis=2).mean() for a, b in pairs])
+            changed = np.mean([(a.picture != b.picture).any(axis=2).mean() for a, b in pairs])
             # A preview counts only the hits that it traced, so its figures would flatter it.
             early = (
                 f"{mean(frames, 'exec_top3_share'):7.3f}{halves[mode]:7.2f}"
@@ -81,7 +82,9 @@ def main():
             ) * (SCHEDULES[mode].budget is None)
             ranking = sum(frame.rank_cpu_s for frame in frames) / cpu_s
             label = name if mode == "off" else ""
-            print(f"{label:22}{mode:12}{early:28}{cpu_s / base_s:13.2f}{ranking:9.2%}{wrong:14.1%}")
+            print(
+                f"{label:22}{mode:12}{early:28}{cpu_s / base_s:13.2f}{ranking:9.2%}{changed:14.1%}"
+            )
         if halves["off"] < 1.5 * halves["reorder"]:
             verdicts.append(f"Ranking gains less than 1.5 times on: {name}")
         if halves["priors"] > 1.02 * halves["reorder"]:

@@ -239,7 +239,7 @@ def test_a_fields_gradient_is_that_of_its_index(field):
         lambda point: indices_at(scene.medium, point)[0], *ray, lambda point: point[0] - 6, 0.5
     )
     assert math.dist(direction, ray[1] / np.linalg.norm(ray[1])) > 0.01
-    close([end.position, end.direction], [position, direction], 2e-5)
+    close([end.position / end.depth, end.direction], [position / end.depth, direction], 1e-5)
 
 
 def test_a_ray_that_circles_is_marked_and_not_a_miss():

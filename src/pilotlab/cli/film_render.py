@@ -113,11 +113,9 @@ def render(
             say(log_line(band))
         if log or frame.summary.mode != "off":
             say(log_line(frame.summary))
-        elif console.is_interactive and total > 1:
-            last = frame.number + 1 == total
-            print(f"\rFrame {frame.number + 1} of {total}", end="\n" * last, file=console.file)
+        status.update(f"Traced frame {frame.number + 1} of {total}")
 
-    with compile_status():
+    with console.status("Tracing") as status, compile_status():
         result = render_film(
             loaded,
             out,

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from pilotlab.cli.options import Force, Json, Threads
-from pilotlab.cli.output import compile_status, finish, say
+from pilotlab.cli.output import compile_status, console, finish, say
 from pilotlab.core.errors import InputError
 
 _PICTURES = "Pictures"
@@ -117,8 +117,15 @@ def schlieren(
         screen_distance_m=screen_distance,
         fps=fps,
     )
-    with compile_status():
-        result = render_schlieren(volumes, out, bench, threads=threads, force=force)
+    with console.status("Tracing") as status, compile_status():
+        result = render_schlieren(
+            volumes,
+            out,
+            bench,
+            threads=threads,
+            force=force,
+            on_frame=lambda count: status.update(f"Traced frame {count}"),
+        )
     for note in result.notes:
         say(note, style="yellow")
     frames = f"{result.frames} frames" if result.frames > 1 else "1 frame"
