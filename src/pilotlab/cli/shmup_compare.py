@@ -20,7 +20,7 @@ FromFrame = Annotated[
 ]
 ToFrame = Annotated[int | None, typer.Option("--to-frame", metavar="B", help="The last frame.")]
 
-_LISTED_SHARE = 0.01  # of the whole profile
+_LISTED_FUNCTIONS = 3  # of each stage; the JSON has all
 
 
 def compare(
@@ -61,7 +61,10 @@ def profile(
     to_frame: ToFrame = None,
     as_json: Json = False,
 ) -> None:
-    """Show which functions a recording's decisions spend their time in."""
+    """Show which functions a recording's decisions spend their time in.
+
+    It takes the recorded mode, unless given --prediction-reuse or --no-prediction-reuse.
+    """
     from pilotlab.shmup.lab.profile import profile_recording
 
     with compile_status():
@@ -79,10 +82,8 @@ def _profile_lines(result: "Profile") -> Iterator[str]:
     parts = ", ".join(result.config.reused_parts)
     yield f"{result.decisions:,} decisions, {f'reusing {parts}' if parts else 'by the reference'}"
     yield f"{'share':>6}{'CPU ms':>10}{'calls':>10}  stage and function"
-    whole_ms = sum(stage.total_ms for stage in result.stages)
     for stage in result.stages:
         yield f"{stage.share:>6.1%}{stage.total_ms:>10.1f}{'':>10}  {stage.stage}"
-        for rank, each in enumerate(stage.functions):
-            if rank == 0 or each.own_ms > _LISTED_SHARE * whole_ms:
-                yield f"{'':>6}{each.own_ms:>10.1f}{each.calls:>10,}    {each.function}"
+        for each in stage.functions[:_LISTED_FUNCTIONS]:
+            yield f"{'':>6}{each.own_ms:>10.1f}{each.calls:>10,}    {each.function}"
     yield result.note

@@ -78,7 +78,10 @@ def play(
     force: Force = False,
     as_json: Json = False,
 ) -> None:
-    """Fly levels with the autopilot or a baseline, and record every frame."""
+    """Fly levels with the autopilot or a baseline, and record every frame.
+
+    With --no-prediction-reuse, the autopilot takes its reference path.
+    """
     from pilotlab.blackbox.writer import partial_path
     from pilotlab.shmup.play.campaign import play_from, play_levels
     from pilotlab.shmup.play.messages import MANEUVER

@@ -86,14 +86,14 @@ def _run(path: StrPath, folder: Path, config: PlannerConfig, first: int, last: i
     job = msgspec.json.encode(Job(os.fsencode(path), os.fsencode(folder), config, first, last))
     command = [sys.executable, "-P", "-m", compare_side.__name__]
     process = subprocess.run(command, input=job, capture_output=True, check=False)
+    if process.returncode == compare_side.REFUSED:
+        refusal = msgspec.json.decode(process.stdout, type=Refusal)
+        raise InputError(refusal.cause, path, refusal.place)
     if process.returncode:
         said = process.stderr.decode(errors="replace").strip().rpartition("\n")[2]
         cause = said or f"exit status {process.returncode}"
         raise UnavailableError(f"the {folder.name} planner's process failed: {cause}")
-    answer = tuple[Fingerprints | None, Refusal | None]
-    fingerprints, refusal = msgspec.json.decode(process.stdout, type=answer)
-    if refusal:
-        raise InputError(refusal.cause, path, refusal.place)
+    fingerprints = msgspec.json.decode(process.stdout, type=Fingerprints)
     measures = dict(zip(MEASURES, np.load(folder / compare_side.MEASURES_FILE).T, strict=True))
     return _Run(config, fingerprints, measures, folder / compare_side.DECISIONS_FILE)
 

@@ -1,5 +1,6 @@
 """One side of a comparison. It runs as a process of its own, which reads its Job from its input."""
 
+import gc
 import hashlib
 import os
 import sys
@@ -19,6 +20,7 @@ from pilotlab.shmup.play.recording import open_shmup
 from pilotlab.shmup.play.replay import planner_before
 
 DECISIONS_FILE, MEASURES_FILE = "decisions.bin", "measures.npy"
+REFUSED = 65  # the exit status with a Refusal; Python has its own uses for 1 and 2
 MEASURES = ("frame", "command", "decode_ns", "decide_ns", *COUNTERS)
 
 
@@ -51,6 +53,8 @@ def run_side(job: Job) -> Fingerprints:
         planner.decide(next(frames).observation)
 
     measures = np.zeros((job.to_frame + 1 - job.from_frame, len(MEASURES)), np.int64)
+    gc.collect()
+    gc.freeze()  # or a sweep of Numba's many objects would count as one frame's time
     with (folder / DECISIONS_FILE).open("wb") as decisions:
         for row, number in enumerate(range(job.from_frame, job.to_frame + 1)):
             start = time.thread_time_ns()
@@ -70,12 +74,11 @@ def run_side(job: Job) -> Fingerprints:
 
 def main() -> None:
     job = msgspec.json.decode(sys.stdin.buffer.read(), type=Job)
-    answer: tuple[Fingerprints | None, Refusal | None]
     try:
-        answer = run_side(job), None
+        sys.stdout.buffer.write(msgspec.json.encode(run_side(job)))
     except InputError as error:
-        answer = None, Refusal(error.cause, error.place)
-    sys.stdout.buffer.write(msgspec.json.encode(answer))
+        sys.stdout.buffer.write(msgspec.json.encode(Refusal(error.cause, error.place)))
+        sys.exit(REFUSED)
 
 
 if __name__ == "__main__":

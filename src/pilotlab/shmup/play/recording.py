@@ -244,12 +244,12 @@ class ShmupRecording:
 
 def observation_fault(observation: Any) -> str | None:
     """Why an observation may be neither recorded nor given to a pilot, if so."""
-    setup, ids = observation.status[0]["setup"], observation.bodies["id"]
+    setup, ids = observation.status["setup"], observation.bodies["id"]
     if len(observation.terrain) > MAX_ROWS or len(observation.scripts) > MAX_SCRIPT_WORDS:
         return f"it has more than {MAX_ROWS:,} rows or {MAX_SCRIPT_WORDS:,} script words"
-    if not 0 <= setup["tile_bits"] <= _MAX_TILE_BITS:
+    if not 0 <= setup["tile_bits"].item() <= _MAX_TILE_BITS:
         return "its tile size is impossible"
-    if not 0 <= setup["input_delay"] <= MAX_INPUT_DELAY:
+    if not 0 <= setup["input_delay"].item() <= MAX_INPUT_DELAY:
         return f"its input delay is not between 0 and {MAX_INPUT_DELAY}"
     if len(ids) and (ids[0] <= 0 or (ids[1:] <= ids[:-1]).any()):
         return "its bodies' ids are not positive and rising"
