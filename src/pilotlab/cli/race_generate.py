@@ -18,8 +18,10 @@ def generate(
     ],
     seed: Annotated[int, typer.Option("--seed", metavar="N", help="Picks the track.")] = 0,
     scale: Annotated[
-        Literal["full", "small"],
-        typer.Option("--scale", help="A circuit's size: full for gt, small (1:10) for f1tenth."),
+        Literal["full", "small", "hall"],
+        typer.Option(
+            "--scale", help="A .csv circuit: full for gt; small (1:10) or hall for f1tenth."
+        ),
     ] = "full",
     count: Annotated[
         int | None,

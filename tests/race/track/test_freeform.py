@@ -51,9 +51,23 @@ def test_the_road_is_sound_and_on_one_level(scale):
         assert not any(piece.hidden for piece in track.pieces)
 
 
+def test_halls_are_sound_with_thin_barriers_and_room_for_a_small_car():
+    turns, barriers = set(), 0
+    for seed in range(6):
+        line, track = random_centre_line(seed, "hall"), random_circuit(seed, "hall")
+        assert_sound(track)
+        assert not any(piece.hidden for piece in track.pieces)
+        assert line.widths.sum(axis=1).min() > 1
+        road = shapely.union_all([shapely.Polygon(piece.footprint) for piece in track.pieces])
+        barriers += road.buffer(0.3).buffer(-0.3).area > 1.01 * road.area  # thin ones fill in
+        turns.add(round(bends(line)[0].sum() / (2 * np.pi)))
+    assert turns == {-1, 1}
+    assert barriers >= 4
+
+
 def test_a_seed_gives_the_same_file_everywhere():
-    texts = [centre_line_csv(random_centre_line(1, scale)) for scale in CARS]
-    assert hashlib.sha256("".join(texts).encode()).hexdigest()[:16] == "f7e1a10ba68d8a87"
+    texts = [centre_line_csv(random_centre_line(1, scale)) for scale in (*CARS, "hall")]
+    assert hashlib.sha256("".join(texts).encode()).hexdigest()[:16] == "231ed72107ff8b29"
 
 
 def test_the_command_writes_a_numbered_set_or_nothing(run_cli, tmp_path):

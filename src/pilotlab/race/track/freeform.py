@@ -12,9 +12,10 @@ import numpy as np
 from pilotlab.core import exact
 from pilotlab.core.dice import Dice
 from pilotlab.race.track.centre_line import COLUMNS, CentreLine
+from pilotlab.race.track.freeform_hall import hall_lanes
 from pilotlab.race.track.sections import Floats, norms, steps
 
-Scale = Literal["full", "small"]
+Scale = Literal["full", "small", "hall"]
 
 # Lengths below are metres at full scale; a small circuit is drawn at that size, then shrunk.
 _ARC_POINTS = 24
@@ -22,6 +23,9 @@ _CHECK_SPACING_M = 8.0
 _ATTEMPTS = 25  # for each feature, before the circuit goes without it
 _WIDTH_SWING = 0.22  # share by which the road widens or narrows along the lap
 _SHARPEST_COS = -0.97
+# A hall is drawn at its true size.
+_LEAST_HALF_LANE_M = 0.6
+_HALL_ROUGHNESS_M = 0.08
 
 
 class _Style(NamedTuple):
@@ -54,14 +58,9 @@ _Feature = Callable[[Dice, float, float], _Shape]
 
 def random_centre_line(seed: int, scale: Scale = "full") -> CentreLine:
     """It starts on a straight, and runs clockwise for about half of the seeds."""
-    style, dice = _STYLES[scale], Dice(seed)
-    width_m = dice.between(*style.width_m)
-    widest_m = width_m * (1 + _WIDTH_SWING) + 2 * style.roughness_m
-    tightest_m = max(style.tightest_m, 0.52 * widest_m)
-    points = _evenly(_grow(dice, style, widest_m, tightest_m), style.spacing_m)
-    points[:, 1] *= dice.pick((-1, 1))
-    widths = np.column_stack([_side(dice, style, width_m / 2, len(points)) for _ in range(2)])
-    millimetres = np.rint(np.hstack([points - points[0], widths]) * (1000 / style.shrink))
+    dice = Dice(seed)
+    points, widths, shrink = (*_hall(dice), 1) if scale == "hall" else _circuit(dice, scale)
+    millimetres = np.rint(np.hstack([points - points[0], widths]) * (1000 / shrink))
     table = millimetres / 1000 + 0.0
     return CentreLine(table[:, :2], table[:, 2:], np.arange(len(table)) + 2)
 
@@ -70,6 +69,28 @@ def centre_line_csv(line: CentreLine) -> str:
     rows = np.hstack([line.points, line.widths]).tolist()
     lines = [f"# {','.join(COLUMNS)}", *(",".join(f"{cell:.3f}" for cell in row) for row in rows)]
     return "\n".join(lines) + "\n"
+
+
+def _circuit(dice: Dice, scale: Scale) -> tuple[Floats, Floats, float]:
+    """Points and widths, and by how much to shrink them."""
+    style = _STYLES[scale]
+    width_m = dice.between(*style.width_m)
+    widest_m = width_m * (1 + _WIDTH_SWING) + 2 * style.roughness_m
+    tightest_m = max(style.tightest_m, 0.52 * widest_m)
+    points = _evenly(_grow(dice, style, widest_m, tightest_m), style.spacing_m)
+    points[:, 1] *= dice.pick((-1, 1))
+    widths = np.column_stack([_side(dice, style, width_m / 2, len(points)) for _ in range(2)])
+    return points, widths, style.shrink
+
+
+def _hall(dice: Dice) -> tuple[Floats, Floats]:
+    """Its walls bulge into the lanes, the more so where those are wide."""
+    points, widths = hall_lanes(dice)
+    most_m = (widths.min() - _LEAST_HALF_LANE_M) * 0.6
+    for side in widths.T:
+        side -= most_m * np.maximum(_wander(dice, len(points), dice.between(8, 30)), 0)
+        side -= _HALL_ROUGHNESS_M * dice.share() * abs(_wander(dice, len(points), 1))
+    return (points, widths) if dice.pick((True, False)) else (points * (1, -1), widths[:, ::-1])
 
 
 def _grow(dice: Dice, style: _Style, widest_m: float, tightest_m: float) -> Floats:
