@@ -8,6 +8,7 @@ from pilotlab.race.sim.handicap import Handicap
 from pilotlab.race.sim.policy import load_policy, save_policy
 from pilotlab.race.track.generate import random_circuit
 from pilotlab.race.track.load import load_track
+from pilotlab.race.train.config import load_config
 from tests.race.drivers import constant, wall_follower
 from tests.race.record.examples import meadow
 
@@ -37,14 +38,23 @@ def test_the_command_says_what_went_wrong(run_cli, tmp_path):
     assert "--laps" in run_cli(*command, "--laps", 0).stderr
 
 
-@pytest.mark.parametrize(("name", "scale"), [("gt", "full"), ("f1tenth", "small")])
+@pytest.mark.parametrize(
+    ("name", "scale"), [("gt", "full"), ("f1tenth", "small"), ("f1tenth", "hall")]
+)
 def test_bundled_policies_saw_only_generated_tracks_and_lap_new_ones(name, scale):
     policy = load_policy(name)
     assert policy.car.name == name
     seen = {track.rpartition("-")[0] for track in policy.training.tracks}
-    assert seen <= {"circuit", "generated", "small"}
+    assert seen <= {"circuit", "generated", "small", "hall"}
     tracks = [random_circuit(seed, scale) for seed in (2000, 2001)]
     assert evaluate(policy, tracks, ideal=False).clean == 2
+
+
+@pytest.mark.parametrize("name", ["gt", "f1tenth"])
+def test_the_bundled_configs_are_those_of_the_bundled_policies(name):
+    policy = load_policy(name)
+    assert load_config(f"{name}-learn").sensors == policy.layout.sensors
+    assert policy.training.ticks <= load_config(f"{name}-steady").ticks
 
 
 def test_the_gt_policy_laps_real_circuits(test_data):

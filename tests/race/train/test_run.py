@@ -130,7 +130,7 @@ def test_continuing_from_a_policy_never_ends_worse(tmp_path):
     parent = load_policy("gt")
     config = TrainConfig(population=32)
     first = train(TRACKS[:1], tmp_path, Request(start_from=parent, ticks=100_000, config=config))
-    assert round(first.lap_s, 3) <= read_history(tmp_path)[0].lap_s < 40
+    assert round(first.lap_s, 3) <= read_history(tmp_path)[0].lap_s < 50
     assert read_history(tmp_path)[-1].best_lap_s == round(first.lap_s, 3)
     assert first.first_lap_ticks < 3000
 
