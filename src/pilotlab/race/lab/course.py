@@ -104,7 +104,7 @@ def open_courses(settings: Settings) -> list[Course]:
     return [Course(track, car, layout, settings) for track in tracks]
 
 
-def observation_space(course: Course) -> Box:
+def observation_space(course: Course) -> "Box[f32]":
     car, bounds = course.car, []
     # A wall's push can add to what the car reaches alone.
     speed, yaw_rate = 4 * car.top_speed_mps, np.finfo(f32).max
@@ -122,7 +122,7 @@ def observation_space(course: Course) -> Box:
     return Box(low, high)
 
 
-def action_space(course: Course) -> Box:
+def action_space(course: Course) -> "Box[f32]":
     """From -1 to 1, as learners expect; a pedal that has no negative side is then released."""
     return Box(-1, 1, (len(course.layout.outputs),))
 
@@ -133,7 +133,7 @@ def checked_actions(actions: ArrayLike, shape: tuple[int, ...]) -> NDArray[f32]:
         raise InputError(f"has the shape {array.shape}, not {shape}", place="action")
     if not abs(array).max() <= _MAX_ACTION:
         raise InputError(f"must be finite, and within ±{_MAX_ACTION:g}", place="action")
-    return np.require(array, f32, "CW")
+    return np.require(array, f32, ["C", "W"])
 
 
 class Cars:
