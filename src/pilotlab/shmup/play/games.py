@@ -5,7 +5,8 @@ from typing import Any, Protocol
 import msgspec
 
 from pilotlab.core.errors import InputError
-from pilotlab.shmup.play.messages import Campaign, GameInfo, Totals
+from pilotlab.shmup.play.arena_info import Arena
+from pilotlab.shmup.play.messages import Attached, Campaign, GameInfo, Totals
 from pilotlab.shmup.rules.observation import Observation
 from pilotlab.shmup.world.compile import compile_level
 from pilotlab.shmup.world.game import Game, GameSnapshot
@@ -72,3 +73,9 @@ def open_game(info: GameInfo) -> Rerunnable | None:
     match info:
         case Campaign():
             return CampaignGame(info)
+        case Arena():
+            from pilotlab.shmup.play.arena import ArenaGame
+
+            return ArenaGame(info)
+        case Attached():
+            return None

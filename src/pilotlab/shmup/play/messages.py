@@ -12,6 +12,7 @@ from pilotlab.blackbox.layout import Channel
 from pilotlab.core.structs import dtype_of
 from pilotlab.shmup.pilot.config import PlannerConfig
 from pilotlab.shmup.pilot.decision import Decision, Work
+from pilotlab.shmup.play.arena_info import Arena
 from pilotlab.shmup.play.tables import Layout, layout_of
 from pilotlab.shmup.rules.observation import BUY, MAX_BODIES, Body, Row, Status, Ware
 from pilotlab.shmup.world.level import Level
@@ -39,7 +40,21 @@ class Campaign(Struct, frozen=True, tag_field="kind", tag="campaign"):
         return ", ".join(level.name for level in self.levels)
 
 
-GameInfo: TypeAlias = Campaign  # a union, tagged by `kind`; each member has a `title`
+class Attached(Struct, frozen=True, tag_field="kind", tag="attached"):
+    """Someone else's game. Its observations are turned so that the ship faces up, and scaled."""
+
+    name: Annotated[str, Meta(max_length=200)]
+    protocol: int
+    edges: tuple[float, float, float, float]  # left, top, right and bottom, in the game's units
+    facing: Word
+    px_per_unit: float
+
+    @property
+    def title(self) -> str:
+        return self.name
+
+
+GameInfo: TypeAlias = Campaign | Arena | Attached  # a union, tagged by `kind`; each member has a `title`
 
 
 class PilotInfo(Struct, frozen=True, omit_defaults=True):
