@@ -1,0 +1,81 @@
+"""Prediction reuse beside the reference planner, on the same observations, with each part's share.
+
+Each mode has a planner of its own, so they share no cache. A decision's time is the least CPU time
+of several rounds, in which the modes take turns.
+"""
+
+import time
+
+import numpy as np
+
+from pilotlab.shmup.pilot.config import REUSE_PARTS, PlannerConfig
+from pilotlab.shmup.pilot.decision import Mission
+from pilotlab.shmup.pilot.planner import Planner
+from pilotlab.shmup.rules.observation import Motion
+from pilotlab.shmup.world.compile import compile_level
+from pilotlab.shmup.world.game import Game
+from pilotlab.shmup.world.load import level_names, load_level
+
+ROUNDS = 5
+DENSE = 60  # scripted bodies and followers at once
+MODES = {
+    "reference": PlannerConfig(prediction_reuse=False),
+    "reuse": PlannerConfig(),
+    **{part: PlannerConfig(without=(part,)) for part in REUSE_PARTS},
+}
+
+
+def observe_level(name):
+    """The autopilot's observations, and which of them are dense, and which a boss fight."""
+    game, planner = Game([compile_level(load_level(name))]), Planner()
+    observations, dense, boss = [], [], []
+    while not game.outcome:
+        observations.append(game.observe())
+        game.step(planner.decide(observations[-1]))
+        in_formation = np.isin(observations[-1].bodies["motion"], (Motion.SCRIPT, Motion.FOLLOW))
+        dense.append(in_formation.sum() >= DENSE)
+        boss.append(planner.decision.mission == Mission.BOSS)
+    return observations, np.array(dense), np.array(boss)
+
+
+def time_decisions(observations, config):
+    decide, times_ns = Planner(config).decide, []
+    for observation in observations:
+        start = time.thread_time_ns()
+        decide(observation)
+        times_ns.append(time.thread_time_ns() - start)
+    return np.array(times_ns) / 1e3
+
+
+def print_row(title, times_us, chosen=slice(None)):
+    mean = {mode: times[chosen].mean() for mode, times in times_us.items()}
+    shares = "".join(f"{mean[part] - mean['reuse']:+12.1f}" for part in REUSE_PARTS)
+    print(
+        f"{title:20}{len(times_us['reuse'][chosen]):10,}{mean['reference']:11.1f}"
+        f"{mean['reuse']:8.1f}{mean['reference'] / mean['reuse']:8.2f}{shares}"
+    )
+
+
+def main() -> None:
+    print("Microseconds a decision; under each part, what turning it alone off adds")
+    parts = "".join(f"{part:>12}" for part in REUSE_PARTS)
+    print(f"{'':20}{'decisions':>10}{'reference':>11}{'reuse':>8}{'ratio':>8}{parts}")
+    levels, masks = [], []
+    for name in level_names():
+        observations, *mask = observe_level(name)
+        rounds = [
+            {mode: time_decisions(observations, config) for mode, config in MODES.items()}
+            for _ in range(ROUNDS)
+        ]
+        levels.append({mode: np.min([one[mode] for one in rounds], axis=0) for mode in MODES})
+        masks.append(mask)
+        print_row(name, levels[-1])
+    whole = {mode: np.concatenate([level[mode] for level in levels]) for mode in MODES}
+    dense, boss = np.concatenate(masks, axis=1)
+    print_row("all five", whole)
+    print_row("dense formations", whole, dense)
+    print_row("boss fights", whole, boss)
+
+
+if __name__ == "__main__":
+    main()
