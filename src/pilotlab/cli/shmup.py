@@ -2,11 +2,12 @@
 
 import typer
 
-from pilotlab.cli import shmup_compare, shmup_generate, shmup_play, shmup_trace
+from pilotlab.cli import shmup_compare, shmup_generate, shmup_play, shmup_playtest, shmup_trace
 
 app = typer.Typer(no_args_is_help=True, help="Fly and playtest scrolling shooters.")
 app.command()(shmup_play.play)
 app.command()(shmup_generate.generate)
 app.command()(shmup_compare.compare)
 app.command()(shmup_compare.profile)
+app.command()(shmup_playtest.playtest)
 app.add_typer(shmup_trace.app)

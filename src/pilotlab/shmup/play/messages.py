@@ -54,7 +54,9 @@ class Attached(Struct, frozen=True, tag_field="kind", tag="attached"):
         return self.name
 
 
-GameInfo: TypeAlias = Campaign | Arena | Attached  # a union, tagged by `kind`; each member has a `title`
+GameInfo: TypeAlias = (
+    Campaign | Arena | Attached
+)  # a union, tagged by `kind`; each member has a `title`
 
 
 class PilotInfo(Struct, frozen=True, omit_defaults=True):

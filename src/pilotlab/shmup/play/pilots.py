@@ -9,11 +9,12 @@ from pilotlab.core.errors import InputError, suggest
 from pilotlab.shmup.pilot.baselines import Idle, Reflex
 from pilotlab.shmup.pilot.config import PlannerConfig
 from pilotlab.shmup.pilot.planner import Planner
+from pilotlab.shmup.pilot.players import SKILLS, Player
 from pilotlab.shmup.play.messages import MANEUVER, PilotInfo
 from pilotlab.shmup.rules.observation import Observation
 
 _BASELINES = {"reflex": Reflex, "idle": Idle}
-PILOT_NAMES = (MANEUVER, *_BASELINES)
+PILOT_NAMES = (MANEUVER, *_BASELINES, *SKILLS)
 
 
 class Pilot(Protocol):
@@ -40,6 +41,8 @@ def open_pilot(info: PilotInfo) -> Pilot | None:
     """None for a pilot that only its recorded inputs can stand for."""
     if info.name == MANEUVER:
         return Planner(info.planner)
+    if info.name in SKILLS:
+        return Player(info.name)
     return _BASELINES[info.name]() if info.name in _BASELINES else None
 
 

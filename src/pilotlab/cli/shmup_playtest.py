@@ -1,0 +1,177 @@
+"""`pilotlab shmup playtest`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from pilotlab.cli.options import Force, Json, Threads
+from pilotlab.cli.output import compile_status, console, finish, say
+from pilotlab.core.errors import InputError
+
+if TYPE_CHECKING:
+    from pilotlab.shmup.lab.playtest.results import PatternResult, Playtest
+
+
+def _arena(name: str, metavar: str, text: str, default: str | bool) -> Any:
+    return typer.Option(
+        name, metavar=metavar, help=text, show_default=default, rich_help_panel="Arena"
+    )
+
+
+def playtest(
+    patterns: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="PATTERN...", help="BulletML files, CSV logs, folders of them or bundled names."
+        ),
+    ],
+    out: Annotated[
+        Path, typer.Option("--out", metavar="DIR", help="For the report and the recordings.")
+    ],
+    rank: Annotated[
+        list[float] | None,
+        typer.Option("--rank", metavar="R", help="From 0 to 1; repeat it.", show_default="0.5"),
+    ] = None,
+    frames: Annotated[
+        int | None,
+        typer.Option(
+            "--frames", metavar="N", help="To survive.", show_default="1200, or a whole log"
+        ),
+    ] = None,
+    seed: Annotated[int, typer.Option("--seed", metavar="N", help="The seed of $rand.")] = 0,
+    tries: Annotated[
+        int, typer.Option("--tries", metavar="N", help="Seeds for each player model.")
+    ] = 10,
+    require: Annotated[
+        str | None,
+        typer.Option("--require", metavar="survivable", help="Exit with 1 unless every one is."),
+    ] = None,
+    field: Annotated[str | None, _arena("--field", "WxH", "In pixels.", "320x480")] = None,
+    start: Annotated[str | None, _arena("--start", "X,Y", "Of the ship.", "160,400")] = None,
+    emitter: Annotated[str | None, _arena("--emitter", "X,Y", "With y down.", "160,100")] = None,
+    margin: Annotated[
+        float | None, _arena("--margin", "PX", "From the ship's centre to the edges.", "4")
+    ] = None,
+    ship_speed: Annotated[float | None, _arena("--ship-speed", "PX", "A frame.", "4")] = None,
+    focus_speed: Annotated[
+        float | None, _arena("--focus-speed", "PX", "0 for no focus button.", "half")
+    ] = None,
+    fast_diagonals: Annotated[
+        bool, _arena("--fast-diagonals", "", "Full speed along both axes at once.", False)
+    ] = False,
+    ship_shape: Annotated[
+        str | None, _arena("--ship-shape", "SHAPE", "circle or box.", "circle")
+    ] = None,
+    ship_radius: Annotated[
+        float | None, _arena("--ship-radius", "PX", "For a box, half its side.", "2")
+    ] = None,
+    bullet_shape: Annotated[
+        str | None, _arena("--bullet-shape", "SHAPE", "circle or box.", "circle")
+    ] = None,
+    bullet_radius: Annotated[
+        list[str] | None,
+        _arena("--bullet-radius", "[LABEL=]PX", "Repeat it for labels; 0 is harmless.", "3"),
+    ] = None,
+    speed_scale: Annotated[
+        float | None, _arena("--speed-scale", "PX", "A frame, for a pattern's speed of 1.", "1")
+    ] = None,
+    threads: Threads = None,
+    force: Force = False,
+    as_json: Json = False,
+) -> None:
+    """Find out whether bullet patterns can be survived, by whom, and how narrowly."""
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+
+    from pilotlab.core.documents import convert
+    from pilotlab.shmup.lab.playtest.batch import playtest_patterns, warm_up
+    from pilotlab.shmup.lab.playtest.inputs import find_files
+    from pilotlab.shmup.play.arena_info import ArenaRules
+
+    if require is not None and require.lower() != "survivable":
+        raise InputError("the only requirement is 'survivable'", place="--require")
+    radii = dict(map(_labelled_radius, bullet_radius or ()))
+    given = {
+        "field_px": _pair(field, "--field"),
+        "start_px": _pair(start, "--start"),
+        "emitter_px": _pair(emitter, "--emitter"),
+        "margin_px": margin,
+        "ship_speed_px": ship_speed,
+        "focus_speed_px": focus_speed,
+        "fast_diagonals": fast_diagonals,
+        "ship_shape": ship_shape and ship_shape.lower(),
+        "ship_radius_px": ship_radius,
+        "bullet_shape": bullet_shape and bullet_shape.lower(),
+        "bullet_radius_px": radii.pop("", None),
+        "label_radii_px": radii,
+        "speed_scale": speed_scale,
+    }
+    rules = convert({key: value for key, value in given.items() if value is not None}, ArenaRules)
+    files = find_files(patterns, out)
+    with compile_status():
+        warm_up()
+
+    columns = "Playtesting", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
+    bar = Progress(*columns, console=console, transient=True, disable=not console.is_interactive)
+    task = bar.add_task("")
+    with bar:
+        result = playtest_patterns(
+            files,
+            out,
+            ranks=rank or (0.5,),
+            frames=frames,
+            seed=seed,
+            tries=tries,
+            rules=rules,
+            threads=threads,
+            force=force,
+            on_progress=lambda done, total: bar.update(task, completed=done, total=total),
+        )
+    for note in result.notes:
+        say(note)
+    errors = [each.detail for each in result.patterns if each.verdict == "error"]
+    for message in dict.fromkeys(errors):
+        say(message)
+    finish(result, as_json, lines=_lines(result), ok=not require or result.all_survivable)
+    if len(errors) == len(result.patterns):
+        raise typer.Exit(2)
+
+
+def _pair(text: str | None, option: str) -> tuple[float, float] | None:
+    if text is None:
+        return None
+    try:
+        first, second = map(float, text.lower().replace("x", ",").split(","))
+    except ValueError:
+        raise InputError(f"'{text}' is not two numbers, as in 320,480", place=option) from None
+    return first, second
+
+
+def _labelled_radius(text: str) -> tuple[str, float]:
+    label, _, radius = text.rpartition("=")
+    try:
+        return label, float(radius)
+    except ValueError:
+        raise InputError(f"'{text}' is not PX or LABEL=PX", place="--bullet-radius") from None
+
+
+def _lines(result: "Playtest") -> Iterator[str]:
+    from pilotlab.shmup.lab.playtest.wording import counts_text, rules_text
+
+    heading = ["Pattern", "Rank", "Verdict", "Hit box", "Novice", "Skilled", "Expert", "Safe spots"]
+    rows = [heading, *map(_cells, result.by_difficulty())]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        yield "  ".join(map(str.ljust, row, widths)).rstrip()
+    yield ""
+    yield f"{counts_text(result)}. Hit box: the largest radius that survived, in pixels."
+    yield "Novice, skilled and expert are models of players: the runs that each survived."
+    yield f"Seed {result.seed}. {rules_text(result.rules)}"
+    yield f"Wrote {result.report}"
+
+
+def _cells(each: "PatternResult") -> list[str]:
+    from pilotlab.shmup.lab.playtest.wording import table_cells
+
+    return [each.name.replace("\n", " "), *table_cells(each)]

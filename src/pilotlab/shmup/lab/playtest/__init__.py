@@ -1,0 +1,1 @@
+"""Whether bullet patterns can be survived, by whom, and how narrowly."""

@@ -1,0 +1,198 @@
+"""One frame of an arena. The bullets aim at where the ship was, and both then move at once."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pilotlab.core.jit import kernel, routine, step
+from pilotlab.core.struct_memory import clear, copy_into
+from pilotlab.core.structs import Table
+from pilotlab.shmup.bulletml.interpreter import advance
+from pilotlab.shmup.bulletml.pool import Pool, Record, copy_records, release_scripts
+from pilotlab.shmup.bulletml.program import Program
+from pilotlab.shmup.bulletml.script import Conditions
+from pilotlab.shmup.rules.collision import hull_gap
+from pilotlab.shmup.rules.fixed import ONE
+from pilotlab.shmup.rules.observation import MAX_BODIES, Body, Kind, Row, Setup, Status
+from pilotlab.shmup.rules.ship import fly
+
+FAR_PX = 8192  # places are cut off here, so that their differences fit 16.16
+NOBODY = -1
+FAULT = -(2**40)  # in place of a gap: the pattern broke a limit
+
+_EMITTER_HALF = 8 * ONE
+
+
+class Shot:
+    """A bullet as it moved in one frame, in 16.16 pixels."""
+
+    id: int
+    x: int
+    y: int
+    before_x: int
+    before_y: int
+    vx: int  # as a pilot sees it
+    vy: int
+    half: int  # 0 for a harmless one
+    is_emitter: int
+
+
+class Flight:
+    status: Status
+    count: int  # of shots
+    nearest: int  # the index of the shot that gave the last gap, or NOBODY
+    shape: Body  # a bullet's, whose size is scratch
+
+
+class Course(NamedTuple):
+    """What never changes in an arena."""
+
+    program: Program
+    conditions: Conditions  # its bounds are the field
+    halves: NDArray[np.int32]  # by label
+    log: Table[Shot]  # by frame, then id
+    log_starts: NDArray[np.int64]  # for each frame and the end; empty where a pattern runs
+    terrain: Table[Row]  # none
+
+
+class Run(NamedTuple):
+    flights: Table[Flight]  # one
+    pool: Pool
+    shots: Table[Shot]  # they follow from the pool, or from the frame
+
+
+@kernel
+def play_frame(course: Course, run: Run, held: int, comfort: int) -> int:
+    """Returns the least gap in it, up to `comfort`. Below zero is a hit, or FAULT."""
+    flight = run.flights[0]
+    setup, ship = flight.status.setup, flight.status.ship
+    from_x, from_y = ship.x, ship.y
+    flight.status.frame += 1
+    if len(course.log_starts) == 0 and not _run_pattern(course, run.pool, from_x, from_y):
+        return FAULT
+    list_shots(course, run)
+    fly(setup, ship, flight.status.camera, course.terrain, held)
+
+    least, flight.nearest = comfort, NOBODY
+    within = setup.half_width + comfort
+    left, right = min(from_x, ship.x) - within, max(from_x, ship.x) + within
+    top, bottom = min(from_y, ship.y) - within, max(from_y, ship.y) + within
+    for index in range(flight.count):
+        shot = run.shots[index]
+        if crosses(shot, left, top, right, bottom):
+            gap = shot_gap(setup, flight.shape, shot, (from_x, from_y), (ship.x, ship.y))
+            if gap < least:
+                least, flight.nearest = gap, index
+    return least
+
+
+@step
+def crosses(shot: Shot, left: int, top: int, right: int, bottom: int) -> bool:
+    """Whether it is harmful, and the box around its move meets another."""
+    return (
+        (shot.half > 0)
+        & (min(shot.x, shot.before_x) - shot.half <= right)
+        & (max(shot.x, shot.before_x) + shot.half >= left)
+        & (min(shot.y, shot.before_y) - shot.half <= bottom)
+        & (max(shot.y, shot.before_y) + shot.half >= top)
+    )
+
+
+@step
+def shot_gap(
+    setup: Setup, shape: Body, shot: Shot, start: tuple[int, int], end: tuple[int, int]
+) -> int:
+    """To a ship that flew from `start` to `end` meanwhile."""
+    resize(shape, shot.half)
+    before_x, before_y = start[0] - shot.before_x, start[1] - shot.before_y
+    return hull_gap(setup, shape, end[0] - shot.x, end[1] - shot.y, before_x, before_y)
+
+
+@step
+def resize(body: Body, half: int) -> None:
+    body.left, body.top, body.right, body.bottom = -half, -half, half, half
+
+
+@routine
+def _run_pattern(course: Course, pool: Pool, ship_x: int, ship_y: int) -> bool:
+    """A bullet that leaves the field goes only as the next frame begins: its last move can hit."""
+    state: Record = pool.state[0]
+    field, kept = course.conditions, 0
+    for index in range(state.count):
+        bullet: Record = pool.bullets[index]
+        inside = field.left <= bullet.x <= field.right and field.top <= bullet.y <= field.bottom
+        if inside or bullet.emitter or index >= state.count - state.fired:
+            if kept != index:
+                copy_records(pool.bullets[kept], bullet, 1)
+            kept += 1
+        else:
+            release_scripts(pool, bullet)
+    state.count = kept
+    aim, motion = (ship_x / ONE, ship_y / ONE), (field.rank, field.speed_scale)
+    everywhere = (-np.inf, -np.inf, np.inf, np.inf)
+    conditions = Conditions(*aim, *motion, *everywhere, field.seed, field.fixed_rand)
+    return advance(course.program, pool, conditions) == 0
+
+
+@kernel
+def list_shots(course: Course, run: Run) -> None:
+    flight = run.flights[0]
+    if len(course.log_starts):
+        frame = min(flight.status.frame, len(course.log_starts) - 1)
+        first = course.log_starts[max(frame - 1, 0)]
+        flight.count = course.log_starts[frame] - first
+        for index in range(flight.count):
+            copy_into(run.shots[index], course.log[first + index])
+        return
+    flight.count = run.pool.state[0]["count"]
+    scale = course.conditions.speed_scale
+    for index in range(flight.count):
+        bullet: Record = run.pool.bullets[index]
+        shot = run.shots[index]
+        shot.id, shot.x, shot.y = bullet.id, _fixed(bullet.x), _fixed(bullet.y)
+        shot.before_x, shot.before_y = _fixed(bullet.x - bullet.dx), _fixed(bullet.y - bullet.dy)
+        shot.vx, shot.vy = _fixed(bullet.vx * scale), _fixed(bullet.vy * scale)
+        shot.half = 0 if bullet.emitter else course.halves[bullet.label]
+        shot.is_emitter = bullet.emitter
+
+
+@step
+def _fixed(pixels: float) -> int:
+    return round(ONE * (pixels if abs(pixels) < FAR_PX else FAR_PX if pixels > 0 else -FAR_PX))
+
+
+@kernel
+def show_bodies(flights: Table[Flight], shots: Table[Shot], bodies: Table[Body]) -> int:
+    """Returns how many it wrote: all, or else the nearest that an observation has room for."""
+    flight = flights[0]
+    low, within = 0, 4 * FAR_PX * ONE
+    while flight.count > MAX_BODIES and within - low > ONE:
+        middle, inside = (low + within) // 2, 0
+        for index in range(flight.count):
+            inside += _distance(flight, shots[index]) <= middle
+        low, within = (middle, within) if inside <= MAX_BODIES else (low, middle)
+    spare = MAX_BODIES  # for those in the last pixel, once all that are nearer have their places
+    for index in range(flight.count if low else 0):
+        spare -= _distance(flight, shots[index]) <= low
+    count = 0
+    for index in range(flight.count):
+        shot = shots[index]
+        if not low or _distance(flight, shot) > low:
+            if spare == 0 or _distance(flight, shot) > within:
+                continue
+            spare -= 1
+        body = bodies[count]
+        clear(body)
+        body.id, body.x, body.y, body.vx, body.vy = shot.id, shot.x, shot.y, shot.vx, shot.vy
+        body.kind = Kind.ENEMY if shot.is_emitter else Kind.BULLET
+        body.is_round, body.damage = flight.shape.is_round, shot.half > 0
+        resize(body, _EMITTER_HALF if shot.is_emitter else shot.half)
+        count += 1
+    return count
+
+
+@step
+def _distance(flight: Flight, shot: Shot) -> int:
+    ship = flight.status.ship
+    return max(abs(shot.x - ship.x), abs(shot.y - ship.y))
