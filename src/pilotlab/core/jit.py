@@ -32,7 +32,8 @@ def step(function: Function) -> Function:
 
 
 def routine(function: Function) -> Function:
-    return cast(Function, link_only(function, **_OPTIONS))
+    # Spelled out, or it would inherit the flag from a step that calls it.
+    return cast(Function, link_only(function, forceinline=False, **_OPTIONS))
 
 
 def kernel(function: Function) -> Function:

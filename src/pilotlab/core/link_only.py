@@ -15,6 +15,8 @@ from numba.core import codegen, compiler, types
 
 
 def link_only(function: Callable[..., object], **options: object) -> Any:
+    if numba.config.DISABLE_JIT:
+        return function
     compiled = numba.njit(no_cpython_wrapper=True, pipeline_class=_Compiler, **options)(function)
     hints = [parameter.annotation for parameter in inspect.signature(function).parameters.values()]
     template_for = compiled.get_call_template
