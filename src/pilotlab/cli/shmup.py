@@ -2,7 +2,14 @@
 
 import typer
 
-from pilotlab.cli import shmup_compare, shmup_generate, shmup_play, shmup_playtest, shmup_trace
+from pilotlab.cli import (
+    shmup_attach,
+    shmup_compare,
+    shmup_generate,
+    shmup_play,
+    shmup_playtest,
+    shmup_trace,
+)
 
 app = typer.Typer(no_args_is_help=True, help="Fly and playtest scrolling shooters.")
 app.command()(shmup_play.play)
@@ -10,4 +17,5 @@ app.command()(shmup_generate.generate)
 app.command()(shmup_compare.compare)
 app.command()(shmup_compare.profile)
 app.command()(shmup_playtest.playtest)
+app.command()(shmup_attach.attach)
 app.add_typer(shmup_trace.app)

@@ -1,0 +1,1 @@
+"""Fly a game that is not ours, over a lock-step protocol of JSON messages."""

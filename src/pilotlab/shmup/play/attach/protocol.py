@@ -1,0 +1,255 @@
+"""The messages of docs/attach.md. Lengths are in the game's own units, and speeds are per frame."""
+
+from typing import Annotated, Any, Literal, TypedDict
+
+import msgspec
+from msgspec import Meta, Struct
+
+from pilotlab.core.documents import convert
+from pilotlab.core.errors import InputError
+from pilotlab.shmup.rules.observation import MAX_INPUT_DELAY, MAX_ROWS, MAX_SCRIPT_WORDS
+
+VERSION = 1
+MAX_MESSAGE_BYTES = 8 * 2**20
+MAX_SENT_BODIES = 50_000
+MAX_AHEAD = 128
+
+Place = Annotated[float, Meta(ge=-1e9, le=1e9)]
+Size = Annotated[float, Meta(ge=0, le=1e9)]
+Positive = Annotated[float, Meta(ge=1e-6, le=1e9)]
+Share = Annotated[float, Meta(ge=0.01, le=1)]
+Points = Annotated[float, Meta(ge=0, le=1e6)]
+Count = Annotated[int, Meta(ge=0, le=10**6)]
+Score = Annotated[int, Meta(ge=-(2**62), le=2**62)]
+Word = Annotated[int, Meta(ge=-(2**31), lt=2**31)]
+Id = Annotated[str, Meta(max_length=200)] | int | float
+# Not tuple[Size, Size]: in a union with a bounded number, that crashes msgspec 0.23.
+Speed = Size | Annotated[tuple[Size, ...], Meta(min_length=2, max_length=2)]
+Facing = Literal["up", "right", "down", "left"]
+BodyKind = Literal["enemy", "boss", "bullet", "pickup", "harmless", "own_shot"]
+
+
+class Part(Struct, kw_only=True, forbid_unknown_fields=True):
+    pass
+
+
+class Edges(Part):
+    left: Place
+    top: Place
+    right: Place
+    bottom: Place
+
+
+class Shape(Part):
+    w: Size | None = None
+    h: Size | None = None
+    r: Size | None = None
+
+    def __post_init__(self) -> None:
+        if (self.w is None) != (self.h is None) or (self.w is None) == (self.r is None):
+            raise ValueError("give either w and h, for a box, or r, for a circle")
+
+
+class GunSpec(Part):
+    speed: Positive
+    reload_frames: Count
+    length: Size | None = None
+
+
+class ShipSpec(Shape, kw_only=True):
+    speed: Speed
+    diagonal: Share = 1.0
+    focus: Share | None = None
+    range: Edges | None = None
+    gun: GunSpec | None = None
+    grace_frames: Count = 0
+
+
+class Message(Part, tag_field="pilotlab"):
+    pass
+
+
+class Hello(Message, tag="hello"):
+    version: int
+    field: Edges
+    ship: ShipSpec
+    name: Annotated[str, Meta(max_length=200)] = "an attached game"
+    fps: Annotated[float, Meta(ge=1, le=1000)] = 60.0
+    input_delay: Annotated[int, Meta(ge=0, le=MAX_INPUT_DELAY)] = 0
+    facing: Facing = "up"
+    swept: bool = False
+    tile: Positive | None = None
+
+
+class ShipNow(Part):
+    x: Place
+    y: Place
+    speed: Speed | None = None
+    shield: Points | None = None
+    lives: Count | None = None
+    grace: Count = 0
+    reload: Count | None = None
+    power: Points = 1.0
+
+
+class WeaponNow(Part):
+    aim: Literal["ship", "left", "right"]
+    speed: Positive
+    period: Annotated[int, Meta(ge=1, le=10**6)]
+    wait: Annotated[int, Meta(ge=1, le=10**6)]
+
+
+class ScriptNow(Part):
+    """The fields of a rules Script and PathState, as they are."""
+
+    start: Word
+    window: Word
+    rate: Word
+    x: Word
+    y: Word
+    phase: Word = 0
+    delta: Word = 0
+    acceleration: Word = 0
+    remaining: Word = 0
+    cursor: Word = 0
+    resting: bool = False
+
+
+class BodyNow(Shape, kw_only=True):
+    id: Id
+    x: Place
+    y: Place
+    kind: BodyKind = "enemy"
+    vx: Place | None = None
+    vy: Place | None = None
+    damage: Points | None = None
+    health: Annotated[float, Meta(ge=-1, le=1e6)] | None = None
+    life: Count = 0
+    on_map: bool = False
+    follows: Id | None = None
+    attached_to: Id | None = None
+    ahead: Annotated[tuple[tuple[Place, Place], ...], Meta(max_length=MAX_AHEAD)] = ()
+    script: ScriptNow | None = None
+    weapon: WeaponNow | None = None
+
+    @property
+    def link(self) -> Id | None:
+        return self.attached_to if self.follows is None else self.follows
+
+
+class CameraNow(Part):
+    x: Place = 0.0
+    y: Place = 0.0
+    speed: Size | None = None
+
+
+class TerrainNow(Part):
+    rows: Annotated[
+        tuple[Annotated[str, Meta(max_length=MAX_ROWS)], ...], Meta(max_length=MAX_ROWS)
+    ]
+    left: Place = 0.0
+    top: Place = 0.0
+
+
+class Report(Message, kw_only=True):
+    """What the step before a message came to."""
+
+    score: Score | None = None
+    hit_by: Id | None = None
+    collected: Annotated[tuple[Id, ...], Meta(max_length=256)] = ()
+
+
+class Frame(Report, tag="frame"):
+    ship: ShipNow
+    bodies: Annotated[tuple[BodyNow, ...], Meta(max_length=MAX_SENT_BODIES)]
+    camera: CameraNow | None = None
+    terrain: TerrainNow | None = None
+    scripts: Annotated[tuple[Word, ...], Meta(max_length=MAX_SCRIPT_WORDS)] | None = None
+
+
+class End(Report, tag="end"):
+    outcome: Literal["cleared", "game_over", "time_up"]
+
+
+class Input(TypedDict):
+    """Directions are as seen on the screen."""
+
+    frame: int
+    left: bool
+    right: bool
+    up: bool
+    down: bool
+    fire: bool
+    focus: bool
+    stop: bool
+
+
+class _Envelope(Struct):
+    pilotlab: str
+    version: float | None = None
+
+
+_TYPES: dict[str, type[Hello | Frame | End]] = {"hello": Hello, "frame": Frame, "end": End}
+# Not strict, as many engines write every number as a float, and booleans as 0 and 1.
+_DECODER = msgspec.json.Decoder(Hello | Frame | End, strict=False)
+
+
+def released(frame: int) -> Input:
+    """The last input of a run."""
+    held = dict.fromkeys(("left", "right", "up", "down", "fire", "focus"), False)
+    return {"frame": frame, **held, "stop": True}  # type: ignore[typeddict-item]
+
+
+def parse(text: bytes) -> Hello | Frame | End:
+    if len(text) > MAX_MESSAGE_BYTES:
+        raise InputError(f"the message is longer than {MAX_MESSAGE_BYTES // 2**20} MiB")
+    try:
+        try:
+            message: Hello | Frame | End = _DECODER.decode(text)
+        except msgspec.ValidationError as error:
+            raise _explained(text, error) from None
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"the message is not valid JSON: {error}") from None
+    except RecursionError:
+        raise InputError("the message is nested too deeply") from None
+    if isinstance(message, Hello) and message.version != VERSION:
+        raise _other_version(message.version)
+    return message
+
+
+def as_text(message: object) -> bytes:
+    """A message from a game in this process, which may hold NumPy's numbers."""
+    try:
+        return msgspec.json.encode(message, enc_hook=_plain)
+    except (TypeError, RecursionError) as error:
+        raise InputError(f"the message cannot be written as JSON: {error}") from None
+
+
+def _plain(value: Any) -> Any:
+    if not hasattr(value, "tolist"):
+        raise TypeError(f"it holds a {type(value).__name__}")
+    return value.tolist()
+
+
+def _explained(text: bytes, error: msgspec.ValidationError) -> InputError:
+    try:
+        envelope = msgspec.json.decode(text, type=_Envelope, strict=False)
+    except msgspec.ValidationError:
+        envelope = _Envelope("")
+    if envelope.pilotlab not in _TYPES:
+        return InputError('a message is an object whose "pilotlab" is "hello", "frame" or "end"')
+    if envelope.pilotlab == "hello" and envelope.version not in (None, VERSION):
+        return _other_version(envelope.version)
+    cause, _, place = str(error).partition(" - at `$")
+    plain = InputError(cause[0].lower() + cause[1:], place=place.strip(".`"))
+    try:  # `convert` suggests names, but it is strict, and so may stop at something else
+        convert(msgspec.json.decode(text), _TYPES[envelope.pilotlab])
+    except InputError as helpful:
+        return helpful if helpful.place == plain.place and "; " in helpful.cause else plain
+    return plain
+
+
+def _other_version(version: float | None) -> InputError:
+    return InputError(
+        f"is {version:g}, but this pilotlab speaks version {VERSION}", place="version"
+    )
