@@ -5,8 +5,11 @@ are compared. The peer needs PILOTLAB_TEST_DATA and the packages that `.ci/run` 
 """
 
 import tempfile
+from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
+from benchmarks.rows import Row, print_rows
 from pilotlab.shmup.bulletml.parser import load_pattern
 from pilotlab.shmup.bulletml.trace import trace_pattern
 from tests.naive.bulletml_oracle import (
@@ -31,7 +34,7 @@ def crowd(folder: Path, bullets: int, *, turning: bool) -> Path:
     return path
 
 
-def report(name: str, paths: list[Path], oracle: Path | None, rank: float = 0.5) -> None:
+def measure(name: str, paths: list[Path], oracle: Path | None, rank: float = 0.5) -> Row:
     bullet_frames, ours_s, peer_s = 0, 0.0, 0.0
     for path in paths:
         trace = trace_pattern(load_pattern(path), frames=FRAMES, rank=rank, rand=RAND)
@@ -41,26 +44,22 @@ def report(name: str, paths: list[Path], oracle: Path | None, rank: float = 0.5)
             peer = run_oracle(oracle, path, FRAMES, rank, RAND)
             assert_same_shots(trace, peer.shots, path)
             peer_s += peer.cpu_s
-    beside = f"{bullet_frames / peer_s / 1e6:>14.1f}{peer_s / ours_s:>7.1f}x" if oracle else ""
-    print(f"{name:<36}{bullet_frames / ours_s / 1e6:>8.1f}{beside}")
+    theirs = bullet_frames / peer_s if oracle else None
+    return Row(f"BulletML: {name}", "bullet-frames", bullet_frames / ours_s, "libbulletml", theirs)
 
 
-def main() -> None:
+def rows(ranks=(0.5,), crowds=((2000, True),)):
     with tempfile.TemporaryDirectory() as scratch:
         oracle, corpus = None, []
-        try:
+        with suppress(MissingError):
             oracle = build_oracle(scratch)
             corpus = debian_patterns()
-        except MissingError as error:
-            print(f"The full comparison {error}.")
-        print(f"{'M bullet-frames a CPU-second':<36}{'ours':>8}{'libbulletml':>14}{'ratio':>8}")
-        for rank in (0.5, 1.0) if corpus else ():
-            report(f"{len(corpus)} Debian patterns, rank {rank:g}", corpus, oracle, rank)
-        for turning in (False, True):
-            for bullets in (2000, 20_000):
-                name = f"{bullets:,} bullets, {'all turning' if turning else 'straight'}"
-                report(name, [crowd(Path(scratch), bullets, turning=turning)], oracle)
+        for rank in ranks if corpus else ():
+            yield measure(f"{len(corpus)} Debian patterns, rank {rank:g}", corpus, oracle, rank)
+        for bullets, turning in crowds:
+            name = f"{bullets:,} bullets, {'all turning' if turning else 'straight'}"
+            yield measure(name, [crowd(Path(scratch), bullets, turning=turning)], oracle)
 
 
 if __name__ == "__main__":
-    main()
+    print_rows(rows((0.5, 1.0), product((2000, 20_000), (False, True))))

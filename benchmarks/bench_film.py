@@ -7,6 +7,7 @@ Neither side's preparation of the scene is timed.
 import numpy as np
 
 from benchmarks.film_peers import cpu_s, mitsuba_mesh, scipy_lens, turbulence_tracing_blob
+from benchmarks.rows import Row, print_rows
 from pilotlab.film.render import render_frames
 from pilotlab.film.scene import Camera, Film, Grid, Luneburg, Mesh, Scene, Trace
 from pilotlab.film.stage import Stage
@@ -23,17 +24,8 @@ def pixel_centres(height, size):
     return np.meshgrid(across, -across)
 
 
-def report(name, rate, note, our_rate=None):
-    ratio = (
-        f"; ours is {our_rate / rate:,.{2 if our_rate < 99 * rate else 0}f} times"
-        if our_rate
-        else ""
-    )
-    print(f"  {name:24} {rate:12,.0f}   {note}{ratio}")
-
-
 def lens(trace):
-    print(f"Luneburg lens at tolerance {trace.tolerance:g}. Error: in the direction and the focus")
+    """The error is in the direction and the focus."""
     size, height = 400, 1.4  # so that every ray passes through the lens
     camera = Camera(position=(0, 0, 2), look_at=(0, 0, 0), ortho_height=height)
     rate, seen = ours(camera, size, fields=(Luneburg(),), trace=trace)
@@ -41,7 +33,6 @@ def lens(trace):
     exact = np.dstack([-x, -y, -np.sqrt(1 - x * x - y * y)])
     aside = np.cross(seen.position - (0, 0, -1), seen.direction)
     error = max(np.abs(seen.direction - exact).max(), np.abs(aside).max())
-    report("pilotlab", rate, f"error {error:.1e}")
     b = np.quantile(np.hypot(x, y), np.linspace(0, 1, 100))
     exact = np.column_stack([np.ones_like(b), 0 * b, np.sqrt(1 - b * b), -b])
     # The loosest tolerance that is as exact as ours.
@@ -49,11 +40,15 @@ def lens(trace):
         peer = scipy_lens(b, tolerance)
         if (peer_error := np.abs(peer() - exact).max()) <= error:
             break
-    report("SciPy DOP853", len(b) / cpu_s(peer, 6)[0], f"error {peer_error:.1e}", rate)
+    work, note = (
+        f"Luneburg lens, tolerance {trace.tolerance:g}",
+        f"errors {error:.1e}, {peer_error:.1e}",
+    )
+    return Row(work, "rays", rate, "SciPy DOP853", len(b) / cpu_s(peer, 6)[0], note)
 
 
 def blob():
-    print("Gaussian blob on a 101³ grid. Error: share of the peak deflection")
+    """The error is a share of the peak deflection."""
     size, half_m, sigma_m, amplitude = 200, 5e-3, 1e-3, 1e-4
     axis_m = np.linspace(-half_m, half_m, 101)
     bell = np.exp(-0.5 * (axis_m / sigma_m) ** 2)
@@ -63,17 +58,16 @@ def blob():
     exact = -strength * x / sigma_m * np.exp(-(x * x + y * y) / (2 * sigma_m**2))
 
     def error(deflection):
-        return f"error {np.abs(deflection.ravel() - exact.ravel()).max() / exact.max():.2%}"
+        return f"{np.abs(deflection.ravel() - exact.ravel()).max() / exact.max():.2%}"
 
     camera = Camera(position=(0, 0, 0.01), look_at=(0, 0, 0), ortho_height=6 * sigma_m)
     grid = Grid(values=index, bounds=((-half_m,) * 3, (half_m,) * 3))
     rate, seen = ours(camera, size, fields=(grid,))
-    report("pilotlab", rate, error(seen.direction[..., 0]))
+    theirs, note = None, f"errors {error(seen.direction[..., 0])}"
     if trace := turbulence_tracing_blob(axis_m, index, x.ravel(), y.ravel()):
         seconds, deflection = cpu_s(trace, 2)
-        report("turbulence_tracing", x.size / seconds, error(deflection), rate)
-    else:
-        print("  turbulence_tracing cannot be imported")
+        theirs, note = x.size / seconds, f"{note}, {error(deflection)}"
+    return Row("Gaussian blob on a 101³ grid", "rays", rate, "turbulence_tracing", theirs, note)
 
 
 def bumpy_ball(rings):
@@ -88,24 +82,22 @@ def bumpy_ball(rings):
     return (r * way).reshape(3, -1).T, quads[..., [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
 
 
-def mesh():
+def mesh(rings):
     size, camera = 700, Camera(position=(0.5, 1, 3), look_at=(0, 0, 0), fov_deg=40)
-    for rings in (158, 500):
-        vertices, faces = bumpy_ball(rings)
-        rate, seen = ours(camera, size, objects=(Mesh(vertices=vertices, faces=faces),))
-        print(f"Straight rays, {len(faces):,} triangles; {(seen.hit == 0).mean():.0%} of rays hit")
-        report("pilotlab", rate, "")
-        if trace := mitsuba_mesh(vertices, faces, camera, size):
-            seconds, depth = cpu_s(trace, 4)
-            same = (np.abs(depth - np.where(seen.hit == 0, seen.depth, 0)) < 1e-4).mean()
-            report("Mitsuba, scalar", size**2 / seconds, f"same depth in {same:.2%}", rate)
-        else:
-            print("  Mitsuba cannot be imported")
+    vertices, faces = bumpy_ball(rings)
+    rate, seen = ours(camera, size, objects=(Mesh(vertices=vertices, faces=faces),))
+    theirs, note = None, f"{(seen.hit == 0).mean():.0%} hit"
+    if trace := mitsuba_mesh(vertices, faces, camera, size):
+        seconds, depth = cpu_s(trace, 4)
+        same = (np.abs(depth - np.where(seen.hit == 0, seen.depth, 0)) < 1e-4).mean()
+        theirs, note = size**2 / seconds, f"{note}; same depth in {same:.2%}"
+    work = f"Straight rays, {len(faces):,} triangles"
+    return Row(work, "rays", rate, "Mitsuba, scalar", theirs, note)
+
+
+def rows():
+    return [lens(Trace()), blob(), mesh(158)]
 
 
 if __name__ == "__main__":
-    print("Rays per CPU-second")
-    lens(Trace())
-    lens(Trace(tolerance=1e-5))
-    blob()
-    mesh()
+    print_rows([*rows(), lens(Trace(tolerance=1e-5)), mesh(500)])

@@ -12,6 +12,7 @@ import gymnasium
 import numpy as np
 
 from benchmarks.peers import F1TENTH_BEAMS, F1TENTH_MAP, f1tenth_gym_rate, rate_per_cpu_s
+from benchmarks.rows import Row, print_rows
 from pilotlab.race.track.generate import random_circuit
 from pilotlab.race.track.load import load_track
 
@@ -46,7 +47,7 @@ def car_steps_per_cpu_s(env, cars):
     return rate_per_cpu_s(drive, cpu_s=2)
 
 
-def main() -> None:
+def rows(vectors=(1024,)):
     path = Path(os.environ.get("PILOTLAB_TEST_DATA", "")) / "maps" / f"{F1TENTH_MAP}_map.yaml"
     track = load_track(path) if path.is_file() else random_circuit(0, "small")
     settings = {
@@ -58,19 +59,17 @@ def main() -> None:
         "random_start": True,
         "contacts": 1,
     }
-    ours = {"one environment": car_steps_per_cpu_s(gymnasium.make(RACE, **settings), 1)}
-    for cars in (64, 256, 1024, 4096):
-        envs = gymnasium.make_vec(RACE, cars, **settings)
-        ours[f"vector of {cars:,}"] = car_steps_per_cpu_s(envs, cars)
     peer = f1tenth_gym_rate()
-    print(f"Car-steps per CPU-second on {track.name}")
-    for name, rate in ours.items():
-        ratio = (
-            f"{rate / peer.ticks_per_cpu_s:8,.1f} times the peer" if peer.ticks_per_cpu_s else ""
+    for cars in vectors:
+        one = cars == 1
+        env = (
+            gymnasium.make(RACE, **settings) if one else gymnasium.make_vec(RACE, cars, **settings)
         )
-        print(f"{name:24} {rate:12,.0f} {ratio}")
-    print(f"{peer.name:24} {peer.ticks_per_cpu_s or float('nan'):12,.0f}   {peer.note}")
+        work = "Gymnasium: " + ("one environment" if one else f"a vector of {cars:,}")
+        yield Row(
+            work, "car-steps", car_steps_per_cpu_s(env, cars), peer.name, peer.ticks_per_cpu_s
+        )
 
 
 if __name__ == "__main__":
-    main()
+    print_rows(rows((1, 64, 256, 1024, 4096)))

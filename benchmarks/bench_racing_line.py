@@ -15,6 +15,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.ideal_lap import ideal_lap_s
+from benchmarks.rows import Row
+from benchmarks.workload import circuits_folder
 from pilotlab.race.route.plan import plan_route
 from pilotlab.race.route.racing import least_radius_m, plan_racing_line
 from pilotlab.race.sim.car import load_car
@@ -82,6 +84,20 @@ def circuits(data: Path, peer_circuits: int) -> None:
         print(f"On {len(ratios)} circuits, the peer takes {median:.0f}x as long at the median.")
     else:
         print("No peer: trajectory_planning_helpers or quadprog cannot be imported.")
+
+
+def rows():
+    """On Oschersleben, where the peer takes seconds and not minutes."""
+    if folder := circuits_folder():
+        path = folder / "tracks" / "Oschersleben.csv"
+        track = load_track(path)
+        plan_racing_line(load_track("meadow"))  # loads the kernels
+        began_s = time.process_time()
+        plan_racing_line(track, margin_m=MARGIN_M)
+        ours = 1 / (time.process_time() - began_s)
+        peer = peer_line(np.loadtxt(path, delimiter=","))
+        name = "trajectory-planning-helpers"
+        yield Row(f"Racing line: {path.stem}", "lines", ours, name, peer and 1 / peer[1])
 
 
 def maps(data: Path) -> None:

@@ -8,6 +8,7 @@ import time
 
 import numpy as np
 
+from benchmarks.rows import Row
 from pilotlab.shmup.pilot.config import REUSE_PARTS, PlannerConfig
 from pilotlab.shmup.pilot.decision import Mission
 from pilotlab.shmup.pilot.planner import Planner
@@ -47,34 +48,42 @@ def time_decisions(observations, config):
     return np.array(times_ns) / 1e3
 
 
-def print_row(title, times_us, chosen=slice(None)):
-    mean = {mode: times[chosen].mean() for mode, times in times_us.items()}
-    shares = "".join(f"{mean[part] - mean['reuse']:+12.1f}" for part in REUSE_PARTS)
-    print(
-        f"{title:20}{len(times_us['reuse'][chosen]):10,}{mean['reference']:11.1f}"
-        f"{mean['reuse']:8.1f}{mean['reference'] / mean['reuse']:8.2f}{shares}"
-    )
+def stretches(modes):
+    """Each stretch's name, and the times of its decisions in each mode."""
+    levels, masks = [], []
+    for name in level_names():
+        observations, *mask = observe_level(name)
+        rounds = [
+            {mode: time_decisions(observations, MODES[mode]) for mode in modes}
+            for _ in range(ROUNDS)
+        ]
+        levels.append({mode: np.min([one[mode] for one in rounds], axis=0) for mode in modes})
+        masks.append(mask)
+        yield name, levels[-1]
+    whole = {mode: np.concatenate([level[mode] for level in levels]) for mode in modes}
+    yield "all five levels", whole
+    for name, mask in zip(("dense formations", "boss fights"), np.hstack(masks), strict=True):
+        yield name, {mode: times[mask] for mode, times in whole.items()}
+
+
+def rows():
+    for name, times_us in stretches(("reuse", "reference")):
+        if name in ("gauntlet", "all five levels", "dense formations"):
+            ours, theirs = (1e6 / times.mean() for times in times_us.values())
+            yield Row(f"Prediction reuse: {name}", "decisions", ours, "our reference", theirs)
 
 
 def main() -> None:
     print("Microseconds a decision; under each part, what turning it alone off adds")
     parts = "".join(f"{part:>12}" for part in REUSE_PARTS)
     print(f"{'':20}{'decisions':>10}{'reference':>11}{'reuse':>8}{'ratio':>8}{parts}")
-    levels, masks = [], []
-    for name in level_names():
-        observations, *mask = observe_level(name)
-        rounds = [
-            {mode: time_decisions(observations, config) for mode, config in MODES.items()}
-            for _ in range(ROUNDS)
-        ]
-        levels.append({mode: np.min([one[mode] for one in rounds], axis=0) for mode in MODES})
-        masks.append(mask)
-        print_row(name, levels[-1])
-    whole = {mode: np.concatenate([level[mode] for level in levels]) for mode in MODES}
-    dense, boss = np.concatenate(masks, axis=1)
-    print_row("all five", whole)
-    print_row("dense formations", whole, dense)
-    print_row("boss fights", whole, boss)
+    for name, times_us in stretches(MODES):
+        mean = {mode: times.mean() for mode, times in times_us.items()}
+        shares = "".join(f"{mean[part] - mean['reuse']:+12.1f}" for part in REUSE_PARTS)
+        print(
+            f"{name:20}{len(times_us['reuse']):10,}{mean['reference']:11.1f}"
+            f"{mean['reuse']:8.1f}{mean['reference'] / mean['reuse']:8.2f}{shares}"
+        )
 
 
 if __name__ == "__main__":

@@ -1,14 +1,13 @@
-"""Whole race ticks per CPU-second beside the peers, the gain from a second thread, and memory.
+"""Whole race ticks per CPU-second beside the peers, and the gain from a second thread.
 
 Ticks are those of live cars in real training generations, so the time includes retired lanes,
 trials and the optimiser.
 """
 
-import resource
 import statistics
-import sys
 
 from benchmarks.peers import f1tenth_gym_rate, highway_env_rate
+from benchmarks.rows import Row, print_rows
 from benchmarks.workload import circuit, in_mid_training, time_generations
 from pilotlab.race.sim.car import load_car
 from pilotlab.race.train.config import TrainConfig
@@ -24,10 +23,10 @@ NINE_RAYS = tuple(
     or (sensor.kind == "ray" and abs(sensor.angle_deg) in (0, 5, 18, 55, 90))
 )
 CONFIGS = {
-    "pilotlab, 9 rays, 12-16-3, deciding every tick": TrainConfig(
+    "Race: 9 rays, 12-16-3, deciding every tick": TrainConfig(
         sensors=NINE_RAYS, outputs=("steering", "throttle", "brake"), decision_interval=1
     ),
-    "pilotlab, default: 15 rays, every third tick": TrainConfig(),
+    "Race, default: 15 rays, every third tick": TrainConfig(),
 }
 
 
@@ -43,23 +42,15 @@ def measure(track, config):
     return statistics.median(rates), statistics.median(gains)
 
 
-def main() -> None:
+def rows():
     track = circuit("Spielberg")
     ours = {name: measure(track, config) for name, config in CONFIGS.items()}
-    peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
-        1e6 if sys.platform == "darwin" else 1e3
-    )
-    peers = [f1tenth_gym_rate(), highway_env_rate()]
-    print(f"Ticks per CPU-second on {track.name}")
+    f1tenth, highway = f1tenth_gym_rate(), highway_env_rate()
     for name, (rate, gain) in ours.items():
-        print(f"{name:48} {rate:12,.0f}   {gain:.2f} times as fast on two threads")
-        for peer in peers:
-            if peer.ticks_per_cpu_s:
-                print(f"    {rate / peer.ticks_per_cpu_s:,.0f} times {peer.name}")
-    for peer in peers:
-        print(f"{peer.name:48} {peer.ticks_per_cpu_s or float('nan'):12,.0f}   {peer.note}")
-    print(f"Peak memory of pilotlab: {peak_mb:,.0f} MB")
+        note = f"{gain:.2f} times as fast on two threads"
+        yield Row(name, "ticks", rate, f1tenth.name, f1tenth.ticks_per_cpu_s, note)
+    yield Row(name, "ticks", rate, highway.name, highway.ticks_per_cpu_s)
 
 
 if __name__ == "__main__":
-    main()
+    print_rows(rows())
