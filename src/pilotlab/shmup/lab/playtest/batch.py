@@ -1,0 +1,201 @@
+"""Playtest patterns and logs, each in a thread of its own, and write the report."""
+
+import re
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from os import PathLike
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+from msgspec.structs import replace
+
+from pilotlab.core.documents import convert
+from pilotlab.core.errors import InputError
+from pilotlab.core.files import StrPath, refuse_overwrite, write_bytes
+from pilotlab.core.threads import thread_count
+from pilotlab.shmup.bulletml.arena import arena_conditions
+from pilotlab.shmup.bulletml.parser import load_pattern
+from pilotlab.shmup.lab.playtest.bench import Bench
+from pilotlab.shmup.lab.playtest.examine import examine
+from pilotlab.shmup.lab.playtest.figures import draw_figures
+from pilotlab.shmup.lab.playtest.inputs import as_text, find_files, is_log, short_names
+from pilotlab.shmup.lab.playtest.log_file import read_log
+from pilotlab.shmup.lab.playtest.report import report_html
+from pilotlab.shmup.lab.playtest.results import HARDEST_FIRST, PatternResult, Playtest
+from pilotlab.shmup.pilot.config import PlannerConfig
+from pilotlab.shmup.pilot.planner import Planner
+from pilotlab.shmup.play.arena import ArenaGame
+from pilotlab.shmup.play.arena_info import MAX_ARENA_FRAMES, Arena, ArenaRules
+
+DEFAULT_FRAMES = 1200
+MAX_TRIES = 1000
+REPORT, SUMMARY, RECORDINGS = "report.html", "playtest.json", "recordings"
+
+
+class _Job(NamedTuple):
+    file: str
+    name: str
+    rank: float | None
+    recordings: tuple[Path, Path]
+
+
+class _Settings(NamedTuple):
+    frames: int | None
+    seed: int
+    tries: int
+    rules: ArenaRules
+    config: PlannerConfig
+
+
+class _Done(NamedTuple):
+    result: PatternResult
+    figures: str = ""  # HTML
+    labels: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+def playtest_patterns(
+    patterns: StrPath | Sequence[StrPath],
+    out: StrPath,
+    *,
+    ranks: Sequence[float] = (0.5,),
+    frames: int | None = None,
+    seed: int = 0,
+    tries: int = 10,
+    rules: ArenaRules | None = None,
+    config: PlannerConfig | None = None,
+    threads: int | None = None,
+    force: bool = False,
+    on_progress: Callable[[int, int], None] | None = None,
+) -> Playtest:
+    """Patterns are files, folders or bundled names. A bad file gets the verdict `error`.
+
+    Without `frames`, a pattern runs for 1,200 and a log to its end. `on_progress` gets how many
+    are done, and of how many.
+    """
+    began_s, out = time.process_time(), Path(out)
+    rules = convert(msgspec.to_builtins(rules or ArenaRules()), ArenaRules)
+    settings = _Settings(frames, seed, tries, rules, config or PlannerConfig())
+    _check(ranks, settings)
+    files = find_files([patterns] if isinstance(patterns, str | PathLike) else patterns, out)
+    jobs = _jobs(files, list(dict.fromkeys(map(float, ranks))), out / RECORDINGS)
+    workers = ThreadPoolExecutor(thread_count(threads))
+    _prepare(out, jobs, force)
+
+    try:
+        futures = [workers.submit(_playtest_one, job, settings) for job in jobs]
+        for number, future in enumerate(as_completed(futures), 1):
+            future.result()
+            if on_progress:
+                on_progress(number, len(jobs))
+    finally:
+        workers.shutdown(cancel_futures=True)
+    done = [future.result() for future in futures]
+
+    unused = set(rules.label_radii_px).difference(*(each.labels for each in done))
+    notes = [note for each in done for note in each.notes]
+    notes += (f"No pattern fires a bullet labelled '{label}'." for label in sorted(unused))
+    counts = Counter(each.result.verdict for each in done)
+    playtest = Playtest(
+        patterns=tuple(each.result for each in done),
+        counts={verdict: counts[verdict] for verdict in HARDEST_FIRST},
+        rules=rules,
+        seed=seed,
+        report=as_text(out / REPORT),
+        notes=tuple(notes),
+        cpu_s=time.process_time() - began_s,
+    )
+    write_bytes(out / REPORT, report_html(playtest, [each.figures for each in done]).encode())
+    write_bytes(out / SUMMARY, msgspec.json.format(msgspec.json.encode(playtest)))
+    return playtest
+
+
+def warm_up() -> None:
+    """Compile or load every kernel that a playtest uses."""
+    arena = Arena(name="", pattern="<bulletml/>", frames=1)
+    bench, inputs = Bench(arena), np.zeros(1, np.uint8)
+    Planner().decide(ArenaGame(arena).observe())
+    bench.search(inputs, 1, 1)
+    bench.prove(64, 1, 1)
+    bench.fly_player("novice", 0)
+    bench.touches(inputs, 64)
+    bench.stand_everywhere(512)
+
+
+def _check(ranks: Sequence[float], settings: _Settings) -> None:
+    if not ranks:
+        raise InputError("give at least one", place="rank")
+    for rank in ranks:
+        arena_conditions(rank=rank, seed=settings.seed)
+    if settings.frames is not None and not 1 <= settings.frames <= MAX_ARENA_FRAMES:
+        raise InputError(f"must be from 1 to {MAX_ARENA_FRAMES:,}", place="frames")
+    if not 1 <= settings.tries <= MAX_TRIES:
+        raise InputError(f"must be from 1 to {MAX_TRIES:,}", place="tries")
+
+
+def _jobs(files: list[str], ranks: list[float], folder: Path) -> list[_Job]:
+    jobs, taken = [], set()
+    for file, name in zip(files, short_names(files), strict=True):
+        for rank in [None] if is_log(file) else ranks:
+            words = re.findall(r"\w+", name.removesuffix(Path(name).suffix))
+            stem = "-".join(words)[-60:] or "pattern"
+            stem += "" if rank is None else f"-rank{rank:g}"
+            if stem.casefold() in taken:
+                stem += f"~{len(jobs) + 1}"
+            taken.add(stem.casefold())
+            recordings = folder / f"{stem}.mcap", folder / f"{stem}.widest.mcap"
+            jobs.append(_Job(file, name, rank, recordings))
+    return jobs
+
+
+def _prepare(out: Path, jobs: list[_Job], force: bool) -> None:
+    """Old results go first, so that an interrupted run leaves none beside its new recordings."""
+    if out.exists() and not out.is_dir():
+        raise InputError("is a file; give the name of a folder", out)
+    targets = [out / REPORT, out / SUMMARY, *(path for job in jobs for path in job.recordings)]
+    for path in targets:
+        refuse_overwrite(path, force)
+    (out / RECORDINGS).mkdir(parents=True, exist_ok=True)
+    for path in targets:
+        path.unlink(missing_ok=True)
+
+
+def _playtest_one(job: _Job, settings: _Settings) -> _Done:
+    result = PatternResult(
+        file=as_text(job.file), name=job.name, rank=job.rank, verdict="error", detail=""
+    )
+    try:
+        arena, notes = _read_arena(job, settings)
+        bench = Bench(arena)
+        facts = replace(
+            result, frames=arena.frames, peak_bullets=bench.peak_bullets, aim_frame=bench.aim_frame
+        )
+        if bench.peak_bullets == 0:
+            detail = f"It fires nothing in {arena.frames:,} frames."
+            return _Done(replace(facts, verdict="no_threat", detail=detail), "", bench.labels)
+        findings = examine(bench, facts, job.recordings, settings.tries, settings.config)
+        return _Done(findings.result, draw_figures(bench, findings), bench.labels, notes)
+    except InputError as error:
+        for path in job.recordings:
+            path.unlink(missing_ok=True)
+        return _Done(replace(result, detail=as_text(str(error))))
+
+
+def _read_arena(job: _Job, settings: _Settings) -> tuple[Arena, tuple[str, ...]]:
+    name, rules, seed = as_text(job.file), settings.rules, settings.seed
+    if job.rank is not None:
+        text, frames = load_pattern(job.file).text, settings.frames or DEFAULT_FRAMES
+        return Arena(
+            name=name, pattern=text, rules=rules, rank=job.rank, seed=seed, frames=frames
+        ), ()
+    log = read_log(Path(job.file))
+    frames = settings.frames or log.frames
+    if frames > MAX_ARENA_FRAMES:
+        cause = f"spans more than the limit of {MAX_ARENA_FRAMES:,} frames; pass --frames"
+        raise InputError(cause, job.file)
+    notes = (f"{name}: its frame {log.first_frame:,} is frame 0 here.",) if log.first_frame else ()
+    return Arena(name=name, log=log.packed, rules=rules, seed=seed, frames=frames), notes

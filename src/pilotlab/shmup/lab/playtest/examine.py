@@ -1,0 +1,215 @@
+"""Answer a designer's four questions about one arena. Every budget counts work, not seconds."""
+
+import math
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+from numpy.typing import NDArray
+
+from pilotlab.shmup.lab.playtest.bench import Bench, Closing, Inputs
+from pilotlab.shmup.lab.playtest.inputs import as_text
+from pilotlab.shmup.lab.playtest.results import (
+    MAX_RADIUS_PX,
+    PatternResult,
+    PlayerRecord,
+    Proof,
+    SafeSpots,
+    TightMoment,
+    Tightness,
+)
+from pilotlab.shmup.pilot.baselines import Idle
+from pilotlab.shmup.pilot.config import PlannerConfig
+from pilotlab.shmup.pilot.planner import Planner
+from pilotlab.shmup.pilot.players import SKILLS
+from pilotlab.shmup.play.arena import FPS, ArenaGame
+from pilotlab.shmup.play.arena_info import Arena
+from pilotlab.shmup.play.loop import record_game
+from pilotlab.shmup.play.messages import MANEUVER, Header, PilotInfo
+from pilotlab.shmup.rules.fixed import ONE
+from pilotlab.shmup.rules.observation import Observation
+
+RADIUS_STEP_PX = 0.25
+
+# A search, and then a proof, in turn: the search's work, and the most cells in the proof's grid.
+_ROUNDS = ((20_000_000, 160_000), (100_000_000, 640_000), (200_000_000, 2_560_000))
+_PROOF_WORK = 400_000_000
+_PROOF_LEAD_FRAMES = 120  # beyond the longest run, a proof is no longer likely
+_TIGHTENING_WORK = 20_000_000
+_STANDING_WORK = 60_000_000
+_HEAT_POINTS = 40_000
+_MOMENTS = 3
+_MOMENTS_APART_FRAMES = 45
+_SPOTS = 5
+
+
+class Findings(NamedTuple):
+    """A result, and what its pictures show."""
+
+    result: PatternResult
+    inputs: Inputs  # of its recording
+    widest: Inputs | None
+    closing: Closing | None
+    touches: NDArray[np.int32]
+    safe: NDArray[np.bool_]
+
+
+class _Replay(Idle):
+    def __init__(self, inputs: Inputs) -> None:
+        self._inputs = inputs
+
+    def decide(self, observation: Observation) -> int:
+        return int(self._inputs[observation.status[0].frame])
+
+
+def examine(
+    bench: Bench,
+    result: PatternResult,
+    recordings: tuple[Path, Path],
+    tries: int,
+    config: PlannerConfig,
+) -> Findings:
+    """Fill in a result, and write the verdict's recording and that of the largest hit box."""
+    arena = bench.arena
+    result, inputs, closing = _judge(bench, result, recordings[0], config)
+    widest, radius_px = _widen(bench, inputs, result.verdict == "survivable")
+    if widest is not None:
+        wide = replace(arena, rules=replace(arena.rules, ship_radius_px=radius_px))
+        _record_inputs(wide, widest, recordings[1])
+        moments = _tight_moments(bench.fly(widest))
+        result = replace(result, tightness=Tightness(radius_px, as_text(recordings[1]), moments))
+
+    players = {}
+    for name in SKILLS:
+        frames = tuple(bench.fly_player(name, (arena.seed + n) % 2**63) for n in range(tries))
+        players[name] = PlayerRecord(frames.count(arena.frames) / tries, frames)
+
+    spacing_px = _spacing(arena, _HEAT_POINTS)
+    touches = bench.touches(inputs, spacing_px)
+    safe = touches == 0
+    if bench.aim_frame is not None:
+        safe, spacing_px = _stand_everywhere(bench, spacing_px)
+    at_start = bool((bench.idle["gap"] >= 0).all())
+    spots = SafeSpots(float(safe.mean()), spacing_px, at_start, _best_spots(bench, safe))
+    result = replace(result, players=players, safe_spots=spots)
+    return Findings(result, inputs, widest, closing, touches, safe)
+
+
+def _judge(
+    bench: Bench, result: PatternResult, out: Path, config: PlannerConfig
+) -> tuple[PatternResult, Inputs, Closing | None]:
+    arena = bench.arena
+    planner, inputs = Planner(config), np.zeros(arena.frames, np.uint8)
+
+    def note_command(played: int) -> None:
+        inputs[played - 1] = planner.decision["command"]
+
+    header = Header(game=arena, pilot=PilotInfo(MANEUVER, config), fps=FPS)
+    summary = record_game(ArenaGame(arena), planner, header, out, force=True, on_frame=note_command)
+    best = summary.frames - (not summary.cleared)
+    result = replace(result, recording=as_text(out), autopilot_frames=best, best_frames=best)
+    if summary.cleared:
+        detail = "The autopilot survived, seeing only positions and velocities."
+        return (
+            replace(result, verdict="survivable", found_by="autopilot", detail=detail),
+            inputs,
+            None,
+        )
+
+    for number, (work, cells) in enumerate(_ROUNDS):
+        attempt = bench.search(inputs, arena.rules.ship_radius_px, work, number)
+        best = max(best, attempt.furthest)
+        result = replace(result, best_frames=best)
+        if attempt.inputs is not None:
+            _record_inputs(arena, attempt.inputs, out)
+            detail = (
+                f"The autopilot was hit in frame {result.autopilot_frames:,}. A search that rewinds"
+                " after each hit found inputs that survive, so it may have to be learned by heart."
+            )
+            result = replace(result, verdict="survivable", found_by="search", detail=detail)
+            return result, attempt.inputs, None
+        if bench.aim_frame is not None and bench.aim_frame <= best:
+            continue
+        cell_px, frames = _spacing(arena, cells), min(best + _PROOF_LEAD_FRAMES, arena.frames)
+        if closing := bench.prove(cell_px, frames, _PROOF_WORK):
+            detail = (
+                f"The last refuge has closed by frame {closing.frame:,}: every place that the ship"
+                f" can reach is hit, and nothing was aimed before. The best run found is hit in"
+                f" frame {best:,}."
+            )
+            proof = Proof(closing.frame, cell_px)
+            return (
+                replace(result, verdict="impossible", proof=proof, detail=detail),
+                inputs,
+                closing,
+            )
+
+    why = "a way through could not be ruled out"
+    if bench.aim_frame is not None and bench.aim_frame <= best + _PROOF_LEAD_FRAMES:
+        why = f"no proof reaches past frame {bench.aim_frame:,}, where the pattern aims"
+    detail = f"No run was found that survives frame {best:,}, but {why}."
+    return replace(result, verdict="unknown", detail=detail), inputs, None
+
+
+def _record_inputs(arena: Arena, inputs: Inputs, out: Path) -> None:
+    header = Header(game=arena, pilot=PilotInfo("inputs"), fps=FPS)
+    summary = record_game(ArenaGame(arena), _Replay(inputs), header, out, force=True)
+    assert summary.cleared, "the search and the game run the same kernel"
+
+
+def _widen(bench: Bench, inputs: Inputs, survived: bool) -> tuple[Inputs | None, float]:
+    """The largest radius that a search can bring through, by bisection, and its inputs."""
+    radius_px = bench.arena.rules.ship_radius_px
+    found, steps = inputs if survived else None, radius_px / RADIUS_STEP_PX
+    low, high = -1, math.ceil(steps)
+    if survived:
+        low, high = math.floor(steps), round(MAX_RADIUS_PX / RADIUS_STEP_PX) + 1
+    while high - low > 1:
+        middle = (low + high) // 2
+        attempt = bench.search(inputs, middle * RADIUS_STEP_PX, _TIGHTENING_WORK)
+        if attempt.inputs is None:
+            high = middle
+        else:
+            low, radius_px = middle, middle * RADIUS_STEP_PX
+            found = inputs = attempt.inputs
+    return found, radius_px
+
+
+def _tight_moments(moments: Any) -> tuple[TightMoment, ...]:
+    found: list[TightMoment] = []
+    for frame in np.argsort(moments["gap"], kind="stable").tolist():
+        x, y, gap = (round(moments[name][frame].item() / ONE, 2) for name in ("x", "y", "gap"))
+        if len(found) == _MOMENTS or gap >= MAX_RADIUS_PX - 2 * RADIUS_STEP_PX - 2:
+            break
+        if all(abs(frame - other.frame) >= _MOMENTS_APART_FRAMES for other in found):
+            found.append(TightMoment(frame, x, y, gap))
+    return tuple(found)
+
+
+def _spacing(arena: Arena, most_points: int) -> float:
+    """The least power of two that keeps a grid over the field to so many points."""
+    spacing_px = 0.125
+    while math.prod(arena.rules.field_px) > most_points * spacing_px**2:
+        spacing_px *= 2
+    return spacing_px
+
+
+def _stand_everywhere(bench: Bench, finest_px: float) -> tuple[NDArray[np.bool_], float]:
+    """Aimed bullets need a run for each point, so the grid is as fine as the budget allows."""
+    spacing_px = 32 * finest_px
+    while True:
+        safe, work = bench.stand_everywhere(spacing_px)
+        if 4 * work > _STANDING_WORK or spacing_px <= 2 * finest_px:
+            return safe, spacing_px
+        spacing_px /= 2
+
+
+def _best_spots(bench: Bench, safe: NDArray[np.bool_]) -> tuple[tuple[float, float], ...]:
+    from scipy import ndimage
+
+    areas, count = ndimage.label(safe)
+    depth = ndimage.distance_transform_cdt(np.pad(safe, 1))[1:-1, 1:-1]
+    largest = np.argsort(-np.bincount(areas.ravel())[1:], kind="stable")[: min(count, _SPOTS)] + 1
+    deepest = (divmod(int(np.argmax(depth * (areas == area))), safe.shape[1]) for area in largest)
+    return tuple(bench.grid_point(safe.shape, *place) for place in deepest)

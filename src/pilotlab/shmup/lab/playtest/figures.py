@@ -1,0 +1,152 @@
+"""A pattern's pictures for the report, as HTML. They hold numbers alone, never a user's text."""
+
+import base64
+import io
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from pilotlab.shmup.lab.playtest.bench import Bench, Inputs
+from pilotlab.shmup.lab.playtest.examine import Findings
+from pilotlab.shmup.play.arena_info import ArenaRules
+from pilotlab.shmup.rules.fixed import ONE
+
+Box = tuple[float, float, float, float]  # left, top, width, height
+
+_HEAT = np.array([(13, 16, 26), (58, 24, 92), (160, 44, 100), (240, 110, 50), (252, 236, 160)])
+_HEAT_LEVELS = 31
+_SAFE = (38, 166, 136)
+_MAX_DRAWN = 2000
+_TRAIL_FRAMES = 5
+_PATH_FRAMES = 90
+_CLOSE_UP_PX = 120
+
+
+def draw_figures(bench: Bench, findings: Findings) -> str:
+    result, rules = findings.result, bench.arena.rules
+    figures = [_scene(bench, findings), _heat_map(bench, findings)]
+    close_ups = []
+    if result.tightness and findings.widest is not None:
+        radius_px = result.tightness.largest_radius_px
+        for moment in sorted(result.tightness.moments, key=lambda each: each.frame):
+            side = max(_CLOSE_UP_PX, 6 * rules.ship_radius_px)
+            box = moment.x_px - side / 2, moment.y_px - side / 2, side, side
+            picture = _frame(bench, findings.widest[: moment.frame + 1], box, radius_px)
+            caption = f"Frame {moment.frame:,}: {moment.gap_px:.1f} px to spare"
+            close_ups.append(_figure(picture, box, caption))
+    tight = f"<h4>Tightest moments of the widest run</h4><div>{''.join(close_ups)}</div>"
+    return f'<div class="fields">{"".join(figures)}</div>' + (
+        f'<div class="tight">{tight}</div>' if close_ups else ""
+    )
+
+
+def _scene(bench: Bench, findings: Findings) -> str:
+    """The busiest frame of a run that survives, or else how it ends."""
+    result, box = findings.result, (0.0, 0.0, *bench.arena.rules.field_px)
+    if closing := findings.closing:
+        refuges = closing.refuges_px[:: len(closing.refuges_px) // _MAX_DRAWN + 1]
+        dots = "".join(f"M{x:.0f} {y:.0f}h0" for x, y in np.unique(refuges.round(), axis=0))
+        picture = _bullets(bench.shots_after(findings.inputs[: closing.frame + 1]), bench, box)
+        picture += f'<path class="refuge" d="{dots}"/>'
+        return _figure(picture, box, f"Frame {closing.frame:,}: the last refuges, in yellow, close")
+    if result.verdict == "survivable":
+        frame = int(bench.fly(findings.inputs)["bullets"].argmax())
+        caption = f"Frame {frame:,}, the busiest"
+    else:
+        frame = result.autopilot_frames or 0
+        caption = f"Frame {frame:,}: the autopilot is hit"
+    return _figure(_frame(bench, findings.inputs[: frame + 1], box), box, caption)
+
+
+def _frame(bench: Bench, inputs: Inputs, box: Box, ring_px: float | None = None) -> str:
+    rules, moments = bench.arena.rules, bench.fly(inputs)[-_PATH_FRAMES:]
+    points = [(x / ONE, y / ONE) for x, y in moments[["x", "y"]].tolist()]
+    path = " ".join(dict.fromkeys(f"{x:.1f},{y:.1f}" for x, y in points))
+    ring = _hull(
+        rules, points[-1], ring_px or rules.ship_radius_px + 7, "ring" if ring_px else "halo"
+    )
+    return (
+        _bullets(bench.shots_after(inputs), bench, box)
+        + f'<polyline class="path" points="{path}"/>{ring}'
+        + _hull(rules, points[-1], max(rules.ship_radius_px, 0.5), "ship")
+    )
+
+
+def _hull(rules: ArenaRules, centre: tuple[float, float], radius: float, style: str) -> str:
+    corner = radius if rules.ship_shape == "circle" else 0
+    return (
+        f'<rect class="{style}" x="{centre[0] - radius:.2f}" y="{centre[1] - radius:.2f}"'
+        f' width="{2 * radius:g}" height="{2 * radius:g}" rx="{corner:g}"/>'
+    )
+
+
+def _bullets(shots: Any, bench: Bench, box: Box) -> str:
+    """Each is a stroke of no length, whose cap is its shape."""
+    left, top, width, height = box
+    shots = shots[shots["half"] > 0]
+    x, y, half = (shots[name] / ONE for name in ("x", "y", "half"))
+    near = (abs(x - left - width / 2) < width / 2 + half + 8) & (
+        abs(y - top - height / 2) < height / 2 + half + 8
+    )
+    shots = shots[near][:: int(near.sum()) // _MAX_DRAWN + 1]
+    rows = np.array([shots[name] for name in ("x", "y", "vx", "vy", "half")]).T / ONE
+    trails = "".join(
+        f"M{x:.0f} {y:.0f}l{-_TRAIL_FRAMES * vx:.0f} {-_TRAIL_FRAMES * vy:.0f}"
+        for x, y, vx, vy, _ in rows
+    )
+    cap = "round" if bench.arena.rules.bullet_shape == "circle" else "square"
+    width, height = bench.arena.rules.field_px
+    drawn = f'<rect class="field" width="{width:g}" height="{height:g}"/>'
+    drawn += f'<path class="trail" d="{trails}"/>'
+    for size in np.unique(rows[:, 4]):
+        dots = _dots(rows[rows[:, 4] == size, :2])
+        drawn += (
+            f'<path class="shot" stroke-linecap="{cap}" stroke-width="{2 * size:g}" d="{dots}"/>'
+        )
+    return drawn
+
+
+def _dots(points: Iterable[Any]) -> str:
+    return "".join(f"M{x:.1f} {y:.1f}h0" for x, y in points)
+
+
+def _heat_map(bench: Bench, findings: Findings) -> str:
+    rules, touches, safe = bench.arena.rules, findings.touches, findings.safe
+    hottest = max(float(np.percentile(touches[touches > 0], 99)), 1) if touches.any() else 1
+    levels = np.ceil(np.sqrt(np.minimum(touches / hottest, 1)) * _HEAT_LEVELS).astype(np.uint8)
+    picture, spots = "", findings.result.safe_spots
+    if safe.shape == touches.shape:
+        levels[safe] = _HEAT_LEVELS + 1
+    else:
+        points = (bench.grid_point(safe.shape, *place) for place in np.argwhere(safe))
+        dots = "".join(f"M{x:.0f} {y:.0f}h0" for x, y in points)
+        size = min(spots.spacing_px / 2, 6) if spots else 0
+        picture = f'<path class="safe" stroke-width="{size:g}" d="{dots}"/>'
+    for x, y in spots.spots_px if spots else ():
+        picture += f'<circle class="spot" cx="{x:.1f}" cy="{y:.1f}" r="7"/>'
+    (width, height), margin = rules.field_px, rules.margin_px
+    image = (
+        f'<image x="{margin:g}" y="{margin:g}" width="{width - 2 * margin:g}"'
+        f' height="{height - 2 * margin:g}" preserveAspectRatio="none" href="{_png(levels)}"/>'
+    )
+    caption = f'Danger: 0 <i class="scale"></i> {hottest:.0f} frames hit; safe spots in green'
+    return _figure(image + picture, (0, 0, width, height), caption)
+
+
+def _png(levels: NDArray[np.uint8]) -> str:
+    places = np.linspace(0, len(_HEAT) - 1, _HEAT_LEVELS + 1)
+    ramp = np.array([np.interp(places, range(len(_HEAT)), channel) for channel in _HEAT.T]).T
+    image, file = Image.fromarray(levels), io.BytesIO()
+    image.putpalette(np.vstack([ramp, _SAFE]).astype(np.uint8).tobytes())
+    image.save(file, "PNG")
+    return f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"
+
+
+def _figure(picture: str, box: Box, caption: str) -> str:
+    view = " ".join(f"{value:g}" for value in box)
+    return (
+        f'<figure><svg viewBox="{view}">{picture}</svg><figcaption>{caption}</figcaption></figure>'
+    )

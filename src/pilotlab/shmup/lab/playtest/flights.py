@@ -1,0 +1,139 @@
+"""Whole runs of an arena in compiled code: by a list of inputs, standing still, or by a player."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pilotlab.core.jit import kernel, step
+from pilotlab.core.struct_memory import copy_into
+from pilotlab.core.structs import Table
+from pilotlab.shmup.bulletml.pool import copy_pool
+from pilotlab.shmup.pilot.players import Person, react, will_look
+from pilotlab.shmup.play.arena_frame import (
+    FAULT,
+    Course,
+    Run,
+    list_shots,
+    play_frame,
+    shot_gap,
+    show_bodies,
+)
+from pilotlab.shmup.rules.fixed import ONE
+from pilotlab.shmup.rules.observation import Body
+
+COMFORT = 64 * ONE  # gaps are measured up to this
+
+_WORK_PER_FRAME = 8
+
+
+class Moment:
+    """The end of a frame."""
+
+    x: int
+    y: int
+    gap: int  # the least in the frame
+    bullets: int
+
+
+@step
+def frame_work(run: Run) -> int:
+    """What the last frame cost, in units of about one bullet's move. Budgets count these."""
+    return int(_WORK_PER_FRAME + run.flights[0].count + run.pool.state[0]["steps"])
+
+
+@kernel
+def restart(course: Course, start: Run, run: Run) -> None:
+    copy_pool(start.pool, run.pool)
+    copy_into(run.flights[0], start.flights[0])
+    list_shots(course, run)
+
+
+@kernel
+def fly_inputs(
+    course: Course, run: Run, inputs: NDArray[np.uint8], moments: Table[Moment], budget: int
+) -> int:
+    """Fly on through any hit, and return the work. A fault, or the budget, ends it early."""
+    flight, work = run.flights[0], 0
+    for frame in range(len(inputs)):
+        gap = play_frame(course, run, int(inputs[frame]), COMFORT)
+        work += frame_work(run)
+        if gap == FAULT or work > budget:
+            break
+        moment, ship = moments[frame], flight.status.ship
+        moment.x, moment.y, moment.gap, moment.bullets = ship.x, ship.y, gap, 0
+        for index in range(flight.count):
+            moment.bullets += not run.shots[index].is_emitter
+    return work
+
+
+@kernel
+def fly_player(
+    course: Course, run: Run, people: Table[Person], bodies: Table[Body], frames: int
+) -> int:
+    """Returns the frames survived."""
+    status = run.flights["status"]  # type: ignore[index]
+    for frame in range(frames):
+        count = show_bodies(run.flights, run.shots, bodies) if will_look(people[0]) else 0
+        command = react(people, status, bodies[:count], course.terrain)  # type: ignore[index,arg-type]
+        if play_frame(course, run, command, 0) < 0:
+            return frame
+    return frames
+
+
+@kernel
+def stand_at_each(
+    course: Course, start: Run, run: Run, frames: int, safe: NDArray[np.bool_]
+) -> int:
+    """Run the arena anew for a still ship at each point of a grid. Returns the work."""
+    status, work = run.flights[0].status, 0
+    setup = start.flights[0].status.setup
+    across = _pitch(setup.min_x, setup.max_x, safe.shape[1])
+    down = _pitch(setup.min_y, setup.max_y, safe.shape[0])
+    for row in range(safe.shape[0]):
+        for column in range(safe.shape[1]):
+            restart(course, start, run)
+            status.ship.x, status.ship.y = setup.min_x + column * across, setup.min_y + row * down
+            alive = True
+            while alive and status.frame < frames:
+                alive = play_frame(course, run, 0, 0) >= 0
+                work += frame_work(run)
+            safe[row, column] = alive
+    return work
+
+
+@kernel
+def count_touches(
+    course: Course, run: Run, inputs: NDArray[np.uint8], touches: NDArray[np.int32]
+) -> None:
+    """For each point of a grid: in how many frames this run's bullets would hit a ship there."""
+    flight = run.flights[0]
+    setup, (rows, columns, _) = flight.status.setup, touches.shape
+    across = _pitch(setup.min_x, setup.max_x, columns)
+    down = _pitch(setup.min_y, setup.max_y, rows)
+    for frame in range(1, len(inputs) + 1):
+        if play_frame(course, run, int(inputs[frame - 1]), 0) == FAULT:
+            return
+        for index in range(flight.count):
+            shot = run.shots[index]
+            reach = shot.half + setup.half_width
+            left, right = _under(shot.before_x, shot.x, reach, setup.min_x, across, columns)
+            top, bottom = _under(shot.before_y, shot.y, reach, setup.min_y, down, rows)
+            for row in range(top, bottom if shot.half else top):
+                for column in range(left, right):
+                    point = setup.min_x + column * across, setup.min_y + row * down
+                    counted = touches[row, column, 1] == frame  # the latest that was
+                    if not counted and shot_gap(setup, flight.shape, shot, point, point) < 0:
+                        touches[row, column, 0] += 1
+                        touches[row, column, 1] = frame
+
+
+@step
+def _pitch(low: int, high: int, points: int) -> int:
+    return max((high - low) // max(points - 1, 1), 1)
+
+
+@step
+def _under(
+    one: int, other: int, reach: int, origin: int, pitch: int, count: int
+) -> tuple[int, int]:
+    first = (min(one, other) - reach - origin) // pitch + 1
+    return max(first, 0), min((max(one, other) + reach - origin) // pitch + 1, count)
