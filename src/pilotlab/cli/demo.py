@@ -28,18 +28,25 @@ def demo(
     force: Force = False,
     as_json: Json = False,
 ) -> None:
-    """Evolve a driver on a bundled track, and watch its generations race in the inspector."""
-    from pilotlab.runs.demo import new_folder, run_demo
+    """Evolve a driver and fly a level of the shooter, and watch both in the inspector."""
+    from pilotlab.runs.demo import AUTOPILOT_FILE, new_folder, run_demo
 
     folder = out or new_folder()
     shown = not (no_view or as_json) and view.can_show()
-    say("Evolving a driver from scratch on a bundled track.")
+    say("Evolving a driver from scratch on a bundled track, while the autopilot flies a level.")
     with watching(folder, wanted=shown, stay=True) as watched:
         with compile_status(), training_progress() as on_progress:
             result = run_demo(
-                folder, threads=threads, force=force, on_progress=watched(on_progress)
+                folder,
+                threads=threads,
+                force=force,
+                on_progress=watched(on_progress),
+                on_trained=lambda: say(
+                    "Finishing the autopilot's run. The first time, its planner compiles."
+                ),
             )
         finish_training(result, as_json)
+        say(f"Autopilot: {folder / AUTOPILOT_FILE} (in the page: Shooter autopilot)")
     if not shown:
         say(f"Watch the generations race with: {shlex.join([*_program(), 'view', str(folder)])}")
 

@@ -38,16 +38,33 @@ def view(
     no_browser: Annotated[
         bool, typer.Option("--no-browser", help="Only print the page's address.")
     ] = False,
+    prediction_reuse: Annotated[
+        bool | None,
+        typer.Option(
+            "--prediction-reuse/--no-prediction-reuse",
+            help="Analyse shmup recordings in the optimized mode, or in the reference mode.",
+            show_default="as recorded",
+        ),
+    ] = None,
 ) -> None:
-    """Open the inspector in a browser, to record, replay and compare drives."""
-    show(paths or [], port=port, browser=not no_browser)
+    """Open the inspector in a browser, to replay and compare drives and shmup runs."""
+    show(paths or [], port=port, browser=not no_browser, prediction_reuse=prediction_reuse)
 
 
-def show(paths: Sequence[Path], *, port: int | None = None, browser: bool = True) -> None:
+def show(
+    paths: Sequence[Path],
+    *,
+    port: int | None = None,
+    browser: bool = True,
+    prediction_reuse: bool | None = None,
+) -> None:
     """Serve `paths`, open the page if there is a browser, and return at Ctrl-C."""
     from pilotlab.inspector.server import serving
 
-    with suppress(KeyboardInterrupt), serving(paths, port) as address:
+    with (
+        suppress(KeyboardInterrupt),
+        serving(paths, port, prediction_reuse=prediction_reuse) as address,
+    ):
         typer.echo(f"The inspector is at {address}")
         if browser:
             open_browser(address)

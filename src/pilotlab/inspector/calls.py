@@ -12,6 +12,7 @@ from pilotlab.core.files import read_bytes
 from pilotlab.inspector.library import Library
 from pilotlab.inspector.packet import Block, read_packet
 from pilotlab.inspector.race import calls as race
+from pilotlab.inspector.shmup import calls as shmup
 from pilotlab.race.record.logs import MAX_BYTES
 from pilotlab.runs.recordings import (
     export_recording,
@@ -32,6 +33,7 @@ class World(NamedTuple):
 
 WORLDS = {
     "race": World(race.replay, race.CALLS),
+    "shmup": World(shmup.replay, shmup.CALLS),
 }
 
 
@@ -55,7 +57,8 @@ def list_library(library: Library, packet: bytearray) -> bytes:
     shown = ("key", "folder", "kind", "label", "given", "view")
     found = [{field: getattr(entry, field) for field in shown} for entry in library.scan()]
     bundled = race.bundled_choices()
-    return Block().packet({"found": found, "bundled": bundled, "max_bytes": MAX_BYTES})
+    presets = {"max_bytes": MAX_BYTES, "prediction_reuse": library.prediction_reuse}
+    return Block().packet({"found": found, "bundled": bundled, **presets})
 
 
 def open_file(library: Library, packet: bytearray) -> bytes:

@@ -18,6 +18,7 @@ import msgspec
 from pilotlab.core.errors import InputError
 from pilotlab.core.files import StrPath
 from pilotlab.race.track.centre_line import read_centre_line
+from pilotlab.race.track.load import track_files
 from pilotlab.race.train.history import HISTORY_FILE, TRACK_FILE
 from pilotlab.runs.recordings import recording_world
 
@@ -27,6 +28,10 @@ MAX_DEPTH = 4  # of folders below a given one
 MAX_FILES = 5000  # looked at below each given folder
 
 _TABLES = (".csv", ".tsv", ".txt")
+_MAPS = (".yaml", ".yml")
+_MAP_KEYS = [
+    re.compile(rb"""(?im)(^|[{,])[\s"']*%b[\s"']*:""" % key) for key in (b"image", b"resolution")
+]
 _FORMAT_KEY = re.compile(rb'"format"\s*:\s*"([^"]*)"')
 _TILES_KEY = re.compile(rb"""(?im)^[\s\["']*tiles[\s"']*[=\]]""")
 _SNIFF_BYTES = 4096  # at each end of a file
@@ -43,7 +48,8 @@ class Entry(msgspec.Struct, frozen=True):
 
 
 class Library:
-    def __init__(self, paths: Sequence[StrPath]) -> None:
+    def __init__(self, paths: Sequence[StrPath], prediction_reuse: bool | None = None) -> None:
+        self.prediction_reuse = prediction_reuse  # in which its shmup recordings are first analysed
         for path in map(Path, paths):
             if not path.exists():
                 raise InputError("no such file or folder", path)
@@ -64,6 +70,15 @@ class Library:
             raise InputError(f"no such {kind} below the paths that the inspector was given")
         self.confine(entry.path)
         return entry
+
+    def track(self, key: str) -> Path:
+        """A map's picture must be below the given paths, or in the folder of a map given by name."""
+        entry = self.entry(key, "track")
+        for picture in track_files(entry.path)[1:]:
+            real = Path(os.path.realpath(picture))
+            if not (entry.given and real.parent == entry.path.parent and real.is_file()):
+                self.confine(picture)
+        return entry.path
 
     def confine(self, path: Path) -> None:
         """Call it before each read: a link may have replaced the file since the scan."""
@@ -118,7 +133,7 @@ def _walk(root: Path) -> Iterator[Path]:
 
 def _given_kind(path: Path) -> Kind | None:
     """A file that was asked for by name is listed even if it is faulty, to say what is wrong."""
-    by_suffix: dict[str, Kind] = dict.fromkeys((".toml", *_TABLES), "track")
+    by_suffix: dict[str, Kind] = dict.fromkeys((".toml", *_TABLES, *_MAPS), "track")
     by_suffix[".json"] = "recording"
     return _found_kind(path) or (None if path.is_dir() else by_suffix.get(path.suffix.lower()))
 
@@ -156,6 +171,8 @@ def _file_kind(path: Path, size: int, modified_ns: int) -> Kind | None:
         return "policy" if is_policy else None
     if suffix == ".toml":
         return "track" if _TILES_KEY.search(_ends(path, size)) else None
+    if suffix in _MAPS:
+        return "track" if all(key.search(_ends(path, size)) for key in _MAP_KEYS) else None
     if suffix in _TABLES:
         try:
             read_centre_line(path)

@@ -18,12 +18,15 @@ _STOP_S = 1.0
 
 
 @contextmanager
-def serving(paths: Sequence[StrPath] = (), port: int | None = None) -> Iterator[str]:
+def serving(
+    paths: Sequence[StrPath] = (), port: int | None = None, *, prediction_reuse: bool | None = None
+) -> Iterator[str]:
     """Serve what is below `paths` while the block runs, and yield the page's address.
 
-    Without a `port` it takes the usual one, or else any that is free.
+    Without a `port` it takes the usual one, or else any that is free. `prediction_reuse`
+    presets the mode in which shmup recordings are analysed; by default it is the recorded one.
     """
-    app = make_app(Library(paths))
+    app = make_app(Library(paths, prediction_reuse))
     config = uvicorn.Config(
         app, log_config=None, access_log=False, lifespan="off", ws="none", proxy_headers=False
     )

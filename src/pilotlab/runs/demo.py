@@ -1,17 +1,29 @@
-"""The demo: a short training run on a bundled track, in a folder of its own."""
+"""The demo: a short training run on a bundled track and an autopilot run, in one folder."""
 
-from collections.abc import Callable
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from itertools import count
 from pathlib import Path
 
-from pilotlab.core.files import StrPath
+from pilotlab.core.errors import UnavailableError
+from pilotlab.core.files import StrPath, refuse_overwrite, replacing
 from pilotlab.race.track.load import load_track
 from pilotlab.race.train.evolution import Tally
 from pilotlab.race.train.job import Request
 from pilotlab.race.train.run import TrainResult, train
 
+AUTOPILOT_FILE = "autopilot.mcap"
+
 _TRACK = "meadow"
 _TICKS = 40_000_000
+_LEVEL = "gauntlet"
+_FLIGHT = (
+    "import sys; from pilotlab.shmup.play.campaign import play_levels; play_levels(*sys.argv[1:])"
+)
 
 
 def run_demo(
@@ -20,16 +32,57 @@ def run_demo(
     threads: int | None = None,
     force: bool = False,
     on_progress: Callable[[Tally, int], None] | None = None,
+    on_trained: Callable[[], None] | None = None,
 ) -> TrainResult:
-    """Without `out`, it trains in a `new_folder`."""
-    return train(
-        [load_track(_TRACK)],
-        out or new_folder(),
-        Request(ticks=_TICKS),
-        threads=threads,
-        force=force,
-        on_progress=on_progress,
-    )
+    """Train in `out`, or in a `new_folder`, and leave AUTOPILOT_FILE there too.
+
+    The autopilot flies in a second process, so that its planner compiles while the race trains.
+    """
+    folder = Path(out or new_folder())
+    refuse_overwrite(folder / AUTOPILOT_FILE, force)
+    with _flight(at_once=threads != 1) as land:
+        result = train(
+            [load_track(_TRACK)],
+            folder,
+            Request(ticks=_TICKS),
+            threads=threads,
+            force=force,
+            on_progress=on_progress,
+        )
+        if not result.interrupted:
+            if on_trained:
+                on_trained()
+            with replacing(folder / AUTOPILOT_FILE) as scratch:
+                shutil.copyfile(land(), scratch)
+    return result
+
+
+@contextmanager
+def _flight(*, at_once: bool) -> Iterator[Callable[[], Path]]:
+    """Yields a call that waits for the recording. Leaving the block stops the flight."""
+    with ExitStack() as stack:
+        recording = Path(stack.enter_context(tempfile.TemporaryDirectory()), AUTOPILOT_FILE)
+
+        def start() -> "subprocess.Popen[str]":
+            # With -P, no file in the working folder can stand in for a module.
+            command = [sys.executable, "-P", "-c", _FLIGHT, _LEVEL, str(recording)]
+            child = subprocess.Popen(command, stderr=subprocess.PIPE, text=True, errors="replace")
+            stack.enter_context(child)
+            stack.callback(child.kill)
+            return child
+
+        early = start() if at_once else None
+
+        def land() -> Path:
+            child = early or start()
+            complaint = child.communicate()[1].strip().rpartition("\n")[2]
+            if child.returncode:
+                raise UnavailableError(
+                    f"the autopilot's run failed: {complaint or child.returncode}"
+                )
+            return recording
+
+        yield land
 
 
 def new_folder() -> Path:

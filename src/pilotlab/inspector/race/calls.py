@@ -132,7 +132,9 @@ def _bundled_files(kind: Kind) -> dict[str, Path]:
 
 def _source(library: Library, packet: bytearray, kind: Kind) -> Path:
     key = read_packet(packet, Choice)[0].key
-    return _bundled_files(kind).get(key) or library.entry(key, kind).path
+    if bundled := _bundled_files(kind).get(key):
+        return bundled
+    return library.track(key) if kind == "track" else library.entry(key, kind).path
 
 
 CALLS = {

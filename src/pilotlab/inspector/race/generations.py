@@ -30,7 +30,8 @@ def follow_run(library: Library, packet: bytearray) -> bytes:
     except OSError:
         raise InputError(f"has no {HISTORY_FILE} now", entry.label) from None
     stamp = f"{history.st_mtime_ns} {history.st_size}"
-    news = {"stamp": stamp, "state": _state(entry.path, history.st_mtime)}
+    recordings = sum(1 for _ in entry.path.glob("*.mcap"))
+    news = {"stamp": stamp, "state": _state(entry.path, history.st_mtime), "recordings": recordings}
     block = Block()
     if stamp == request.stamp:
         return block.packet(news)

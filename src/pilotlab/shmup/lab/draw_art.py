@@ -18,11 +18,12 @@ INKS = {
     "root": "#22e0ff",
     "member": "#b76bff",
     "script": "#ffc933",
-    "box": "#ff4d6d",
-    "hull": "#ffffff",
+    "box": "#d5deee",
+    "hull": "#ff4d6d",
+    "selected": "#ffffff",
     "span": "#4f8cff",
     "maneuver": "#3dff8f",
-    "replanned": "#e6eaf0",
+    "replanned": "#b8ffd6",
 }
 
 _INK, _WHITE, _STEEL, _IRON = "#0b0e18", "#f6f9ff", "#aab6cc", "#566179"
@@ -230,7 +231,7 @@ SPRITES: dict[str, list[Layer]] = {
         _mirrored("#ffe9c2", 0, -0.5, 0.2, -0.05, 0, 0.3),
     ],
     "bolt": [
-        _mirrored("#58b6ff44", 0, -1.3, 1, -0.3, 1, 1.2, 0, 2.4),
+        _mirrored("#3aa0ff55", 0, -1.35, 1.2, 0.1, 0.95, 1.25, 0.45, 0.6, 0, 2.6),
         _mirrored("#d8f1ff", 0, -1, 1, 0.2, 0.8, 0.9, 0, -0.1),
     ],
     "shielded": [_disc("#6fb8ff26", 1.9), _ring("#a8d6ffaa", 1.9, 1.78)],

@@ -26,7 +26,7 @@ def write_csv(recording: ShmupRecording, path: Path) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         table = csv.writer(file, lineterminator="\n")
         table.writerow(COLUMNS)
-        table.writerows(_row(recording, message) for message in recording.messages)
+        table.writerows(table_row(recording, message) for message in recording.messages)
 
 
 def write_json(recording: ShmupRecording, path: Path) -> None:
@@ -53,7 +53,7 @@ def write_json(recording: ShmupRecording, path: Path) -> None:
 WRITERS = {".csv": write_csv, ".json": write_json}
 
 
-def _row(recording: ShmupRecording, message: FrameMessage) -> list[Any]:
+def table_row(recording: ShmupRecording, message: FrameMessage) -> list[Any]:
     frame, command = message.frame, message.command
     cells = [
         *(frame, frame / recording.header.fps, recording.level_at(frame), message.run),

@@ -17,6 +17,7 @@ export class Follower {
   fault = new Signal("");
   /** @type {string | null} */
   #stamp = null;
+  #recordings = 0;
   #key;
 
   /** @param {string} key of the folder */
@@ -29,11 +30,12 @@ export class Follower {
     const [began, isFirst] = [performance.now(), this.#stamp === null];
     try {
       const packet = await call("race/generations", { key: this.#key, stamp: this.#stamp });
-      const { stamp, state } = packet.header;
+      const { stamp, state, recordings } = packet.header;
       if (stamp !== this.#stamp) this.field.value = new Field(packet);
       this.#stamp = stamp;
-      if (state !== this.state.value) await refreshLibrary(); // an ended run has its best lap
-      this.state.value = state;
+      // An ended run has its best lap, and the demo's autopilot may land at any time.
+      if (state !== this.state.value || recordings !== this.#recordings) await refreshLibrary();
+      [this.state.value, this.#recordings] = [state, recordings];
       this.fault.value = "";
     } catch (error) {
       this.fault.value = /** @type {Error} */ (error).message;

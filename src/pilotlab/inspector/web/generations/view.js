@@ -93,8 +93,12 @@ function runControls({ keys }, folder, { field, state, fault }) {
     "Best lap’s black box",
   );
   keys.bind("The best lap’s black box", { B: () => open.click() });
+  const flight = () => inFolder(folder, "recording", "autopilot.mcap"); // the demo's
+  const shooter = button("", () => showView("shmup", flight()), icon("play"), "Shooter autopilot");
+  shooter.title = "Watch the autopilot fly a level of the shooter";
   const standing = el("p", { class: "standing", role: "status" });
   watch([field, state, fault, library], () => {
+    shooter.hidden = !flight();
     open.disabled = !best();
     open.title = open.disabled ? "It is recorded when the run ends" : "Open best.mcap (B)";
     const latest = field.value?.header.generations.at(-1);
@@ -110,7 +114,7 @@ function runControls({ keys }, folder, { field, state, fault }) {
       latest && el("span", "clip", `generation ${plain(latest.generation)} · ${lap}`),
     );
   });
-  return [el("h2", { class: "clip", title: folder.label }, folder.label), standing, open];
+  return [el("h2", { class: "clip", title: folder.label }, folder.label), standing, shooter, open];
 }
 
 /**

@@ -11,6 +11,7 @@ const PAGE = 200;
 
 /** @param {Interval} event */
 export function intervalText(event) {
+  if (event.after_tick === event.until_tick) return `frame ${event.until_tick}`;
   return `(tick ${event.after_tick}, tick ${event.until_tick}]`;
 }
 
@@ -20,9 +21,9 @@ export function intervalText(event) {
  * @returns {View}
  */
 export function eventsView(recording, playhead) {
-  const { events } = recording.header;
-  if (!recording.columns.has("tick")) return emptyView("Events are unavailable: not recorded.");
-  if (!events.length) return emptyView("No events between these samples.");
+  const { events, step } = recording.header;
+  if (!recording.ticks.length) return emptyView("Events are unavailable: not recorded.");
+  if (!events.length) return emptyView(`No events between these ${recording.noun}s.`);
   const list = el("div", "events");
   const showMore = () => {
     for (const event of events.slice(list.childElementCount, list.childElementCount + PAGE)) {
@@ -35,7 +36,9 @@ export function eventsView(recording, playhead) {
   };
   const more = button("", showMore, "Show more");
   showMore();
-  const note = "Each happened after its first tick, and no later than its second.";
+  const note = step
+    ? `Each happened in the step after its ${step}.`
+    : "Each happened after its first tick, and no later than its second.";
   /** @param {number} index */
   const update = (index) => {
     [...list.children].forEach((item, i) =>
@@ -43,7 +46,15 @@ export function eventsView(recording, playhead) {
     );
   };
   return {
-    nodes: [section("Intervals", plain(events.length), el("p", "note", note), list, more)],
+    nodes: [
+      section(
+        step ? "Events" : "Intervals",
+        plain(events.length),
+        el("p", "note", note),
+        list,
+        more,
+      ),
+    ],
     update,
   };
 }

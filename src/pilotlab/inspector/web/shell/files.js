@@ -107,7 +107,11 @@ export function downloadControl(shell) {
         note: shell.recording.value?.header.container.toUpperCase(),
         action: save,
       },
-      { text: "Exchange file", note: "JSON", action: () => download(shell, "json") },
+      {
+        text: currentView === "race" ? "Exchange file" : "Every field",
+        note: "JSON",
+        action: () => download(shell, "json"),
+      },
       { text: "Table", note: "CSV", action: () => download(shell, "csv") },
     ],
   );

@@ -11,7 +11,7 @@ import { Signal } from "./signal.js";
  * @property {string | null} [view] that shows it, if it is a run
  */
 
-/** @type {Signal<{found: Entry[], bundled: Entry[], max_bytes: number}>} */
+/** @type {Signal<{found: Entry[], bundled: Entry[], max_bytes: number, prediction_reuse?: boolean | null}>} */
 export const library = new Signal({ found: [], bundled: [], max_bytes: Infinity });
 
 export async function refreshLibrary() {

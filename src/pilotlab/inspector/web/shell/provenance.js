@@ -40,7 +40,7 @@ export function recordingHeading(shell) {
     if (!recording) return fill(standing, "Record a drive, or open one");
     const { state, text } = recording.trust;
     const cut = recording.header.cut_note;
-    const facts = [counted(recording.times.length, "sample"), recording.header.outcome];
+    const facts = [counted(recording.times.length, recording.noun), recording.header.outcome];
     const samples = el("span", "clip", facts.filter(Boolean).join(" · "));
     fill(standing, tag(...BADGES[state], text), cut && tag("Cut short", "bad", cut), samples);
   });
@@ -80,14 +80,20 @@ function verify({ recording: { value: recording }, notices, panel }) {
 
 /**
  * @param {object} result
- * @param {{tick: number, field: string, recorded: unknown, rerun: unknown} | null} result.first_difference
- * @param {number} result.samples
+ * @param {{tick?: number, frame?: number, field: string, recorded: unknown, rerun: unknown} | null} result.first_difference
+ * @param {number} [result.samples]
+ * @param {number} [result.frames] instead, as `frame` is instead of `tick`
  * @param {string[]} result.notes
  * @returns {Trust}
  */
-function trustIn({ first_difference: found, samples, notes }) {
+function trustIn({ first_difference: found, samples, frames, notes }) {
+  const place = frames === undefined ? `tick ${found?.tick}` : `frame ${found?.frame}`;
+  const scope =
+    frames === undefined
+      ? `${plain(samples ?? 0)} samples. It does not confirm names, software versions or the training history`
+      : `${plain(frames)} frames. Work counters and timings are not compared`;
   const verdict = found
-    ? `Different at tick ${found.tick}: ${found.field} was recorded as ${found.recorded}, and the re-run gives ${found.rerun}.`
-    : `Identical: a re-run matches all ${plain(samples)} samples. It does not confirm names, software versions or the training history.`;
+    ? `Different at ${place}: ${found.field} was recorded as ${found.recorded}, and the re-run gives ${found.rerun}.`
+    : `Identical: a re-run matches all ${scope}.`;
   return { state: found ? "different" : "identical", text: [verdict, ...notes].join(" ") };
 }

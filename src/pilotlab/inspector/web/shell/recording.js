@@ -10,7 +10,7 @@ import { fixed, NOT_RECORDED } from "./numbers.js";
  */
 
 /**
- * Something that happened in (`after_tick`, `until_tick`].
+ * Something that happened in (`after_tick`, `until_tick`], or in one frame if they are equal.
  * @typedef {object} Interval
  * @property {string} kind
  * @property {number} after_tick
@@ -25,6 +25,7 @@ import { fixed, NOT_RECORDED } from "./numbers.js";
  * @property {string} name
  * @property {"mcap" | "json"} container
  * @property {Span | null} file
+ * @property {"frame"} [step] where every step of the run is a sample, and has this name
  * @property {{name: string, bits: number, span: Span, labels: string[] | null, analysis: boolean}[]} columns
  * @property {Interval[]} events
  * @property {[string, string][]} settings
@@ -61,6 +62,10 @@ export class Recording {
         { values: packet.floats(span, bits), labels, analysis },
       ]),
     );
+    /** What a sample is called. */
+    this.noun = header.step ?? "sample";
+    /** The number of each sample's step, which events refer to. */
+    this.ticks = this.values(header.step ?? "tick");
     const times = this.values("time_s");
     // Without ticks the clock has any origin, such as Unix time.
     const origin = this.columns.has("tick") ? 0 : times[0];
@@ -100,7 +105,7 @@ export class Recording {
   text(name, index, digits) {
     const value = this.at(name, index);
     const { labels, analysis } = this.columns.get(name) ?? {};
-    if (analysis && Number.isNaN(value)) return "unavailable";
+    if ((analysis || this.header.step) && Number.isNaN(value)) return "unavailable";
     if (labels) return labels[value]?.replaceAll("_", " ") ?? NOT_RECORDED;
     return fixed(value, digits ?? (Number.isInteger(value) ? 0 : 6));
   }

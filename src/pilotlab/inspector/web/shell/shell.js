@@ -57,12 +57,16 @@ export class Shell {
   }
 }
 
-/** @param {{files?: boolean}} [options] false for a view of no file: nothing to save, verify or chart */
-export function mountShell({ files = true } = {}) {
+/**
+ * @param {object} [options]
+ * @param {boolean} [options.files] false for a view of no file: nothing to save, verify or chart
+ * @param {"frame"} [options.step] as in its recordings' headers
+ */
+export function mountShell({ files = true, step } = {}) {
   const shell = new Shell();
   const { recording, playhead, keys, notices } = shell;
   recording.subscribe(() => playhead.load(recording.value?.times));
-  byId("transport").append(transport(shell));
+  byId("transport").append(transport(shell, step));
   byId("file-controls").append(openControl(shell));
   if (files) {
     byId("file-controls").append(downloadControl(shell));

@@ -50,7 +50,7 @@ export function timeline({ recording, playhead }) {
 function eventMarks(recording, playhead) {
   /** @param {number} tick */
   const shareAt = (tick) => {
-    const ticks = recording.values("tick");
+    const { ticks } = recording;
     return tick < ticks[0] ? 0 : interpolate(ticks, recording.times, tick) / playhead.whole[1];
   };
   /** @type {Map<string, Interval[]>} */

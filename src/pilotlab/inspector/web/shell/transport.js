@@ -9,8 +9,12 @@ import { button, iconButton, toggle } from "./widgets.js";
 
 /** @import { Shell } from "./shell.js" */
 
-/** @param {Shell} shell */
-export function transport(shell) {
+/**
+ * @param {Shell} shell
+ * @param {"frame"} [step] where every step is a sample, which leaves nothing to smooth
+ */
+export function transport(shell, step) {
+  const noun = step ?? "sample";
   const { recording, playhead, smoothing, keys } = shell;
   const play = button("square primary play", () => playhead.toggle());
   watch([playhead.playing], () => {
@@ -32,25 +36,28 @@ export function transport(shell) {
   paint([recording, playhead.index], () => {
     const index = playhead.index.value;
     setText(time, recording.value ? clock(playhead.times[index]) : "–:––.–––");
-    const sample = `sample ${plain(index + 1)} of ${plain(playhead.last + 1)}`;
-    setText(place, recording.value ? sample : "no samples");
+    const number = (/** @type {number} */ i) =>
+      plain(step ? (recording.value?.ticks[i] ?? 0) : i + 1);
+    const sample = `${noun} ${number(index)} of ${number(playhead.last)}`;
+    setText(place, recording.value ? sample : `no ${noun}s`);
   });
 
   const controls = el(
     "fieldset",
     {},
-    iconButton("previous", "Previous sample", () => playhead.step(-1), "←"),
+    iconButton("previous", `Previous ${noun}`, () => playhead.step(-1), "←"),
     play,
-    iconButton("next", "Next sample", () => playhead.step(1), "→"),
+    iconButton("next", `Next ${noun}`, () => playhead.step(1), "→"),
     el("div", "clock", time, place),
     timeline(shell),
     speed,
-    toggle(
-      smoothing,
-      "Blend position and heading between samples (S)",
-      el("i", "switch"),
-      "Smoothing",
-    ),
+    !step &&
+      toggle(
+        smoothing,
+        "Blend position and heading between samples (S)",
+        el("i", "switch"),
+        "Smoothing",
+      ),
   );
   watch([recording], () => (controls.disabled = !recording.value));
 
@@ -66,12 +73,12 @@ export function transport(shell) {
       SPEEDS[clamp(SPEEDS.indexOf(playhead.speed.value) + steps, 0, SPEEDS.length - 1)];
   };
   keys.bind("Play or pause", { Space: () => playhead.toggle() });
-  keys.bind("Previous or next sample", {
+  keys.bind(`Previous or next ${noun}`, {
     "←": () => playhead.step(-1),
     "→": () => playhead.step(1),
   });
   keys.bind("A second back or on", { "Shift ←": () => skip(-1), "Shift →": () => skip(1) });
-  keys.bind("First or last sample", {
+  keys.bind(`First or last ${noun}`, {
     Home: () => playhead.stopAt(0),
     End: () => playhead.stopAt(playhead.last),
   });
@@ -80,6 +87,6 @@ export function transport(shell) {
     "]": () => stepToEvent(recording.value, playhead, 1),
   });
   keys.bind("Slower or faster", { ",": () => shift(-1), ".": () => shift(1) });
-  keys.bind("Smoothing", { S: () => (smoothing.value = !smoothing.value) });
+  if (!step) keys.bind("Smoothing", { S: () => (smoothing.value = !smoothing.value) });
   return controls;
 }

@@ -1,0 +1,1 @@
+"""What the shmup view asks of the server."""
