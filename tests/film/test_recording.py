@@ -14,7 +14,7 @@ from pilotlab.core.errors import InputError, UnavailableError
 from pilotlab.film.folder import encode_png
 from pilotlab.film.output import render_film
 from pilotlab.film.record import recorder
-from pilotlab.film.record.export import WRITERS
+from pilotlab.film.record.export import WRITERS, write_video
 from pilotlab.film.record.messages import ARRAYS, FRAMES, PRIORS, Header
 from pilotlab.film.record.recording import open_film
 from pilotlab.film.record.verify import verify_film
@@ -161,6 +161,8 @@ def test_exports(run, tmp_path):
     folder, frames = run
     for suffix, write in WRITERS.items():
         write(open_film(folder), tmp_path / f"e{suffix}")
+    for name in ("e.mp4", "e.gif"):
+        write_video(open_film(folder), tmp_path / name, 24)
     rows = list(csv.DictReader((tmp_path / "e.csv").read_text().splitlines()))
     assert sum(int(row["hits"] or 0) for row in rows) == sum(f.summary.total_hits for f in frames)
     assert all((row["stale"] == "1") == (row["ordinal"] == row["rays"] == "") for row in rows)

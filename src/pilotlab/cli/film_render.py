@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import msgspec
 import typer
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from pilotlab.film.scene import Scene
 
 _SCHEDULER = "Scheduler (experimental)"
+_DRIVE = "A race recording"
+_DRIVE_ARRAY_PIXELS = 3_000_000  # in all frames; unasked, a longer film would fill the disk
 
 
 class Mode(StrEnum):
@@ -27,12 +29,18 @@ class Mode(StrEnum):
     PRIORS = "priors"
 
 
+class View(StrEnum):
+    ONBOARD = "onboard"
+    CHASE = "chase"
+
+
 def render(
     scene: Annotated[
         str,
         typer.Argument(
             metavar="SCENE",
-            help="A scene file, or lens, mirage, black_hole, plume or curved_minimal.",
+            help="A scene file; lens, mirage, black_hole, plume or curved_minimal;"
+            " or a race recording or training folder, to film the drive.",
         ),
     ],
     out: Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder for the results.")],
@@ -53,8 +61,54 @@ def render(
             show_default="the scene's",
         ),
     ] = None,
-    arrays: Annotated[bool, typer.Option(help="Write each frame's arrays.")] = True,
+    fps: Annotated[
+        float | None,
+        typer.Option("--fps", metavar="N", help="Frames a second.", show_default="the scene's"),
+    ] = None,
+    arrays: Annotated[
+        bool | None,
+        typer.Option(help="Write each frame's arrays.", show_default="yes, but for a long drive"),
+    ] = None,
     record: Annotated[bool, typer.Option(help="Write the recording, film.mcap.")] = True,
+    view: Annotated[
+        View | None,
+        typer.Option(
+            case_sensitive=False,
+            help="From over the bonnet, or from behind.",
+            show_default="onboard",
+            rich_help_panel=_DRIVE,
+        ),
+    ] = None,
+    start: Annotated[
+        float | None,
+        typer.Option(
+            "--start",
+            metavar="S",
+            help="Begin S seconds into the drive.",
+            show_default="0",
+            rich_help_panel=_DRIVE,
+        ),
+    ] = None,
+    seconds: Annotated[
+        float | None,
+        typer.Option(
+            "--seconds",
+            metavar="S",
+            help="Film S seconds, or to the drive's end.",
+            show_default="5",
+            rich_help_panel=_DRIVE,
+        ),
+    ] = None,
+    haze: Annotated[
+        float | None,
+        typer.Option(
+            "--haze",
+            metavar="DROP",
+            help="How far the index drops at the road; 0 for no hot air.",
+            show_default="0.0013",
+            rich_help_panel=_DRIVE,
+        ),
+    ] = None,
     scheduler: Annotated[
         Mode | None,
         typer.Option(
@@ -100,10 +154,18 @@ def render(
     force: Force = False,
     as_json: Json = False,
 ) -> None:
-    """Trace a scene's curved rays into pictures, arrays, a video and a recording."""
-    from pilotlab.film.scene_file import load_scene
+    """Trace a scene or a recorded drive into pictures, arrays, a video and a recording."""
+    from pilotlab.runs.film_sources import scene_to_film
 
-    loaded = _with_film(load_scene(scene), size, antialias=antialias, subtile_width=subtile_width)
+    shot = _given(view=view and view.value, start_s=start, seconds=seconds, haze=haze)
+    loaded, is_drive, notes = scene_to_film(scene, frames, fps, **shot)
+    loaded = _with_film(loaded, size, antialias=antialias, subtile_width=subtile_width)
+    if is_drive:
+        film, frames = loaded.film, None
+        if arrays is None and film.width * film.height * (film.frames or 1) > _DRIVE_ARRAY_PIXELS:
+            arrays, notes = False, (*notes, "The arrays are left out; --arrays writes them.")
+    for note in notes:
+        say(note)
 
     from pilotlab.film.output import render_film
     from pilotlab.film.schedule.logs import log_line
@@ -123,7 +185,7 @@ def render(
             scheduler=scheduler and scheduler.value,
             priors=priors,
             budget=budget,
-            arrays=arrays,
+            arrays=arrays is not False,
             record=record,
             threads=threads,
             force=force,
@@ -140,8 +202,12 @@ def _with_film(scene: "Scene", size: str | None, **settings: int | None) -> "Sce
             settings["width"], settings["height"] = map(int, size.lower().split("x"))
         except ValueError:
             raise InputError("must be like 640x360", place="--size") from None
-    given = {key: value for key, value in settings.items() if value is not None}
-    return msgspec.structs.replace(scene, film=msgspec.structs.replace(scene.film, **given))
+    film = msgspec.structs.replace(scene.film, **_given(**settings))
+    return msgspec.structs.replace(scene, film=film)
+
+
+def _given(**options: Any) -> dict[str, Any]:
+    return {key: value for key, value in options.items() if value is not None}
 
 
 def _summary(result: "FilmResult") -> Iterator[str]:

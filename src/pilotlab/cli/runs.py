@@ -15,26 +15,34 @@ from pilotlab.cli.shmup_play import summary_lines
 from pilotlab.core.errors import InputError
 
 if TYPE_CHECKING:
+    from pilotlab.film.record.verify import Verification as FilmVerification
     from pilotlab.race.record.verify import Verification
     from pilotlab.shmup.play.verify import Verification as ShmupVerification
 
 Recording = Annotated[
     Path,
     typer.Argument(
-        metavar="RECORDING", help="An .mcap or exchange .json file, or a training folder."
+        metavar="RECORDING", help="An .mcap or exchange .json file, or the folder of a run."
     ),
 ]
 
 
 def verify(recording: Recording, as_json: Json = False) -> None:
     """Re-run a recording, and name the first moment and field that differ."""
+    from pilotlab.film.record.recording import FilmRecording
     from pilotlab.race.record.recording import RaceRecording
     from pilotlab.runs.recordings import open_recording, verify_recording
 
     opened = open_recording(recording)
     with compile_status():
         result: Any = verify_recording(opened)
-    lines = _race_lines(result) if isinstance(opened, RaceRecording) else _shmup_lines(result)
+    match opened:
+        case RaceRecording():
+            lines = _race_lines(result)
+        case FilmRecording():
+            lines = _film_lines(result)
+        case _:
+            lines = _shmup_lines(result)
     finish(result, as_json, lines=[*lines, *result.notes], ok=result.identical)
 
 
@@ -52,6 +60,14 @@ def _shmup_lines(result: "ShmupVerification") -> Iterator[str]:
     else:
         yield f"Identical: the re-run matches all {result.frames:,} frames."
         yield from summary_lines(result.result) if result.result else ()
+
+
+def _film_lines(result: "FilmVerification") -> Iterator[str]:
+    if found := result.first_difference:
+        yield _different(f"frame {found.frame}", found.field, found.recorded, found.rerun)
+    else:
+        frames = f"all {result.frames:,} frames" if result.frames > 1 else "its frame"
+        yield f"Identical: tracing its {result.rays:,} rays again matches {frames}."
 
 
 def _different(when: str, field: str, recorded: object, rerun: object) -> str:

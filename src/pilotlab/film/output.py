@@ -11,6 +11,7 @@ from pilotlab.core import video
 from pilotlab.core.errors import InputError
 from pilotlab.core.files import StrPath, replacing
 from pilotlab.film.folder import Folder, encode_png
+from pilotlab.film.record.messages import RECORDING_FILE
 from pilotlab.film.record.recorder import film_recorder
 from pilotlab.film.render import FinishedSubtile, Frame, frame_count, render_frames
 from pilotlab.film.scene import Scene
@@ -61,7 +62,7 @@ def render_film(
     folder, stage = Folder(out, force), Stage(scene)
     count = frame_count(stage, frames)
     video_path = folder.claim("film.mp4") if count > 1 else None
-    recording_path = folder.claim("film.mcap") if record else None
+    recording_path = folder.claim(RECORDING_FILE) if record else None
     seeds = tuple(memory.slices.values()) if memory else ()
     made = render_frames(
         stage, count, schedule=schedule, priors=memory, threads=threads, on_subtile=on_subtile

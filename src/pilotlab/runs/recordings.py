@@ -9,33 +9,39 @@ from pilotlab.core.errors import InputError
 from pilotlab.core.files import StrPath, refuse_overwrite
 from pilotlab.core.footage import OnFrame, VideoOptions
 from pilotlab.core.video import VIDEO_SUFFIXES
+from pilotlab.film.record.messages import RECORDING_FILE
+from pilotlab.film.record.recording import FilmRecording, open_film
 from pilotlab.race.record.recording import RaceRecording, open_race
 from pilotlab.race.train.history import HISTORY_FILE
 from pilotlab.runs.exports import Export, Target
+from pilotlab.runs.film_files import export_film
 from pilotlab.runs.race_files import export_generations, export_race
 from pilotlab.runs.shmup_files import export_shmup
 from pilotlab.shmup.play.recording import ShmupRecording, open_shmup
 
 if TYPE_CHECKING:
+    from pilotlab.film.record.verify import Verification as FilmVerification
     from pilotlab.race.record.verify import Verification
     from pilotlab.shmup.play.verify import Verification as ShmupVerification
 
-Opened = RaceRecording | ShmupRecording
+Opened = RaceRecording | ShmupRecording | FilmRecording
 Source = Opened | StrPath | bytes
 
 SUFFIXES = (".csv", ".json", *VIDEO_SUFFIXES)
 
 
 def recording_world(source: StrPath | bytes) -> str:
-    """The world that an MCAP file names. Anything else is for the race reader to take or refuse."""
+    """Of an MCAP file or a film's folder. Anything else is for the race reader to judge."""
     if isinstance(source, bytes) or Path(source).is_file():
         with suppress(InputError):
             return Recording(source).provenance.world
+    elif Path(source, RECORDING_FILE).exists() and not Path(source, HISTORY_FILE).exists():
+        return "film"
     return "race"
 
 
 def open_recording(source: Source, *, name: str = "recording") -> Opened:
-    """A file, a training folder, or a file's bytes, which messages then call `name`."""
+    """A file, a run's folder, or a file's bytes, which messages then call `name`."""
     if isinstance(source, Opened):
         return source
     match recording_world(source):
@@ -43,11 +49,13 @@ def open_recording(source: Source, *, name: str = "recording") -> Opened:
             return open_race(source, name=name)
         case "shmup":
             return open_shmup(source, name=name)
+        case "film":
+            return open_film(source, name=name)
         case world:
             raise unknown_world(world, name if isinstance(source, bytes) else source)
 
 
-def verify_recording(source: Source) -> "Verification | ShmupVerification":
+def verify_recording(source: Source) -> "Verification | ShmupVerification | FilmVerification":
     """Re-run a recording, and find the first moment and field that differ."""
     match open_recording(source):
         case RaceRecording() as race:
@@ -58,6 +66,10 @@ def verify_recording(source: Source) -> "Verification | ShmupVerification":
             from pilotlab.shmup.play.verify import verify_shmup
 
             return verify_shmup(shmup)
+        case FilmRecording() as film:
+            from pilotlab.film.record.verify import verify_film
+
+            return verify_film(film)
 
 
 def export_recording(
@@ -88,6 +100,8 @@ def export_recording(
             return export_race(race, target)
         case ShmupRecording() as shmup:
             return export_shmup(shmup, target)
+        case FilmRecording() as film:
+            return export_film(film, target)
 
 
 def unknown_world(world: str, file: StrPath) -> InputError:

@@ -57,10 +57,10 @@ def write_json(recording: FilmRecording, path: Path) -> None:
     path.write_bytes(msgspec.json.encode(document) + b"\n")
 
 
-def write_video(recording: FilmRecording, path: Path) -> None:
-    """The recorded pictures, as .mp4 or .gif by the path's suffix."""
+def write_video(recording: FilmRecording, path: Path, fps: float) -> int:
+    """The recorded pictures, as .mp4 or .gif by the path's suffix. Returns how many it holds."""
     pictures = map(recording.picture, range(len(recording.frames)))
-    video.write_video(path, pictures, recording.outline.film.fps)
+    return video.write_video(path, pictures, fps)
 
 
-WRITERS = {".csv": write_csv, ".json": write_json, ".mp4": write_video, ".gif": write_video}
+WRITERS = {".csv": write_csv, ".json": write_json}

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from pilotlab.film.render import Frame
 
 WORLD = "film"
+RECORDING_FILE = "film.mcap"  # in the folder of a render
 RULES_VERSION = 1  # raise it with any change to what a scene's pictures or arrays come out as
 MAX_ARRAY_BYTES = 256 * 2**20  # a scene's arrays are left out if together they are larger
 COUNT = np.dtype("<i4")

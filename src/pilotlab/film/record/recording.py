@@ -21,6 +21,7 @@ from pilotlab.film.record.messages import (
     FRAMES,
     MAX_ARRAY_BYTES,
     PRIORS,
+    RECORDING_FILE,
     WORLD,
     FrameMessage,
     Header,
@@ -135,5 +136,5 @@ class FilmRecording:
 def open_film(source: StrPath | bytes, *, name: str = "recording") -> FilmRecording:
     """A file, a folder that `film render` wrote, or a file's bytes, which messages call `name`."""
     if not isinstance(source, bytes) and Path(source).is_dir():
-        source = Path(source) / "film.mcap"
+        source = Path(source) / RECORDING_FILE
     return FilmRecording(Recording(source, world=WORLD, name=name))

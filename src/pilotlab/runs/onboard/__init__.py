@@ -1,0 +1,1 @@
+"""A race recording as a film scene. It is here because neither world imports the other."""
