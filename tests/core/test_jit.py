@@ -1,17 +1,24 @@
+"""The compile cache, as separate processes meet it."""
+
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import pilotlab.core
 
-MAIN = """
+CALLER = """
 from pilotlab.core.jit import kernel
-from pilotlab.callee import answer
+from pilotlab.callee import (
+    answer,
+)
 
 @kernel
-def ask():
-    return answer()
+def ask(table):
+    return answer() + table[0].wanted
 """
 CALLEE = """
 from pilotlab.core.jit import step
@@ -21,24 +28,57 @@ from pilotlab import constants
 def answer():
     return constants.ANSWER
 """
-RUN = "from pilotlab.caller import ask; print(ask(), len(ask.stats.cache_hits))"
+RUN = """
+import sys, numpy
+from pilotlab.caller import ask
+for fields in sys.argv[1:]:
+    print(ask(numpy.array([(10, 20)], [(name, "i4") for name in fields.split()])))
+print("compiled" if "numba.np.linalg" in sys.modules else "loaded")
+"""
 
 
-def test_the_cache_is_used_until_any_source_of_a_kernel_changes(tmp_path):
-    package = tmp_path / "pilotlab"
-    (package / "core").mkdir(parents=True)
-    (package / "core" / "jit.py").write_bytes(
-        Path(pilotlab.core.__path__[0], "jit.py").read_bytes()
+@pytest.fixture
+def package(tmp_path):
+    package = tmp_path / "install" / "pilotlab"
+    shutil.copytree(
+        pilotlab.core.__path__[0], package / "core", ignore=shutil.ignore_patterns("__pycache__")
     )
-    for name, text in {"__init__": "", "caller": MAIN, "callee": CALLEE}.items():
+    files = {"__init__": "", "caller": CALLER, "callee": CALLEE, "constants": "ANSWER = 1"}
+    for name, text in files.items():
         (package / f"{name}.py").write_text(text)
+    return package
 
-    def run(answer, cache="cache"):
-        (package / "constants.py").write_text(f"ANSWER = {answer}")
-        env = os.environ | {"PILOTLAB_CACHE_DIR": str(tmp_path / cache)}
-        command = [sys.executable, "-B", "-c", RUN]
-        return subprocess.check_output(command, cwd=tmp_path, env=env, text=True).split()
 
-    assert [run(1), run(1), run(2)] == [["1", "0"], ["1", "1"], ["2", "0"]]
-    assert run(3, cache="pilotlab/caller.py/unusable") == ["3", "0"]
-    assert not list(package.rglob("*.nbi"))
+def start(package, cache, layouts=("wanted other",)):
+    return subprocess.Popen(
+        [sys.executable, "-c", RUN, *layouts],
+        cwd=package.parent,
+        env=os.environ | {"PILOTLAB_CACHE_DIR": str(cache)},
+        stdout=subprocess.PIPE,
+        text=True,
+    )
+
+
+def printed(process):
+    return process.communicate()[0].split()
+
+
+def test_the_cache_is_used_wherever_the_package_lies_until_a_source_changes(package, tmp_path):
+    cache = tmp_path / "cache"
+    assert printed(start(package, cache)) == ["11", "compiled"]
+    moved = Path(shutil.copytree(package, tmp_path / "elsewhere" / "pilotlab"))
+    assert printed(start(moved, cache)) == ["11", "loaded"]
+    (package / "constants.py").write_text("ANSWER = 200")
+    assert printed(start(package, cache)) == ["210", "compiled"]
+
+
+def test_kernels_run_without_a_cache_and_write_nothing_to_the_package(package):
+    assert printed(start(package, package / "caller.py" / "unusable")) == ["11", "compiled"]
+    assert {path.suffix for path in package.rglob("*.*")} <= {".py", ".pyc"}
+
+
+def test_versions_that_were_compiled_at_once_are_kept_apart(package, tmp_path):
+    layouts = ["wanted other", "other wanted"]
+    processes = [start(package, tmp_path, [layout]) for layout in layouts]
+    assert list(map(printed, processes)) == [["11", "compiled"], ["21", "compiled"]]
+    assert printed(start(package, tmp_path, layouts)) == ["11", "21", "loaded"]

@@ -1,7 +1,7 @@
 """Compiling for a GPU with the CPU's arithmetic. All that leans on numba-cuda's insides is here."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from typing import Any
 from unittest.mock import patch
@@ -9,7 +9,7 @@ from unittest.mock import patch
 import numpy as np
 
 from pilotlab.core.errors import InputError
-from pilotlab.core.jit import cache_folder_of
+from pilotlab.core.kernel_cache import Entries
 
 
 def require_gpu() -> str:
@@ -33,9 +33,14 @@ def gpu_kernel(function: Callable[..., None]) -> Any:
 
     if config.ENABLE_CUDASIM:
         return cuda.jit(function)
-    with cache_folder_of(function) as usable:
-        # Link-time optimisation would fuse again what `unfused` kept apart.
-        return cuda.jit(function, fastmath=False, lto=False, cache=usable)
+    from numba.cuda.serialize import dumps
+
+    # Link-time optimisation would fuse again what `unfused` kept apart.
+    dispatcher = cuda.jit(function, fastmath=False, lto=False)
+    with suppress(RuntimeError):  # numba-cuda finds no folder that it may write to
+        dispatcher.enable_caching()
+        dispatcher._cache._cache_file = Entries(function, dumps)
+    return dispatcher
 
 
 def to_device(value: Any) -> Any:

@@ -17,7 +17,7 @@ from urllib.parse import urlsplit
 import numpy as np
 
 from pilotlab.core.errors import InputError, UnavailableError
-from pilotlab.core.jit import source_hash
+from pilotlab.core.sources import source_hash
 from pilotlab.race.train.devices import Device, local_rollouts
 from pilotlab.race.train.evolution import heat_models
 from pilotlab.race.train.job import Job

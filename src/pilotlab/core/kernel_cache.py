@@ -1,0 +1,121 @@
+"""Compiled kernels on disk. Whatever happens to the folder, the worst result is a new compilation.
+
+Numba's own cache watches only the kernel's file, numbers its entries in an index that two
+processes can race for, raises on a damaged file, and loads its whole compiler to read one.
+This leans on Numba's internals, which is why its version is capped.
+"""
+
+import hashlib
+import os
+import pickle
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import llvmlite
+import numba
+import numpy as np
+from numba.core import caching, compiler, config, serialize, types
+from numba.core.runtime import rtsys
+from platformdirs import user_cache_path
+
+from pilotlab.core.files import write_bytes
+from pilotlab.core.sources import source_hash
+
+LIMIT_BYTES = 256 * 2**20
+
+_SUFFIX = ".kernel"
+_CHECKSUM_BYTES = 32
+_SETTINGS = ("BOUNDSCHECK", "OPT", "LOOP_VECTORIZE", "SLP_VECTORIZE", "DEBUGINFO_DEFAULT")
+
+
+def cache_root() -> Path:
+    return Path(os.environ.get("PILOTLAB_CACHE_DIR") or user_cache_path("pilotlab"))
+
+
+def keep_on_disk(dispatcher: Any) -> Any:
+    """Cache a kernel at the top level of one of our modules: no other's sources are all known."""
+    ours = dispatcher.__module__.startswith("pilotlab.") and "." not in dispatcher.__qualname__
+    if ours and not config.DISABLE_JIT:
+        dispatcher._cache = _KernelCache(dispatcher.py_func)
+    return dispatcher
+
+
+class Entries:
+    """One function's files, each whole or ignored, and named by all that shaped its code."""
+
+    def __init__(
+        self, function: Callable[..., object], dumps: Callable[[Any], bytes] = serialize.dumps
+    ) -> None:
+        self._name = f"{function.__module__}.{function.__name__}".removeprefix("pilotlab.")
+        # Now, so that it describes the code that was imported even if the files change later.
+        self._sources = source_hash(function.__module__)
+        self._dumps = dumps
+
+    def load(self, key: tuple[Any, ...]) -> Any:
+        path = self._path(key)
+        try:
+            data = path.read_bytes()
+        except OSError:
+            return None
+        checksum, body = data[:_CHECKSUM_BYTES], data[_CHECKSUM_BYTES:]
+        if hashlib.sha256(body).digest() != checksum:
+            return None
+        with suppress(OSError):
+            os.utime(path)  # marks it as in use
+        return pickle.loads(body)
+
+    def save(self, key: tuple[Any, ...], value: Any) -> None:
+        path, body = self._path(key), self._dumps(value)
+        with suppress(OSError):
+            write_bytes(path, hashlib.sha256(body).digest() + body, durable=False)
+        _drop_least_used(path.parent)
+
+    def _path(self, key: tuple[Any, ...]) -> Path:
+        versions = sys.implementation.cache_tag, numba.__version__, llvmlite.__version__
+        settings = [getattr(config, name) for name in _SETTINGS]
+        facts = self._sources, versions, np.__version__, settings, _spelled_out(key)
+        digest = hashlib.sha256(repr(facts).encode()).hexdigest()
+        return cache_root() / f"{self._name}-{digest[:20]}{_SUFFIX}"
+
+
+class _KernelCache(caching.NullCache):  # type: ignore[misc]
+    """What a Numba dispatcher asks before it compiles, and tells afterwards."""
+
+    def __init__(self, function: Callable[..., object]) -> None:
+        self._entries = Entries(function)
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        parts = self._entries.load((signature, context.codegen().magic_tuple()))
+        if parts is None:
+            return None
+        rtsys.initialize(context)
+        return compiler.CompileResult._rebuild(context, *parts)
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        # Such code holds addresses that are good in this process only.
+        if not result.library.has_dynamic_globals:
+            self._entries.save((signature, result.codegen.magic_tuple()), result._reduce())
+
+
+def _spelled_out(key: Any) -> object:
+    """Numba's name for a struct gives its layout, but that for a named tuple omits the fields."""
+    if isinstance(key, types.BaseNamedTuple):
+        kind = key.instance_class
+        return kind.__module__, kind.__qualname__, key.fields, _spelled_out(tuple(key))
+    if isinstance(key, tuple | types.BaseTuple):
+        return [_spelled_out(item) for item in key]
+    return str(key)
+
+
+def _drop_least_used(folder: Path) -> None:
+    """The pattern also finds what a killed writer left, and nothing that is not ours."""
+    with suppress(OSError):
+        files = [(path.stat(), path) for path in folder.glob(f"*{_SUFFIX}")]
+        total_bytes = 0
+        for status, path in sorted(files, key=lambda file: -file[0].st_mtime):
+            total_bytes += status.st_size
+            if total_bytes > LIMIT_BYTES:
+                path.unlink(missing_ok=True)
