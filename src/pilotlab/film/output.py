@@ -15,7 +15,14 @@ from pilotlab.film.record.messages import RECORDING_FILE
 from pilotlab.film.record.recorder import film_recorder
 from pilotlab.film.render import FinishedSubtile, Frame, frame_count, render_frames
 from pilotlab.film.scene import Scene
-from pilotlab.film.schedule.logs import SEED_ONLY_NOTE, ExecOrder, ExecSummary, log_json, log_line
+from pilotlab.film.schedule.logs import (
+    SEED_ONLY_NOTE,
+    ExecOrder,
+    ExecSummary,
+    left_seed_phase,
+    log_json,
+    log_line,
+)
 from pilotlab.film.schedule.priors import Priors, load_priors, save_priors
 from pilotlab.film.schedule.settings import MAX_PRIOR_WEIGHT, Schedule, make_schedule
 from pilotlab.film.stage import Stage
@@ -102,7 +109,7 @@ def render_film(
         save_priors(memory, priors)
     folder.remove_earlier()
     out_of_steps = sum(summary.out_of_steps for summary in summaries)
-    ranked = any(summary.frame_phase != "cold_start_seed_only" for summary in summaries)
+    ranked = left_seed_phase(summaries)
     return FilmResult(
         out=str(folder.path),
         video=str(video_path) if video_path else None,
@@ -141,7 +148,7 @@ def _logger(folder: Folder) -> Iterator[Callable[[Frame], None]]:
 
         def log(frame: Frame) -> None:
             nonlocal ranked
-            ranked |= frame.summary.frame_phase != "cold_start_seed_only"
+            ranked |= left_seed_phase([frame.summary])
             records: list[ExecOrder | ExecSummary] = [*frame.bands, frame.summary]
             for record in records:
                 text.write(log_line(record) + "\n")

@@ -9,6 +9,7 @@ import msgspec
 
 from pilotlab.core.errors import InputError
 from pilotlab.core.files import read_bytes
+from pilotlab.inspector.film import calls as film
 from pilotlab.inspector.library import Library
 from pilotlab.inspector.packet import Block, read_packet
 from pilotlab.inspector.race import calls as race
@@ -34,6 +35,7 @@ class World(NamedTuple):
 WORLDS = {
     "race": World(race.replay, race.CALLS),
     "shmup": World(shmup.replay, shmup.CALLS),
+    "film": World(film.replay, film.CALLS),
 }
 
 

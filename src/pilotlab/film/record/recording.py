@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from pilotlab.blackbox.layout import LIMITS, Limits
 from pilotlab.blackbox.reader import Recording
 from pilotlab.core.documents import convert
 from pilotlab.core.errors import InputError, UnavailableError
@@ -133,8 +134,10 @@ class FilmRecording:
         return InputError(cause, self.name, f"frame {frame}")
 
 
-def open_film(source: StrPath | bytes, *, name: str = "recording") -> FilmRecording:
+def open_film(
+    source: StrPath | bytes, *, name: str = "recording", limits: Limits = LIMITS
+) -> FilmRecording:
     """A file, a folder that `film render` wrote, or a file's bytes, which messages call `name`."""
     if not isinstance(source, bytes) and Path(source).is_dir():
         source = Path(source) / RECORDING_FILE
-    return FilmRecording(Recording(source, world=WORLD, name=name))
+    return FilmRecording(Recording(source, world=WORLD, name=name, limits=limits))

@@ -1,5 +1,6 @@
 """What a frame's subtiles gave, in the order in which they ran, as log records."""
 
+from collections.abc import Iterable
 from typing import Annotated, Literal, NamedTuple
 
 import msgspec
@@ -173,6 +174,10 @@ def frame_logs(
         would_first_hit_ordinal=would[3],
         would_hit50_ordinal=would[4],
     )
+
+
+def left_seed_phase(summaries: Iterable[ExecSummary]) -> bool:
+    return any(summary.frame_phase != "cold_start_seed_only" for summary in summaries)
 
 
 def log_line(record: ExecOrder | ExecSummary) -> str:

@@ -4,5 +4,6 @@ import { start } from "./shell/views.js";
 await start({
   race: () => import("./race/view.js"),
   shmup: () => import("./shmup/view.js"),
+  film: () => import("./film/view.js"),
   generations: () => import("./generations/view.js"),
 });

@@ -147,16 +147,9 @@ def _camera(poses: Floats, view: str, scale: float) -> Camera:
     forward = np.column_stack([np.cos(heading), np.sin(heading), 0 * x])
     positions = np.column_stack([x, y, 0 * x + height_m * scale]) + ahead_m * scale * forward
     targets = positions + forward - (0, 0, math.tan(math.radians(dip_deg)))
-    pairs = zip(map(tuple, positions.tolist()), map(tuple, targets.tolist()), strict=True)
-    first, *later = (
-        Keyframe(frame=frame, position=position, look_at=target)
-        for frame, (position, target) in enumerate(pairs)
-    )
-    assert first.position and first.look_at
-    return Camera(
-        position=first.position,
-        look_at=first.look_at,
-        up=UP,
-        fov_deg=fov_deg,
-        keyframes=tuple(later),
-    )
+    places: list[dict[str, Any]] = [
+        {"position": tuple(position), "look_at": tuple(target)}
+        for position, target in zip(positions.tolist(), targets.tolist(), strict=True)
+    ]
+    keyframes = tuple(Keyframe(frame=frame, **pose) for frame, pose in enumerate(places[1:], 1))
+    return Camera(**places[0], up=UP, fov_deg=fov_deg, keyframes=keyframes)

@@ -1,0 +1,1 @@
+"""The inspector's view of a film recording."""
