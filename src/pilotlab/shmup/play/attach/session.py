@@ -13,7 +13,7 @@ from pilotlab.core.structs import table
 from pilotlab.shmup.pilot.config import PlannerConfig
 from pilotlab.shmup.play.attach.game import AttachedGame
 from pilotlab.shmup.play.attach.protocol import End, Frame, Hello, Input, as_text, parse, released
-from pilotlab.shmup.play.black_box import open_recorder
+from pilotlab.shmup.play.black_box import open_black_box
 from pilotlab.shmup.play.loop import summarise, timing_of
 from pilotlab.shmup.play.messages import MANEUVER, MAX_FRAMES, Header, Summary
 from pilotlab.shmup.play.pilots import describe_pilot, open_pilot, warm_up
@@ -134,7 +134,8 @@ class Autopilot:
         observation, pilot = game.observe(), self._pilot
         if self.frames == 0 and self._out is not None:
             header = Header(game=game.info, pilot=self._info, fps=game.view.hello.fps)
-            self._recorder = self._file.enter_context(open_recorder(header, self._out, self._force))
+            writer = self._file.enter_context(open_black_box(header, self._out, self._force))
+            self._recorder = Recorder(writer, header)
         if self._recorder:
             self._recorder.before_decision(game, pilot, observation)
         if self.frames == 0:
