@@ -11,3 +11,4 @@ register(
     vector_entry_point="pilotlab.race.lab.vector_env:RaceVectorEnv",
     max_episode_steps=20_000,
 )
+register("pilotlab/Shmup-v0", entry_point="pilotlab.shmup.lab.env:ShmupEnv")

@@ -1,0 +1,162 @@
+"""A Gymnasium wrapper that writes the black box of any agent's episodes in the shooter."""
+
+import warnings
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated, Any, SupportsFloat
+
+import gymnasium
+import numpy as np
+from gymnasium.spaces import flatdim, flatten
+from msgspec import Meta, Struct
+
+from pilotlab.blackbox.layout import Channel
+from pilotlab.blackbox.reader import Recording
+from pilotlab.core.errors import InputError
+from pilotlab.core.files import StrPath
+from pilotlab.shmup.lab.env import Episode, ShmupEnv
+from pilotlab.shmup.pilot.baselines import Idle
+from pilotlab.shmup.play.black_box import open_black_box
+from pilotlab.shmup.play.loop import summarise
+from pilotlab.shmup.play.messages import MAX_FRAMES, WORLD, FrameNumber, Header, PilotInfo
+from pilotlab.shmup.play.recorder import Recorder
+from pilotlab.shmup.rules.observation import Observation
+
+MAX_VALUES = 4096  # in an observation
+MAX_FILE_VALUES = 40_000_000
+
+_PATTERN = "episode-[0-9]*.mcap"
+_NO_MEMORY = Idle()  # the agent is not in the file
+_NOT_TIMED: Any = None
+
+
+class Given(Struct, frozen=True):
+    """What the agent chose this frame's input from, flattened."""
+
+    frame: FrameNumber
+    observation: Annotated[tuple[float, ...], Meta(max_length=MAX_VALUES)]
+
+
+GIVEN = Channel("/shmup/agent", Given)
+
+
+def agent_observations(path: StrPath) -> list[Given]:
+    return Recording(path, world=WORLD).read(GIVEN)
+
+
+class RecordEpisodes(gymnasium.Wrapper[Any, Any, Any, Any]):
+    """Write `folder/episode-000000.mcap`, and so on, with every frame.
+
+    Put it outside all other wrappers: it then records the observations that the agent gets and
+    the inputs that the ship gets. `when` picks episodes by number. `force` deletes earlier ones.
+    """
+
+    def __init__(
+        self,
+        env: gymnasium.Env[Any, Any],
+        folder: StrPath,
+        when: Callable[[int], bool] = lambda episode: True,
+        *,
+        force: bool = False,
+    ) -> None:
+        super().__init__(env)
+        shooter, self._folder = env.unwrapped, Path(folder)
+        if not isinstance(shooter, ShmupEnv):
+            raise InputError("RecordEpisodes wraps one shmup environment, not a vector of them")
+        if flatdim(env.observation_space) > MAX_VALUES:
+            raise InputError(f"a recorded observation has at most {MAX_VALUES:,} values")
+        if self._folder.is_file():
+            raise InputError("is a file; give the name of a folder", self._folder)
+        for earlier in sorted(self._folder.glob(_PATTERN)):
+            if not force:
+                raise InputError("holds earlier episodes; force=True deletes them", self._folder)
+            earlier.unlink()
+        self.recordings: list[Path] = []  # those that are complete
+        self._when, self._episodes = when, 0
+        self._file: _EpisodeFile | None = None
+        shooter.witnesses.append(self)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        observation, info = self.env.reset(seed=seed, options=options)
+        self._note(observation)
+        return observation, info
+
+    def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
+        episodes = self._episodes
+        observation, reward, terminated, truncated, info = self.env.step(action)
+        if (terminated or truncated) and episodes == self._episodes:
+            self._finish()
+        self._note(observation)
+        return observation, reward, terminated, truncated, info
+
+    def close(self) -> None:
+        self._finish()
+        super().close()
+
+    def began(self, episode: Episode) -> None:
+        self._finish()
+        if self._when(self._episodes):
+            self._file = _EpisodeFile(self._folder / f"episode-{self._episodes:06}.mcap", episode)
+        self._episodes += 1
+
+    def observed(self, observation: Observation) -> None:
+        if self._file and self._file.is_full:
+            warnings.warn(f"{self._file.path} ends at a recording's length limit", stacklevel=2)
+            self._finish()
+        if self._file:
+            self._file.before(observation)
+
+    def played(self, observation: Observation, command: int, events: Any) -> None:
+        if self._file:
+            self._file.after(observation, command, events)
+
+    def _note(self, observation: Any) -> None:
+        if self._file:
+            values = np.asarray(flatten(self.observation_space, observation), float)
+            if not np.isfinite(values).all():
+                raise InputError("a recorded observation must be finite")
+            self._file.given = tuple(values.tolist())
+
+    def _finish(self) -> None:
+        file, self._file = self._file, None
+        if file and file.frames:
+            file.close()
+            self.recordings.append(file.path)
+
+
+class _EpisodeFile:
+    """Opened at the first frame, or an episode without a step would leave one."""
+
+    def __init__(self, path: Path, episode: Episode) -> None:
+        self.path, self.frames = path, 0
+        self.given: tuple[float, ...] | None = None  # until the next frame
+        self._episode, self._values, self._stack = episode, 0, ExitStack()
+        fps = episode.campaign.levels[0].fps
+        self._header = Header(game=episode.campaign, pilot=PilotInfo("agent"), fps=fps)
+
+    @property
+    def is_full(self) -> bool:
+        return self.frames >= MAX_FRAMES or self._values >= MAX_FILE_VALUES
+
+    def before(self, observation: Observation) -> None:
+        if self.frames == 0:
+            box = open_black_box(self._header, self.path, more=[GIVEN])
+            self._writer = self._stack.enter_context(box)
+            self._recorder = Recorder(self._writer, self._header)
+        self._recorder.before_decision(self._episode, _NO_MEMORY, observation)
+        if self.given is not None:
+            self._writer.write(
+                GIVEN, self.frames / self._header.fps, Given(self.frames, self.given)
+            )
+            self._values, self.given = self._values + len(self.given), None
+
+    def after(self, observation: Observation, command: int, events: Any) -> None:
+        self._recorder.after_step(observation, _NO_MEMORY, command, _NOT_TIMED, events)
+        self.frames += 1
+
+    def close(self) -> None:
+        with self._stack:
+            self._recorder.finish(summarise(self._episode, self.frames))
