@@ -128,7 +128,7 @@ def test_a_snapshot_that_does_not_fit_is_refused_and_changes_nothing():
     for bad in [
         *(edited(good, *field, value) for field, high in indices.items() for value in (-1, high)),
         *(replace(good, level=level) for level in (-1, 1)),
-        *(replace(good, **{key: getattr(good, key)[:-16]}) for key in good.__struct_fields__[1:]),
+        *(replace(good, **{key: getattr(good, key)[:-16]}) for key in good.__struct_fields__[1:5]),
         edited(crowded, "progress", "body_count", MAX_BODIES + 1),
     ]:
         with pytest.raises(InputError, match="snapshot does not fit"):

@@ -29,7 +29,7 @@ def load_text(tmp_path):
 
 
 def stage_bytes(level):
-    return [part.tobytes() for part in compile_level(level)]
+    return [part.tobytes() for part in compile_level(level) if part is not None]
 
 
 def test_the_manual_shows_the_defaults(load_text):

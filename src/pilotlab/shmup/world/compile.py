@@ -23,6 +23,7 @@ from pilotlab.shmup.world.chart import (
     read_chart,
 )
 from pilotlab.shmup.world.level import Commands, Enemy, Level
+from pilotlab.shmup.world.patterns import compile_level_patterns
 from pilotlab.shmup.world.state import Checkpoint, Spawn, Stage, Terms
 from pilotlab.shmup.world.troops import Troops
 
@@ -69,7 +70,8 @@ def _compile(level: Level) -> Stage:
     terrain["breakable"] = chart.masks(BREAKABLE)[::-1]
     scripts: Any = np.array(troops.scripts.words, np.int32)
     checkpoints = _checkpoints(level, chart)
-    return Stage(_start(level), _terms(level, chart), terrain, scripts, spawns, checkpoints)
+    start, terms, patterns = _start(level), _terms(level, chart), compile_level_patterns(level)
+    return Stage(start, terms, terrain, scripts, spawns, checkpoints, patterns)
 
 
 def _check_speeds(level: Level) -> None:

@@ -43,6 +43,10 @@ def enter_spawns(world: World, spawns: Table[Spawn]) -> None:
             body.y += spawn.camera_y - camera.y
         if body.wave:
             progress.wave_left[body.wave] += 1
+        if spawn.pattern and world.gunner_count < len(world.gunners):
+            gunner = world.gunners[world.gunner_count]
+            gunner.id, gunner.entry, gunner.rest = progress.next_id, spawn.pattern - 1, 0
+            world.gunner_count += 1
         admit(world)
     camera.stop = _next_stop(world, spawns)
 

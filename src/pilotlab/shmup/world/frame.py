@@ -99,7 +99,7 @@ def _start_life(world: World, stage: Stage) -> None:
     camera.reserve = 0  # earned on new ground, so the camera never leaves the map
     for wave in range(MAX_WAVES + 1):
         progress.wave_left[wave] = 0
-    progress.body_count = progress.next_spawn = 0
+    progress.body_count = progress.next_spawn = world.gunner_count = 0
     while (
         progress.checkpoint > 0
         and progress.next_spawn < len(stage.spawns)

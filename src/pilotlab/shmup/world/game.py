@@ -10,16 +10,20 @@ import numpy as np
 from pilotlab.core.errors import InputError
 from pilotlab.core.streams import stream_key
 from pilotlab.core.structs import dtype_of, table
+from pilotlab.shmup.bulletml.faults import check
+from pilotlab.shmup.bulletml.pool import Pool, new_pool
+from pilotlab.shmup.bulletml.storage import pool_from_bytes, pool_to_bytes
 from pilotlab.shmup.rules.observation import MAX_BODIES, Body, Observation, Row, Status
+from pilotlab.shmup.world.barrage import run_patterns
 from pilotlab.shmup.world.frame import begin_level, play_frame
-from pilotlab.shmup.world.state import MAX_WAVES, Outcome, Progress, Stage, World
+from pilotlab.shmup.world.state import MAX_WAVES, Gunner, Outcome, Progress, Stage, World
 
 RULES_VERSION = 1
 
 _CARRIED = ("power", "engine", "lives", "cash", "score")
 
 
-class GameSnapshot(msgspec.Struct, frozen=True):
+class GameSnapshot(msgspec.Struct, frozen=True, omit_defaults=True):
     """The whole state between two frames. It holds bytes, so nothing can change it."""
 
     level: int
@@ -27,6 +31,8 @@ class GameSnapshot(msgspec.Struct, frozen=True):
     progress: bytes
     bodies: bytes
     terrain: bytes
+    gunners: bytes = b""  # these two only in a level with patterns
+    pool: bytes = b""
 
 
 class Game:
@@ -34,13 +40,17 @@ class Game:
 
     def __init__(self, stages: Sequence[Stage], seed: int = 0) -> None:
         self.stages = tuple(stages)
+        self._plain_stages = [stage._replace(patterns=None) for stage in stages]
         self.outcome = Outcome.PLAYING
+        self._pool: Pool | None = None
         self._worlds = table(World)
         # Views into the world, made once: looking a field up costs more than a frame does.
         self._status, self._progress = self._worlds["status"], self._worlds["progress"]
         self._bodies, self._events = self._worlds["bodies"][0], self._worlds["events"][0]
         self._body_count = self._progress["body_count"]
         self._event_count = self._worlds["event_count"]
+        self._gunners = self._worlds["gunners"][0]
+        self._gunner_count = self._worlds["gunner_count"]
 
         self._progress["key"] = stream_key(seed, "shmup") >> 1
         self._progress["next_id"] = 1
@@ -65,7 +75,10 @@ class Game:
         """Play a frame, in which the previous command acts. Returns its table of Events."""
         if self.outcome != Outcome.PLAYING:
             raise ValueError("the game is over")
-        outcome = play_frame(self._worlds, self._terrain, self.stages[self.level], command)
+        if self._pool and (patterns := self.stages[self.level].patterns):
+            run_patterns(self._worlds, patterns.compiled.program, self._pool, patterns.terms)
+            check(patterns.compiled, self._pool)
+        outcome = play_frame(self._worlds, self._terrain, self._plain_stages[self.level], command)
         events = _copy(self._events[: self._event_count[0]])
         if outcome == Outcome.CLEARED and self.level + 1 < len(self.stages):
             self._begin(self.level + 1)
@@ -75,7 +88,10 @@ class Game:
 
     def snapshot(self) -> GameSnapshot:
         parts = (self._status, self._progress, self._bodies[: self._body_count[0]], self._terrain)
-        return GameSnapshot(self.level, *(part.tobytes() for part in parts))
+        saved = [part.tobytes() for part in parts]
+        if self._pool:
+            saved += self._gunners[: self._gunner_count[0]].tobytes(), pool_to_bytes(self._pool)
+        return GameSnapshot(self.level, *saved)
 
     def restore(self, snapshot: GameSnapshot) -> None:
         """Raises InputError, and changes nothing, if the snapshot does not fit these levels."""
@@ -86,9 +102,13 @@ class Game:
         bodies = _unpack(snapshot.bodies, Body, int(progress[0].body_count), "bodies")
         terrain = _unpack(snapshot.terrain, Row, len(stage.terrain), "terrain")
         _check_indices(stage, status[0], progress[0], bodies)
+        count = min(len(snapshot.gunners) // dtype_of(Gunner).itemsize, MAX_BODIES)
+        gunners = _unpack(snapshot.gunners, Gunner, count, "gunners")
+        pool = stage.patterns and pool_from_bytes(snapshot.pool, stage.patterns.compiled)
 
         self.level, self._terrain = snapshot.level, terrain
         self._status[:], self._progress[:], self._bodies[: len(bodies)] = status, progress, bodies
+        self._pool, self._gunner_count[0], self._gunners[:count] = pool, count, gunners
         self.outcome = Outcome(self.progress.outcome)
 
     def state_hash(self) -> str:
@@ -104,7 +124,8 @@ class Game:
             self._status["ship"][name] = before["ship"][name]
         self._status[["run", "frame"]] = before[["run", "frame"]]
         self._progress[["outcome", "level_frames", "checkpoint"]] = 0
-        begin_level(self._worlds, stage)
+        self._pool = stage.patterns and new_pool()
+        begin_level(self._worlds, self._plain_stages[level])
 
 
 def _unpack(data: bytes, struct: type, count: int, name: str) -> Any:

@@ -113,6 +113,7 @@ class Enemy(_Table, frozen=True):
     gun: Gun | None = None
     parts: Annotated[tuple[Part, ...], Meta(max_length=32)] = ()
     limbs: Annotated[tuple[Limb, ...], Meta(max_length=8)] = ()
+    pattern: Annotated[str, Meta(min_length=1, max_length=256)] | None = None
 
     def __post_init__(self) -> None:
         if self.core and self.armoured:
@@ -181,6 +182,16 @@ class Pickups(_Table, frozen=True):
     repair: Amount = 12
 
 
+class Barrage(_Table, frozen=True):
+    """What all the level's patterns share."""
+
+    rank: Annotated[float, Meta(ge=0, le=1)] = 0.5
+    speed_scale: Speed = 1  # pixels a frame for a speed of 1
+    bullet_size: Size = 4
+    damage: Amount = 4
+    rest: Frames = 25  # before a pattern starts again
+
+
 class Level(_Table, frozen=True, kw_only=True):
     format: Literal[1]
     name: Name
@@ -189,7 +200,10 @@ class Level(_Table, frozen=True, kw_only=True):
     waves: Annotated[tuple[Wave, ...], Meta(max_length=2048)] = ()
     enemies: Annotated[dict[str, Enemy], Meta(max_length=256)] = field(default_factory=dict)
     paths: Annotated[dict[str, Commands], Meta(max_length=1024)] = field(default_factory=dict)
+    # BulletML texts, by the names that enemies give.
+    patterns: Annotated[dict[str, str], Meta(max_length=256)] = field(default_factory=dict)
     field: Field = Field()
     ship: Ship = Ship()
     prices: Prices = Prices()
     pickups: Pickups = Pickups()
+    barrage: Barrage = Barrage()

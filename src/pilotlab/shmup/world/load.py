@@ -9,6 +9,7 @@ from pilotlab.core.documents import read_table
 from pilotlab.core.files import StrPath, bundled_names, locate, refuse_overwrite, write_bytes
 from pilotlab.shmup.world.compile import compile_level, to_level
 from pilotlab.shmup.world.level import MAX_FILE_BYTES, Level
+from pilotlab.shmup.world.patterns import with_patterns
 
 _BUNDLED = Path(__file__).parent / "levels"
 _CAMPAIGN = ("shallows", "foundry", "gauntlet", "warrens", "citadel")
@@ -20,9 +21,9 @@ def level_names() -> list[str]:
 
 
 def load_level(name: StrPath) -> Level:
-    """From a TOML file or a bundled level's name. The level is checked in full."""
+    """From a TOML file or a bundled level's name. It is checked in full, and holds its patterns."""
     path = locate(name, _BUNDLED, "level")
-    level = to_level(read_table(path, MAX_FILE_BYTES), path)
+    level = with_patterns(to_level(read_table(path, MAX_FILE_BYTES), path), path)
     compile_level(level, path)
     return level
 

@@ -1,11 +1,14 @@
 """A compiled level, and all that changes while it is played."""
 
 from enum import IntEnum
-from typing import Annotated, NamedTuple
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 from pilotlab.core.jit import step
 from pilotlab.core.structs import Table, Wide
 from pilotlab.shmup.rules.observation import MAX_BODIES, Body, Row, Status, Ware
+
+if TYPE_CHECKING:
+    from pilotlab.shmup.world.patterns import Patterns
 
 MAX_TIERS = 8
 MAX_WAVES = 2048
@@ -17,6 +20,7 @@ class Spawn:
 
     camera_y: int
     link_back: int  # its link is the spawn this many before it, with the same camera_y; 0 for none
+    pattern: int  # from 1; 0 for none
     body: Body  # as it stands on the screen at `camera_y`
 
 
@@ -47,6 +51,7 @@ class Stage(NamedTuple):
     scripts: Table[int]
     spawns: Table[Spawn]  # by falling camera_y. The camera waits at a core until it is destroyed
     checkpoints: Table[Checkpoint]  # by falling camera_y; the first is the start
+    patterns: "Patterns | None" = None  # kernels take a Stage without them
 
 
 class Outcome(IntEnum):
@@ -92,10 +97,20 @@ class Progress:
     wave_left: Annotated[Table[int], MAX_WAVES + 1]  # members not yet destroyed
 
 
+class Gunner:
+    """An enemy with a pattern."""
+
+    id: int
+    entry: int  # of the level's program
+    rest: int  # frames until it may start
+
+
 class World:
     status: Status
     progress: Progress
     bodies: Annotated[Table[Body], MAX_BODIES]  # the first body_count are live
+    gunner_count: int
+    gunners: Annotated[Table[Gunner], MAX_BODIES]
     event_count: int  # of the last frame
     events: Annotated[Table[Event], MAX_EVENTS]
     # Scratch, within a frame.

@@ -41,8 +41,10 @@ class Troops:
         self.symbols = _symbols(level.enemies)
         self._units: dict[tuple[str, bool], Any] = {}
         self._sizes: dict[str, tuple[int, int]] = {}
-        for name in level.enemies:
+        for name, enemy in level.enemies.items():
             self._measure(name, 0)
+            if enemy.pattern:
+                _known(enemy.pattern, level.patterns, "pattern", f"enemies.{name}.pattern")
 
     def mark(self, mark: Mark, first_camera_y: int) -> Any:
         if mark.symbol in self.symbols:
@@ -151,6 +153,8 @@ class Troops:
 
     def _build(self, enemy: Enemy, mirror: bool) -> Any:
         group, side = _alone(enemy, mirror), -1 if mirror else 1
+        if enemy.pattern:
+            group["pattern"] = sorted(self.level.patterns).index(enemy.pattern) + 1
         for part in enemy.parts:
             unit = self._unit(part.enemy, Kind.PART, mirror)
             group = _join(group, 0, unit, Motion.ATTACHED, side * part.x, part.y)

@@ -18,7 +18,7 @@ Box = tuple[float, float, float, float]  # left, top, width, height
 
 _HEAT = np.array([(13, 16, 26), (58, 24, 92), (160, 44, 100), (240, 110, 50), (252, 236, 160)])
 _HEAT_LEVELS = 31
-_SAFE = (38, 166, 136)
+_SAFE = (24, 110, 94)
 _MAX_DRAWN = 2000
 _TRAIL_FRAMES = 5
 _PATH_FRAMES = 90
@@ -35,7 +35,7 @@ def draw_figures(bench: Bench, findings: Findings) -> str:
             side = max(_CLOSE_UP_PX, 6 * rules.ship_radius_px)
             box = moment.x_px - side / 2, moment.y_px - side / 2, side, side
             picture = _frame(bench, findings.widest[: moment.frame + 1], box, radius_px)
-            caption = f"Frame {moment.frame:,}: {moment.gap_px:.1f} px to spare"
+            caption = f"Frame {moment.frame:,}: gap {moment.gap_px:.1f} px"
             close_ups.append(_figure(picture, box, caption))
     tight = f"<h4>Tightest moments of the widest run</h4><div>{''.join(close_ups)}</div>"
     return f'<div class="fields">{"".join(figures)}</div>' + (
@@ -49,9 +49,9 @@ def _scene(bench: Bench, findings: Findings) -> str:
     if closing := findings.closing:
         refuges = closing.refuges_px[:: len(closing.refuges_px) // _MAX_DRAWN + 1]
         dots = "".join(f"M{x:.0f} {y:.0f}h0" for x, y in np.unique(refuges.round(), axis=0))
-        picture = _bullets(bench.shots_after(findings.inputs[: closing.frame + 1]), bench, box)
+        picture = _bullets(bench.shots_after(findings.inputs[: closing.frame]), bench, box)
         picture += f'<path class="refuge" d="{dots}"/>'
-        return _figure(picture, box, f"Frame {closing.frame:,}: the last refuges, in yellow, close")
+        return _figure(picture, box, f"The last refuges, before frame {closing.frame:,}")
     if result.verdict == "survivable":
         frame = int(bench.fly(findings.inputs)["bullets"].argmax())
         caption = f"Frame {frame:,}, the busiest"
@@ -132,7 +132,8 @@ def _heat_map(bench: Bench, findings: Findings) -> str:
         f'<image x="{margin:g}" y="{margin:g}" width="{width - 2 * margin:g}"'
         f' height="{height - 2 * margin:g}" preserveAspectRatio="none" href="{_png(levels)}"/>'
     )
-    caption = f'Danger: 0 <i class="scale"></i> {hottest:.0f} frames hit; safe spots in green'
+    caption = f'Frames hit: 0 <i class="scale"></i> {hottest:.0f}'
+    caption += ' <i class="scale green"></i> safe' if safe.any() else ""
     return _figure(image + picture, (0, 0, width, height), caption)
 
 
