@@ -28,8 +28,8 @@ def demo(
     force: Force = False,
     as_json: Json = False,
 ) -> None:
-    """Evolve a driver and fly a level of the shooter, and watch both in the inspector."""
-    from pilotlab.runs.demo import AUTOPILOT_FILE, new_folder, run_demo
+    """Evolve a driver, film it and fly a level of the shooter, and watch it all."""
+    from pilotlab.runs.demo import AUTOPILOT_FILE, VIDEO_FILE, new_folder, run_demo
 
     folder = out or new_folder()
     shown = not (no_view or as_json) and view.can_show()
@@ -44,9 +44,11 @@ def demo(
                 on_trained=lambda: say(
                     "Finishing the autopilot's run. The first time, its planner compiles."
                 ),
+                on_filming=lambda: say("Filming the start of the best lap, through hot air."),
             )
         finish_training(result, as_json)
         say(f"Autopilot: {folder / AUTOPILOT_FILE} (in the page: Shooter autopilot)")
+        say(f"Film: {folder / VIDEO_FILE} (in the page: Film of the lap)")
     if not shown:
         say(f"Watch the generations race with: {shlex.join([*_program(), 'view', str(folder)])}")
 

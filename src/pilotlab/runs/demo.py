@@ -1,4 +1,4 @@
-"""The demo: a short training run on a bundled track and an autopilot run, in one folder."""
+"""The demo: a short training run on a bundled track with a film of it, and an autopilot run."""
 
 import shutil
 import subprocess
@@ -9,6 +9,8 @@ from contextlib import ExitStack, contextmanager
 from itertools import count
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from pilotlab.core.errors import UnavailableError
 from pilotlab.core.files import StrPath, refuse_overwrite, replacing
 from pilotlab.race.track.load import load_track
@@ -17,9 +19,11 @@ from pilotlab.race.train.job import Request
 from pilotlab.race.train.run import TrainResult, train
 
 AUTOPILOT_FILE = "autopilot.mcap"
+FILM_FILE, VIDEO_FILE = "lap-film.mcap", "lap-film.mp4"
 
 _TRACK = "meadow"
 _TICKS = 40_000_000
+_FILM_FRAMES, _FILM_FPS = 60, 20
 _LEVEL = "gauntlet"
 _FLIGHT = (
     "import sys; from pilotlab.shmup.play.campaign import play_levels; play_levels(*sys.argv[1:])"
@@ -33,13 +37,15 @@ def run_demo(
     force: bool = False,
     on_progress: Callable[[Tally, int], None] | None = None,
     on_trained: Callable[[], None] | None = None,
+    on_filming: Callable[[], None] | None = None,
 ) -> TrainResult:
-    """Train in `out`, or in a `new_folder`, and leave AUTOPILOT_FILE there too.
+    """Train in `out`, or in a `new_folder`, and leave the autopilot's run and the film there too.
 
     The autopilot flies in a second process, so that its planner compiles while the race trains.
     """
     folder = Path(out or new_folder())
-    refuse_overwrite(folder / AUTOPILOT_FILE, force)
+    for name in (AUTOPILOT_FILE, FILM_FILE, VIDEO_FILE):
+        refuse_overwrite(folder / name, force)
     with _flight(at_once=threads != 1) as land:
         result = train(
             [load_track(_TRACK)],
@@ -54,7 +60,25 @@ def run_demo(
                 on_trained()
             with replacing(folder / AUTOPILOT_FILE) as scratch:
                 shutil.copyfile(land(), scratch)
+            if on_filming:
+                on_filming()
+            _film_lap(folder, threads)
     return result
+
+
+def _film_lap(folder: Path, threads: int | None) -> None:
+    """The first seconds of the best lap, at one ray a pixel to keep the wait short."""
+    from pilotlab.film.output import render_film
+    from pilotlab.runs.onboard.scene import drive_scene
+
+    scene = drive_scene(folder, view="chase", frames=_FILM_FRAMES, fps=_FILM_FPS)
+    scene = replace(scene, film=replace(scene.film, antialias=1))
+    with tempfile.TemporaryDirectory() as out:
+        film = render_film(scene, out, arrays=False, threads=threads)
+        for made, name in ((film.video, VIDEO_FILE), (film.recording, FILM_FILE)):
+            if made:
+                with replacing(folder / name) as scratch:
+                    shutil.copyfile(made, scratch)
 
 
 @contextmanager

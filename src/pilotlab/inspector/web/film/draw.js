@@ -6,9 +6,9 @@ import { blender, channels, HEATS } from "./layers.js";
 /** @import { Frame } from "./frame.js" */
 /** @import { Showing } from "./showing.js" */
 
-const HEAT_ALPHA = 224; // the picture shows faintly through
+const HEAT_ALPHA = 216; // the picture shows faintly through
 const LEAST_GRID_PX = 4;
-const LEAST_LABEL_PX = [20, 13];
+const LEAST_LABEL_PX = [24, 13];
 
 /**
  * @param {CanvasRenderingContext2D} context
@@ -26,6 +26,12 @@ export function drawFrame(context, scale, frame, picture, showing) {
   context.imageSmoothingQuality = "high";
   context.drawImage(picture, 0, 0);
   const heat = HEATS[showing.layer.value];
+  if (heat) {
+    // In grey, so that the picture's colours cannot pass for the scale's.
+    context.globalCompositeOperation = "saturation";
+    context.fillRect(0, 0, width, height);
+    context.globalCompositeOperation = "source-over";
+  }
   if (heat || showing.step.value < frame.steps) {
     context.imageSmoothingEnabled = false;
     context.drawImage(cover(frame, showing), 0, 0, frame.columns * wide, frame.rows * high);

@@ -96,9 +96,13 @@ function runControls({ keys }, folder, { field, state, fault }) {
   const flight = () => inFolder(folder, "recording", "autopilot.mcap"); // the demo's
   const shooter = button("", () => showView("shmup", flight()), icon("play"), "Shooter autopilot");
   shooter.title = "Watch the autopilot fly a level of the shooter";
+  const film = () => inFolder(folder, "recording", "lap-film.mcap"); // the demo's too
+  const cinema = button("", () => showView("film", film()), icon("play"), "Film of the lap");
+  cinema.title = "Watch the start of the best lap from behind, through hot air";
   const standing = el("p", { class: "standing", role: "status" });
   watch([field, state, fault, library], () => {
     shooter.hidden = !flight();
+    cinema.hidden = !film();
     open.disabled = !best();
     open.title = open.disabled ? "It is recorded when the run ends" : "Open best.mcap (B)";
     const latest = field.value?.header.generations.at(-1);
@@ -114,7 +118,13 @@ function runControls({ keys }, folder, { field, state, fault }) {
       latest && el("span", "clip", `generation ${plain(latest.generation)} · ${lap}`),
     );
   });
-  return [el("h2", { class: "clip", title: folder.label }, folder.label), standing, shooter, open];
+  return [
+    el("h2", { class: "clip", title: folder.label }, folder.label),
+    standing,
+    shooter,
+    cinema,
+    open,
+  ];
 }
 
 /**
