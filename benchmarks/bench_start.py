@@ -72,9 +72,8 @@ def main() -> None:
         print(f"{'python -c ' + repr('import numba'):64} {numba_s:6.2f}")
         for command in COMMANDS:
             whole_s = cpu_s(["-m", "pilotlab", *command.split()], folder)
-            print(
-                f"pilotlab {command.removesuffix(' --force'):55} {whole_s:6.2f} {whole_s - numba_s:+7.2f}"
-            )
+            shown = command.removesuffix(" --force")
+            print(f"pilotlab {shown:55} {whole_s:6.2f} {whole_s - numba_s:+7.2f}")
 
 
 if __name__ == "__main__":

@@ -18,15 +18,17 @@ from pilotlab.callee import (
 
 @kernel
 def ask(table):
-    return answer() + table[0].wanted
+    return answer(table) + answer(table[:1]) - answer(table[-1:])
 """
 CALLEE = """
-from pilotlab.core.jit import step
+from pilotlab.core.jit import routine
 from pilotlab import constants
 
-@step
-def answer():
-    return constants.ANSWER
+@routine
+def answer(table):
+    if table[0].other == 0:  # never, but it makes this too long for LLVM to inline
+        print(len(table), 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20)
+    return constants.ANSWER + table[0].wanted
 """
 RUN = """
 import sys, numpy

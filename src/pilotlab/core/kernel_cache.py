@@ -6,8 +6,10 @@ This leans on Numba's internals, which is why its version is capped.
 """
 
 import hashlib
+import itertools
 import os
 import pickle
+import secrets
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -17,7 +19,7 @@ from typing import Any
 import llvmlite
 import numba
 import numpy as np
-from numba.core import caching, compiler, config, serialize, types
+from numba.core import bytecode, caching, compiler, config, serialize, types
 from numba.core.runtime import rtsys
 from platformdirs import user_cache_path
 
@@ -29,6 +31,10 @@ LIMIT_BYTES = 256 * 2**20
 _SUFFIX = ".kernel"
 _CHECKSUM_BYTES = 32
 _SETTINGS = ("BOUNDSCHECK", "OPT", "LOOP_VECTORIZE", "SLP_VECTORIZE", "DEBUGINFO_DEFAULT")
+
+# Numba's symbols number functions and structs in the order in which a process meets them. Two
+# processes could thus store different code under one name, and a third would run the wrong one.
+bytecode.FunctionIdentity._unique_ids = itertools.count(secrets.randbits(60))
 
 
 def cache_root() -> Path:
