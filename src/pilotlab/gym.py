@@ -1,9 +1,11 @@
 """Importing this registers pilotlab's Gymnasium environments. It loads no simulator."""
 
+from pilotlab.core.extras import needs_extra
+
 try:
     from gymnasium import register
 except ModuleNotFoundError as error:
-    raise ModuleNotFoundError("Gymnasium is missing; install pilotlab[gym]") from error
+    raise ModuleNotFoundError(needs_extra("Gymnasium", "gym")) from error
 
 register(
     "pilotlab/Race-v0",

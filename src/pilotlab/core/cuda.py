@@ -9,15 +9,14 @@ from unittest.mock import patch
 import numpy as np
 
 from pilotlab.core.errors import InputError
+from pilotlab.core.extras import needs_extra
 from pilotlab.core.kernel_cache import Entries
 
 
 def require_gpu() -> str:
     """The name of the GPU that kernels will run on."""
     if not find_spec("numba_cuda"):
-        raise InputError(
-            "CUDA needs the extra 'cuda'; in pilotlab's folder, run: pip install '.[cuda]'"
-        )
+        raise InputError(needs_extra("CUDA", "cuda"))
     from numba import config, cuda
 
     if config.ENABLE_CUDASIM:

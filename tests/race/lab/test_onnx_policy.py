@@ -50,7 +50,7 @@ def test_the_command_keeps_earlier_files_and_names_the_extra(run_cli, tmp_path, 
     assert run_cli(*command[:-1], tmp_path / "p.json").exit_code == 2
     monkeypatch.setitem(sys.modules, "onnx", None)
     missing = run_cli(*command, "--force")
-    assert (missing.exit_code, "pilotlab[onnx]" in missing.stderr) == (1, True)
+    assert (missing.exit_code, ".[onnx]" in missing.stderr) == (1, True)
 
 
 def test_the_laser_scan_example_drives_a_lap_through_a_speed_controller(tmp_path):

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pilotlab.core.errors import InputError, UnavailableError, suggest
+from pilotlab.core.extras import needs_extra
 from pilotlab.film.readers.common import reading
 from pilotlab.film.scene import MAX_SAMPLES
 
@@ -105,7 +106,7 @@ def _read_vti(path: Path, array: str | None) -> Volume:
         from vtkmodules.vtkCommonCore import vtkObject
         from vtkmodules.vtkIOXML import vtkXMLImageDataReader
     except ImportError:
-        raise UnavailableError(f"{path}: .vti files need: pip install 'pilotlab[vtk]'") from None
+        raise UnavailableError(f"{path}: {needs_extra('this format', 'vtk')}") from None
 
     with reading(path, "VTK image data", 32 * MAX_SAMPLES):
         vtkObject.GlobalWarningDisplayOff()

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pilotlab.core.errors import InputError, UnavailableError
+from pilotlab.core.extras import needs_extra
 from pilotlab.core.files import StrPath, refuse_overwrite, write_bytes
 from pilotlab.race.sim.layout import SensorKind
 from pilotlab.race.sim.policy import Layer, Policy
@@ -54,7 +55,7 @@ def onnx_model(policy: Policy, *, gemm: bool = False) -> "onnx.ModelProto":
     try:
         from onnx import TensorProto, helper, numpy_helper
     except ModuleNotFoundError:
-        raise UnavailableError("ONNX is missing; install pilotlab[onnx]") from None
+        raise UnavailableError(needs_extra("ONNX", "onnx")) from None
 
     layout, graph = policy.layout, _graph(policy, gemm)
 

@@ -17,6 +17,7 @@ from urllib.parse import urlsplit
 import numpy as np
 
 from pilotlab.core.errors import InputError, UnavailableError
+from pilotlab.core.extras import needs_extra
 from pilotlab.core.sources import source_hash
 from pilotlab.race.train.devices import Device, local_rollouts
 from pilotlab.race.train.evolution import heat_models
@@ -116,9 +117,7 @@ def _drive_part(
 
 def _import_ray(local: bool) -> Any:
     if not find_spec("ray"):
-        raise InputError(
-            "Ray needs the extra 'cluster'; in pilotlab's folder, run: pip install '.[cluster]'"
-        )
+        raise InputError(needs_extra("Ray", "cluster"))
     # Ray reads these as it is imported, and the processes that it starts inherit them.
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     os.environ["RAY_ENABLE_UV_RUN_RUNTIME_ENV"] = "0"  # or it uploads the working folder
