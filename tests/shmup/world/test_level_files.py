@@ -16,7 +16,7 @@ from pilotlab.shmup.world.load import load_level, save_level
 from tests.shmup.world.scenes import level_with, play
 
 MANUAL = (Path(__file__).parents[3] / "docs" / "levels.md").read_text(encoding="utf-8")
-EXAMPLE, DEFAULTS = re.findall("```toml\n(.*?)```", MANUAL, re.DOTALL)
+EXAMPLE, PATTERNS, DEFAULTS = re.findall("```toml\n(.*?)```", MANUAL, re.DOTALL)
 
 
 @pytest.fixture
@@ -215,3 +215,9 @@ def test_any_edit_is_refused_or_gives_a_level_that_runs():
         play(game, 5, FIRE)
         game.restore(game.snapshot())
     assert 40 < accepted < 360
+
+
+def test_the_manuals_patterns_load_and_show_the_defaults(load_text):
+    level = load_text(EXAMPLE.partition("waves = [")[0].replace("T", ".") + PATTERNS)
+    assert sorted(level.patterns) == ["lotus", "shot"]
+    assert level.barrage == load_text(EXAMPLE).barrage

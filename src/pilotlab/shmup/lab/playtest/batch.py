@@ -138,7 +138,8 @@ def _check(ranks: Sequence[float], settings: _Settings) -> None:
 
 
 def _jobs(files: list[str], ranks: list[float], folder: Path) -> list[_Job]:
-    jobs, taken = [], set()
+    jobs: list[_Job] = []
+    taken = set()
     for file, name in zip(files, short_names(files), strict=True):
         for rank in [None] if is_log(file) else ranks:
             words = re.findall(r"\w+", name.removesuffix(Path(name).suffix))
