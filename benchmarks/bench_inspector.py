@@ -1,11 +1,15 @@
-"""What a frame of the inspector costs with a long recording, beside a short one of the same drive.
+"""What a frame of the inspector costs with a long recording, beside a short one of the same drive,
+and what a seek in a long shmup recording costs.
 
 `python -m benchmarks.bench_inspector`. The times are Chromium's own `TaskDuration`: the CPU time of
 the page's main thread. It runs without a GPU, so they include drawing in software.
 """
 
+import random
+import statistics
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from playwright.sync_api import Error, sync_playwright
@@ -17,10 +21,15 @@ from pilotlab.race.record.recording import open_race
 from pilotlab.race.sim.policy import load_policy
 from pilotlab.race.sim.rules import TICK_HZ
 from pilotlab.race.track.load import load_track
+from pilotlab.shmup.play.campaign import play_levels
 from tests.inspector.browser.page import Inspector, launch_chromium
+from tests.inspector.browser.shooter import PATHS, Shooter
 
 LONG, SHORT = 50_000, 2_000  # samples; the short recording is about one lap
 FRAMES = 120
+SHMUP_FRAMES = (2_000, 20_000)
+SEEKS = 30
+LEVELS = ["gauntlet", "shallows", "foundry", "warrens", "citadel"] * 2
 
 # The keys that are pressed in turn, one in each frame.
 ACTIONS = {
@@ -54,17 +63,21 @@ def record(folder: Path, samples: int) -> Path:
     return path
 
 
-def frame_ms(ui: Inspector, path: Path) -> dict[tuple[str, str], float]:
+def page_clock(ui: Inspector) -> Callable[[], float]:
     devtools = ui.page.context.new_cdp_session(ui.page)
+    devtools.send("Performance.enable", {"timeDomain": "threadTicks"})
 
     def busy_ms() -> float:
         metrics = devtools.send("Performance.getMetrics")["metrics"]
         return next(1000 * row["value"] for row in metrics if row["name"] == "TaskDuration")
 
+    return busy_ms
+
+
+def frame_ms(ui: Inspector, path: Path) -> dict[tuple[str, str], float]:
     with serving([path], port=0) as address:
         ui.visit(address)
-    devtools.send("Performance.enable", {"timeDomain": "threadTicks"})
-    means = {}
+    busy_ms, means = page_clock(ui), {}
     for camera in ("Full circuit", "Follow"):
         ui.click(camera)
         for action, keys in ACTIONS.items():
@@ -74,6 +87,34 @@ def frame_ms(ui: Inspector, path: Path) -> dict[tuple[str, str], float]:
             means[action, camera] = (busy_ms() - began_ms) / FRAMES
     assert not ui.faults, ui.faults
     return means
+
+
+def seek_shmup(ui: Shooter, folder: Path, frames: int) -> None:
+    """From a click on the timeline until the frame, its analysis and its paths are drawn."""
+    path = folder / f"shmup-{frames}.mcap"
+    assert play_levels(LEVELS, path, frames=frames).frames == frames
+    dice, waits_ms = random.Random(0), []
+    with serving([path], port=0) as address:
+        began_s = time.process_time()
+        ui.visit(address)
+        opening_s = time.process_time() - began_s
+        ui.click(PATHS)
+        busy_ms = page_clock(ui)
+        began_s, began_ms = time.process_time(), busy_ms()
+        for _ in range(SEEKS):
+            place = ui.point_in(ui.timeline, dice.random())
+            clicked_s = time.perf_counter()
+            ui.page.mouse.click(*place)
+            ui.settle()
+            waits_ms.append(1000 * (time.perf_counter() - clicked_s))
+        server_ms = 1000 * (time.process_time() - began_s) / SEEKS
+        page_ms = (busy_ms() - began_ms) / SEEKS
+    assert not ui.faults, ui.faults
+    print(
+        f"Shmup, {frames:,} frames: a seek takes {statistics.median(waits_ms):.0f} ms on the clock"
+        f" (at most {max(waits_ms):.0f}), with {server_ms:.0f} CPU ms in the server"
+        f" and {page_ms:.0f} in the page; the server opens it in {opening_s:.2f} CPU s"
+    )
 
 
 def main() -> None:
@@ -86,6 +127,8 @@ def main() -> None:
         context = browser.new_context(viewport={"width": 1440, "height": 900})
         paths = [record(Path(folder), samples) for samples in (SHORT, LONG)]
         short, long = (frame_ms(Inspector(context.new_page()), path) for path in paths)
+        for frames in SHMUP_FRAMES:
+            seek_shmup(Shooter(Inspector(context.new_page())), Path(folder), frames)
     print(f"{'ms for each frame of':<22}{'camera':<14}{LONG:>8,}{SHORT:>8,}{'ratio':>7}")
     for (action, camera), long_ms in long.items():
         short_ms = short[action, camera]

@@ -16,6 +16,8 @@ def test_the_demo_laps_in_a_folder_of_its_own(run_cli, tmp_path, monkeypatch):
     assert second.json["recording"] == "runs/demo-2/best.mcap"
     assert second.json["contacts"] == 0
     assert run_cli("verify", second.json["recording"], "--json").json["identical"]
+    flight = run_cli("verify", "runs/demo-1/autopilot.mcap", "--json").json
+    assert (flight["identical"], flight["result"]["cleared"]) == (True, True)
 
 
 def test_train_prints_the_public_keys_and_takes_its_options(run_cli, tmp_path):

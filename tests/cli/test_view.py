@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from pilotlab.cli import view
-from tests.inspector.examples import request
+from tests.inspector.examples import call, request
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
@@ -72,3 +72,15 @@ def test_it_can_show_only_with_a_terminal_and_a_browser(monkeypatch, lacking):
     monkeypatch.setattr(view, "os", SimpleNamespace(environ=environment))
     monkeypatch.setattr(webbrowser, "get", find_browser)
     assert view.can_show() == (lacking is None)
+
+
+@pytest.mark.parametrize(
+    ("flags", "preset"),
+    [([], None), (["--prediction-reuse"], True), (["--no-prediction-reuse"], False)],
+)
+def test_it_presets_the_analysis_mode(run_cli, monkeypatch, flags, preset):
+    told = []
+    monkeypatch.setattr(view, "open_browser", lambda url: told.append(call(url, "library")[0]))
+    monkeypatch.setattr(view, "wait_for_interrupt", lambda: None)
+    assert run_cli("view", "--port", 0, *flags).exit_code == 0
+    assert told[0]["prediction_reuse"] is preset

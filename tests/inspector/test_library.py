@@ -4,6 +4,7 @@ from pilotlab.core.errors import InputError
 from pilotlab.inspector.library import MAX_DEPTH, Library
 from pilotlab.inspector.server import serving
 from tests.inspector.examples import call, write_ring
+from tests.race.track import halls
 
 
 def listing(*paths):
@@ -28,6 +29,8 @@ def test_files_are_known_by_their_content(tmp_path):
         "tiles.toml": '\ufeff[[Tiles]]\nkind = "straight"',
         "car.toml": 'base = "gt"',
         "late.json": '{"frames": [' + " " * 9000 + '], "format": "pilotlab-race"}',
+        "hall.YML": "Image: hall.png\nresolution: 0.05\n",
+        "compose.yaml": "services:\n  web:\n    image: nginx\n",
         "other.json": "{}",
         "saved.json": '{"format": "pilotlab-checkpoint", "best": {"format": "pilotlab-policy"}}',
         "by-hand.json": '{"layers": [{"biases": [0]}]}',
@@ -38,6 +41,7 @@ def test_files_are_known_by_their_content(tmp_path):
     assert listing(top) == {
         "top/Ring.CSV": "track",
         "top/by-hand.json": "policy",
+        "top/hall.YML": "track",
         "top/late.json": "recording",
         "top/tiles.toml": "track",
     }
@@ -76,3 +80,19 @@ def test_links_do_not_lead_out(tmp_path, folder):
         (top / "own.mcap").unlink()
         (top / "own.mcap").symlink_to(folder / "crash.mcap")
         assert "is not below the paths" in call(address, "open", {"key": keys["top/own.mcap"]})
+
+
+def test_a_map_opens_only_with_a_picture_that_the_server_may_read(tmp_path):
+    def opened(given):
+        with serving([given], port=0) as address:
+            (entry,) = call(address, "library")[0]["found"]
+            return call(address, "race/track", {"key": entry["key"]})
+
+    top = tmp_path / "top"
+    top.mkdir()
+    hall = halls.save(top, halls.drawn())
+    assert opened(hall)[0]["name"] == "hall"
+    (top / "hall.pgm").rename(tmp_path / "hall.pgm")
+    hall.write_text(hall.read_text().replace("hall.pgm", "../hall.pgm"))
+    for given in (top, hall):
+        assert "hall.pgm: is not below the paths" in opened(given)

@@ -72,7 +72,7 @@ class Library:
         return entry
 
     def track(self, key: str) -> Path:
-        """A map's picture must be below the given paths, or in the folder of a map given by name."""
+        """A map's picture must be below the given paths, or beside a map given by name."""
         entry = self.entry(key, "track")
         for picture in track_files(entry.path)[1:]:
             real = Path(os.path.realpath(picture))

@@ -1,4 +1,4 @@
-"""The shmup view's calls. Each answers for a range of frames; only `analysis` loads compiled code."""
+"""The shmup view's calls, each for a range of frames. Only `analysis` runs compiled code."""
 
 from collections.abc import Callable, Iterator
 from enum import IntEnum

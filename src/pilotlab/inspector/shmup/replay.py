@@ -1,4 +1,4 @@
-"""A shmup recording as the page first receives it: a column for each scalar, and no frame's tables."""
+"""A shmup recording as the page first receives it: its scalars, and no frame's tables."""
 
 from collections.abc import Iterator
 from typing import Any

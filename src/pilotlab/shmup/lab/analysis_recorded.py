@@ -55,8 +55,8 @@ def buttons(command: int) -> str:
 
 def maneuver_path(decision: Any) -> Rows:
     """Rows of x and y on the screen, one for each coming frame, of one Decision."""
-    path = np.column_stack([decision["path_x"], decision["path_y"]])
-    return path[: max(int(decision["frames"]), 0)] / ONE
+    path: Rows = np.column_stack([decision["path_x"], decision["path_y"]]) / ONE
+    return path[: max(int(decision["frames"]), 0)]
 
 
 def free_spans(observation: Any) -> Rows:

@@ -157,7 +157,8 @@ def _bodies(observation: Any) -> Rows:
     half_width, half_height = np.maximum(half_width, least), np.maximum(half_height, least)
     outside = np.maximum(abs(x - width / 2) - width / 2, abs(y - height / 2) - height / 2)
     shown = (kind != Kind.LEADER) & (outside < 3 * np.maximum(half_width, half_height))
-    return np.column_stack([sprite, x, y, half_width, half_height, angle])[shown]
+    rows: Rows = np.column_stack([sprite, x, y, half_width, half_height, angle])[shown]
+    return rows
 
 
 def _ship(observation: Any) -> Iterator[Rows]:
