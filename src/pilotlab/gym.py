@@ -5,7 +5,7 @@ from pilotlab.core.extras import needs_extra
 try:
     from gymnasium import register
 except ModuleNotFoundError as error:
-    raise ModuleNotFoundError(needs_extra("Gymnasium", "gym")) from error
+    raise ModuleNotFoundError(needs_extra("Gymnasium", "gym"), name=error.name) from error
 
 register(
     "pilotlab/Race-v0",
