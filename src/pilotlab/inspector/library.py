@@ -17,6 +17,7 @@ import msgspec
 
 from pilotlab.core.errors import InputError
 from pilotlab.core.files import StrPath
+from pilotlab.film.record.messages import RECORDING_FILE
 from pilotlab.race.track.centre_line import read_centre_line
 from pilotlab.race.track.load import track_files
 from pilotlab.race.train.history import HISTORY_FILE, TRACK_FILE
@@ -106,7 +107,8 @@ class Library:
             if kind:
                 name = (path if has_namesake else path.relative_to(root.parent)).as_posix()
                 label = os.fsencode(name).decode(errors="replace")
-                given = path in self._roots
+                # A film's folder stands for its recording.
+                given = path in self._roots or path == root / RECORDING_FILE
                 yield Entry(_key(path), _key(path.parent), kind, label, given, path, view)
 
 
