@@ -82,8 +82,8 @@ def test_each_lap_has_its_own_time():
 
 def test_progress_is_smooth_over_gates_and_bridges():
     drive = start_drive(load_track("pretzel"), load_policy("gt"), Limits(laps=1))
-    progress, vx, vy = trace(drive, 3300, "progress", "vx", "vy")
-    assert progress[-1] > 1000
+    progress, vx, vy = trace(drive, 6000, "progress", "vx", "vy")
+    assert (drive.status, drive["contacts"]) == ("finished", 0)  # so it met every gate and bridge
     assert (np.abs(np.diff(progress)) < 2.5 * np.hypot(vx, vy)[1:] / 60 + 1e-3).all()
 
 

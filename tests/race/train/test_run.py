@@ -1,4 +1,5 @@
 import dataclasses
+import json
 import signal
 import subprocess
 import sys
@@ -6,7 +7,9 @@ import time
 
 import pytest
 
+from pilotlab.core.documents import content_hash
 from pilotlab.core.errors import InputError
+from pilotlab.race.lab.evaluate import evaluate
 from pilotlab.race.sim.car import load_car
 from pilotlab.race.sim.layout import Sensor
 from pilotlab.race.sim.policy import load_policy
@@ -63,6 +66,14 @@ def test_an_interrupted_run_keeps_its_best_and_resumes_to_the_same_end(unbroken,
     for _ in range(2):  # a finished run stays as it is
         assert train(TRACKS, tmp_path, resume=True).ticks == unbroken[0].ticks
         assert results_in(tmp_path) == results_in(unbroken[1])
+
+
+def test_a_checkpoint_may_leave_settings_to_their_defaults(unbroken, tmp_path):
+    saved = json.loads((unbroken[1] / "checkpoint.json").read_text())
+    del saved["config"]["handicap"], saved["config"]["mutation"]["compare"]
+    saved["hash"] = content_hash(saved | {"hash": ""})
+    (tmp_path / "checkpoint.json").write_text(json.dumps(saved))
+    assert train(TRACKS, tmp_path, request(), resume=True).policy_hash == unbroken[0].policy_hash
 
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
@@ -130,7 +141,9 @@ def test_continuing_from_a_policy_never_ends_worse(tmp_path):
     parent = load_policy("gt")
     config = TrainConfig(population=32)
     first = train(TRACKS[:1], tmp_path, Request(start_from=parent, ticks=100_000, config=config))
-    assert round(first.lap_s, 3) <= read_history(tmp_path)[0].lap_s < 50
+    parents_lap_s = evaluate(parent, TRACKS[:1], ideal=False).tracks[0].lap_s
+    assert first.lap_s <= parents_lap_s
+    assert read_history(tmp_path)[0].lap_s == round(parents_lap_s, 3)
     assert read_history(tmp_path)[-1].best_lap_s == round(first.lap_s, 3)
     assert first.first_lap_ticks < 3000
 

@@ -58,9 +58,6 @@ class Checkpoint(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_field
     progress: Progress
     hash: str = ""  # of all the rest, since the kernels trust the indices in the arrays
 
-    def content_hash(self) -> str:
-        return content_hash(msgspec.structs.replace(self, hash=""))
-
     def state(self) -> State:
         search = Search(*(np.frombuffer(part, f32).copy() for part in self.progress.search))
         lessons = tuple(
@@ -121,7 +118,7 @@ class RunFolder:
             founder=job.founder,
             progress=Progress((centre, velocity, champion), lessons, state.tally, tuple(history)),
         )
-        checkpoint = msgspec.structs.replace(checkpoint, hash=checkpoint.content_hash())
+        checkpoint = msgspec.structs.replace(checkpoint, hash=content_hash(checkpoint))
         write_bytes(self.path / CHECKPOINT_FILE, msgspec.json.encode(checkpoint))
 
     def keep_champion(self, generation: int, policy: Policy) -> None:
@@ -171,6 +168,7 @@ def _read_checkpoint(path: Path) -> Checkpoint:
         if table.get(key, ours) != ours:
             raise InputError(f"is {table[key]}, and this pilotlab resumes {ours}", path, key)
     checkpoint = convert(table, Checkpoint, path)
-    if checkpoint.hash != checkpoint.content_hash():
+    # Of the keys in the file, so that a setting which it leaves to its default changes nothing.
+    if checkpoint.hash != content_hash(table | {"hash": ""}):
         raise InputError("was edited or damaged", path)
     return checkpoint
