@@ -8,6 +8,7 @@ import pytest
 from scipy.signal import resample
 
 from benchmarks.ideal_lap import ideal_lap_s
+from pilotlab.race.route.ring import as_places, ring_of
 from pilotlab.race.route.speed import speed_profile
 from pilotlab.race.sim.car import load_car
 
@@ -49,6 +50,13 @@ def test_a_straight_between_two_bends_is_full_drive_and_then_full_brakes():
     assert profile.acceleration_mps2[[100, 700]] == pytest.approx([5.3, -12])
     lap_s = 2 * (math.pi * 20 / slowest + 2 * 200 / (slowest + fastest))
     assert profile.flying_s[-1] == pytest.approx(lap_s, rel=2e-3)
+
+
+def test_no_point_asks_for_more_than_the_grip():
+    points = arc(1, 0, math.tau, 120) * (150, 40)
+    profile = speed_profile(points, NO_DRAG)
+    lateral_mps2 = profile.speed_mps**2 * ring_of(as_places(points)).curvature_per_m
+    assert np.hypot(lateral_mps2, profile.acceleration_mps2).max() == pytest.approx(12)
 
 
 @pytest.mark.parametrize("name", ["Spielberg", "Monza"])

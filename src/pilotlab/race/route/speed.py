@@ -55,7 +55,14 @@ def speed_profile(points: ArrayLike, car: Car, surface_grip: ArrayLike = 1.0) ->
         return float(max(dragged, min(square, held)))
 
     def braked(i: int, square: float) -> float:
-        return float(square + 2 * (spare(i, square) + drag * square) * step_m[i - 1])
+        """The brakes share the grip with the bend at both ends of the step that leads to `i`."""
+        twice_m, before = 2 * step_m[i - 1], i - 1
+        coasted = square * (1 + drag * twice_m)
+        # The larger root of: earlier = coasted + twice_m * spare(before, earlier)
+        share = 1 + (twice_m * bend[before]) ** 2
+        left = max(share * grip[before] ** 2 - (coasted * bend[before]) ** 2, 0)
+        earlier = (coasted + twice_m * math.sqrt(left)) / share
+        return float(min(coasted + twice_m * spare(i, square), max(earlier, coasted)))
 
     squares = (1 / np.maximum(bends / grips, car.top_speed_mps**-2)).tolist()
     _limit(squares, range(count), driven)
