@@ -1,4 +1,6 @@
 import math
+import re
+import shutil
 import tempfile
 from pathlib import Path
 
@@ -98,9 +100,21 @@ def test_a_scanned_hall_trains_and_its_options_are_kept(run_cli, tmp_path):
     assert "another --grip" in run_cli(*train, "--resume", "--grip", 8).stderr
     assert "--start" in run_cli(*train, "--resume", "--start", "1,0").stderr
 
-    record = "race", "record", hall, run, "--reverse", "--despeckle", "--json", "--out"
-    assert run_cli(*record, tmp_path / "a.mcap").json["lap_s"] == trained.json["lap_s"]
+    record = "race", "record", hall, run, "--json", "--out"
+    again = run_cli(*record, tmp_path / "a.mcap")
+    assert again.json["lap_s"] == trained.json["lap_s"]
+    assert "hall: Using --reverse --despeckle, which" in again.stderr
     run_cli(*record, tmp_path / "b.mcap", "--max-speed", 2, "--seconds", 1)
     slower = open_race(tmp_path / "b.mcap").log.policy.car
     assert (slower.top_speed_mps, slower.grip_mps2) == (2, 7)
     assert "--grip: expected" in run_cli(*record, tmp_path / "c.mcap", "--grip", 0).stderr
+
+    other = shutil.copy(hall, tmp_path / "other.yaml")
+    both = run_cli("race", "evaluate", run, hall, other, "--no-ideal", "--json")
+    assert both.json["tracks"][0]["lap_s"] == trained.json["lap_s"]
+    assert re.search(r"other: Starts at .*, clockwise", both.stderr)
+    plain = run_cli("race", "evaluate", run / "policy.json", hall, "--despeckle", "--no-ideal")
+    assert "hall: Not using --reverse, which" in plain.stderr
+    assert ", clockwise" in plain.stderr
+    run_cli("race", "train", hall, "--from", run, "--ticks", 1, "--out", tmp_path / "more")
+    assert open_race(tmp_path / "more" / "best.mcap").log.track == track

@@ -15,6 +15,7 @@ from pilotlab.cli.race_options import (
     MaxSpeed,
     Reverse,
     Start,
+    as_trained,
     map_options,
     open_track,
 )
@@ -33,7 +34,7 @@ def evaluate(
         ),
     ],
     tracks: Annotated[
-        list[str], typer.Argument(metavar="TRACK...", help="Track files or bundled names.")
+        list[str], typer.Argument(metavar="TRACK...", help="Track files, maps or bundled names.")
     ],
     laps: Annotated[int, typer.Option("--laps", metavar="N", help="Drive N laps of each.")] = 1,
     stress: Annotated[
@@ -66,7 +67,7 @@ def evaluate(
     from pilotlab.race.sim.policy import load_policy
 
     driver, options = load_policy(policy), map_options(start, reverse, despeckle, close_gaps)
-    roads = [open_track(name, options) for name in tracks]
+    roads = [open_track(name, as_trained(options, [name], policy, driver)) for name in tracks]
     body = choose_car(roads[0], car or driver.car, max_speed_mps=max_speed, grip_mps2=grip)
     with compile_status():
         result = lab.evaluate(

@@ -3,6 +3,7 @@
 import math
 import re
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,6 +14,7 @@ from pilotlab.core.errors import InputError
 from pilotlab.race.track.options import MapOptions
 
 if TYPE_CHECKING:
+    from pilotlab.race.sim.policy import Policy
     from pilotlab.race.track.finding import Finding
     from pilotlab.race.track.model import Track
 
@@ -65,6 +67,45 @@ def map_options(
 ) -> MapOptions:
     pose = None if start is None else _pose(start)
     return MapOptions(start=pose, reverse=reverse, despeckle=despeckle, close_gaps_m=close_gaps)
+
+
+def as_trained(
+    given: MapOptions, tracks: Sequence[str], source: str, policy: "Policy"
+) -> MapOptions:
+    """A training folder adds its options, if it trained on all these tracks.
+
+    Its policy file does not, which is the way to drive without them. Either is told.
+    """
+    from pilotlab.race.track.load import track_name
+    from pilotlab.race.train.track_options import saved_options
+
+    path = Path(source)
+    if not (policy.training and path.exists()):
+        return given
+    folder = path if path.is_dir() else path.parent
+    merged = given.over(saved_options(folder))
+    lacking = " ".join(flag for flag in _flags(merged) if flag not in _flags(given))
+    if not lacking:
+        return given
+    known = [name for name in map(track_name, tracks) if name in policy.training.tracks]
+    if path.is_dir() and len(known) == len(tracks):
+        say(f"{', '.join(known)}: Using {lacking}, which {folder} trained with.")
+        return merged
+    if known:
+        say(
+            f"{', '.join(known)}: Not using {lacking}, which {folder} trained with.", style="yellow"
+        )
+    return given
+
+
+def _flags(options: MapOptions) -> list[str]:
+    wanted = {
+        f"--start {','.join(f'{value:.10g}' for value in options.start or ())}": options.start,
+        "--reverse": options.reverse,
+        "--despeckle": options.despeckle,
+        f"--close-gaps {options.close_gaps_m}": options.close_gaps_m,
+    }
+    return [flag for flag, value in wanted.items() if value]
 
 
 def open_track(name: str, options: MapOptions) -> "Track":

@@ -14,6 +14,7 @@ from pilotlab.cli.race_options import (
     MaxSpeed,
     Reverse,
     Start,
+    as_trained,
     map_options,
     open_track,
 )
@@ -76,8 +77,8 @@ def record(
     from pilotlab.race.sim.car import choose_car
     from pilotlab.race.sim.policy import load_policy
 
-    driver = load_policy(policy)
-    road = open_track(track, map_options(start, reverse, despeckle, close_gaps))
+    driver, options = load_policy(policy), map_options(start, reverse, despeckle, close_gaps)
+    road = open_track(track, as_trained(options, [track], policy, driver))
     body = choose_car(road, car or driver.car, max_speed_mps=max_speed, grip_mps2=grip)
     growing = partial_path(out) if out.is_file() else out
     try:

@@ -14,6 +14,7 @@ from pilotlab.cli.race_options import (
     MaxSpeed,
     Reverse,
     Start,
+    as_trained,
     map_options,
     open_track,
 )
@@ -69,7 +70,8 @@ def train(
         typer.Option(
             "--config",
             metavar="FILE",
-            help="Sensors, layers, population, mutation and rewards; `gpu` is bundled.",
+            help="Sensors, layers, population, mutation and rewards. Bundled: gpu, gt-learn,"
+            " gt-steady, f1tenth-learn, f1tenth-steady.",
         ),
     ] = None,
     start_from: Annotated[
@@ -103,11 +105,14 @@ def train(
     from pilotlab.race.train import run
     from pilotlab.race.train.config import load_config
     from pilotlab.race.train.job import Request
-    from pilotlab.race.train.track_options import resumed_options
+    from pilotlab.race.train.track_options import saved_options
 
     options = map_options(start, reverse, despeckle, close_gaps)
+    parent = load_policy(start_from) if start_from else None
     if resume:
-        options = resumed_options(out, options)
+        options = options.over(saved_options(out))
+    if start_from and parent:
+        options = as_trained(options, tracks, start_from, parent)
     request = Request(
         car=load_car(car) if car else None,
         boost=not no_boost,
@@ -116,7 +121,7 @@ def train(
         ticks=ticks,
         seed=seed,
         config=load_config(config) if config else None,
-        start_from=load_policy(start_from) if start_from else None,
+        start_from=parent,
         track_options=options,
     )
     roads = [open_track(name, options) for name in tracks]

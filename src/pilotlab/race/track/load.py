@@ -31,6 +31,12 @@ def track_files(name_or_path: StrPath) -> list[Path]:
     return [path, picture_of(path)]
 
 
+def track_name(name_or_path: StrPath) -> str:
+    """The name that the track will have, without building it."""
+    path = locate(name_or_path, _BUNDLED, "track")
+    return read_layout(path).name if path.suffix.lower() == ".toml" else path.stem
+
+
 def load_track(name_or_path: StrPath, options: MapOptions | None = None) -> Track:
     """Read tiles (`.toml`), a centre line with widths (`.csv`) or a ROS map (`.yaml`)."""
     return survey_track(name_or_path, options)[0]

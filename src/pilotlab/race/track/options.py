@@ -28,3 +28,12 @@ class MapOptions:
             raise InputError(cause, place="--start")
         if self.close_gaps_m is not None and not 0 <= self.close_gaps_m <= MAX_GAP_M:
             raise InputError(f"must be from 0 to {MAX_GAP_M:g} m", place="--close-gaps")
+
+    def over(self, other: "MapOptions") -> "MapOptions":
+        """These options, and the other's for those that are left at their defaults."""
+        return MapOptions(
+            start=self.start or other.start,
+            reverse=self.reverse or other.reverse,
+            despeckle=self.despeckle or other.despeckle,
+            close_gaps_m=other.close_gaps_m if self.close_gaps_m is None else self.close_gaps_m,
+        )

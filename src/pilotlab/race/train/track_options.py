@@ -1,4 +1,4 @@
-"""How a run's tracks were read, kept so that `--resume` need not repeat it."""
+"""How a run's tracks were read, kept so that later commands need not repeat it."""
 
 from pathlib import Path
 
@@ -19,15 +19,9 @@ def save_options(folder: Path, options: MapOptions) -> None:
         write_bytes(folder / OPTIONS_FILE, msgspec.json.encode(options))
 
 
-def resumed_options(folder: StrPath, given: MapOptions) -> MapOptions:
-    """The run's own options stand in for those that are not given."""
+def saved_options(folder: StrPath) -> MapOptions:
+    """What `load_track` needs to give a track as the run in this folder had it."""
     path = Path(folder) / OPTIONS_FILE
     if not path.is_file():
-        return given
-    saved = convert(read_table(path, _MAX_FILE_BYTES), MapOptions, path)
-    return MapOptions(
-        start=given.start or saved.start,
-        reverse=given.reverse or saved.reverse,
-        despeckle=given.despeckle or saved.despeckle,
-        close_gaps_m=saved.close_gaps_m if given.close_gaps_m is None else given.close_gaps_m,
-    )
+        return MapOptions()
+    return convert(read_table(path, _MAX_FILE_BYTES), MapOptions, path)
