@@ -6,6 +6,7 @@ import typer
 
 from pilotlab.cli.options import Json, Threads
 from pilotlab.cli.output import compile_status, finish, say
+from pilotlab.cli.race_options import CloseGaps, Despeckle, Reverse, Start, map_options, open_track
 
 
 def check_gpu(
@@ -16,15 +17,20 @@ def check_gpu(
     config: Annotated[
         str, typer.Option("--config", metavar="FILE", help="Sets how many cars, and for how long.")
     ] = "gpu",
+    start: Start = None,
+    reverse: Reverse = False,
+    despeckle: Despeckle = False,
+    close_gaps: CloseGaps = None,
     threads: Threads = None,
     as_json: Json = False,
 ) -> None:
     """Check that the GPU gives the CPU's results bit for bit, and time both."""
-    from pilotlab.race.track.load import bundled_tracks, load_track
+    from pilotlab.race.track.load import bundled_tracks
     from pilotlab.race.train import gpu_check
     from pilotlab.race.train.config import load_config
 
-    roads, settings = [load_track(name) for name in tracks or bundled_tracks()], load_config(config)
+    settings, options = load_config(config), map_options(start, reverse, despeckle, close_gaps)
+    roads = [open_track(name, options) for name in tracks or bundled_tracks()]
     with compile_status():
         result = gpu_check.check_gpu(
             roads, settings, threads, lambda case: say(f"Driving on both: {case}")

@@ -1,3 +1,4 @@
+import copy
 import subprocess
 import sys
 import warnings
@@ -11,6 +12,7 @@ from pilotlab.race.sim.rules import Limits
 from pilotlab.race.track.generate import random_circuit
 from tests.race.drivers import car_with, wall_follower
 from tests.race.record.examples import meadow, wanderer
+from tests.race.track.halls import drawn, save
 
 gymnasium = pytest.importorskip("gymnasium")
 RACE = "pilotlab.gym:pilotlab/Race-v0"
@@ -151,3 +153,18 @@ def test_a_bad_action_is_refused_and_changes_nothing():
 def test_registering_loads_no_simulator():
     code = "import sys, pilotlab.gym; print('numba' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+
+
+def test_a_copy_of_a_vector_drives_on_like_the_original():
+    envs = gymnasium.make_vec(RACE, 3, track=["meadow", "glacier"])
+    envs.reset(seed=0)
+    twin, actions = copy.deepcopy(envs), np.tile(np.float32([0, 1, 0, 0]), (3, 1))
+    for _ in range(5):
+        ours, theirs = envs.step(actions), twin.step(actions)
+    assert (ours[1] > 0).all()
+    np.testing.assert_equal(theirs, ours)
+
+
+def test_the_default_car_fits_every_track(tmp_path):
+    env = gymnasium.make(RACE, track=["meadow", save(tmp_path, drawn())])
+    assert env.unwrapped.car.name == "f1tenth"

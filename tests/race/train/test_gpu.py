@@ -16,6 +16,7 @@ from pilotlab.race.sim.model import new_fleet
 from pilotlab.race.sim.state import LANES, ROW
 from pilotlab.race.train.gpu_check import differences, drive_on_cpu, outcome
 from pilotlab.race.train.rollout import Scores
+from tests.race.track.halls import drawn, save
 from tests.race.train.small import evolution
 
 pytest.importorskip("numba_cuda")
@@ -121,6 +122,9 @@ def test_the_gate_sees_one_flipped_bit(faulty, run_cli, monkeypatch, tmp_path):
     assert [(c["cars"], c["differing_cars"]) for c in checks] == [(128, 0), (128, 0), (96, faulty)]
     assert checks[-1]["contacts"] > checks[-1]["cars"]
     assert ("car 5, vx" in run_cli(*command).stdout) == faulty
+    if not faulty:
+        on_a_map = run_cli("race", "check-gpu", save(tmp_path, drawn()), "--reverse", *command[-2:])
+        assert (on_a_map.exit_code, "anticlockwise" in on_a_map.stderr) == (0, True)
 
 
 @pytest.mark.parametrize("command", [["train", "meadow", "--device", "cuda"], ["check-gpu"]])

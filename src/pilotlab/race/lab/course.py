@@ -28,7 +28,7 @@ from pilotlab.race.sim.starts import standing_start, station_starts
 from pilotlab.race.sim.state import LANES, ROW, Model, Table
 from pilotlab.race.track.load import load_track
 from pilotlab.race.track.model import Track
-from pilotlab.race.train.founder import default_layout
+from pilotlab.race.train.founder import default_car, default_layout
 
 _MAX_ACTION = 1e20  # far outside any control's range, and within what a recording holds
 _NOISE_BOUND = 3.5  # standard deviations; the noise never passes 3.47
@@ -90,7 +90,8 @@ def open_courses(settings: Settings) -> list[Course]:
     tracks = [name if isinstance(name, Track) else load_track(name) for name in names]
     like = settings.like
     policy = like if like is None or isinstance(like, Policy) else load_policy(like)
-    car = as_saved(choose_car(tracks[0], settings.car or (policy.car if policy else None)))
+    wanted = settings.car or (policy.car if policy else default_car(tracks))
+    car = as_saved(choose_car(tracks[0], wanted))
     changes = {
         "sensors": settings.sensors,
         "outputs": settings.controls,

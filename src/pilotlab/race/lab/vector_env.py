@@ -80,6 +80,12 @@ class RaceVectorEnv(VectorEnv[Batch, Batch, NDArray[Any]]):
         self._ended: Mask = np.zeros(num_envs, bool)
         self._camera = Camera()
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A copy or a pickle turns each group's views into arrays of their own."""
+        self.__dict__.update(state)
+        for rows, cars in self._groups:
+            cars.inputs, cars.reports = self._inputs[rows], self._reports[rows]
+
     def reset(
         self,
         *,

@@ -1,15 +1,17 @@
 """The driver that evolution starts from: a layout that suits the car, and cautious weights."""
 
 import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pilotlab.core.streams import stream_key, uniforms
-from pilotlab.race.sim.car import Car
+from pilotlab.race.sim.car import Car, choose_car
 from pilotlab.race.sim.layout import Layout, Sensor
 from pilotlab.race.sim.rules import Control
+from pilotlab.race.track.model import Track
 from pilotlab.race.train.mirror import mirror_of, weight_tables
 
 # Degrees to each side, and range in car lengths. Rays crowd ahead, where a fast car must look.
@@ -43,6 +45,12 @@ _REFLEXES = (
     # Keep crawling: one that stops before a hairpin never crashes, and never learns to take it.
     _Reflex(bias=3.0, per_speed=-70.0, per_view=0.0, gain=8.0, idle=-0.9),
 )
+
+
+def default_car(tracks: Iterable[Track]) -> Car:
+    """The narrowest of the tracks' own cars, since it must fit them all."""
+    usual = map(choose_car, {track.car: track for track in tracks}.values())
+    return min(usual, key=lambda car: car.width_m)
 
 
 def default_layout(car: Car) -> Layout:

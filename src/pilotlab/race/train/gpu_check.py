@@ -18,6 +18,7 @@ from pilotlab.race.sim.state import CARS, LANES, STATE, Model, Table
 from pilotlab.race.track.model import Track
 from pilotlab.race.train.config import TrainConfig
 from pilotlab.race.train.evolution import Evolution
+from pilotlab.race.train.founder import default_car
 from pilotlab.race.train.job import Request, new_job
 from pilotlab.race.train.population import Distribution
 from pilotlab.race.train.rollout import Heats, collect, drive_heats
@@ -53,9 +54,12 @@ def check_gpu(
     a command delay, drives on after contacts, and leaves out the first group as a cluster's part.
     """
     name, threads = require_gpu(), thread_count(threads)
-    policy = load_policy("gt")
+    policy = load_policy(default_car(tracks).name)
     rough_car = msgspec.structs.replace(
-        policy.car, sensor_noise=0.05, sensor_forward_m=1.5, command_delay_ticks=4
+        policy.car,
+        sensor_noise=0.05,
+        sensor_forward_m=policy.car.length_m / 3,
+        command_delay_ticks=4,
     )
     checks = []
     cases = [(track.name, [track], False) for track in tracks] + [("all, rough", tracks, True)]

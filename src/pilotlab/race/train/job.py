@@ -19,7 +19,7 @@ from pilotlab.race.sim.state import Model
 from pilotlab.race.track.model import Track
 from pilotlab.race.track.options import MapOptions
 from pilotlab.race.train.config import TrainConfig
-from pilotlab.race.train.founder import default_layout, founder_genome
+from pilotlab.race.train.founder import default_car, default_layout, founder_genome
 
 MAX_TRACKS = 1000
 _MIN_ROAD_WIDTHS = 1.25  # of the car
@@ -52,7 +52,7 @@ class Request:
     seed: int | None = None
     config: TrainConfig | None = None
     start_from: Policy | None = None
-    # What the tracks were loaded with. It is only noted in the folder, for `resumed_options`.
+    # What the tracks were loaded with. It is only noted in the folder, for `saved_options`.
     track_options: MapOptions | None = None
 
 
@@ -60,9 +60,7 @@ def new_job(tracks: Sequence[Track], request: Request) -> Job:
     if not 1 <= len(tracks) <= MAX_TRACKS:
         raise InputError(f"training takes from 1 to {MAX_TRACKS:,} tracks, not {len(tracks):,}")
     config, seed, parent = _config(request, TrainConfig()), request.seed or 0, request.start_from
-    usual = map(choose_car, {track.car: track for track in tracks}.values())
-    smallest = min(usual, key=lambda car: car.width_m)
-    car = _car(request, tracks[0], parent.car if parent else smallest)
+    car = _car(request, tracks[0], parent.car if parent else default_car(tracks))
     for track in tracks:
         _check_room(track, car)
     layout = _layout(config, parent.layout if parent else default_layout(car))
