@@ -223,8 +223,7 @@ def test_paths_of_a_swarm_alone_and_of_all_three_kinds(game):
     game.press("Escape")
     game.click("Reference")
     assert roles(game) == {"script"}
-    assert "Roots
-    assert followers need the optimized mode" in game.legend()
+    assert "Roots and followers need the optimized mode" in game.legend()
 
 
 def test_an_empty_overlay_says_why(game):

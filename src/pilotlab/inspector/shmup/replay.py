@@ -32,12 +32,12 @@ def replay_packet(recording: ShmupRecording, key: str, *, file: bytes | None) ->
     """`file` is the recording's own bytes, where the page does not have them yet."""
     recording.frame(recording.first_frame)  # refuses a file whose tables are all unsound
     block, summary, pilot = Block(), recording.summary, recording.header.pilot
-    left_out = {"events", *recorded.lacking_values(recording)}
+    lacking = recorded.lacking_values(recording)
     table = zip(*(table_row(recording, message) for message in recording.messages), strict=True)
     columns = [
         block.add_column(name, values)
         for name, values in zip(COLUMNS, table, strict=True)
-        if name not in left_out and any(value is not None for value in values)
+        if name not in {"events", *lacking} and any(value is not None for value in values)
     ]
     header = {
         "world": WORLD,
@@ -48,7 +48,7 @@ def replay_packet(recording: ShmupRecording, key: str, *, file: bytes | None) ->
         "step": "frame",
         "columns": columns,
         "events": list(_events(recording)),
-        "settings": list(_settings(recording)),
+        "settings": list(_settings(recording, lacking)),
         "cut_note": recording.cut_note,
         "outcome": summary and _ending(summary.outcome),
         "title": recording.header.game.title,
@@ -94,7 +94,7 @@ def _ending(word: str) -> str:
     return _ENDINGS.get(word, word.replace("_", " "))
 
 
-def _settings(recording: ShmupRecording) -> Iterator[tuple[str, str]]:
+def _settings(recording: ShmupRecording, lacking: set[str]) -> Iterator[tuple[str, str]]:
     header = recording.header
     yield from (("game", header.game.title), ("pilot", header.pilot.name))
     yield "fps", f"{header.fps:g}"
@@ -108,7 +108,10 @@ def _settings(recording: ShmupRecording) -> Iterator[tuple[str, str]]:
     }
     for group, values in groups.items():
         for name, value in (msgspec.to_builtins(values) or {}).items():
-            yield f"{group}.{name}", _text(value)[:_MAX_SETTING_LETTERS]
+            yield (
+                f"{group}.{name}",
+                _text(None if name in lacking else value)[:_MAX_SETTING_LETTERS],
+            )
 
 
 def _text(value: object) -> str:

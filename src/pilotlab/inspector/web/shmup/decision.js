@@ -11,6 +11,7 @@ import { modeName } from "./overlays.js";
 
 const UNAVAILABLE = "unavailable";
 const PENDING = "…";
+const FIRST_FACTS = 8; // that a new selection brings into view
 
 /** @typedef {(digest: Digest) => string | number | null | undefined} Reading */
 
@@ -94,6 +95,8 @@ function objectView({ selected, states }) {
   const clear = button("quiet", () => (selected.value = null), "Clear");
   const [facts, note] = [el("dl", "facts"), el("p", "note")];
   let names = "";
+  let isNew = false;
+  selected.subscribe(() => (isNew = true));
   /** @param {number} index */
   const update = (index) => {
     const [state, id] = [states.at(index), selected.value];
@@ -131,6 +134,10 @@ function objectView({ selected, states }) {
       );
       cell.classList.toggle("missing", value === null);
     });
+    if (isNew && state) {
+      facts.children[FIRST_FACTS]?.scrollIntoView({ block: "nearest" });
+      isNew = false;
+    }
   };
   return { nodes: [section("Selected object", clear, note, facts)], update };
 }

@@ -47,6 +47,7 @@ export class Field {
     if (!scene || !run.value) return;
     const { art } = run.value.header;
     const [[across, down], [width, height]] = [this.#room.value, scene.size];
+    document.body.classList.toggle("tall", height > width);
     const scale = Math.max(Math.min(across / width, down / height), 1e-3);
     if (scene !== this.#shown || scale !== this.#scale) {
       [this.#shown, this.#scale] = [scene, scale];
@@ -182,7 +183,7 @@ class Pen {
     path.moveTo(start.x, start.y);
     for (let i = 0; i < points.length; i += 2) path.lineTo(points[i], points[i + 1]);
     this.#stroke(path, colour, 2, dashes);
-    this.dot(points[points.length - 2], points[points.length - 1], colour, 4);
+    this.dot(points[points.length - 2], points[points.length - 1], colour, 2.5);
   }
 
   /**
