@@ -67,7 +67,7 @@ def render(
     ] = None,
     arrays: Annotated[
         bool | None,
-        typer.Option(help="Write each frame's arrays.", show_default="yes, but for a long drive"),
+        typer.Option(help="Write each frame's arrays.", show_default="on; off for a long drive"),
     ] = None,
     record: Annotated[bool, typer.Option(help="Write the recording, film.mcap.")] = True,
     view: Annotated[

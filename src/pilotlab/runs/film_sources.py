@@ -21,6 +21,8 @@ def scene_to_film(
     source: StrPath, frames: int | None = None, fps: float | None = None, **shot: Any
 ) -> Filmed:
     """`shot` holds the settings of `drive_scene`, which only a race recording takes."""
+    if Path(source).suffix.lower() in (".npy", ".nrrd", ".nhdr", ".vti"):
+        raise InputError("is a volume; give it to film schlieren, or name it in a scene", source)
     if not _is_recording(Path(source)):
         scene = load_scene(source)
     else:

@@ -138,7 +138,7 @@ class _Drive:
         return np.column_stack([np.interp(times_s, self._times_s, part) for part in self._poses])
 
     def pieces(self, times_s: Floats) -> NDArray[np.intp]:
-        return self._pieces[np.searchsorted(self._times_s, times_s + 1e-9, "right") - 1]
+        return np.asarray(self._pieces[np.searchsorted(self._times_s, times_s + 1e-9, "right") - 1])
 
 
 def _camera(poses: Floats, view: str, scale: float) -> Camera:

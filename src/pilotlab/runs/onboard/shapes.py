@@ -34,7 +34,7 @@ def quads(corners: ArrayLike, paint: Paint) -> Triangles:
 
 
 def choose(colors: Iterable[str], choice: ArrayLike) -> NDArray[np.int64]:
-    return np.array([rgb(color) for color in colors])[np.asarray(choice, int)]
+    return np.array([rgb(color) for color in colors]).take(np.asarray(choice, int), axis=0)
 
 
 def at_height(points: ArrayLike, z: float) -> Floats:
