@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from PIL import Image
 
 from pilotlab.core.errors import InputError
+from pilotlab.film.record.recording import open_film
 from pilotlab.film.render import render_frames
 from pilotlab.film.scene import Film
 from pilotlab.film.stage import Stage
@@ -20,6 +21,7 @@ from pilotlab.race.lab.draw_road import piece_areas
 from pilotlab.race.record.recorder import record_bytes
 from pilotlab.race.record.recording import open_race
 from pilotlab.race.track.load import load_track
+from pilotlab.runs import demo
 from pilotlab.runs.onboard.circuit import WALL_M, Circuit
 from pilotlab.runs.onboard.scene import drive_scene
 from tests.race.drivers import car_with, constant
@@ -88,6 +90,12 @@ def test_at_a_crossing_only_the_walls_of_the_cars_level_stand(drive):
         ways, depths = level_ranges(stage, origin, 0.9 * WALL_M, frame)
         expected = wall_ranges(track.level_walls(piece), origin, ways)
         assert depths[expected < 30] == pytest.approx(expected[expected < 30], abs=1e-6)
+
+
+def test_a_tiny_car_gets_no_more_stripes_than_the_limit(monkeypatch):
+    monkeypatch.setattr("pilotlab.runs.onboard.circuit._MAX_STRIPES", 100)
+    _, walls, *_ = Circuit(meadow(), 0.005).objects(np.zeros(1, int))
+    assert len(walls.faces) < 20_000
 
 
 def test_car_and_camera_are_at_the_recorded_samples(drive):
@@ -180,3 +188,11 @@ def test_a_log_of_poses_needs_a_track_that_it_is_on():
     scene = drive_scene(type(poses)("poses", "json", replace(poses.log, track=near)), fps=2)
     assert scene.film.frames == 6
     assert scene.objects[-1].keyframes[-1].position == pytest.approx((2.25, 0, 0))
+
+
+def test_the_demo_leaves_a_film_of_its_lap(lap, monkeypatch):
+    monkeypatch.setattr(demo, "_FILM_FRAMES", 2)
+    demo._film_lap(lap.parent, None)
+    film = open_film(lap.parent / demo.FILM_FILE)
+    assert (film.outline.name, len(film.frames)) == ("meadow, chase", 2)
+    assert (lap.parent / demo.VIDEO_FILE).exists()

@@ -30,6 +30,7 @@ GRASS_M = 0.45  # above the hot air, which so lies on the road alone
 LAND_M = 4000.0  # how far the grass reaches beyond the track
 
 _THICK_M, _STRIPE_M, _PAINT_M = 0.4, 4.0, 0.004
+_MAX_STRIPES = 50_000  # on a track that is huge beside its car, they grow instead
 _RED, _WHITE, _DARK, _CONCRETE = "#e0282a", "#f6f6f2", "#1c1e23", "#c9c9c4"
 _GRASS = "#62a33e"
 _SURFACES = {"dirt": "#a87c4f", "ice": "#cfe8f5"}
@@ -40,6 +41,8 @@ class Circuit:
         self._track, self._scale = track, scale
         self._areas = piece_areas(track)
         self.road = self._joined(self._areas)
+        walls_m = sum(math.dist(w[:2], w[2:]) for piece in track.pieces for w in piece.walls)
+        self._stripe_m = max(_STRIPE_M * scale, walls_m / _MAX_STRIPES)
         self._crossing = sorted({index for piece in track.pieces for index in piece.hidden})
 
     def objects(self, pieces: NDArray[np.intp]) -> Iterator[AnyObject]:
@@ -80,7 +83,7 @@ class Circuit:
         scale, lines = self._scale, wall_lines(walls)
         faces = []
         for line in lines:
-            segments, stripe = _cut(line, _STRIPE_M * scale)
+            segments, stripe = _cut(line, self._stripe_m)
             faces.append(sheets(segments, 0, WALL_M * scale, choose((_RED, _WHITE), stripe % 2)))
         body = shapely.MultiLineString(lines).buffer(_THICK_M * scale, quad_segs=2) - road
         body = body.simplify(0.01 * scale)
