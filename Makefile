@@ -13,14 +13,28 @@ export UV_SYSTEM_CERTS ?= 1
 SYNC := "$(UV)" sync --frozen --inexact
 RUN := "$(UV)" run --no-sync
 
-.PHONY: demo test lint bench install install-dev browser
+# Many tests start Python afresh, which is several times slower without bytecode files.
+unexport PYTHONDONTWRITEBYTECODE
+
+# tests/conftest.py forms the groups.
+WORKERS ?= 2
+PYTEST := $(RUN) pytest --numprocesses $(WORKERS) --dist loadgroup
+
+.PHONY: demo test test-bounds test-wheel lint bench install install-dev browser
 .NOTPARALLEL:
 
 demo: install
 	$(RUN) pilotlab demo
 
 test: install-dev browser
-	$(RUN) pytest
+	$(PYTEST)
+
+# Every index in compiled code is checked, which also keeps it from being vectorised.
+test-bounds: install-dev browser
+	NUMBA_BOUNDSCHECK=1 $(PYTEST) -k "not unfused_and_vectorised"
+
+test-wheel: install
+	$(RUN) python .ci/check_wheel.py "$(UV)"
 
 lint: install-dev node_modules/.package-lock.json
 	$(RUN) ruff check .

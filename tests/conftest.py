@@ -18,6 +18,21 @@ settings.register_profile(
 )
 settings.load_profile("quick")
 
+# The first of these words in a test's path is its group.
+GROUPS = ("browser", "shmup", "film")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """One worker runs a whole group, so that big kernels are compiled, and Chromium started, once.
+
+    Any other file is a group by itself, for the sake of its module's fixtures.
+    """
+    for item in items:
+        path = item.nodeid.partition("::")[0]
+        group = next((word for word in GROUPS if word in path), path)
+        item.add_marker(pytest.mark.xdist_group(group))
+
 
 @pytest.fixture(scope="session")
 def test_data():
