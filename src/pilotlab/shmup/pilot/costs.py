@@ -4,7 +4,7 @@ from pilotlab.core.jit import step
 from pilotlab.shmup.pilot.decision import Mission
 from pilotlab.shmup.pilot.missions import DRIFT_PULL, HEIGHT_PULL, Goal
 from pilotlab.shmup.pilot.navigation import DEAD_END, Chart, loss_at
-from pilotlab.shmup.rules.fixed import FRACTION_BITS, ONE
+from pilotlab.shmup.rules.fixed import FRACTION_BITS, ONE, clamp
 from pilotlab.shmup.rules.observation import Camera, Setup, Ship
 
 CHANGE = 24  # of the input
@@ -15,18 +15,30 @@ _LIFE = 20_000_000
 _DEAD_END = 1_500_000
 _OVERDRAFT = 2_000  # a pixel of screen that the next walls will take, beyond what is to spare
 _CRAMPED = 1_600  # a frame at no clearance
+_CORNERED = 2_500  # a frame against an edge, where room is to be kept
 
 
 @step
 def goal_cost(goal: Goal, frame: int, x: int, y: int) -> int:
     away = abs(x - goal.x[frame]) * goal.pull_x + abs(y - goal.y[frame]) * goal.pull_y
-    return (away >> FRACTION_BITS) + (_UNFETCHED if goal.mission == Mission.COLLECT else 0)
+    unfetched = _UNFETCHED if goal.mission == Mission.COLLECT else 0
+    return (away >> FRACTION_BITS) + unfetched + _edge_cost(goal, x, y)
 
 
 @step
 def travel_cost(goal: Goal, x: int, y: int) -> int:
     """In place of the goal's, once its pickup has been collected."""
-    return (abs(x - goal.home_x) * DRIFT_PULL + abs(y - goal.home_y) * HEIGHT_PULL) >> FRACTION_BITS
+    away = abs(x - goal.home_x) * DRIFT_PULL + abs(y - goal.home_y) * HEIGHT_PULL
+    return (away >> FRACTION_BITS) + _edge_cost(goal, x, y)
+
+
+@step
+def _edge_cost(goal: Goal, x: int, y: int) -> int:
+    if goal.room <= 0:
+        return 0
+    across = clamp(goal.room - min(x - goal.min_x, goal.max_x - x), 0, goal.room) * ONE // goal.room
+    down = clamp(goal.room - min(y - goal.min_y, goal.max_y - y), 0, goal.room) * ONE // goal.room
+    return _CORNERED * (across * across + down * down) >> 2 * FRACTION_BITS
 
 
 @step

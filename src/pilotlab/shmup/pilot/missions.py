@@ -17,6 +17,7 @@ NO_TARGET = -1
 
 _STAND_OFF = 40 * ONE  # below a wall shooter
 _SIGHT_STEPS = 16
+_DODGE_FRAMES = 15
 # Cost for each pixel away from the goal, each frame.
 DRIFT_PULL, HEIGHT_PULL = 1, 4
 _AIM_PULL, _FETCH_PULL = 6, 8
@@ -31,6 +32,11 @@ class Goal:
     pull_y: int
     home_x: int  # where the ship travels: high enough to be pushed back, low enough to see ahead
     home_y: int
+    room: int  # to be kept between the ship and its limits, below; 0 for none
+    min_x: int
+    min_y: int
+    max_x: int
+    max_y: int
     x: Annotated[Table[int], FRAMES]
     y: Annotated[Table[int], FRAMES]
 
@@ -42,6 +48,7 @@ def choose_goal(goal: Goal, forecast: Forecast, chart: Chart, observation: Obser
     setup = status.setup
     goal.home_x = (setup.min_x + setup.max_x) // 2
     goal.home_y = setup.min_y + (setup.max_y - setup.min_y) * 3 // 4
+    _keep_room(goal, observation)
     goal.mission, goal.target = Mission.TRAVEL, NO_TARGET
     best = 0
     for index in range(len(bodies)):
@@ -69,6 +76,26 @@ def purchase(goal: Goal, observation: Observation, delay: int) -> int:
     shop, ship, setup = observation.bodies[goal.target], status.ship, status.setup
     gap = box_gap(shop, ship.x - shop.x, ship.y - shop.y, setup.half_width, setup.half_height)
     return _wanted_ware(status) * BUY if gap < 0 else 0
+
+
+@step
+def _keep_room(goal: Goal, observation: Observation) -> None:
+    """Enemies that may turn or fire unforeseen kill a ship that has backed against an edge.
+
+    Among walls the chart decides where to be, and the way may lead along an edge.
+    """
+    setup, ship = observation.status[0].setup, observation.status[0].ship
+    unforeseeable = False
+    for index in range(len(observation.bodies)):
+        body = observation.bodies[index]
+        unforeseeable |= (body.kind == Kind.ENEMY) & (body.damage > 0)
+    goal.room = 0
+    if unforeseeable and len(observation.terrain) == 0:
+        width, height = setup.max_x - setup.min_x, setup.max_y - setup.min_y
+        goal.room = min(_DODGE_FRAMES * max(ship.speed_x, ship.speed_y), min(width, height) // 4)
+        goal.min_x, goal.max_x = setup.min_x, setup.max_x
+        goal.min_y, goal.max_y = setup.min_y, setup.max_y
+        goal.home_y = min(goal.home_y, setup.max_y - 2 * goal.room)
 
 
 @step
