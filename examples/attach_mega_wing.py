@@ -5,12 +5,14 @@ pilotlab shmup attach --out wing.mcap -- python examples/attach_mega_wing.py [--
 
 import argparse
 import json
+import runpy
 import sys
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from zipfile import ZipFile
 
 import pyxel
-import pyxel.cli
 
 APP = Path(pyxel.__file__).parent / "examples/apps/mega_wing.pyxapp"
 KEYS = {
@@ -66,12 +68,11 @@ def run(update, draw):
         answer = json.loads(sys.stdin.readline() or '{"stop": true}')
         if answer["stop"]:
             return
-        for name, key in KEYS.items():
-            pyxel.set_btn(key, answer[name])
+        pyxel.btn = {key for name, key in KEYS.items() if answer[name]}.__contains__
         update()
         if options.show:
             draw()
-        pyxel.flip()
+            pyxel.flip()
     send("end", outcome="game_over", score=game.score)
 
 
@@ -79,7 +80,7 @@ parser = argparse.ArgumentParser()
 parser.add_argument("--seed", type=int, default=0)
 parser.add_argument("--show", action="store_true", help="in a window, at the game's own speed")
 options = parser.parse_args()
-if not options.show:
-    pyxel.init = partial(pyxel.init, headless=True, fps=1_000_000)
-pyxel.run = run
-pyxel.cli.play_pyxel_app(str(APP))
+pyxel.init, pyxel.run = partial(pyxel.init, headless=not options.show), run
+with TemporaryDirectory(ignore_cleanup_errors=True) as folder, ZipFile(APP) as app:
+    app.extractall(folder)
+    runpy.run_path(f"{folder}/mega_wing/mega_wing.py")

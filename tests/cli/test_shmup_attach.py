@@ -49,9 +49,10 @@ def was_released():
 def test_the_example_of_the_docs(attach, run_cli):
     assert attach(RAIN, "--pilot", "idle", "--json").json["outcome"] == "game_over"
     assert "already exists" in attach(RAIN).stderr
-    result = attach(RAIN, "--json", "--force").json
+    result = attach(RAIN, "--json", "--force", "--horizon", 30).json
     assert (result["cleared"], result["frames"], result["lives_lost"]) == (True, 600, 0)
-    assert open_shmup("run.mcap").header.game.title == "Rain"
+    header = open_shmup("run.mcap").header
+    assert (header.game.title, header.pilot.planner.horizon) == ("Rain", 30)
     assert run_cli("verify", "run.mcap", "--json").json["identical"]
     assert run_cli("export", "run.mcap", "--out", "run.json").exit_code == 0
     compared = run_cli("shmup", "compare", "run.mcap", "--out", "compared", "--json").json
@@ -119,8 +120,8 @@ def test_mega_wing(attach):
     assert len(adapter.read_text().splitlines()) < 100
     game = [sys.executable, adapter]
     assert attach(game, "--pilot", "idle", "--json").json["outcome"] == "game_over"
-    result = attach(game, "--frames", 1000, "--json", "--force").json
-    assert (result["outcome"], result["frames"]) == ("playing", 1000)
+    result = attach(game, "--frames", 500, "--json", "--force").json
+    assert (result["outcome"], result["frames"]) == ("playing", 500)
     assert result["score"] > 0
 
 

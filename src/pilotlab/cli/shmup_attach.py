@@ -22,6 +22,12 @@ def attach(
             "--pilot", metavar="NAME", help="maneuver, reflex, idle, novice, skilled or expert."
         ),
     ] = "maneuver",
+    horizon: Annotated[
+        int | None,
+        typer.Option(
+            "--horizon", metavar="N", help="Frames that the autopilot plans.", show_default="24"
+        ),
+    ] = None,
     prediction_reuse: Reuse = None,
     without: Without = None,
     frames: Annotated[
@@ -37,14 +43,18 @@ def attach(
 
     The game writes a line of JSON for each frame and reads one back; see docs/attach.md.
     """
+    from msgspec.structs import asdict
+
     from pilotlab.blackbox.writer import partial_path
+    from pilotlab.shmup.pilot.config import PlannerConfig
     from pilotlab.shmup.play.attach.child import attach_game
     from pilotlab.shmup.play.attach.session import ATTACH_CONFIG
     from pilotlab.shmup.play.pilots import in_mode
 
     config, parts = None, reuse_parts(without)
-    if prediction_reuse is not None or parts is not None:
-        config = in_mode(ATTACH_CONFIG, prediction_reuse, parts)
+    if (horizon, prediction_reuse, parts) != (None, None, None):
+        settings = asdict(in_mode(ATTACH_CONFIG, prediction_reuse, parts))
+        config = PlannerConfig(**settings | ({} if horizon is None else {"horizon": horizon}))
     growing, answered = partial_path(out) if out.is_file() else out, 0
 
     def count(done: int) -> None:

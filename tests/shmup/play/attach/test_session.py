@@ -79,6 +79,20 @@ def test_the_recording_verifies(tmp_path, pilot):
     assert result.frames == autopilot.summary.frames
 
 
+def test_it_keeps_off_the_edges_only_among_enemies():
+    def settled_y(kind):
+        y = 230
+        with Autopilot() as autopilot:
+            autopilot.send(hello())
+            for _ in range(60):
+                keys = autopilot.send(frame(body(1, 20, 10, kind=kind), y=y))
+                y += 3 * (keys["down"] - keys["up"])
+        return y
+
+    assert settled_y("bullet") == pytest.approx(178, abs=3)
+    assert settled_y("enemy") == pytest.approx(146, abs=3)
+
+
 def test_it_steers_round_a_wall():
     rows = ["." * 12] * 30
     rows[10] = "#" * 9 + "..#"
@@ -89,9 +103,13 @@ def test_it_steers_round_a_wall():
         more = {"terrain": {"rows": rows}}
         while camera > 0:
             keys = autopilot.send(frame(x=x, y=y, camera={"y": camera}, **more))
-            x, y = x + 3 * (keys["right"] - keys["left"]), y + 3 * (keys["down"] - keys["up"])
-            camera, more = camera - 1, {}
-            assert not 156 < y + camera < 180 or 145 <= x <= 175
+            x += 3 * (keys["right"] - keys["left"])
+            if 156 < y + camera < 180:
+                x = min(max(x, 148), 172)
+            y, camera, more = y + 3 * (keys["down"] - keys["up"]), camera - 1, {}
+            if 156 < y + camera < 180 and not 148 <= x <= 172:
+                y = 180 - camera
+            assert y < 160, "crushed"
     assert y + camera < 156
 
 

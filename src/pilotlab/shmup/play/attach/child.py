@@ -24,6 +24,7 @@ MAX_TIMEOUT_S = 86_400.0
 
 _PARTING_S = 2.0  # for the game to leave by itself, and again once it has been told to
 _POLL_S = 0.2  # Windows holds Ctrl-C back during a wait
+_SUSPENDED_S = 1.0  # a longer poll means that we were stopped, as by Ctrl-Z, and the game with us
 _WAITING_LINES = 4
 _LOGGED_BYTES = 500
 # Single quotes too, so that a dict printed as it is gets an error and not a stall.
@@ -82,8 +83,10 @@ class _Child:
             threading.Thread(target=serve, args=(pipe,), daemon=True).start()
 
     def receive(self, place: str) -> bytes:
-        deadline = time.monotonic() + self._timeout_s
-        while time.monotonic() < deadline:
+        waited_s, then = 0.0, time.monotonic()
+        while waited_s < self._timeout_s:
+            now = time.monotonic()
+            waited_s, then = waited_s + min(now - then, _SUSPENDED_S), now
             try:
                 line = self._lines.get(timeout=_POLL_S)
             except Empty:

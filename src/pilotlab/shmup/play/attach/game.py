@@ -16,7 +16,7 @@ from pilotlab.shmup.play.messages import Attached, Totals
 from pilotlab.shmup.rules.observation import FIRE, Kind, Observation
 from pilotlab.shmup.world.state import Event, Happening, Outcome
 
-_MAX_SCORE = 2**31 - 1  # in an observation; the totals keep the whole number
+_MAX_COUNT = 2**31 - 1  # in an observation; the totals keep the whole number
 
 
 class AttachedGame:
@@ -28,6 +28,9 @@ class AttachedGame:
         edges = field.left, field.top, field.right, field.bottom
         self.info = Attached(hello.name, hello.version, edges, hello.facing, self.view.scale)
         self._status = self.view.first_status()
+        ship = self._status["ship"]  # kept as a dictionary, which is many times faster to change
+        self._ship: dict[str, int] = dict(zip(ship.dtype.names, ship.item(), strict=True))
+        self._pending, self._frame = [0] * hello.input_delay, 0
         self._ground, self._tracker = Ground(self.view), Tracker(self.view)
         self._scripts: tuple[int, ...] = ()
         self._observation: Observation | None = None
@@ -50,13 +53,12 @@ class AttachedGame:
 
     def step(self, command: int) -> None:
         """The game plays the frame itself, and its next message has the events."""
-        status = self._status[0]
-        ship, delay = status.ship, self.view.hello.input_delay
-        held, *status.pending[:delay] = *status.pending[:delay], command
-        ship.reload = max(ship.reload - 1, 0)
-        if held & FIRE and ship.reload == 0:
-            ship.reload = status.setup.reload_frames
-        status.frame += 1
+        self._pending.append(command)
+        held, ship, gun = self._pending.pop(0), self._ship, self.view.hello.ship.gun
+        ship["reload"] = max(ship["reload"] - 1, 0)
+        if gun and held & FIRE and ship["reload"] == 0:
+            ship["reload"] = gun.reload_frames
+        self._frame += 1
 
     def observe(self) -> Observation:
         assert self._observation is not None
@@ -73,34 +75,41 @@ class AttachedGame:
         return self._hash.hexdigest()
 
     def _take_frame(self, frame: Frame) -> None:
-        status, ground = self._status[0], self._ground
-        ship, at = status.ship, within_reach(self.view.point(frame.ship.x, frame.ship.y))
-        shield, lives = int(ship.shield), int(ship.lives)
-        ship.x, ship.y = fixed_pair(at)
-        self._take_ship(frame.ship, ship)
-        status.setup.full_shield = max(status.setup.full_shield, ship.shield)
+        ship, ground = self._ship, self._ground
+        at = within_reach(self.view.point(frame.ship.x, frame.ship.y))
+        shield, lives = ship["shield"], ship["lives"]
+        ship["x"], ship["y"] = fixed_pair(at)
+        self._take_ship(frame.ship)
         if self._observation is not None:
-            lives_lost = max(lives - int(ship.lives), 0)
-            self._report(frame, max(shield - int(ship.shield), 0), lives_lost)
-            status.run += lives_lost > 0
+            self._report(frame, max(shield - ship["shield"], 0), max(lives - ship["lives"], 0))
 
-        ground.update(frame.camera, frame.terrain, status.camera)
+        camera = ground.update(frame.camera, frame.terrain)
         self._tracker.update(frame.bodies, ground.moved)
         if frame.scripts is not None:
             self._scripts = frame.scripts
-        bodies, words = body_table(self.view, self._tracker, at, int(ship.power), self._scripts)
-        self._observation = Observation(self._status.copy(), bodies, ground.terrain, words)
+        bodies, words = body_table(self.view, self._tracker, at, ship["power"], self._scripts)
+        self._observation = Observation(self._new_status(camera), bodies, ground.terrain, words)
         for part in (self._status, bodies, ground.terrain, words):
             self._hash.update(part.tobytes())
 
-    def _take_ship(self, sent: ShipNow, ship: Any) -> None:
-        ship.grace, ship.power = sent.grace, math.ceil(sent.power)
-        ship.score = min(max(self._score, -_MAX_SCORE), _MAX_SCORE)
+    def _take_ship(self, sent: ShipNow) -> None:
+        ship = self._ship
+        ship["grace"], ship["power"] = sent.grace, math.ceil(sent.power)
+        ship["score"] = min(max(self._score, -_MAX_COUNT), _MAX_COUNT)
         if sent.speed is not None:
-            ship.speed_x, ship.speed_y = self.view.speeds(sent.speed)
+            ship["speed_x"], ship["speed_y"] = self.view.speeds(sent.speed)
         for name in ("shield", "lives", "reload"):
             if (value := getattr(sent, name)) is not None:
                 ship[name] = math.ceil(value)
+
+    def _new_status(self, camera: tuple[int, ...]) -> Any:
+        status = self._status
+        status["run"], status["frame"] = min(self._lives_lost, _MAX_COUNT), self._frame
+        status["ship"], status["camera"] = tuple(self._ship.values()), camera
+        status["pending"][0, : len(self._pending)] = self._pending
+        full_shield = status["setup"]["full_shield"]
+        full_shield[0] = max(full_shield[0], self._ship["shield"])
+        return np.frombuffer(bytearray(status.tobytes()), status.dtype)
 
     def _report(self, report: Report, damage: int, lives_lost: int) -> None:
         if damage or report.hit_by is not None:
@@ -115,5 +124,5 @@ class AttachedGame:
 
     def _note(self, happening: int, name: Id | None, amount: int) -> None:
         body = None if name is None else self._tracker.known.get(name)
-        ship = self._status[0].ship
-        self._events.append((happening, body.id if body else 0, amount, ship.x, ship.y))
+        x, y = self._ship["x"], self._ship["y"]
+        self._events.append((happening, body.id if body else 0, amount, x, y))

@@ -30,8 +30,8 @@ class Ground:
         self._corner = 0j  # of the tiles, on the map
         self._shifts: tuple[int, int] | None = None
 
-    def update(self, camera: CameraNow | None, terrain: TerrainNow | None, out: Any) -> None:
-        """`out` is a Camera."""
+    def update(self, camera: CameraNow | None, terrain: TerrainNow | None) -> tuple[int, ...]:
+        """Returns the fields of a Camera."""
         before, speed = self._camera, camera and camera.speed
         if camera:
             self._camera = self._view.vector(camera.x, camera.y)
@@ -46,9 +46,8 @@ class Ground:
         if self._tiles is not None:
             self._lay((self._corner - now).real / 2**self._view.tile_bits)
             top_px = min(max((now - self._corner).imag, _LOWEST_CAMERA_PX), MAX_MAP_PX)
-        out.y = out.furthest = to_fixed(top_px)
-        out.speed = to_fixed(min(max(speed_px, 0), MAX_SPEED_PX))
-        out.stop = to_fixed(top_px - _LOOKAHEAD_PX)
+        y, scroll = to_fixed(top_px), to_fixed(min(max(speed_px, 0), MAX_SPEED_PX))
+        return y, scroll, to_fixed(top_px - _LOOKAHEAD_PX), y, 0
 
     def _read(self, terrain: TerrainNow) -> None:
         view, rows = self._view, terrain.rows

@@ -22,7 +22,7 @@ from pilotlab.shmup.rules.observation import Observation
 from pilotlab.shmup.world.state import Event
 
 # What an outside game does next is mostly a guess, so a plan soon goes stale.
-ATTACH_CONFIG = PlannerConfig()
+ATTACH_CONFIG = PlannerConfig(horizon=24, patience=1, min_maneuvers=256, comfort_px=8)
 
 _NO_EVENTS = table(Event, 0)
 
