@@ -13,7 +13,6 @@ from pilotlab.shmup.play.export import COLUMNS, table_row
 from pilotlab.shmup.play.messages import MANEUVER, WORLD, GameEvent
 from pilotlab.shmup.play.recording import ShmupRecording
 from pilotlab.shmup.rules.observation import Kind, Ware
-from pilotlab.shmup.world.state import Outcome
 
 _ENDINGS = {"playing": "still playing", "time_up": "out of time"}
 _MAX_SETTING_LETTERS = 300
@@ -86,7 +85,7 @@ def _event_text(event: GameEvent) -> str:
         case "purchase":
             return f"Bought: {named(Ware)}"
         case "level_end":
-            return f"Level ends: {_ending(named(Outcome))}"
+            return "End of the level"
     return f"Life lost: {_ending(event.what)}"
 
 

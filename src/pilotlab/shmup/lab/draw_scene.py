@@ -1,4 +1,4 @@
-"""A frame as sprites and boxes, in pixels of the field. This runs no compiled code."""
+"""A frame as sprites and boxes, in pixels of the field. This loads no compiled code."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 
 from pilotlab.shmup.lab.draw_art import BURST_FRAMES, NUMBERS, ROCKS, SIDES
 from pilotlab.shmup.play.messages import GameEvent
-from pilotlab.shmup.rules.fixed import ONE
 from pilotlab.shmup.rules.observation import ARMOURED, MAX_COLUMNS, Gun, Kind
 
 Rows = NDArray[np.float64]
 Aged = tuple[int, GameEvent]  # frames since it first showed
 
+ONE = 1 << 16  # as in `rules.fixed`, which would load Numba
 SHIP_ID, SHIP_KIND = 0, -1
 
 _MAX_ROWS_SHOWN = 256
