@@ -54,7 +54,9 @@ def attach(
     config, parts = None, reuse_parts(without)
     if (horizon, prediction_reuse, parts) != (None, None, None):
         settings = asdict(in_mode(ATTACH_CONFIG, prediction_reuse, parts))
-        config = PlannerConfig(**settings | ({} if horizon is None else {"horizon": horizon}))
+        if horizon is not None:
+            settings["horizon"] = horizon
+        config = PlannerConfig(**settings)
     growing, answered = partial_path(out) if out.is_file() else out, 0
 
     def count(done: int) -> None:

@@ -32,7 +32,7 @@ class Ground:
 
     def update(self, camera: CameraNow | None, terrain: TerrainNow | None) -> tuple[int, ...]:
         """Returns the fields of a Camera."""
-        before, speed = self._camera, camera and camera.speed
+        before, speed = self._camera, camera.speed if camera else None
         if camera:
             self._camera = self._view.vector(camera.x, camera.y)
         now = self._camera or 0j
