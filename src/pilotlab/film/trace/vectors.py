@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from llvmlite import ir  # type: ignore[import-untyped]
+from llvmlite import ir
 from numba import float64
 from numba.extending import intrinsic
 
