@@ -29,7 +29,7 @@ from pilotlab.blackbox.provenance import current_provenance
 from pilotlab.blackbox.schema import channel_schema
 from pilotlab.core.documents import find_non_finite
 from pilotlab.core.errors import InputError
-from pilotlab.core.files import StrPath, naming_failures, refuse_overwrite
+from pilotlab.core.files import StrPath, claiming, naming_failures, refuse_overwrite
 
 FLUSH_MESSAGES = 256
 FLUSH_BYTES = MIB
@@ -146,15 +146,32 @@ def write_recording(
         HEADER_TOPIC: _encode(header, out, HEADER_TOPIC, 0.0),
     }
     channels = [PROVENANCE, Channel(HEADER_TOPIC, type(header)), *channels, END]
-    path = partial_path(out) if out.exists() else out
-    path.parent.mkdir(parents=True, exist_ok=True)
-    # Exclusive creation: of two runs that start at once, the second is refused.
-    file = path.open("xb") if path == out else path.open("wb")
+    with claiming(out):
+        refuse_overwrite(out, force)  # another run may have ended since
+        path = partial_path(out) if out.exists() else out
+        with _recording_to(path, opening, channels, limits) as writer:
+            yield writer
+        if path != out:
+            path.replace(out)
+
+
+def partial_path(out: Path) -> Path:
+    """Where a run goes until it may replace `out`: `best.mcap` gives `best.partial.mcap`."""
+    return out.with_name(f"{out.stem}.partial{out.suffix}")
+
+
+@contextmanager
+def _recording_to(
+    path: Path, opening: dict[str, bytes], channels: Sequence[Channel[Any]], limits: Limits
+) -> Iterator[RecordingWriter]:
+    file, has_header = path.open("wb"), False
     try:
-        writer = RecordingWriter(file, path, channels, limits)
+        with naming_failures(path):
+            writer = RecordingWriter(file, path, channels, limits)
         for topic, payload in opening.items():
             writer._append(topic, 0, payload)
             writer.flush()
+        has_header = True
         try:
             yield writer
         except BaseException:
@@ -169,13 +186,8 @@ def write_recording(
         # Only a write that has already failed can fail again here.
         with suppress(OSError):
             file.close()
-    if path != out:
-        path.replace(out)
-
-
-def partial_path(out: Path) -> Path:
-    """Where a run goes until it may replace `out`: `best.mcap` gives `best.partial.mcap`."""
-    return out.with_name(f"{out.stem}.partial{out.suffix}")
+        if not has_header:  # it would not open, and would stand in the next run's way
+            path.unlink(missing_ok=True)
 
 
 def _encode(message: msgspec.Struct, path: Path, topic: str, time_s: float) -> bytes:

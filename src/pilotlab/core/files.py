@@ -1,23 +1,25 @@
 """Bounded reads, and writes that leave either the old file or the whole new one."""
 
 import os
-import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from pilotlab.core.errors import InputError, suggest
 
 StrPath = str | os.PathLike[str]
 
+_BRIEF_WRITE_S = 60
+
 
 def read_bytes(path: Path, limit_bytes: int) -> bytes:
     try:
+        size = path.stat().st_size  # 0 for a pipe
         with path.open("rb") as file:
-            data = file.read(limit_bytes + 1)
+            data = file.read(limit_bytes + 1) if size <= limit_bytes else b""
     except OSError as error:
         raise InputError(f"cannot be read ({error.strerror})", path) from None
-    if len(data) > limit_bytes:
+    if max(size, len(data)) > limit_bytes:
         raise InputError(f"is larger than the limit of {limit_bytes / 2**20:g} MiB", path)
     return data
 
@@ -70,24 +72,68 @@ def naming_failures(path: Path, alias: Path | None = None) -> Iterator[None]:
 
 
 @contextmanager
-def replacing(path: Path, *, durable: bool = True) -> Iterator[Path]:
+def claiming(path: Path, wait_s: float = 0) -> Iterator[None]:
+    """Be the only writer of a file, or be refused. A killed process holds no claim."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with _locking(path.with_name(f".{path.name}.lock"), path, wait_s):
+        yield
+
+
+@contextmanager
+def claiming_folder(path: Path) -> Iterator[None]:
+    """The same for a folder of results. One made here goes again if it stays empty."""
+    if any(part.is_file() for part in (path, *path.parents)):
+        raise InputError("cannot be a folder, since a file is in the way", path)
+    is_new = not path.exists()
+    path.mkdir(parents=True, exist_ok=True)
+    try:
+        with _locking(path / ".lock", path, 0):
+            yield
+    finally:
+        if is_new:
+            with suppress(OSError):
+                path.rmdir()
+
+
+@contextmanager
+def replacing(path: Path, *, durable: bool = True, wait_s: float = 0) -> Iterator[Path]:
     """Yield a scratch path to write, which becomes `path` if the block ends without an error.
 
     `durable` waits for the disk first, so that a power cut cannot leave an empty file.
     """
-    path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{path.stem}.{uuid.uuid4().hex[:8]}.part{path.suffix}")
-    try:
-        with naming_failures(path, alias=scratch):
+    # Always the same name, so that the next write clears away what a killed one left.
+    scratch = path.with_name(f".{path.stem}.part{path.suffix}")
+    with claiming(path, wait_s), naming_failures(path, alias=scratch):
+        scratch.unlink(missing_ok=True)
+        try:
             yield scratch
             if durable:
                 with scratch.open("rb+") as file:
                     os.fsync(file.fileno())
             scratch.replace(path)
-    finally:
-        scratch.unlink(missing_ok=True)
+        finally:
+            scratch.unlink(missing_ok=True)
 
 
 def write_bytes(path: Path, data: bytes, *, durable: bool = True) -> None:
-    with replacing(path, durable=durable) as scratch:
+    """Writers of one file take turns, since each needs only a moment."""
+    with replacing(path, durable=durable, wait_s=_BRIEF_WRITE_S) as scratch:
         scratch.write_bytes(data)
+
+
+@contextmanager
+def _locking(lock: Path, path: Path, wait_s: float) -> Iterator[None]:
+    import filelock
+
+    with ExitStack() as held:
+        try:
+            with naming_failures(path, alias=lock):
+                held.enter_context(filelock.FileLock(lock, timeout=wait_s))
+        except filelock.Timeout:
+            raise InputError("is in use by another run", path) from None
+        try:
+            yield
+        finally:
+            # While still held, or it might be the next writer's. On Windows, filelock removes it.
+            with suppress(OSError):
+                lock.unlink()

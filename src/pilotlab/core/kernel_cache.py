@@ -23,6 +23,7 @@ from numba.core import bytecode, caching, compiler, config, serialize, types
 from numba.core.runtime import rtsys
 from platformdirs import user_cache_path
 
+from pilotlab.core.errors import InputError
 from pilotlab.core.files import write_bytes
 from pilotlab.core.sources import source_hash
 
@@ -75,7 +76,7 @@ class Entries:
 
     def save(self, key: tuple[Any, ...], value: Any) -> None:
         path, body = self._path(key), self._dumps(value)
-        with suppress(OSError):
+        with suppress(OSError, InputError):
             write_bytes(path, hashlib.sha256(body).digest() + body, durable=False)
         _drop_least_used(path.parent)
 

@@ -2,6 +2,8 @@
 
 import io
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +12,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from pilotlab.core.errors import InputError
-from pilotlab.core.files import StrPath, replacing, write_bytes
+from pilotlab.core.files import StrPath, claiming_folder, replacing, write_bytes
 
 _OURS = re.compile(
     r"(frame|schlieren|shadowgraph)-\d{4,}\.(png|npz)|(film|schlieren|shadowgraph)\.mp4"
@@ -21,10 +23,8 @@ _OURS = re.compile(
 class Folder:
     """Earlier results are replaced one whole file at a time, and the rest removed at the end."""
 
-    def __init__(self, path: StrPath, force: bool) -> None:
-        self.path = Path(path)
-        if self.path.exists() and not self.path.is_dir():
-            raise InputError("is a file; give the name of a folder", path)
+    def __init__(self, path: Path, force: bool) -> None:
+        self.path = path
         self._earlier = {file for file in self.path.glob("*") if _OURS.fullmatch(file.name)}
         if self._earlier and not force:
             raise InputError("already holds results; pass --force to replace them", path)
@@ -45,6 +45,17 @@ class Folder:
     def remove_earlier(self) -> None:
         for file in self._earlier:
             file.unlink(missing_ok=True)
+
+
+@contextmanager
+def open_folder(path: StrPath, force: bool) -> Iterator[Folder]:
+    """For one run at a time. If it ends well, what is left of an earlier one goes."""
+    if Path(path).is_file():
+        raise InputError("is a file; give the name of a folder", path)
+    with claiming_folder(Path(path)):
+        folder = Folder(Path(path), force)
+        yield folder
+        folder.remove_earlier()
 
 
 def encode_png(picture: NDArray[np.uint8]) -> bytes:

@@ -10,7 +10,7 @@ import msgspec
 from pilotlab.core import video
 from pilotlab.core.errors import InputError
 from pilotlab.core.files import StrPath, replacing
-from pilotlab.film.folder import Folder, encode_png
+from pilotlab.film.folder import Folder, encode_png, open_folder
 from pilotlab.film.record.messages import RECORDING_FILE
 from pilotlab.film.record.recorder import film_recorder
 from pilotlab.film.render import FinishedSubtile, Frame, frame_count, render_frames
@@ -66,19 +66,20 @@ def render_film(
     memory = None
     if priors is not None:
         memory = load_priors(priors) if Path(priors).exists() else Priors()
-    folder, stage = Folder(out, force), Stage(scene)
-    count = frame_count(stage, frames)
-    video_path = folder.claim("film.mp4") if count > 1 else None
-    recording_path = folder.claim(RECORDING_FILE) if record else None
-    seeds = tuple(memory.slices.values()) if memory else ()
-    made = render_frames(
-        stage, count, schedule=schedule, priors=memory, threads=threads, on_subtile=on_subtile
-    )
-    # The first frame comes before any file, so that a scene which fails leaves nothing behind.
-    made = chain([next(made)], made)
     summaries: list[ExecSummary] = []
     times_s: list[tuple[float, float]] = []
     with ExitStack() as stack:
+        folder = stack.enter_context(open_folder(out, force))
+        stage = Stage(scene)
+        count = frame_count(stage, frames)
+        video_path = folder.claim("film.mp4") if count > 1 else None
+        recording_path = folder.claim(RECORDING_FILE) if record else None
+        seeds = tuple(memory.slices.values()) if memory else ()
+        made = render_frames(
+            stage, count, schedule=schedule, priors=memory, threads=threads, on_subtile=on_subtile
+        )
+        # The first frame comes before any file, so that a scene which fails leaves nothing behind.
+        made = chain([next(made)], made)
         log = stack.enter_context(_logger(folder)) if schedule.mode != "off" else None
         keep = recording_path and stack.enter_context(
             film_recorder(recording_path, stage.scene, schedule, seeds, force)
@@ -107,7 +108,6 @@ def render_film(
             written(next(made))
     if priors is not None and memory is not None:
         save_priors(memory, priors)
-    folder.remove_earlier()
     out_of_steps = sum(summary.out_of_steps for summary in summaries)
     ranked = left_seed_phase(summaries)
     return FilmResult(

@@ -19,7 +19,7 @@ from pilotlab.core.threads import thread_count
 from pilotlab.core.video import write_video
 from pilotlab.film.bands import trace_bands
 from pilotlab.film.checks import volume_fault
-from pilotlab.film.folder import Folder, encode_png
+from pilotlab.film.folder import Folder, encode_png, open_folder
 from pilotlab.film.readers.volumes import SUFFIXES, read_volume
 from pilotlab.film.scene import (
     AIR_GLADSTONE_DALE_M3_PER_KG,
@@ -151,7 +151,18 @@ def render_schlieren(
 
     All frames share the first one's ambient index, and one contrast.
     """
-    bench, folder = _checked(bench or Bench()), Folder(out, force)
+    bench = _checked(bench or Bench())
+    with open_folder(out, force) as folder:
+        return _render(volumes, folder, bench, threads, on_frame)
+
+
+def _render(
+    volumes: StrPath | Sequence[StrPath],
+    folder: Folder,
+    bench: Bench,
+    threads: int | None,
+    on_frame: Callable[[int], None] | None,
+) -> SchlierenResult:
     files: list[Path] = []
     notes, peaks, lost, cpu_s = _survey(volumes, bench), np.zeros(3), 0, 0.0
     for _, values, spacing_m in _series(volumes, bench.array):
@@ -174,7 +185,6 @@ def render_schlieren(
     gains = (0.5 * math.cos(angle) / full_scale_rad, 0.5 * math.sin(angle) / full_scale_rad)
     _draw(folder, "schlieren", files, bench, lambda a: knife_picture(a, gains, bench.cutoff))
     _draw(folder, "shadowgraph", files, bench, lambda a: shadowgraph(a, screen_distance_m))
-    folder.remove_earlier()
     if lost:
         notes.add(f"{lost:,} rays did not get through. They are NaN in the arrays, and black.")
     return SchlierenResult(
