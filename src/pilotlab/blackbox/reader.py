@@ -21,6 +21,7 @@ from pilotlab.blackbox.layout import (
 )
 from pilotlab.blackbox.provenance import FORMAT_VERSION, Provenance
 from pilotlab.blackbox.records import DamagedError, McapFile
+from pilotlab.core.documents import MAX_VALUES, has_too_many_values
 from pilotlab.core.errors import InputError
 from pilotlab.core.files import StrPath
 
@@ -136,7 +137,9 @@ class Recording:
         self, decoder: msgspec.json.Decoder[T], payload: bytes, topic: str, time_ns: int
     ) -> T:
         try:
-            return decoder.decode(payload)
+            if not has_too_many_values(payload):
+                return decoder.decode(payload)
+            cause = f"holds more than the limit of {MAX_VALUES:,} values"
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-            place = f"{topic} at {time_ns / NS_PER_S:g} s"
-            raise InputError(f"invalid message: {error}", self.name, place) from None
+            cause = f"invalid message: {error}"
+        raise InputError(cause, self.name, f"{topic} at {time_ns / NS_PER_S:g} s")

@@ -4,47 +4,93 @@ import hashlib
 import math
 import re
 import tomllib
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
 import msgspec.inspect
 
+from pilotlab import __version__
 from pilotlab.core.errors import InputError, suggest
 from pilotlab.core.files import StrPath, read_text
 
 T = TypeVar("T")
 
+MAX_DEPTH = 32
+MAX_VALUES = 8_000_000
+
+_CONTAINERS = (dict, list, tuple)
+_MAX_NAME_CHARACTERS = 80  # in a message
+# tomllib needs time and memory by the square of a dotted key's length.
+_DEEP_KEY = re.compile(
+    r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+)""" + f"{{{MAX_DEPTH}}}"
+)
+_TOO_DEEP = f"is nested too deeply; the limit is {MAX_DEPTH} levels"
+
 
 def read_table(path: Path, limit_bytes: int) -> dict[str, Any]:
     """The top-level table of a `.json` file, or of a TOML file under any other name."""
-    text = read_text(path, limit_bytes)
-    is_json = path.suffix.lower() == ".json"
+    return parse_table(read_text(path, limit_bytes), path, is_json=path.suffix.lower() == ".json")
+
+
+def read_typed_table(path: Path, limit_bytes: int, noun: str) -> dict[str, Any]:
+    """For files that people type. They may say `format = 1`, which is taken out."""
+    table = read_table(path, limit_bytes)
+    refuse_newer(table.get("format"), 1, noun, path)
+    return {key: value for key, value in table.items() if (key, value) != ("format", 1)}
+
+
+def parse_table(text: str, file: StrPath, *, is_json: bool) -> dict[str, Any]:
+    if has_too_many_values(text):
+        raise InputError(f"holds more than the limit of {MAX_VALUES:,} values", file)
+    if not is_json and _DEEP_KEY.search(text):
+        raise InputError(_TOO_DEEP, file)
     try:
         table = msgspec.json.decode(text) if is_json else tomllib.loads(text)
+        huge = _find(table, lambda value: isinstance(value, int) and value.bit_length() > 1000)
     except (msgspec.DecodeError, ValueError) as error:
         cause = re.sub(r"\(byte (\d+)\)", lambda at: _line_of(text, int(at[1])), str(error))
-        raise InputError(f"is not valid {'JSON' if is_json else 'TOML'}: {cause}", path) from None
+        raise InputError(f"is not valid {'JSON' if is_json else 'TOML'}: {cause}", file) from None
     except RecursionError:
-        raise InputError("is nested too deeply", path) from None
+        raise InputError(_TOO_DEEP, file) from None
     if not isinstance(table, dict):
-        raise InputError("must hold one JSON object", path)
+        raise InputError("must hold one JSON object", file)
+    if huge:
+        raise InputError("is too large a number", file, huge.lstrip("."))
     return table
+
+
+def has_too_many_values(text: str | bytes) -> bool:
+    """Judged from the punctuation, since `[],` takes twenty times its length once parsed."""
+    marks: Any = ",[{" if isinstance(text, str) else b",[{"
+    return len(text) > MAX_VALUES and sum(map(text.count, marks)) > MAX_VALUES
+
+
+def refuse_newer(version: object, newest: int, noun: str, file: StrPath) -> None:
+    """Call it before any other check: a newer file may differ in every other way."""
+    if isinstance(version, int) and version > newest:
+        ours = f"pilotlab {__version__} reads up to version {newest}"
+        raise InputError(f"has {noun} format version {version}; {ours}, so upgrade it", file)
 
 
 def convert(data: object, struct: type[T], file: StrPath | None = None) -> T:
     """Validate plain data as `struct`. A ValueError in a `__post_init__` is reported in place."""
-    if place := find_non_finite(data):
-        raise InputError("must be a finite number", file, place.lstrip("."))
     try:
+        if place := find_non_finite(data):
+            raise InputError("must be a finite number", file, place.lstrip("."))
         return msgspec.convert(data, struct)
+    except RecursionError:
+        raise InputError(_TOO_DEEP, file) from None
     except msgspec.ValidationError as error:
         cause, _, place = str(error).partition(" - at `$")
         place = place.rstrip("`")
         if unknown := re.match(r"Object contains unknown field `(.*)`", cause):
-            cause = f"unknown key '{unknown[1]}'; {suggest(unknown[1], _names_at(struct, place))}"
+            name = _brief(unknown[1])
+            cause = f"unknown key '{name}'; {suggest(name, _names_at(struct, place))}"
         elif invalid := re.match(r"Invalid (?:enum )?value '(.*)'", cause):
-            cause = f"unknown name '{invalid[1]}'; {suggest(invalid[1], _names_at(struct, place))}"
+            name = _brief(invalid[1])
+            cause = f"unknown name '{name}'; {suggest(name, _names_at(struct, place))}"
         raise InputError(cause[0].lower() + cause[1:], file, place.lstrip(".")) from None
 
 
@@ -55,20 +101,24 @@ def content_hash(value: object) -> str:
 
 def find_non_finite(data: object) -> str | None:
     """The place (such as `.car.speeds[2]`) of a NaN or an infinity in plain data, if any."""
-    pending: list[tuple[str, object]] = [("", data)]
-    while pending:
-        place, value = pending.pop()
-        if isinstance(value, float) and not math.isfinite(value):
-            return place or "."
-        if isinstance(value, dict):
-            pending += [(f"{place}.{key}", item) for key, item in value.items()]
-        elif isinstance(value, list | tuple):
-            pending += [
-                (f"{place}[{index}]", item)
-                for index, item in enumerate(value)
-                if not (isinstance(item, float) and math.isfinite(item))
-            ]
+    place = _find(data, lambda value: isinstance(value, float) and not math.isfinite(value))
+    return "." if place == "" else place
+
+
+def _find(value: object, is_wrong: Callable[[object], bool], depth: int = 0) -> str | None:
+    """The place of the first wrong scalar. Raises RecursionError beyond `MAX_DEPTH`."""
+    if not isinstance(value, _CONTAINERS):
+        return "" if is_wrong(value) else None
+    if depth >= MAX_DEPTH:
+        raise RecursionError
+    for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+        if (rest := _find(item, is_wrong, depth + 1)) is not None:
+            return f".{_brief(str(key))}{rest}" if isinstance(value, dict) else f"[{key}]{rest}"
     return None
+
+
+def _brief(name: str) -> str:
+    return name if len(name) <= _MAX_NAME_CHARACTERS else f"{name[:_MAX_NAME_CHARACTERS]}..."
 
 
 def _line_of(text: str, byte: int) -> str:

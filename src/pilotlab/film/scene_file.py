@@ -10,7 +10,7 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from pilotlab.core.documents import convert, read_table
+from pilotlab.core.documents import convert, read_typed_table
 from pilotlab.core.errors import InputError
 from pilotlab.core.files import StrPath, bundled_names, locate
 from pilotlab.film.checks import check_scene
@@ -35,7 +35,8 @@ def load_scene(source: Scene | StrPath) -> Scene:
         # Structs check nothing when Python builds them.
         return _completed(_unpacked(*pack_scene(source)), Path())
     path = locate(source, BUNDLED, "scene")
-    scene = convert({"name": path.stem[:200]} | read_table(path, MAX_FILE_BYTES), Scene, path)
+    table = read_typed_table(path, MAX_FILE_BYTES, "scene")
+    scene = convert({"name": path.stem[:200]} | table, Scene, path)
     with _within(path):
         return _completed(scene, path.parent)
 

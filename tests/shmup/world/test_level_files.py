@@ -64,7 +64,7 @@ CIRCLE = '{do = "curve", heading = 90, turn = 360, steps = 128},'
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("format = 1", "format = 2", "format: invalid enum value 2"),
+        ("format = 1", "format = 2", "has level format version 2"),
         ("format = 1", "", "missing required field `format`"),
         ('name = "first"', "name = first", "is not valid TOML: .*line 2"),
         ("count = 6", "cuont = 6", r"waves\[0\]: unknown key 'cuont'; did you mean 'count'"),

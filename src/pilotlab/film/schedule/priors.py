@@ -9,8 +9,7 @@ import numpy as np
 from msgspec import Meta
 from numpy.typing import NDArray
 
-from pilotlab import __version__
-from pilotlab.core.documents import convert
+from pilotlab.core.documents import convert, parse_table, refuse_newer
 from pilotlab.core.errors import InputError
 from pilotlab.core.files import StrPath, read_text, write_bytes
 from pilotlab.film.checks import MAX_SUBTILES
@@ -72,15 +71,14 @@ class Priors:
 
 
 def load_priors(path: StrPath) -> Priors:
+    text = read_text(Path(path), MAX_FILE_BYTES)
     try:
-        table = msgspec.json.decode(read_text(Path(path), MAX_FILE_BYTES))
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise InputError(f"is not a priors file ({error})", path) from None
-    if not isinstance(table, dict) or table.get("format") != FORMAT:
+        table = parse_table(text, path, is_json=True)
+    except InputError as error:
+        raise InputError(f"is not a priors file ({error.cause})", path, error.place) from None
+    if table.get("format") != FORMAT:
         raise InputError("is not a priors file", path)
-    if isinstance(version := table.get("version"), int) and version > FORMAT_VERSION:
-        cause = f"has priors version {version}; pilotlab {__version__} reads up to version"
-        raise InputError(f"{cause} {FORMAT_VERSION}, so upgrade it", path)
+    refuse_newer(table.get("version"), FORMAT_VERSION, "priors", path)
     return Priors(convert(table, _File, path).slices)
 
 

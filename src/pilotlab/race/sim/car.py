@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta
 
-from pilotlab.core.documents import convert, read_table
+from pilotlab.core.documents import convert, read_table, read_typed_table
 from pilotlab.core.errors import InputError, suggest
 from pilotlab.core.files import StrPath, bundled_names, locate
 from pilotlab.race.sim.rules import BOOST, CONTROLS, HANDBRAKE, STEERING, THROTTLE
@@ -76,7 +76,7 @@ class Car(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
 def load_car(name: StrPath) -> Car:
     """A bundled car, or a TOML file."""
     path = locate(name, _BUNDLED, "car")
-    table = {"name": path.stem, **read_table(path, _MAX_FILE_BYTES)}
+    table = {"name": path.stem, **read_typed_table(path, _MAX_FILE_BYTES, "car")}
     return convert(with_base(table, path, "base"), Car, path)
 
 

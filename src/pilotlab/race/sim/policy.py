@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from pilotlab.core.documents import content_hash, convert, read_table
+from pilotlab.core.documents import content_hash, convert, read_table, refuse_newer
 from pilotlab.core.errors import InputError
 from pilotlab.core.files import StrPath, bundled_names, locate, write_bytes
 from pilotlab.race.sim.car import Car, with_base
@@ -101,11 +101,7 @@ def load_policy(name: StrPath) -> Policy:
     if path.suffix.lower() != ".json":
         raise InputError("is not a policy; those are .json files", path)
     table = read_table(path, _MAX_FILE_BYTES)
-    version = table.get("version")
-    if isinstance(version, int) and version > POLICY_VERSION:
-        raise InputError(
-            f"has policy format {version}, and this pilotlab reads up to {POLICY_VERSION}", path
-        )
+    refuse_newer(table.get("version"), POLICY_VERSION, "policy", path)
     if isinstance(table.get("car"), dict):
         table["car"] = with_base(table["car"], path, "car.base")
     return convert(table, Policy, path)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from pilotlab.core.documents import convert, read_table
+from pilotlab.core.documents import convert, read_typed_table
 from pilotlab.core.errors import InputError
 from pilotlab.race.track.layout import Layout
 
@@ -16,7 +16,7 @@ _NAMED_CHOICES = ("kind", "turn", "surface")
 
 
 def read_layout(path: Path) -> Layout:
-    table = _folded(read_table(path, MAX_BYTES), path, depth=3)
+    table = _folded(read_typed_table(path, MAX_BYTES, "track"), path, depth=3)
     try:
         layout = convert(table, Layout, path)
     except InputError as error:

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
-from pilotlab.core.documents import convert, read_table
+from pilotlab.core.documents import convert, read_typed_table
 from pilotlab.core.files import StrPath, locate
 from pilotlab.race.sim.handicap import Handicap
 from pilotlab.race.sim.layout import DecisionInterval, HiddenLayers, Outputs, Sensors
@@ -60,7 +60,7 @@ class TrainConfig(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 def load_config(name: StrPath) -> TrainConfig:
     """A TOML file, or a bundled name."""
     path = locate(name, _BUNDLED, "config")
-    table = read_table(path, _MAX_FILE_BYTES)
+    table = read_typed_table(path, _MAX_FILE_BYTES, "config")
     if isinstance(ticks := table.get("ticks"), float) and ticks.is_integer():  # such as 2e9
         table["ticks"] = int(ticks)
     return convert(table, TrainConfig, path)

@@ -1,17 +1,16 @@
 """A training folder: its files, and the checkpoint from which a killed run goes on."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
 
-import filelock
 import msgspec
 import numpy as np
 
-from pilotlab.core.documents import content_hash, convert, read_table
+from pilotlab.core.documents import content_hash, convert, read_table, refuse_newer
 from pilotlab.core.errors import InputError
-from pilotlab.core.files import write_bytes
+from pilotlab.core.files import claiming_folder, write_bytes
 from pilotlab.core.single import f32
 from pilotlab.race.sim.policy import Policy, save_policy
 from pilotlab.race.sim.rules import RULES_VERSION
@@ -33,7 +32,6 @@ CHAMPIONS_FOLDER = "champions"
 CHECKPOINT_VERSION = 1
 
 _FILES = (CHECKPOINT_FILE, POLICY_FILE, RECORDING_FILE, CURVE_FILE, HISTORY_FILE, TRACK_FILE)
-_LOCK_FILE = ".lock"
 _MAX_CHECKPOINT_BYTES = 2**29
 _MAX_TRACK_BYTES = 2**25
 
@@ -140,33 +138,16 @@ def read_track(path: Path) -> Track:
 
 @contextmanager
 def claim_folder(path: Path) -> Iterator[RunFolder]:
-    """For one run at a time. A folder made here goes again if nothing was written to it."""
-    if any(part.is_file() for part in (path, *path.parents)):
-        raise InputError("cannot be a folder, since a file is in the way", path)
-    with ExitStack() as held:
-        if not path.exists():
-            path.mkdir(parents=True, exist_ok=True)
-            held.callback(_remove_if_unused, path)
-        try:
-            held.enter_context(filelock.FileLock(path / _LOCK_FILE, timeout=0))
-        except filelock.Timeout:
-            held.pop_all()
-            raise InputError("is in use by another run", path) from None
+    with claiming_folder(path):
         yield RunFolder(path)
-
-
-def _remove_if_unused(path: Path) -> None:
-    if {entry.name for entry in path.iterdir()} <= {_LOCK_FILE}:
-        with suppress(OSError):
-            (path / _LOCK_FILE).unlink(missing_ok=True)
-            path.rmdir()
 
 
 def _read_checkpoint(path: Path) -> Checkpoint:
     table = read_table(path, _MAX_CHECKPOINT_BYTES)
-    for key, ours in (("version", CHECKPOINT_VERSION), ("rules_version", RULES_VERSION)):
-        if table.get(key, ours) != ours:
-            raise InputError(f"is {table[key]}, and this pilotlab resumes {ours}", path, key)
+    refuse_newer(table.get("version"), CHECKPOINT_VERSION, "checkpoint", path)
+    if (rules := table.get("rules_version", RULES_VERSION)) != RULES_VERSION:
+        cause = f"is {rules}, and this pilotlab resumes {RULES_VERSION}"
+        raise InputError(cause, path, "rules_version")
     checkpoint = convert(table, Checkpoint, path)
     # Of the keys in the file, so that a setting which it leaves to its default changes nothing.
     if checkpoint.hash != content_hash(table | {"hash": ""}):

@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from pilotlab.core.documents import read_table
+from pilotlab.core.documents import read_table, refuse_newer
 from pilotlab.core.files import StrPath, bundled_names, locate, refuse_overwrite, write_bytes
 from pilotlab.shmup.world.compile import compile_level, to_level
 from pilotlab.shmup.world.level import MAX_FILE_BYTES, Level
@@ -23,7 +23,9 @@ def level_names() -> list[str]:
 def load_level(name: StrPath) -> Level:
     """From a TOML file or a bundled level's name. It is checked in full, and holds its patterns."""
     path = locate(name, _BUNDLED, "level")
-    level = with_patterns(to_level(read_table(path, MAX_FILE_BYTES), path), path)
+    table = read_table(path, MAX_FILE_BYTES)
+    refuse_newer(table.get("format"), 1, "level", path)
+    level = with_patterns(to_level(table, path), path)
     compile_level(level, path)
     return level
 

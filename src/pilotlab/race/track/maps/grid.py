@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from difflib import get_close_matches
 from pathlib import Path, PureWindowsPath
 from typing import Annotated, Any, Literal, NamedTuple
 
@@ -26,6 +27,7 @@ MAX_PIXELS = 6000 * 6000
 Mask = NDArray[np.bool_]
 
 _FORMATS = ("PNG", "PPM", "BMP", "JPEG")  # Pillow's PPM includes PGM
+_NEAR_MISS = 0.8
 _UNKNOWN_GREY = 205
 _TRUTH = {"true": 1, "yes": 1, "on": 1, "false": 0, "no": 0, "off": 0}
 
@@ -109,6 +111,13 @@ def _read_settings(path: Path) -> _Settings:
     except RecursionError:
         raise InputError("is nested too deeply", path) from None
     fields = {key.lower(): value for key, value in table.items()} if isinstance(table, dict) else {}
+    # Map savers add keys of their own, so only a near miss of an absent key is an error.
+    absent = [key for key in _Settings.__struct_fields__ if key not in fields]
+    for key in fields:
+        if key not in _Settings.__struct_fields__ and (
+            meant := get_close_matches(key, absent, n=1, cutoff=_NEAR_MISS)
+        ):
+            raise InputError(f"unknown key '{key}'; did you mean '{meant[0]}'?", path)
     if missing := [key for key in ("image", "resolution", "origin") if key not in fields]:
         raise InputError(f"has no {' or '.join(missing)}, so it is not a ROS map file", path)
     known = [key for key in _Settings.__struct_fields__ if key in fields]
