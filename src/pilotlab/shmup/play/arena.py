@@ -29,6 +29,7 @@ from pilotlab.shmup.play.arena_log import unpack_log
 from pilotlab.shmup.play.messages import Totals
 from pilotlab.shmup.rules.fixed import FRACTION_BITS, ONE, to_fixed
 from pilotlab.shmup.rules.observation import MAX_BODIES, Body, Observation, Row, Status
+from pilotlab.shmup.world.game import copy_table
 from pilotlab.shmup.world.state import Event, Happening, Outcome
 
 FPS = 60
@@ -76,7 +77,7 @@ class ArenaGame:
 
     def observe(self) -> Observation:
         count = show_bodies(self.run.flights, self.run.shots, self._bodies)
-        status, bodies = _copy(self._status), _copy(self._bodies[:count])
+        status, bodies = copy_table(self._status), copy_table(self._bodies[:count])
         scripts: Any = np.zeros(0, np.int32)
         return Observation(status, bodies, self.course.terrain, scripts)
 
@@ -154,7 +155,3 @@ def _start(rules: ArenaRules) -> Any:
     ship["speed_x"] = ship["speed_y"] = round(rules.ship_speed_px * ONE)
     ship["shield"] = ship["lives"] = status["run"] = 1
     return status
-
-
-def _copy(structs: Any) -> Any:
-    return np.frombuffer(bytearray(structs.tobytes()), structs.dtype)

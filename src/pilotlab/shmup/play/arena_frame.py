@@ -9,6 +9,7 @@ from pilotlab.core.jit import kernel, routine, step
 from pilotlab.core.struct_memory import clear, copy_into
 from pilotlab.core.structs import Table
 from pilotlab.shmup.bulletml.interpreter import advance
+from pilotlab.shmup.bulletml.places import FAR_PX, fixed
 from pilotlab.shmup.bulletml.pool import Pool, Record, copy_records, release_scripts
 from pilotlab.shmup.bulletml.program import Program
 from pilotlab.shmup.bulletml.script import Conditions
@@ -17,7 +18,6 @@ from pilotlab.shmup.rules.fixed import ONE
 from pilotlab.shmup.rules.observation import MAX_BODIES, Body, Kind, Row, Setup, Status
 from pilotlab.shmup.rules.ship import fly
 
-FAR_PX = 8192  # places are cut off here, so that their differences fit 16.16
 NOBODY = -1
 FAULT = -(2**40)  # in place of a gap: the pattern broke a limit
 
@@ -150,16 +150,11 @@ def list_shots(course: Course, run: Run) -> None:
     for index in range(flight.count):
         bullet: Record = run.pool.bullets[index]
         shot = run.shots[index]
-        shot.id, shot.x, shot.y = bullet.id, _fixed(bullet.x), _fixed(bullet.y)
-        shot.before_x, shot.before_y = _fixed(bullet.x - bullet.dx), _fixed(bullet.y - bullet.dy)
-        shot.vx, shot.vy = _fixed(bullet.vx * scale), _fixed(bullet.vy * scale)
+        shot.id, shot.x, shot.y = bullet.id, fixed(bullet.x), fixed(bullet.y)
+        shot.before_x, shot.before_y = fixed(bullet.x - bullet.dx), fixed(bullet.y - bullet.dy)
+        shot.vx, shot.vy = fixed(bullet.vx * scale), fixed(bullet.vy * scale)
         shot.half = 0 if bullet.emitter else course.halves[bullet.label]
         shot.is_emitter = bullet.emitter
-
-
-@step
-def _fixed(pixels: float) -> int:
-    return round(ONE * (pixels if abs(pixels) < FAR_PX else FAR_PX if pixels > 0 else -FAR_PX))
 
 
 @kernel

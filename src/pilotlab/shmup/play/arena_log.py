@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from pilotlab.core.errors import InputError
 from pilotlab.core.structs import table
+from pilotlab.shmup.bulletml.places import FAR_PX
 from pilotlab.shmup.bulletml.pool import MAX_BULLETS
-from pilotlab.shmup.play.arena_frame import FAR_PX, Shot
+from pilotlab.shmup.play.arena_frame import Shot
 from pilotlab.shmup.play.tables import pack, unpacker
 from pilotlab.shmup.rules.fixed import ONE
 

@@ -11,6 +11,7 @@ from pilotlab.core.jit import kernel, step
 from pilotlab.core.struct_memory import copy_into
 from pilotlab.core.structs import Table
 from pilotlab.shmup.bulletml.interpreter import NOT_FOUND, advance, find_emitter, start_emitter
+from pilotlab.shmup.bulletml.places import fixed
 from pilotlab.shmup.bulletml.pool import Pool, Record, release_scripts
 from pilotlab.shmup.bulletml.program import Program
 from pilotlab.shmup.bulletml.script import SEEDED, Conditions
@@ -20,8 +21,6 @@ from pilotlab.shmup.rules.observation import Kind
 from pilotlab.shmup.world.state import World, admit
 
 CROWD = 768  # with so many bodies no bullet enters, which leaves room for enemies and bolts
-
-_FAR_PX = 8192
 
 
 class BarrageTerms(NamedTuple):
@@ -110,10 +109,5 @@ def _steer_body(world: World, bullet: Record, speed_scale: float) -> None:
     index = find(world.bodies, world.progress.body_count, bullet.owner)
     if index >= 0:
         body = world.bodies[index]
-        body.vx, body.vy = _fixed(bullet.vx * speed_scale), _fixed(bullet.vy * speed_scale)
-        body.x, body.y, body.life = _fixed(bullet.x) - body.vx, _fixed(bullet.y) - body.vy, 0
-
-
-@step
-def _fixed(pixels: float) -> int:
-    return round(ONE * (pixels if abs(pixels) < _FAR_PX else _FAR_PX if pixels > 0 else -_FAR_PX))
+        body.vx, body.vy = fixed(bullet.vx * speed_scale), fixed(bullet.vy * speed_scale)
+        body.x, body.y, body.life = fixed(bullet.x) - body.vx, fixed(bullet.y) - body.vy, 0

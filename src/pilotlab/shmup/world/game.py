@@ -69,7 +69,9 @@ class Game:
         """Copies, so that a pilot can neither change the game nor see it change."""
         bodies = self._bodies[: self._body_count[0]]
         scripts: Any = np.array(self.stages[self.level].scripts)
-        return Observation(_copy(self._status), _copy(bodies), _copy(self._terrain), scripts)
+        return Observation(
+            copy_table(self._status), copy_table(bodies), copy_table(self._terrain), scripts
+        )
 
     def step(self, command: int) -> Any:
         """Play a frame, in which the previous command acts. Returns its table of Events."""
@@ -79,7 +81,7 @@ class Game:
             run_patterns(self._worlds, patterns.compiled.program, self._pool, patterns.terms)
             check(patterns.compiled, self._pool)
         outcome = play_frame(self._worlds, self._terrain, self._plain_stages[self.level], command)
-        events = _copy(self._events[: self._event_count[0]])
+        events = copy_table(self._events[: self._event_count[0]])
         if outcome == Outcome.CLEARED and self.level + 1 < len(self.stages):
             self._begin(self.level + 1)
         elif outcome:
@@ -118,7 +120,7 @@ class Game:
         stage = self.stages[level]
         before = self._status.copy()
         self.level = level
-        self._terrain = _copy(stage.terrain)
+        self._terrain = copy_table(stage.terrain)
         self._status[:] = stage.start
         for name in _CARRIED:
             self._status["ship"][name] = before["ship"][name]
@@ -149,6 +151,6 @@ def _require(fits: bool, name: str) -> None:
         raise InputError(f"the game's snapshot does not fit its level ({name})")
 
 
-def _copy(structs: Any) -> Any:
+def copy_table(structs: Any) -> Any:
     """As bytes: NumPy copies structs field by field, many times slower."""
     return np.frombuffer(bytearray(structs.tobytes()), structs.dtype)

@@ -77,7 +77,7 @@ def examine(
     if widest is not None:
         wide = replace(arena, rules=replace(arena.rules, ship_radius_px=radius_px))
         _record_inputs(wide, widest, recordings[1])
-        moments = _tight_moments(bench.fly(widest))
+        moments = _tight_moments(bench.fly(widest), MAX_RADIUS_PX - arena.rules.ship_radius_px)
         result = replace(result, tightness=Tightness(radius_px, as_text(recordings[1]), moments))
 
     players = {}
@@ -176,11 +176,11 @@ def _widen(bench: Bench, inputs: Inputs, survived: bool) -> tuple[Inputs | None,
     return found, radius_px
 
 
-def _tight_moments(moments: Any) -> tuple[TightMoment, ...]:
+def _tight_moments(moments: Any, below_px: float) -> tuple[TightMoment, ...]:
     found: list[TightMoment] = []
     for frame in np.argsort(moments["gap"], kind="stable").tolist():
         x, y, gap = (round(moments[name][frame].item() / ONE, 2) for name in ("x", "y", "gap"))
-        if len(found) == _MOMENTS or gap >= MAX_RADIUS_PX - 2 * RADIUS_STEP_PX - 2:
+        if len(found) == _MOMENTS or gap >= below_px:
             break
         if all(abs(frame - other.frame) >= _MOMENTS_APART_FRAMES for other in found):
             found.append(TightMoment(frame, x, y, gap))

@@ -16,8 +16,9 @@ from numpy.typing import NDArray
 from pilotlab.core.jit import kernel, routine, step
 from pilotlab.core.struct_memory import copy_into
 from pilotlab.core.structs import Table, Wide
+from pilotlab.shmup.bulletml.places import FAR_PX
 from pilotlab.shmup.pilot.players import MOVES
-from pilotlab.shmup.play.arena_frame import FAR_PX, FAULT, Course, Flight, Run, Shot, play_frame
+from pilotlab.shmup.play.arena_frame import FAULT, Course, Flight, Run, Shot, play_frame
 from pilotlab.shmup.rules.fixed import ONE
 from pilotlab.shmup.rules.observation import Status
 from pilotlab.shmup.rules.ship import fly
