@@ -102,6 +102,9 @@ def play(
         config = in_mode(recorded, prediction_reuse, parts)
     pilot = pilot and pilot.lower()
 
+    if recording and recording.other_pilot_version and pilot in (None, recording.header.pilot.name):
+        say(f"{source}: {recording.other_pilot_version} It flies on with a plan of its own.")
+
     growing = partial_path(out) if out.is_file() else out
     try:
         with compile_status(), frame_progress("Playing") as on_frame:

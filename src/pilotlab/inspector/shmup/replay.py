@@ -96,6 +96,8 @@ def _ending(word: str) -> str:
 def _settings(recording: ShmupRecording, lacking: set[str]) -> Iterator[tuple[str, str]]:
     header = recording.header
     yield from (("game", header.game.title), ("pilot", header.pilot.name))
+    if recording.other_pilot_version:
+        yield "pilot_version", recording.other_pilot_version
     yield "fps", f"{header.fps:g}"
     game = msgspec.structs.asdict(header.game)
     groups: dict[str, Any] = {

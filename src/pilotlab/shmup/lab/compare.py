@@ -16,7 +16,7 @@ import numpy as np
 
 from pilotlab.blackbox.provenance import current_provenance
 from pilotlab.core.errors import InputError, UnavailableError
-from pilotlab.core.files import StrPath
+from pilotlab.core.files import StrPath, claiming_folder
 from pilotlab.core.structs import dtype_of
 from pilotlab.shmup.lab import compare_side
 from pilotlab.shmup.lab.compare_report import (
@@ -77,7 +77,9 @@ def compare_recording(
                 on_side(name)
             runs[name] = _run(path, Path(scratch, name), config, first, last)
         result = _compare(recording, *runs.values())
-    write_results(Path(out), result, {name: run.measures for name, run in runs.items()})
+    with claiming_folder(Path(out)):
+        refuse_results(Path(out), force)  # another run may have ended since
+        write_results(Path(out), result, {name: run.measures for name, run in runs.items()})
     return result
 
 
@@ -177,6 +179,8 @@ def _pilot_note(recording: ShmupRecording, measures: Measures) -> str | None:
     name = recording.header.pilot.name
     if name != MANEUVER:
         return f"The {name} pilot flew, so the ship does not follow the plans that are compared."
+    if recording.other_pilot_version:
+        return recording.other_pilot_version
     for frame, command in zip(measures["frame"].tolist(), measures["command"], strict=True):
         if recording.message(frame).command != command:
             return f"This reference planner departs from the recorded inputs at frame {frame}."

@@ -6,6 +6,9 @@ import msgspec
 
 from pilotlab.core.errors import InputError, suggest
 
+# Raise it when any bundled pilot would decide differently, or its snapshot changes shape.
+PILOT_VERSION = 1
+
 ReusePart = Literal["formations", "bounds", "tapes", "increments", "clearance"]
 REUSE_PARTS: tuple[ReusePart, ...] = get_args(ReusePart)
 
@@ -19,7 +22,9 @@ _RANGES = {
 }
 
 
-class PlannerConfig(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+class PlannerConfig(msgspec.Struct, frozen=True, kw_only=True):
+    """Read from a recording, it ignores the settings that only another version has."""
+
     prediction_reuse: bool = True
     without: tuple[ReusePart, ...] = ()  # parts of the reuse to turn off
     horizon: int = 48  # frames in a maneuver, the pending input's frame included

@@ -1,12 +1,15 @@
-"""The file of a run whose loop is someone else's."""
+"""The file of a run, whoever's loop it is."""
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
+from msgspec.structs import replace
+
 from pilotlab.blackbox.layout import Channel
 from pilotlab.blackbox.writer import RecordingWriter, write_recording
 from pilotlab.core.files import StrPath
+from pilotlab.shmup.pilot.config import PILOT_VERSION
 from pilotlab.shmup.play.messages import CHECKPOINTS, FRAMES, SUMMARY, WORLD, Header
 from pilotlab.shmup.world.game import RULES_VERSION
 
@@ -19,7 +22,7 @@ def open_black_box(
         out,
         world=WORLD,
         rules_version=RULES_VERSION,
-        header=header,
+        header=replace(header, pilot_version=PILOT_VERSION),
         channels=[FRAMES, CHECKPOINTS, SUMMARY, *more],
         force=force,
     )

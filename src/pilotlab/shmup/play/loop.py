@@ -7,23 +7,13 @@ import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pilotlab.blackbox.writer import write_recording
 from pilotlab.core.errors import InputError
 from pilotlab.core.files import StrPath
+from pilotlab.shmup.play.black_box import open_black_box
 from pilotlab.shmup.play.games import Playable
-from pilotlab.shmup.play.messages import (
-    CHECKPOINTS,
-    FRAMES,
-    MAX_FRAMES,
-    SUMMARY,
-    WORLD,
-    Header,
-    Summary,
-    Timing,
-)
+from pilotlab.shmup.play.messages import MAX_FRAMES, Header, Summary, Timing
 from pilotlab.shmup.play.pilots import Pilot, warm_up
 from pilotlab.shmup.play.recorder import Recorder
-from pilotlab.shmup.world.game import RULES_VERSION
 from pilotlab.shmup.world.state import Outcome
 
 OnFrame = Callable[[int], None]  # gets the number of frames played so far
@@ -69,14 +59,7 @@ def record_game(
 ) -> Summary:
     """`play_game` with a black box. If the run fails, its frames so far stay in the file."""
     _frame_limit(frames)
-    with write_recording(
-        out,
-        world=WORLD,
-        rules_version=RULES_VERSION,
-        header=header,
-        channels=[FRAMES, CHECKPOINTS, SUMMARY],
-        force=force,
-    ) as writer:
+    with open_black_box(header, out, force) as writer:
         recorder = Recorder(writer, header)
         summary = play_game(game, pilot, frames=frames, on_frame=on_frame, recorder=recorder)
         recorder.finish(summary)

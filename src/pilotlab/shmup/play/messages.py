@@ -20,6 +20,7 @@ from pilotlab.shmup.world.level import Level
 WORLD = "shmup"
 MANEUVER = "maneuver"  # the planner's name as a pilot
 MAX_FRAMES = 500_000
+MAX_EVENTS = 2_000_000
 MAX_LEVELS = 100
 MAX_CHECKPOINT_BYTES = 32 * 2**20
 CHECKPOINT_FRAMES = 50
@@ -77,6 +78,7 @@ LAYOUTS = Layouts(*map(layout_of, (Status, Body, Row, Decision)))
 class Header(Struct, frozen=True, kw_only=True):
     game: GameInfo
     pilot: PilotInfo
+    pilot_version: FrameNumber = 0  # `open_black_box` fills it in; 0 for unknown
     fps: Annotated[float, Meta(ge=1, le=1000)]
     first_frame: FrameNumber = 0  # above 0, the run began at its first checkpoint
     first_level: FrameNumber = 0

@@ -12,11 +12,13 @@ from pilotlab.blackbox.layout import Channel
 from pilotlab.blackbox.reader import Recording
 from pilotlab.core.errors import InputError
 from pilotlab.core.files import StrPath
+from pilotlab.shmup.pilot.config import PILOT_VERSION
 from pilotlab.shmup.pilot.decision import Decision
 from pilotlab.shmup.play.messages import (
     CHECKPOINTS,
     FRAMES,
     MAX_CHECKPOINT_BYTES,
+    MAX_EVENTS,
     MAX_FRAMES,
     MAX_STRETCH_FRAMES,
     SUMMARY,
@@ -96,6 +98,17 @@ class ShmupRecording:
         )
 
     @property
+    def other_pilot_version(self) -> str | None:
+        """A sentence for people, if its pilot's checkpoints and decisions no longer apply."""
+        theirs = self.header.pilot_version
+        if theirs == PILOT_VERSION:
+            return None
+        return (
+            f"Its {self.header.pilot.name} pilot was {f'version {theirs}' if theirs else 'older'},"
+            f" and this pilotlab has version {PILOT_VERSION}, which decides differently."
+        )
+
+    @property
     def prediction_reuse(self) -> bool | None:
         """As recorded: in the settings, or else in the first decisions. None where unknown."""
         if planner := self.header.pilot.planner:
@@ -159,7 +172,7 @@ class ShmupRecording:
         return [frame + 1 for frame, event in self.events if event.what == "level_end"]
 
     def _read(self, file: Recording) -> None:
-        due, checkpoint = self.first_frame, None
+        due, checkpoint, events = self.first_frame, None, 0
         channels: tuple[Channel[Any], ...] = (FRAMES, CHECKPOINTS, SUMMARY)
         for _, _, value in file.messages(*channels):
             if isinstance(value, Summary):
@@ -172,6 +185,8 @@ class ShmupRecording:
                 raise self.wrong(due, "no checkpoint comes before it")
             elif len(self.messages) >= MAX_FRAMES:
                 raise InputError(f"holds more than the limit of {MAX_FRAMES:,} frames", self.name)
+            elif (events := events + len(value.events)) > MAX_EVENTS:
+                raise InputError(f"holds more than the limit of {MAX_EVENTS:,} events", self.name)
             else:
                 self.messages.append(value)
                 if value.terrain is not None:

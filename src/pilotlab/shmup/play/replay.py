@@ -10,11 +10,17 @@ from pilotlab.shmup.play.games import Rerunnable, open_game
 from pilotlab.shmup.play.messages import MANEUVER
 from pilotlab.shmup.play.pilots import Pilot, in_mode
 from pilotlab.shmup.play.recording import ShmupRecording
+from pilotlab.shmup.world.game import RULES_VERSION
 
 
 def game_at(recording: ShmupRecording, frame: int) -> Rerunnable:
     """The game as it stood when a frame was observed."""
     checkpoint = recording.checkpoint(frame)
+    if (rules := recording.provenance.rules_version) != RULES_VERSION:
+        raise UnavailableError(
+            f"{recording.name}: its game's checkpoints are of rules version {rules},"
+            f" and this pilotlab plays version {RULES_VERSION}"
+        )
     with blaming(recording, "header"):
         game = open_game(recording.header.game)
     if game is None or checkpoint.game is None:
@@ -30,10 +36,15 @@ def game_at(recording: ShmupRecording, frame: int) -> Rerunnable:
 
 
 def bring_pilot(pilot: Pilot, recording: ShmupRecording, frame: int) -> None:
-    """Make a pilot of the recorded kind remember what it did just before it decided on a frame."""
+    """Make a pilot of the recorded kind remember what it did just before it decided on a frame.
+
+    Another version's memory means nothing to it, so then it only sees the frames since the
+    checkpoint.
+    """
     checkpoint = recording.checkpoint(frame)
-    with blaming(recording, f"frame {checkpoint.frame}"):
-        pilot.restore(checkpoint.pilot)
+    if not recording.other_pilot_version:
+        with blaming(recording, f"frame {checkpoint.frame}"):
+            pilot.restore(checkpoint.pilot)
     _feed(pilot, recording, checkpoint.frame, frame)
 
 

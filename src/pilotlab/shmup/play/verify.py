@@ -49,8 +49,12 @@ def verify_shmup(recording: ShmupRecording, on_frame: OnFrame | None = None) -> 
     header, first = recording.header, recording.first_frame
     with blaming(recording, "header"):
         game, pilot = open_game(header.game), open_pilot(header.pilot)
+    other_version = recording.other_pilot_version if pilot else None
+    if other_version:
+        pilot = None
     if game is None and pilot is None:
-        raise UnavailableError(f"{recording.name}: neither its game nor its pilot can be re-run")
+        cause = f"neither its game nor its pilot can be re-run. {other_version or ''}"
+        raise UnavailableError(f"{recording.name}: {cause.rstrip('. ')}")
     if first and game:
         game = game_at(recording, first)
     if first and pilot:
@@ -79,7 +83,7 @@ def verify_shmup(recording: ShmupRecording, on_frame: OnFrame | None = None) -> 
         cut=recording.cut,
         rules_version=RULES_VERSION,
         recorded_rules_version=recording.provenance.rules_version,
-        notes=tuple(_notes(recording, game is not None, pilot is not None)),
+        notes=tuple(_notes(recording, game is not None, pilot is not None, other_version)),
     )
 
 
@@ -159,7 +163,9 @@ def _differences(name: str, recorded: Any, rerun: Any) -> Found:
         yield name, msgspec.to_builtins(recorded), msgspec.to_builtins(rerun)
 
 
-def _notes(recording: ShmupRecording, game_rerun: bool, pilot_rerun: bool) -> Iterator[str]:
+def _notes(
+    recording: ShmupRecording, game_rerun: bool, pilot_rerun: bool, other_version: str | None
+) -> Iterator[str]:
     pilot, rules = recording.header.pilot, recording.provenance.rules_version
     if recording.cut_note:
         yield recording.cut_note
@@ -167,9 +173,11 @@ def _notes(recording: ShmupRecording, game_rerun: bool, pilot_rerun: bool) -> It
         yield "Its game cannot be run again, so only the pilot was, on the recorded observations."
     elif recording.first_frame:
         yield f"It began at a checkpoint, frame {recording.first_frame}, which is taken on trust."
+    if other_version:
+        yield other_version
     if not pilot_rerun:
         yield "The re-run repeats the recorded inputs; no pilot was run again."
-    if pilot.name == MANEUVER and pilot.planner is None:
+    elif pilot.name == MANEUVER and pilot.planner is None:
         yield "It holds no planner settings, so the re-run used the defaults."
     if rules != RULES_VERSION:
         yield (
