@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from pilotlab.core.errors import InputError, UnavailableError, suggest
 from pilotlab.core.extras import needs_extra
 from pilotlab.film.readers.common import reading
+from pilotlab.film.readers.vti_limits import check_vti_arrays, read_outline
 from pilotlab.film.scene import MAX_SAMPLES
 
 MAX_FILE_BYTES = 64 * 2**30  # a series in one .npy file is mapped, and read a frame at a time
@@ -109,6 +110,7 @@ def _read_vti(path: Path, array: str | None) -> Volume:
         raise UnavailableError(f"{path}: {needs_extra('this format', 'vtk')}") from None
 
     with reading(path, "VTK image data", 32 * MAX_SAMPLES):
+        outline = read_outline(path)
         vtkObject.GlobalWarningDisplayOff()
         reader, failures = vtkXMLImageDataReader(), []
         reader.AddObserver("ErrorEvent", lambda *_: failures.append(True))
@@ -131,6 +133,7 @@ def _read_vti(path: Path, array: str | None) -> Volume:
         extent = information.Get(executive.WHOLE_EXTENT())
         shape = [extent[2 * i + 1] - extent[2 * i] + (owners[name] is points) for i in range(3)]
         _check_shape(shape, path)
+        check_vti_arrays(path, outline, name, math.prod(shape))
         points.DisableAllArrays()
         cells.DisableAllArrays()
         owners[name].EnableArray(name)
@@ -139,7 +142,5 @@ def _read_vti(path: Path, array: str | None) -> Volume:
         data = image.GetPointData() if owners[name] is points else image.GetCellData()
         if failures or data.GetArray(name) is None:
             raise InputError(f"its array '{name}' is damaged or cut short", path)
-        if data.GetArray(name).GetNumberOfComponents() != 1:
-            raise InputError(f"its array '{name}' has several components, not one", path)
         values = vtk_to_numpy(data.GetArray(name)).reshape(shape, order="F").copy()
         return Volume(values, image.GetSpacing())
