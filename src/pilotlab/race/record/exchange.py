@@ -80,6 +80,10 @@ def _split(data: bytes, name: StrPath) -> dict[str, msgspec.Raw]:
 def _decode(parts: dict[str, msgspec.Raw], name: StrPath) -> Log:
     # The header goes through plain data for the better messages; the frames are too many for that.
     frames = parts.pop("frames", b"[]")
+    # A number has at most a comma and a bracket of its own.
+    if sum(map(b"".join(parts.values()).count, b",[{")) > 2 * _MAX_HEADER_NUMBERS:
+        cause = f"its header holds more than the limit of {_MAX_HEADER_NUMBERS:,} numbers"
+        raise InputError(cause, name)
     decode = msgspec.json.Decoder(float_hook=float).decode
     header = {}
     for key, raw in parts.items():

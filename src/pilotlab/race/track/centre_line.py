@@ -15,6 +15,7 @@ from pilotlab.race.track.geometry import MAX_ORIGIN_M
 
 MAX_BYTES = 16 * 2**20
 MAX_ROWS = 50_000
+MAX_CELLS = 20_000  # in a row; a spreadsheet has 16,384
 MIN_WIDTH_M = 0.02  # on each side of the line
 MAX_WIDTH_M = 200.0
 COLUMNS = ("x_m", "y_m", "w_tr_right_m", "w_tr_left_m")
@@ -22,8 +23,8 @@ COLUMNS = ("x_m", "y_m", "w_tr_right_m", "w_tr_left_m")
 _KEY_WORDS = ("x", "y", "right", "left")
 _FILLER_WORDS = {"m", "w", "tr", "track", "width", "ref"}
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
-_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
-_NUMBER_LIKE = re.compile(r"[-+]?([\d.,]*\d[\d.,]*(e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
+_NUMBER = re.compile(r"[-+]?(\d++\.?\d*+|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
+_NUMBER_LIKE = re.compile(r"[-+]?([.,]*+\d[\d.,]*+(e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
 
 
 class CentreLine(NamedTuple):
@@ -68,6 +69,8 @@ def _read_rows(path: Path) -> list[_Row]:
     rows = []
     try:
         for record in reader:
+            if len(record) > MAX_CELLS:
+                raise csv.Error(f"a row has more than {MAX_CELLS:,} cells")
             cells = [cell.strip().replace("\N{MINUS SIGN}", "-") for cell in record]
             while cells and not cells[-1]:
                 cells.pop()
