@@ -44,9 +44,7 @@ lint: install-dev node_modules/.package-lock.json
 	npm run --silent lint
 
 bench: install-dev
-	@for name in $(basename $(notdir $(sort $(wildcard benchmarks/bench_*.py)))); do \
-		echo "== $$name"; $(RUN) python -m benchmarks.$$name || exit; \
-	done
+	$(RUN) python -m benchmarks.table
 
 install: $(UV_IF_MISSING)
 	$(SYNC) --no-dev

@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from pkgutil import resolve_name
 
 import msgspec
 import pytest
@@ -14,12 +15,12 @@ from pilotlab.race.track.load import load_track
 from pilotlab.race.train.config import TrainConfig, load_config
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
 
 
-def example(page, language):
+def example(page, language, number=0):
     text = (ROOT / "docs" / page).read_text(encoding="utf-8")
-    return re.search(f"```{language}\n(.*?)```", text, re.DOTALL)[1]
+    return re.findall(f"```{language}\n(.*?)```", text, re.DOTALL)[number]
 
 
 def test_the_python_example_runs(tmp_path, monkeypatch):
@@ -28,6 +29,18 @@ def test_the_python_example_runs(tmp_path, monkeypatch):
     exec(example("python.md", "python"), names)
     assert names["summary"].lap_s
     assert (tmp_path / "lap.csv").exists()
+
+
+def test_the_shooter_example_runs(capsys):
+    exec(example("python.md", "python", 1), {})
+    assert capsys.readouterr().out.startswith("CLEARED")
+
+
+def test_the_calls_in_the_table_exist():
+    table = (ROOT / "docs/python.md").read_text(encoding="utf-8").partition("| Command |")[2]
+    calls = re.findall(r"`((?:\w+\.)+\w+)`", table)
+    assert len(calls) > 20
+    assert all(callable(resolve_name(f"pilotlab.{call}")) for call in calls)
 
 
 def test_the_example_config_shows_the_defaults(tmp_path):

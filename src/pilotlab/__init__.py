@@ -1,3 +1,3 @@
 """Train, plan and inspect machine pilots in deterministic worlds."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

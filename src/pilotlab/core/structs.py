@@ -34,7 +34,8 @@ def dtype_of(struct: Any) -> np.dtype[Any]:
     if get_origin(struct) is Annotated:
         base, detail = get_args(struct)
         if base is int:
-            return np.dtype(detail)
+            scalar: np.dtype[Any] = detail
+            return scalar
         item = dtype_of(get_args(base)[0])
         return np.dtype((item.base, (detail, *item.shape)))
     hints = get_type_hints(struct, include_extras=True)
