@@ -19,7 +19,7 @@ def small(name, width=64, height=36):
     return replace(scene, film=replace(scene.film, width=width, height=height))
 
 
-def moving():
+def moving(**film):
     """Spheres that drift across the film, with a cut at frame 4."""
     keyframes = (
         Keyframe(frame=3, position=(1, 0, 5), look_at=(1, 0, 0)),
@@ -28,7 +28,7 @@ def moving():
     )
     return Scene(
         camera=replace(CAMERA, keyframes=keyframes),
-        film=Film(width=125, height=45, band_height=6),
+        film=Film(width=125, height=45, band_height=6, **film),
         fields=(Luneburg(center=(0.5, 0, 2), radius=0.6),),
         objects=(Sphere(radius=1.2), Sphere(center=(-3, 1.5, -1), radius=0.7, color="teal")),
     )

@@ -242,6 +242,19 @@ def test_a_fields_gradient_is_that_of_its_index(field):
     close([end.position / end.depth, end.direction], [position / end.depth, direction], 1e-5)
 
 
+@pytest.mark.parametrize("gap", [-0.5, -1e-3, 1e-3, 2])
+def test_a_ray_goes_from_one_field_into_the_next_whether_or_not_they_meet(gap):
+    ball = Radial(center=(2 + gap, 0, 0), radius=1, index=(1.5, 1.5))
+    end = stage(Luneburg(), ball, trace=Trace(bound=9)).trace_rays((-2, 0, 0), (1, 0, 0))
+    lens = 1 + math.pi / 2 - 2  # more than in a vacuum
+    close([end.depth, end.optical_path], [11, 11 + lens + 1], 1e-5)
+
+
+def test_the_bound_may_cut_through_a_field():
+    end = stage(Luneburg(center=(20, 0, 0)), trace=Trace(bound=20)).trace_rays((0, 0, 0), (1, 0, 0))
+    close(end.position, (20, 0, 0), 1e-7)
+
+
 def test_a_ray_that_circles_is_marked_and_not_a_miss():
     end = stage(FishEye(), trace=Trace(max_steps=200)).trace_rays((0.5, 0, 0), (0, 1, 0))
     assert (end.status, end.hit) == (OUT_OF_STEPS, -1)

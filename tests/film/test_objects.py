@@ -163,6 +163,21 @@ def test_antialiasing_changes_the_picture_alone():
     assert all((a == b).all() for a, b in zip(sharp.arrays[1:], smooth.arrays[1:], strict=True))
 
 
+def test_edges_alone_can_be_antialiased():
+    sharp, smooth, edges = (
+        shot(film=Film(width=40, height=40, **film), objects=(Sphere(radius=2, color="navy"),))
+        for film in ({}, {"antialias": 3}, {"antialias": 3, "edge_contrast": 30})
+    )
+    levels, chosen = sharp.picture.astype(int), np.zeros((40, 40), bool)
+    for y, x in np.ndindex(40, 40):
+        beside = [*levels[max(y - 1, 0) : y + 2, x], *levels[y, max(x - 1, 0) : x + 2]]
+        chosen[y, x] = np.abs(beside - levels[y, x]).max() >= 30
+    assert 0.05 < chosen.mean() < 0.3
+    assert (edges.picture == np.where(chosen[..., None], smooth.picture, sharp.picture)).all()
+    assert all((a == b).all() for a, b in zip(sharp.arrays[1:], edges.arrays[1:], strict=True))
+    assert edges.summary.rays == 40 * 40
+
+
 def test_haze_shimmers_from_frame_to_frame_only_if_asked():
     def change(shimmer):
         scene = stage(Haze(strength=1e-3, thickness=0.1, shimmer=shimmer), objects=(Plane(),))

@@ -63,7 +63,8 @@ def test_curved_minimal_is_hit_below_its_impact_parameter_and_less_by_straight_r
 
 @pytest.mark.parametrize("name", [*bundled_scenes(), "moving"])
 def test_no_mode_or_thread_count_changes_a_bit(name):
-    stage = Stage(moving() if name == "moving" else small(name))
+    edges = {"antialias": 2, "edge_contrast": 20}
+    stage = Stage(moving(**edges) if name == "moving" else small(name))
 
     def bits(mode, threads):
         frames = run(stage, mode, 6 if name == "moving" else 2, threads=threads)

@@ -57,7 +57,7 @@ def render(
         typer.Option(
             "--antialias",
             metavar="N",
-            help="Smooth the picture with N x N more rays a pixel; 1 for none.",
+            help="Smooth with N x N more rays a pixel (in a drive, at edges); 1 for none.",
             show_default="the scene's",
         ),
     ] = None,

@@ -14,6 +14,7 @@ from pilotlab.film.plume import plume_bounds, plume_departures
 from pilotlab.film.scene import AnyField, Grid, Scene, Vector
 from pilotlab.film.trace import fields as kinds
 from pilotlab.film.trace.fields import FIELD, Floats, Medium
+from pilotlab.film.trace.integrator import METHOD
 from pilotlab.film.trace.regions import fill_indices
 from pilotlab.film.trace.spline import fit_spline
 from pilotlab.film.trace.vectors import FAR
@@ -29,11 +30,12 @@ _ESTIMATE_OVER_ERROR = 20.0
 _GRID_SLACK = 100.0
 _KNOT_CAUTION = 5e-4  # the estimate sees little of the error that a step over a knot makes
 _GRID_STRIDE = 2.6  # in lengths over which the gradient changes
+_HAZE_STRIDE = 3.1  # thicknesses; the layer has no feature that the error estimate could miss
 _PROBES = 21  # along each axis, where overlapping fields might bring the index to zero
 
 
 def build_medium(scene: Scene) -> Medium:
-    """The scene's bound, in the last row, is left for the caller to set."""
+    """The scene's bound, in the last row, is left for `set_bound`."""
     ambient = ambient_index(scene)
     rows = [_row(field, ambient, scene.trace.tolerance) for field in scene.fields]
     table = np.zeros(len(rows) + 1, FIELD)
@@ -48,11 +50,27 @@ def build_medium(scene: Scene) -> Medium:
         row["first"] = sum(map(len, samples[:index]))
         for column, value in row.items():
             table[column][index] = value
+    table["per_radius"] = 1 / table["radius"]
     joined = samples[0] if len(samples) == 1 else np.concatenate([np.zeros(0), *samples])
-    medium = Medium(table, joined, ambient)
+    medium = Medium(table, joined, ambient, METHOD)
     if sum(drops) >= ambient:
         _check_overlaps(medium, [index for index, drop in enumerate(drops) if drop > 0])
     return medium
+
+
+def set_bound(medium: Medium, bound: float) -> None:
+    """Also notes whose edges each region may meet, by a ball around each."""
+    table = medium.fields
+    table["radius"][-1], table["per_radius"][-1] = bound, 1 / bound
+    low, high, is_box = table["low"], table["high"], table["is_box"] > 0
+    centres = np.where(is_box[:, None], (low + high) / 2, table["center"])
+    heights = np.where(table["top"] < FAR, np.maximum(table["top"], -table["bottom"]), 0)
+    diagonals = np.linalg.norm(high - low, axis=1)
+    radii = 1.001 * np.where(is_box, diagonals / 2, np.hypot(table["radius"], heights))
+    apart = np.linalg.norm(centres[:, None] - centres, axis=2)
+    meets = apart <= radii[:, None] + radii
+    meets[:, -1] = apart[:, -1] + radii >= bound
+    table["meets"] = meets @ (1 << np.arange(len(table)))
 
 
 def ambient_index(scene: Scene) -> float:
@@ -92,8 +110,12 @@ def _row(field: AnyField, ambient: float, tolerance: float) -> Row:
     swing = min(2.6 * (_ESTIMATE_OVER_ERROR * tolerance) ** 0.2, 0.8)
     match field:
         case parts.Luneburg():
-            row = _round(kinds.QUADRATIC, field.center, field.radius, stride=1.414 * swing)
-            return row | {"radius": field.radius, "amplitude": 2, "curvature": field.radius**-2}
+            return _round(kinds.QUADRATIC, field.center, field.radius, stride=1.414 * swing) | {
+                "radius": field.radius,
+                "seamless": 1,
+                "amplitude": 2,
+                "curvature": field.radius**-2,
+            }
         case parts.FishEye():
             extent = field.extent or FAR
             row = _round(kinds.FISH_EYE, field.center, field.radius, stride=0.5)
@@ -104,6 +126,7 @@ def _row(field: AnyField, ambient: float, tolerance: float) -> Row:
         case parts.Blob():
             return _round(kinds.BLOB, field.center, field.sigma, stride=1.5) | {
                 "radius": BLOB_SIGMAS * field.sigma,
+                "seamless": 1,
                 "amplitude": field.amplitude,
                 "edge": field.amplitude * math.exp(-0.5 * BLOB_SIGMAS**2),
                 "strength": min(10 * abs(field.amplitude), 1),
@@ -148,6 +171,7 @@ def _radial(field: parts.Radial) -> Row:
     if field.amplitude is not None:
         return _round(kinds.POWER, field.center, field.radius, 1 / (1 + field.exponent)) | {
             "radius": field.radius,
+            "seamless": 1,
             "amplitude": field.amplitude,
             "exponent": field.exponent,
             "strength": min(10 * abs(field.amplitude), 1),
@@ -188,8 +212,8 @@ def _haze(field: parts.Haze) -> Row:
     ripples = np.array([[0.93, 0.37], [-0.31, 0.69]]) @ across(up) / ripple
     flatness = max(math.sqrt(abs(field.strength)), 1e-9)
     if field.shimmer:
-        flatness = max(flatness, 4 * field.thickness / ripple)
-    return _round(kinds.HAZE, field.ground * up, field.thickness, stride=2.0) | {
+        flatness = max(flatness, 2 * _HAZE_STRIDE * field.thickness / ripple)
+    return _round(kinds.HAZE, field.ground * up, field.thickness, _HAZE_STRIDE) | {
         "axis": up,
         "bottom": -field.thickness,
         "top": HAZE_THICKNESSES * field.thickness,

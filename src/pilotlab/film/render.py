@@ -12,6 +12,7 @@ from pilotlab.core.errors import InputError
 from pilotlab.core.files import StrPath
 from pilotlab.core.threads import thread_count
 from pilotlab.film.bands import subtile_table, trace_bands
+from pilotlab.film.edges import world_of_edges
 from pilotlab.film.scene import MAX_FRAMES, Scene
 from pilotlab.film.schedule.logs import Counts, ExecOrder, ExecSummary, frame_logs
 from pilotlab.film.schedule.priors import Priors
@@ -56,7 +57,8 @@ def render_frames(
     count, threads = frame_count(stage, frames), thread_count(threads)
     schedule = schedule or Schedule("off" if priors is None else "priors")
     schedule = make_schedule(schedule.mode, schedule.budget, schedule.prior_weight)
-    tiling = Tiling(stage.scene.film)
+    film = stage.scene.film
+    tiling = Tiling(film)
     subtiles, scheduler = subtile_table(tiling), Scheduler(tiling, schedule, priors)
 
     def report(number: int, arrays: Arrays, band: int, subtile: int) -> None:
@@ -77,6 +79,9 @@ def render_frames(
         on_finished = partial(report, number, arrays) if on_subtile else None
         world = stage.world(number)
         tallies, cpu_s = trace_bands(world, subtiles, plan.order, arrays, threads, on_finished)
+        if film.edge_contrast and film.antialias > 1:
+            edges = world_of_edges(world, film, arrays.picture)
+            cpu_s += trace_bands(edges, subtiles, plan.order, arrays, threads)[1]
         counts = Counts._make([*(tallies[name].copy() for name in Counts._fields[:3]), stale])
         start = time.thread_time()
         scheduler.learn(counts)

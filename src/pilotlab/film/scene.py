@@ -66,6 +66,8 @@ class Film(Part, frozen=True, kw_only=True):
     band_height: Annotated[int, Meta(ge=1, le=MAX_SIDE_PX)] = 8
     subtile_width: Annotated[int, Meta(ge=1, le=MAX_SIDE_PX)] = 8
     antialias: Annotated[int, Meta(ge=1, le=4)] = 1  # N adds N x N rays to each pixel's colour
+    # Above 0, only pixels that differ from a neighbour by this many levels get those rays.
+    edge_contrast: Annotated[int, Meta(ge=0, le=255)] = 0
     frames: Annotated[int, Meta(ge=1, le=MAX_FRAMES)] | None = None  # or up to the last keyframe
     fps: Annotated[float, Meta(ge=0.1, le=240)] = 24.0
 

@@ -17,6 +17,8 @@ Floats = NDArray[np.float64]
 
 DEFAULT_COLOR = "#d8d8d8"
 
+_HUGE = 16.0  # times the median shape
+
 
 class Shapes(NamedTuple):
     table: Table
@@ -59,9 +61,9 @@ class Solids:
                 still.append(shapes)
             self.reach = max(self.reach, 3**0.5 * float(extent))
         self._still = _Forest()
-        # Endless boxes would spoil the tree of the rest.
-        self._still.plant(_joined(still))
-        self._still.plant(_joined(planes))
+        # Huge or endless boxes would spoil the tree of the rest.
+        for shapes in (*_by_size(_joined(still)), _joined(planes)):
+            self._still.plant(shapes)
         self._fixed = None if self._moving else self._trees(0)
 
     def at(self, frame: int) -> Trees:
@@ -109,7 +111,7 @@ class _Forest:
         root, around = self.add_tree(shapes), shapes.around()
         if self._around is not None:
             both = np.array([self._around, around])
-            self.nodes.append(np.array([(both.ravel(), (self.root, root))], NODE))
+            self.nodes.append(np.array([(both.T, (self.root, root))], NODE))
             root, around = sum(map(len, self.nodes)) - 1, Shapes(None, both).around()
         self.root, self._around = root, around
 
@@ -119,6 +121,15 @@ def _joined(groups: list[Shapes]) -> Shapes:
         np.concatenate([np.zeros(0, PRIMITIVE), *(group.table for group in groups)]),
         np.concatenate([np.zeros((0, 6)), *(group.boxes for group in groups)]),
     )
+
+
+def _by_size(shapes: Shapes) -> list[Shapes]:
+    """The usual shapes, then any huge ones."""
+    sizes = (shapes.boxes[:, 3:] - shapes.boxes[:, :3]).max(axis=1)
+    huge = sizes > _HUGE * np.median(sizes) if len(sizes) else sizes > 0
+    if not huge.any():
+        return [shapes]
+    return [Shapes(shapes.table[part], shapes.boxes[part]) for part in (~huge, huge)]
 
 
 def _fill_material(material: Table, solid: AnyObject) -> None:

@@ -10,7 +10,7 @@ from pilotlab.core.errors import InputError
 from pilotlab.core.files import StrPath
 from pilotlab.film.camera import CameraPath, Floats, across, unit
 from pilotlab.film.checks import rgb
-from pilotlab.film.medium import build_medium, field_reach
+from pilotlab.film.medium import build_medium, field_reach, set_bound
 from pilotlab.film.scene import Haze, Scene
 from pilotlab.film.scene_file import load_scene
 from pilotlab.film.solids import Solids
@@ -53,7 +53,7 @@ class Stage:
         if self.bound <= self.path.reach():
             cause = f"must be more than {self.path.reach():g}, to hold the camera"
             raise InputError(cause, place="trace.bound")
-        self.medium.fields["radius"][-1] = self.bound
+        set_bound(self.medium, self.bound)
         last_frame = max(self.path.last_frame, self._solids.last_frame)
         self.frames = scene.film.frames or last_frame + 1
 
@@ -67,7 +67,7 @@ class Stage:
             pose.height / film.height,
             (film.width / 2, film.height / 2),
             film.stride,
-            film.antialias,
+            1 if film.edge_contrast else film.antialias,
             scene.trace.max_steps,
         )
         medium = self.medium._replace(fields=self.medium.fields.copy())
@@ -76,8 +76,8 @@ class Stage:
                 medium.fields["phase"][index] = field.ripple_hz * frame / film.fps
         nodes, shapes, root, object_root = self._solids.at(frame)
         geometry = Geometry(nodes, shapes, _new_stack(), root, object_root)
-        materials, no_rays = self._solids.materials, np.zeros((0, 0, 6))
-        return World(medium, geometry, materials, self._look, self._environment, view, no_rays)
+        looks = self._solids.materials, self._look, self._environment
+        return World(medium, geometry, *looks, view, np.zeros((0, 0, 6)), np.zeros((0, 0), bool))
 
     def world_of_rays(self, given: Floats, frame: int = 0) -> World:
         """The same, with an origin and a direction [row, column, 6] in place of the camera."""

@@ -11,7 +11,8 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 
 # A child that is negative is a leaf: the complement of the index of its first primitive.
-NODE = np.dtype([("boxes", "f8", 12), ("children", "i4", 2)])
+# The two children's boxes are interleaved, so that one instruction can work on both.
+NODE = np.dtype([("boxes", "f8", (6, 2)), ("children", "i4", 2)])
 EMPTY = (FAR, FAR, FAR, -FAR, -FAR, -FAR)
 MAX_DEPTH = 96
 
@@ -28,7 +29,7 @@ def build_tree(
     Both are numbered as they will lie in larger tables, from `first_node` and `first_shape`.
     """
     nodes = np.zeros(max(len(boxes), 1), NODE)
-    nodes["boxes"][0] = EMPTY * 2
+    nodes["boxes"][0].T[:] = EMPTY
     order, ends_leaf = np.arange(len(boxes)), np.zeros(len(boxes), np.int64)
     pending, bins = np.zeros((MAX_DEPTH, 4), np.int64), np.zeros((2 * _BINS, 7))
     used = _build(boxes.copy(), order, ends_leaf, nodes, pending, bins) if len(boxes) else 1
@@ -120,7 +121,7 @@ def _build(
             parent = nodes[slot >> 1]
             parent.children[slot & 1] = ~start if is_leaf else used
             for side in range(6):
-                parent.boxes[6 * (slot & 1) + side] = around[side]
+                parent.boxes[side, slot & 1] = around[side]
         if is_leaf:
             ends_leaf[stop - 1] = 1
             if waiting == 0:

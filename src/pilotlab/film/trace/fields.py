@@ -40,9 +40,12 @@ FIELD = np.dtype(
         ("low", "f8", 3),
         ("high", "f8", 3),
         ("radius", "f8"),
+        ("per_radius", "f8"),
         ("axial", "i8"),  # 1 where distance is measured from the axis, 0 from the centre
         ("bottom", "f8"),
         ("top", "f8"),
+        ("seamless", "i8"),  # 1 where the departure falls to zero all along the edge
+        ("meets", "i8"),  # a bit for each field, or the bound, whose edge may pass through it
         # The formula. A quadratic is n² = amplitude + 2 lift.offset - curvature offset².
         ("amplitude", "f8"),
         ("lift", "f8", 3),
@@ -70,6 +73,7 @@ class Medium(NamedTuple):
     fields: Table  # the last is the scene's bound
     samples: Floats
     ambient: float
+    method: Record  # the integrator's weights
 
 
 class Local(NamedTuple):
@@ -84,11 +88,16 @@ def radial_part(field: Record, offset: Vec) -> Vec:
 
 
 @step
-def _quadratic(field: Record, offset: Vec) -> Local:
-    lift = vec(field.lift)
-    pull = along(lift, -field.curvature, offset)
-    square = field.amplitude + dot(offset, along(pull, 1.0, lift))
+def quadratic_beside(field: Record, known: Local, offset: Vec) -> Local:
+    """A quadratic at an offset from any point where it is known."""
+    pull = along(known.pull, -field.curvature, offset)
+    square = known.square + dot(offset, along(pull, 1.0, known.pull))
     return Local(pull, square, math.sqrt(most(square, 1e-30)))
+
+
+@step
+def _quadratic(field: Record, offset: Vec) -> Local:
+    return quadratic_beside(field, Local(vec(field.lift), field.amplitude, 0.0), offset)
 
 
 @step

@@ -6,10 +6,10 @@ import numpy as np
 
 from pilotlab.core.jit import routine, step
 from pilotlab.film.trace.curve import Curve, point_at
+from pilotlab.film.trace.lanes import spans
 from pilotlab.film.trace.primitives import distance_to, may_touch
 from pilotlab.film.trace.vectors import (
     ZERO,
-    Record,
     Table,
     Vec,
     along,
@@ -33,42 +33,20 @@ class Geometry(NamedTuple):
     object_root: int  # of the tree of the objects' boxes
 
 
-class Slabs(NamedTuple):
-    """A ray, ready for testing boxes."""
-
-    start: Vec
-    inverse: Vec
-    near: tuple[int, int, int]  # the columns of the faces that it meets first
-    far: tuple[int, int, int]
-
-
-@step
-def _entry(node: Record, column: int, ray: Slabs, limit: float) -> tuple[float, bool]:
-    boxes, start, inverse = node.boxes, ray.start, ray.inverse
-    x_in = (boxes[np.uint64(column + ray.near[0])] - start[0]) * inverse[0]
-    y_in = (boxes[np.uint64(column + ray.near[1])] - start[1]) * inverse[1]
-    z_in = (boxes[np.uint64(column + ray.near[2])] - start[2]) * inverse[2]
-    x_out = (boxes[np.uint64(column + ray.far[0])] - start[0]) * inverse[0]
-    y_out = (boxes[np.uint64(column + ray.far[1])] - start[1]) * inverse[1]
-    z_out = (boxes[np.uint64(column + ray.far[2])] - start[2]) * inverse[2]
-    enters = most(most(x_in, y_in), most(z_in, 0.0))
-    return enters, enters <= least(least(x_out, y_out), least(z_out, limit))
-
-
 @routine
 def first_hit(geometry: Geometry, start: Vec, way: Vec, limit: float) -> tuple[float, int]:
     """The least t up to `limit` at which start + t way meets a shape, and the shape or NOTHING."""
     inverse = (reciprocal(way[0]), reciprocal(way[1]), reciprocal(way[2]))
     x, y, z = 3 * (inverse[0] < 0.0), 3 * (inverse[1] < 0.0), 3 * (inverse[2] < 0.0)
-    ray = Slabs(start, inverse, (x, y + 1, z + 2), (3 - x, 4 - y, 5 - z))
+    near, far = (x, y + 1, z + 2), (3 - x, 4 - y, 5 - z)
     limit *= _OVERLAP
     found, child, waiting = NOTHING, geometry.root, 0
     while True:
         if child >= 0:
             node = geometry.nodes[np.uint64(child)]
-            left, meets_left = _entry(node, 0, ray, limit)
-            right, meets_right = _entry(node, 6, ray, limit)
-            if meets_left:
+            left, right, left_end, right_end = spans(node.boxes, start, inverse, near, far, limit)
+            meets_right = right <= right_end
+            if left <= left_end:
                 child = node.children[0]
                 if meets_right:
                     later = geometry.stack[np.uint64(waiting)]
@@ -114,10 +92,10 @@ def is_near(geometry: Geometry, root: int, start: Vec, end: Vec, pad: float) -> 
         if child >= 0:
             node = geometry.nodes[child]
             for side in range(2):
-                box, at = node.boxes, 6 * side
-                if (
-                    (box[at] <= high[0]) & (box[at + 1] <= high[1]) & (box[at + 2] <= high[2])
-                ) and ((box[at + 3] >= low[0]) & (box[at + 4] >= low[1]) & (box[at + 5] >= low[2])):
+                box = node.boxes[:, side]
+                if ((box[0] <= high[0]) & (box[1] <= high[1]) & (box[2] <= high[2])) and (
+                    (box[3] >= low[0]) & (box[4] >= low[1]) & (box[5] >= low[2])
+                ):
                     geometry.stack[waiting].child = node.children[side]
                     waiting += 1
         else:

@@ -7,20 +7,34 @@ length are the integrals of n² and n, and take the weights of the velocity.
 
 from typing import NamedTuple
 
+import numpy as np
+
 from pilotlab.core.jit import step
-from pilotlab.film.trace.curve import Curve, point_at, quintic
-from pilotlab.film.trace.fields import Local, Medium, sample
+from pilotlab.film.trace.curve import Curve, moved_by, quintic
+from pilotlab.film.trace.fields import Floats, Local, Medium, mixed, quadratic_beside
 from pilotlab.film.trace.vectors import Vec, along, dot, fma, scale, unit
 
 Five = tuple[float, float, float, float, float]
 
-_POSITION = (151 / 2142, 5 / 116, 385 / 1368, 55 / 168, -6250 / 28101)
-_VELOCITY = (151 / 2142, 25 / 522, 275 / 684, 275 / 252, -78125 / 112404)
-_LAST = 1 / 12  # the velocity's weight of the sample at the end, in both orders
+_WEIGHTS = {
+    # Where in the step each of four samples lies, and the weights of the pulls before it.
+    "places": (0.1, 0.3, 0.7, 0.68),
+    "b": (1 / 200,),
+    "c": (-1 / 2200, 1 / 22),
+    "d": (637 / 6600, -7 / 110, 7 / 33),
+    "e": (225437 / 1968750, -30073 / 281250, 65569 / 281250, -9367 / 984375),
+    "position": (151 / 2142, 5 / 116, 385 / 1368, 55 / 168, -6250 / 28101),
+    # The last is for the sample at the end, and is the same in both orders.
+    "velocity": (151 / 2142, 25 / 522, 275 / 684, 275 / 252, -78125 / 112404, 1 / 12),
+}
 _ROUGH_POSITION = (1349 / 157500, 7873 / 50000, 192199 / 900000, 521683 / 2100000, -16 / 125)
 _ROUGH_VELOCITY = (1349 / 157500, 7873 / 45000, 27457 / 90000, 521683 / 630000, -2 / 5)
-_POSITION_ERROR = tuple(a - b for a, b in zip(_POSITION, _ROUGH_POSITION, strict=True))
-_VELOCITY_ERROR = tuple(a - b for a, b in zip(_VELOCITY, _ROUGH_VELOCITY, strict=True))
+_WEIGHTS["position_error"] = tuple(np.subtract(_WEIGHTS["position"], _ROUGH_POSITION))
+_WEIGHTS["velocity_error"] = tuple(np.subtract(_WEIGHTS["velocity"][:5], _ROUGH_VELOCITY))
+# As data, since compiled code spends up to five instructions on reaching a constant.
+METHOD = np.array(
+    [tuple(_WEIGHTS.values())], [(name, "f8", (len(row),)) for name, row in _WEIGHTS.items()]
+)[0]
 _GAUSS = ((0.5 - 0.15**0.5, 5 / 18), (0.5, 8 / 18), (0.5 + 0.15**0.5, 5 / 18))
 
 
@@ -33,40 +47,48 @@ class State(NamedTuple):
 
 
 @step
-def _weigh(w: tuple[float, ...], f: Five) -> float:
+def _weigh(w: Floats, f: Five) -> float:
     return float(fma(w[4], f[4], fma(w[3], f[3], fma(w[2], f[2], fma(w[1], f[1], w[0] * f[0])))))
 
 
 @step
-def _weigh_pulls(w: tuple[float, ...], f: tuple[Vec, Vec, Vec, Vec, Vec]) -> Vec:
+def _weigh_pulls(w: Floats, f: tuple[Vec, Vec, Vec, Vec, Vec]) -> Vec:
     early = along(along(scale(w[0], f[0]), w[1], f[1]), w[2], f[2])
     return along(along(early, w[3], f[3]), w[4], f[4])
 
 
 @step
-def advance(medium: Medium, inside: int, lone: int, start: State, h: float) -> tuple[State, float]:
-    """The state after a step of h, and the square of the estimated error in radians."""
-    x, v, a, hh = start.position, start.velocity, start.local, h * h
-    at = along(along(x, 0.1 * h, v), hh * (1 / 200), a.pull)
-    b = sample(medium, inside, lone, at)
-    at = along(along(along(x, 0.3 * h, v), hh * (-1 / 2200), a.pull), hh * (1 / 22), b.pull)
-    c = sample(medium, inside, lone, at)
-    at = along(along(along(x, 0.7 * h, v), hh * (637 / 6600), a.pull), hh * (-7 / 110), b.pull)
-    d = sample(medium, inside, lone, along(at, hh * (7 / 33), c.pull))
-    at = along(along(x, 0.68 * h, v), hh * (225437 / 1968750), a.pull)
-    at = along(along(at, hh * (-30073 / 281250), b.pull), hh * (65569 / 281250), c.pull)
-    e = sample(medium, inside, lone, along(at, hh * (-9367 / 984375), d.pull))
-    pulls = (a.pull, b.pull, c.pull, d.pull, e.pull)
-    position = along(along(x, h, v), hh, _weigh_pulls(_POSITION, pulls))
-    f = sample(medium, inside, lone, position)
+def _sample(medium: Medium, inside: int, lone: int, start: State, by: Vec) -> Local:
+    if lone >= 0:
+        return quadratic_beside(medium.fields[np.uint64(lone)], start.local, by)
+    return mixed(medium, inside, along(start.position, 1.0, by))
 
-    velocity = along(along(v, h, _weigh_pulls(_VELOCITY, pulls)), h * _LAST, f.pull)
-    squares = _weigh(_VELOCITY, (a.square, b.square, c.square, d.square, e.square))
-    optical_path = start.optical_path + h * (squares + _LAST * f.square)
-    length = start.length + h * (_weigh(_VELOCITY, (a.n, b.n, c.n, d.n, e.n)) + _LAST * f.n)
-    # An error in position counts as the angle that it spans over the step.
-    drift, turn = _weigh_pulls(_POSITION_ERROR, pulls), _weigh_pulls(_VELOCITY_ERROR, pulls)
-    error = (dot(drift, drift) + dot(turn, turn)) * (hh / a.square)
+
+@step
+def advance(medium: Medium, inside: int, lone: int, start: State, h: float) -> tuple[State, float]:
+    """The state after a step of h, and the square of the estimated error in its velocity."""
+    v, a, w, hh = start.velocity, start.local, medium.method, h * h
+    by = along(scale(w.places[0] * h, v), hh * w.b[0], a.pull)
+    b = _sample(medium, inside, lone, start, by)
+    by = along(along(scale(w.places[1] * h, v), hh * w.c[0], a.pull), hh * w.c[1], b.pull)
+    c = _sample(medium, inside, lone, start, by)
+    by = along(along(scale(w.places[2] * h, v), hh * w.d[0], a.pull), hh * w.d[1], b.pull)
+    d = _sample(medium, inside, lone, start, along(by, hh * w.d[2], c.pull))
+    by = along(scale(w.places[3] * h, v), hh * w.e[0], a.pull)
+    by = along(along(by, hh * w.e[1], b.pull), hh * w.e[2], c.pull)
+    e = _sample(medium, inside, lone, start, along(by, hh * w.e[3], d.pull))
+    pulls = (a.pull, b.pull, c.pull, d.pull, e.pull)
+    by = along(scale(h, v), hh, _weigh_pulls(w.position, pulls))
+    f, last = _sample(medium, inside, lone, start, by), w.velocity[5]
+
+    position = along(start.position, 1.0, by)
+    velocity = along(along(v, h, _weigh_pulls(w.velocity, pulls)), h * last, f.pull)
+    squares = _weigh(w.velocity, (a.square, b.square, c.square, d.square, e.square))
+    optical_path = start.optical_path + h * (squares + last * f.square)
+    length = start.length + h * (_weigh(w.velocity, (a.n, b.n, c.n, d.n, e.n)) + last * f.n)
+    # An error in position counts as the change of velocity that would make it over the step.
+    drift, turn = _weigh_pulls(w.position_error, pulls), _weigh_pulls(w.velocity_error, pulls)
+    error = (dot(drift, drift) + dot(turn, turn)) * hh
     return State(position, velocity, f, optical_path, length), error
 
 
@@ -79,13 +101,8 @@ def at_true_speed(state: State) -> State:
 
 @step
 def curve_of(start: State, end: State, h: float) -> Curve:
-    x, v, a = start.position, start.velocity, start.local.pull
-    y, w, b = end.position, end.velocity, end.local.pull
-    return (
-        quintic((x[0], v[0], a[0]), (y[0], w[0], b[0]), h),
-        quintic((x[1], v[1], a[1]), (y[1], w[1], b[1]), h),
-        quintic((x[2], v[2], a[2]), (y[2], w[2], b[2]), h),
-    )
+    first = (start.position, start.velocity, start.local.pull)
+    return quintic(first, (end.position, end.velocity, end.local.pull), h)
 
 
 @step
@@ -98,7 +115,8 @@ def part_way(
     """
     velocity, optical_path, length = start.velocity, start.optical_path, start.length
     for place, weight in _GAUSS:
-        local, dt = sample(medium, inside, lone, point_at(curve, place * share)), weight * share * h
+        local = _sample(medium, inside, lone, start, moved_by(curve, place * share))
+        dt = weight * share * h
         velocity = along(velocity, dt, local.pull)
         optical_path, length = optical_path + dt * local.square, length + dt * local.n
     return velocity, optical_path, length

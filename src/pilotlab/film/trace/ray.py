@@ -91,10 +91,22 @@ def _side(fields: Table, inside: int, index: int) -> float:
 
 
 @step
-def _edges_near(fields: Table, inside: int, start: State, end: State) -> int:
+def _edges_within(fields: Table, inside: int) -> int:
+    """A bit for each edge that a ray can reach first, from inside these fields."""
+    edges = -1
+    for index in range(len(fields) - 1):
+        if inside >> index & 1:
+            edges &= fields[index].meets
+    return edges
+
+
+@step
+def _edges_near(fields: Table, inside: int, edges: int, start: State, end: State) -> int:
     """A bit for each edge that a step has crossed, or has come towards and turned from."""
     near = 0
     for index in range(len(fields)):
+        if not edges >> index & 1:
+            continue
         side = _side(fields, inside, index)
         excess, normal = outside(fields[index], end.position)
         if side * excess > 0.0 or (
@@ -106,11 +118,13 @@ def _edges_near(fields: Table, inside: int, start: State, end: State) -> int:
 
 
 @step
-def _first_edge(fields: Table, inside: int, near: int, curve: Curve) -> tuple[float, int]:
+def _first_edge(
+    fields: Table, inside: int, near: int, curve: Curve, end: tuple[Vec, Vec]
+) -> tuple[float, int]:
     share, edge = NEVER, NOTHING
     for index in range(len(fields)):
         if near >> index & 1:
-            found = crossing(fields[index], _side(fields, inside, index), curve)
+            found = crossing(fields[index], _side(fields, inside, index), curve, end)
             if found < share:
                 share, edge = found, index
     return share, edge
@@ -126,9 +140,11 @@ def _care(fields: Table, ray: Ray) -> float:
 
 
 @step
-def _bend(medium: Medium, geometry: Geometry, inside: int, ray: Ray, max_steps: int) -> Ray:
+def _bend(
+    medium: Medium, geometry: Geometry, inside: int, lone: int, ray: Ray, max_steps: int
+) -> Ray:
     """Step through one set of fields, until the ray ends or reaches an edge."""
-    lone, care = lone_quadratic(medium, inside), _care(medium.fields, ray)
+    care, edges = _care(medium.fields, ray), _edges_within(medium.fields, inside)
     local = sample(medium, inside, lone, ray.position)
     state = State(ray.position, ray.velocity, local, ray.optical_path, ray.length)
     status, steps, has_candidate = OUT_OF_STEPS, ray.steps, ray.has_candidate
@@ -141,14 +157,15 @@ def _bend(medium: Medium, geometry: Geometry, inside: int, ray: Ray, max_steps: 
                 break
         steps, h = steps + 1, least(h, longest)
         end, error_square = advance(medium, inside, lone, state, h)
-        load = error_square / (care * allowance) ** 2
-        if not load <= 1.0:
-            h *= _resize(load)
+        allowed_square = (care * allowance) ** 2 * state.local.square
+        if not error_square <= allowed_square:
+            h *= _resize(error_square / allowed_square)
             continue
-        near = _edges_near(medium.fields, inside, state, end)
+        near = _edges_near(medium.fields, inside, edges, state, end)
         if near or len(geometry.shapes):
             curve = curve_of(state, end, h)
-            share, met = _first_edge(medium.fields, inside, near, curve)
+            tip = (end.position, scale(h, end.velocity))
+            share, met = _first_edge(medium.fields, inside, near, curve, tip)
             # The curve is least exact in its middle, and a grid is not smooth past its faces.
             if _NEAR_END < share < 1.0 - _NEAR_END and (care < 1.0 or medium.fields[met].is_box):
                 h *= share * _JUST_PAST
@@ -177,7 +194,7 @@ def _bend(medium: Medium, geometry: Geometry, inside: int, ray: Ray, max_steps: 
                 )
         state = end if lone >= 0 else at_true_speed(end)
         if h < longest or lone < 0:
-            h *= _resize(load)
+            h *= _resize(error_square / allowed_square)
     position, velocity, _, optical_path, length = state
     return Ray(status, NOTHING, position, velocity, optical_path, length, steps, has_candidate)
 
@@ -218,6 +235,8 @@ def _refract(medium: Medium, inside: int, ray: Ray) -> tuple[int, Vec, float]:
     if len(medium.fields) > 2:  # another field may share this edge
         others = containing(medium.fields, along(ray.position, 1e-9 * field.size, onward))
         beyond = others & ~bit | beyond & bit
+    if field.seamless and beyond == inside ^ bit:
+        return beyond, ray.velocity, medium.ambient  # the next step checks the true index
     here, there = _index(medium, inside, ray.position), _index(medium, beyond, ray.position)
     speed = dot(ray.velocity, onward)
     square = speed * speed + (there - here) * (there + here)
@@ -235,10 +254,14 @@ def follow(medium: Medium, geometry: Geometry, start: Vec, way: Vec, max_steps: 
         AT_EDGE, NOTHING, start, scale(_index(medium, inside, start), way), 0.0, 0.0, 0, False
     )
     while ray.status == AT_EDGE:
-        if inside:
-            ray = _bend(medium, geometry, inside, ray, max_steps)
-        else:
+        lone = lone_quadratic(medium, inside)
+        if not inside:
             ray = _fly(medium, geometry, ray)
+        elif lone >= 0:
+            # A copy of the loop that makes no call for a sample keeps the ray in registers.
+            ray = _bend(medium, geometry, inside, lone, ray, max_steps)
+        else:
+            ray = _bend(medium, geometry, inside, -1, ray, max_steps)
         status, met, position, velocity, optical_path, length, steps, has_candidate = ray
         if status == AT_EDGE:
             if met == len(medium.fields) - 1:

@@ -71,6 +71,7 @@ class World(NamedTuple):
     environment: Pixels
     camera: Table  # one row of VIEW
     given: Floats  # with GIVEN_RAYS: an origin and a direction for each pixel
+    skipped: NDArray[np.bool_]  # the pixels to leave as they are; empty for none
 
 
 class Arrays(NamedTuple):
@@ -187,4 +188,5 @@ def trace_subtiles(world: World, subtiles: Table, order: Ints, out: Arrays, tall
         subtile = subtiles[index]
         for row in range(subtile.row, subtile.end_row):
             for column in range(subtile.column, subtile.end_column):
-                _trace_pixel(world, row, column, out, tallies[index])
+                if not (len(world.skipped) and world.skipped[row, column]):
+                    _trace_pixel(world, row, column, out, tallies[index])

@@ -1,13 +1,11 @@
 """Three-vectors as tuples, which compiled code keeps in registers."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
-from llvmlite import ir
-from numba import float64
-from numba.extending import intrinsic
-
 from pilotlab.core.jit import step
+from pilotlab.film.trace import lanes
 
 Vec = tuple[float, float, float]
 Record = Any  # one row of a structured array
@@ -15,19 +13,7 @@ Table = Any  # a structured array
 
 FAR = 1e30  # stands for infinity where a product or a difference must not become NaN
 ZERO = (0.0, 0.0, 0.0)
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def fma(context: Any, a: Any, b: Any, c: Any) -> Any:
-    """a b + c, in one instruction where the processor has it. A film repeats on one machine."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        types = [value.type for value in values]
-        function_type = ir.FunctionType(types[0], types)
-        fused = builder.module.declare_intrinsic("llvm.fmuladd", types[:1], function_type)
-        return builder.call(fused, values)
-
-    return float64(float64, float64, float64), emit
+_NEAR_ONE = 1e-8  # so near, a tangent gives a quotient or a root to the last bit, and sooner
 
 
 @step
@@ -35,28 +21,11 @@ def vec(values: Any) -> Vec:
     return (values[0], values[1], values[2])
 
 
-@step
-def sub(a: Vec, b: Vec) -> Vec:
-    return (a[0] - b[0], a[1] - b[1], a[2] - b[2])
-
-
-@step
-def scale(factor: float, a: Vec) -> Vec:
-    return (factor * a[0], factor * a[1], factor * a[2])
-
-
-@step
-def along(start: Vec, amount: float, way: Vec) -> Vec:
-    return (
-        fma(amount, way[0], start[0]),
-        fma(amount, way[1], start[1]),
-        fma(amount, way[2], start[2]),
-    )
-
-
-@step
-def dot(a: Vec, b: Vec) -> float:
-    return float(fma(a[2], b[2], fma(a[1], b[1], a[0] * b[0])))
+fma: Callable[[float, float, float], float] = lanes.fma
+sub: Callable[[Vec, Vec], Vec] = lanes.sub
+scale: Callable[[float, Vec], Vec] = lanes.scale
+along: Callable[[Vec, float, Vec], Vec] = lanes.along
+dot: Callable[[Vec, Vec], float] = lanes.dot
 
 
 @step
@@ -66,8 +35,10 @@ def cross(a: Vec, b: Vec) -> Vec:
 
 @step
 def unit(a: Vec) -> Vec:
-    factor = 1.0 / math.sqrt(dot(a, a) + 1e-300)
-    return (factor * a[0], factor * a[1], factor * a[2])
+    square = dot(a, a)
+    near_one = abs(square - 1.0) < _NEAR_ONE
+    factor = 1.5 - 0.5 * square if near_one else 1.0 / math.sqrt(square + 1e-300)
+    return scale(factor, a)
 
 
 @step
@@ -115,12 +86,13 @@ def through_ball(radius: float, start: Vec, way: Vec) -> tuple[float, float]:
     square = dot(way, way)
     if square < 1e-200:
         return (-FAR, FAR) if dot(start, start) <= radius * radius else (FAR, -FAR)
-    middle = -dot(start, way) / square
+    inverse = 2.0 - square if abs(square - 1.0) < _NEAR_ONE else 1.0 / square
+    middle = -dot(start, way) * inverse
     closest = along(start, middle, way)
     room = radius * radius - dot(closest, closest)
     if room < 0.0:
         return FAR, -FAR
-    half = math.sqrt(room / square)
+    half = math.sqrt(room * inverse)
     return middle - half, middle + half
 
 

@@ -36,6 +36,7 @@ DEFAULT_SECONDS = 5.0
 # For a full-size car: metres ahead of its middle and above the road, the dip, and the lens.
 _MOUNTS = {"onboard": (0.45, 1.12, 5.0, 44.0), "chase": (-8.0, 2.1, 4.5, 36.0)}
 _SWING_S = 0.5  # the chase camera turns with the mean heading over this time
+_EDGE_CONTRAST = 20  # of 255: above the checks of the road and the grass, and the clouds' slopes
 
 
 class Shot(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -83,7 +84,7 @@ def drive_scene(recording: RaceRecording | StrPath, **settings: Any) -> Scene:
     return Scene(
         name=f"{log.track.name[:180]}, {shot.view}",
         camera=_camera(poses, shot.view, scale),
-        film=Film(fps=shot.fps, frames=len(times_s), antialias=2),
+        film=Film(fps=shot.fps, frames=len(times_s), antialias=2, edge_contrast=_EDGE_CONTRAST),
         trace=Trace(tolerance=1e-3),
         sky=sky(scale),
         light=Light(
