@@ -46,6 +46,16 @@ def test_priors_carry_over_to_the_next_run(render, tmp_path):
     assert phases == ["cold_start_seed_only", "cold_start_prior_ranked"]
 
 
+def test_a_film_without_its_recording_says_so(render, run_cli, tmp_path):
+    render("--size", "16x8", "--no-record")
+    run = run_cli("verify", tmp_path / "o")
+    assert (run.exit_code, "film.mcap" in run.stderr, "--no-record" in run.stderr) == (
+        2,
+        True,
+        True,
+    )
+
+
 def test_options_change_the_film(render, tmp_path):
     args = ("--size", "64x12", "--subtile-width", 4, "--budget", 0.25, "--frames", 2)
     run = render(*args, "--log", "--no-arrays", "--no-record", "--json")

@@ -9,8 +9,7 @@ from pilotlab.core.errors import InputError
 from pilotlab.core.files import StrPath, refuse_overwrite
 from pilotlab.core.footage import OnFrame, VideoOptions
 from pilotlab.core.video import VIDEO_SUFFIXES
-from pilotlab.film.record.messages import RECORDING_FILE
-from pilotlab.film.record.recording import FilmRecording, open_film
+from pilotlab.film.record.recording import FilmRecording, is_film_folder, open_film
 from pilotlab.race.record.recording import RaceRecording, open_race
 from pilotlab.race.train.history import HISTORY_FILE
 from pilotlab.runs.exports import Export, Target
@@ -35,7 +34,7 @@ def recording_world(source: StrPath | bytes) -> str:
     if isinstance(source, bytes) or Path(source).is_file():
         with suppress(InputError):
             return Recording(source).provenance.world
-    elif Path(source, RECORDING_FILE).exists() and not Path(source, HISTORY_FILE).exists():
+    elif is_film_folder(source) and not Path(source, HISTORY_FILE).exists():
         return "film"
     return "race"
 

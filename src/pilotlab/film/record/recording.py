@@ -134,10 +134,17 @@ class FilmRecording:
         return InputError(cause, self.name, f"frame {frame}")
 
 
+def is_film_folder(path: StrPath) -> bool:
+    return any(Path(path, name).exists() for name in (RECORDING_FILE, "frame-0000.png"))
+
+
 def open_film(
     source: StrPath | bytes, *, name: str = "recording", limits: Limits = LIMITS
 ) -> FilmRecording:
     """A file, a folder that `film render` wrote, or a file's bytes, which messages call `name`."""
     if not isinstance(source, bytes) and Path(source).is_dir():
+        if is_film_folder(source) and not Path(source, RECORDING_FILE).exists():
+            cause = f"holds frames but no {RECORDING_FILE}; render again without --no-record"
+            raise InputError(cause, source)
         source = Path(source) / RECORDING_FILE
     return FilmRecording(Recording(source, world=WORLD, name=name, limits=limits))
