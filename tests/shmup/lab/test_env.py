@@ -1,3 +1,5 @@
+import csv
+import json
 import warnings
 
 import gymnasium
@@ -7,6 +9,7 @@ from gymnasium.utils.env_checker import check_env
 from gymnasium.wrappers import FrameStackObservation, TransformAction
 
 from pilotlab.core.errors import InputError
+from pilotlab.runs.recordings import export_recording
 from pilotlab.shmup.lab.env_record import RecordEpisodes, agent_observations
 from pilotlab.shmup.pilot.planner import Planner
 from pilotlab.shmup.play.recording import open_shmup
@@ -96,6 +99,15 @@ def test_a_recording_holds_what_the_agent_was_given_and_verifies(tmp_path):
     assert (result.identical, result.game_rerun, result.frames) == (True, True, info["frame"])
     with pytest.raises(InputError, match="holds earlier episodes"):
         RecordEpisodes(env, tmp_path)
+
+    for name in ("out.csv", "out.json"):
+        export_recording(recording, tmp_path / name)
+    rows = list(csv.reader((tmp_path / "out.csv").read_text().splitlines()))
+    first, second = rows[0].index("observation_0"), given[1].ravel().tolist()
+    assert [float(cell) for cell in rows[1 + 4][first:]] == second
+    assert rows[1 + 3][first:] == [""] * len(second)
+    frames = json.loads((tmp_path / "out.json").read_bytes())["frames"]
+    assert [frame.get("agent_observation") for frame in frames[3:5]] == [None, second]
 
 
 def test_bad_settings_and_actions_are_named():

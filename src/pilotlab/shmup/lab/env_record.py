@@ -4,26 +4,31 @@ import warnings
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Annotated, Any, SupportsFloat
+from typing import Any, SupportsFloat
 
 import gymnasium
 import numpy as np
 from gymnasium.spaces import flatdim, flatten
-from msgspec import Meta, Struct
 
-from pilotlab.blackbox.layout import Channel
-from pilotlab.blackbox.reader import Recording
 from pilotlab.core.errors import InputError
 from pilotlab.core.files import StrPath
 from pilotlab.shmup.lab.env import Episode, ShmupEnv
 from pilotlab.shmup.pilot.baselines import Idle
 from pilotlab.shmup.play.black_box import open_black_box
 from pilotlab.shmup.play.loop import summarise
-from pilotlab.shmup.play.messages import MAX_FRAMES, WORLD, FrameNumber, Header, PilotInfo
+from pilotlab.shmup.play.messages import (
+    AGENT,
+    GIVEN,
+    MAX_FRAMES,
+    MAX_GIVEN_VALUES,
+    Given,
+    Header,
+    PilotInfo,
+)
 from pilotlab.shmup.play.recorder import Recorder
+from pilotlab.shmup.play.recording import open_shmup
 from pilotlab.shmup.rules.observation import Observation
 
-MAX_VALUES = 4096  # in an observation
 MAX_FILE_VALUES = 40_000_000
 
 _PATTERN = "episode-[0-9]*.mcap"
@@ -31,18 +36,8 @@ _NO_MEMORY = Idle()  # the agent is not in the file
 _NOT_TIMED: Any = None
 
 
-class Given(Struct, frozen=True):
-    """What the agent chose this frame's input from, flattened."""
-
-    frame: FrameNumber
-    observation: Annotated[tuple[float, ...], Meta(max_length=MAX_VALUES)]
-
-
-GIVEN = Channel("/shmup/agent", Given)
-
-
 def agent_observations(path: StrPath) -> list[Given]:
-    return Recording(path, world=WORLD).read(GIVEN)
+    return list(open_shmup(path).given())
 
 
 class RecordEpisodes(gymnasium.Wrapper[Any, Any, Any, Any]):
@@ -64,8 +59,8 @@ class RecordEpisodes(gymnasium.Wrapper[Any, Any, Any, Any]):
         shooter, self._folder = env.unwrapped, Path(folder)
         if not isinstance(shooter, ShmupEnv):
             raise InputError("RecordEpisodes wraps one shmup environment, not a vector of them")
-        if flatdim(env.observation_space) > MAX_VALUES:
-            raise InputError(f"a recorded observation has at most {MAX_VALUES:,} values")
+        if flatdim(env.observation_space) > MAX_GIVEN_VALUES:
+            raise InputError(f"a recorded observation has at most {MAX_GIVEN_VALUES:,} values")
         if self._folder.is_file():
             raise InputError("is a file; give the name of a folder", self._folder)
         for earlier in sorted(self._folder.glob(_PATTERN)):
@@ -135,7 +130,7 @@ class _EpisodeFile:
         self.given: tuple[float, ...] | None = None  # until the next frame
         self._episode, self._values, self._stack = episode, 0, ExitStack()
         fps = episode.campaign.levels[0].fps
-        self._header = Header(game=episode.campaign, pilot=PilotInfo("agent"), fps=fps)
+        self._header = Header(game=episode.campaign, pilot=PilotInfo(AGENT), fps=fps)
 
     @property
     def is_full(self) -> bool:

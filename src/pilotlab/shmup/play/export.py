@@ -1,6 +1,7 @@
 """A shmup recording as a table or as JSON. Each function writes the path given."""
 
 import csv
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -25,8 +26,12 @@ def write_csv(recording: ShmupRecording, path: Path) -> None:
     """A row for each frame. What was not recorded is an empty cell, and no cell is free text."""
     with path.open("w", encoding="utf-8", newline="") as file:
         table = csv.writer(file, lineterminator="\n")
-        table.writerow(COLUMNS)
-        table.writerows(table_row(recording, message) for message in recording.messages)
+        width = max((len(given.observation) for given in recording.given()), default=0)
+        table.writerow([*COLUMNS, *(f"observation_{index}" for index in range(width))])
+        for message, values in zip(recording.messages, _agent_values(recording), strict=True):
+            table.writerow(
+                [*table_row(recording, message), *values, *[None] * (width - len(values))]
+            )
 
 
 def write_json(recording: ShmupRecording, path: Path) -> None:
@@ -45,8 +50,9 @@ def write_json(recording: ShmupRecording, path: Path) -> None:
     }
     with path.open("wb") as file:
         file.write(msgspec.json.encode(document)[:-1] + b',"frames":[')
-        for index, frame in enumerate(recording.frames()):
-            file.write((b",\n" if index else b"\n") + msgspec.json.encode(_entry(frame)))
+        entries = map(_entry, recording.frames(), _agent_values(recording))
+        for index, entry in enumerate(entries):
+            file.write((b",\n" if index else b"\n") + msgspec.json.encode(entry))
         file.write(b"\n]}\n")
 
 
@@ -66,7 +72,19 @@ def table_row(recording: ShmupRecording, message: FrameMessage) -> list[Any]:
     return [int(cell) if isinstance(cell, bool) else cell for cell in cells]
 
 
-def _entry(frame: Frame) -> dict[str, Any]:
+def _agent_values(recording: ShmupRecording) -> Iterator[tuple[float, ...]]:
+    """For each frame, what a Gymnasium agent was given; nothing where no step of its began."""
+    steps = recording.given()
+    step = next(steps, None)
+    for message in recording.messages:
+        if step and step.frame == message.frame:
+            yield step.observation
+            step = next(steps, None)
+        else:
+            yield ()
+
+
+def _entry(frame: Frame, agent_values: tuple[float, ...]) -> dict[str, Any]:
     message = frame.message
     seen: Any = frame.observation
     entry = {k: v for k, v in msgspec.structs.asdict(message).items() if k not in _PACKED}
@@ -81,6 +99,8 @@ def _entry(frame: Frame) -> dict[str, Any]:
         }
     if message.scripts is not None:
         observation["scripts"] = seen.scripts.tolist()
+    if agent_values:
+        entry["agent_observation"] = agent_values
     if frame.decision is not None:
         decision = frame.decision[0]
         end = max(int(decision["frames"]), 0)

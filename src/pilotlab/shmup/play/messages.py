@@ -19,9 +19,11 @@ from pilotlab.shmup.world.level import Level
 
 WORLD = "shmup"
 MANEUVER = "maneuver"  # the planner's name as a pilot
+AGENT = "agent"  # that of a Gymnasium agent
 MAX_FRAMES = 500_000
 MAX_EVENTS = 2_000_000
 MAX_LEVELS = 100
+MAX_GIVEN_VALUES = 4096
 MAX_CHECKPOINT_BYTES = 32 * 2**20
 CHECKPOINT_FRAMES = 50
 MAX_STRETCH_FRAMES = 1000  # from one checkpoint to the next
@@ -179,6 +181,14 @@ class Summary(Struct, frozen=True, kw_only=True):
     decision_ms: Timing | None = None
 
 
+class Given(Struct, frozen=True):
+    """What a Gymnasium agent chose this frame's input from, flattened."""
+
+    frame: FrameNumber
+    observation: Annotated[tuple[float, ...], Meta(max_length=MAX_GIVEN_VALUES)]
+
+
 FRAMES = Channel("/shmup/frames", FrameMessage)
 CHECKPOINTS = Channel("/shmup/checkpoints", CheckpointMessage)
 SUMMARY = Channel("/shmup/summary", Summary)
+GIVEN = Channel("/shmup/agent", Given)

@@ -15,8 +15,10 @@ from pilotlab.core.files import StrPath
 from pilotlab.shmup.pilot.config import PILOT_VERSION
 from pilotlab.shmup.pilot.decision import Decision
 from pilotlab.shmup.play.messages import (
+    AGENT,
     CHECKPOINTS,
     FRAMES,
+    GIVEN,
     MAX_CHECKPOINT_BYTES,
     MAX_EVENTS,
     MAX_FRAMES,
@@ -26,6 +28,7 @@ from pilotlab.shmup.play.messages import (
     CheckpointMessage,
     FrameMessage,
     GameEvent,
+    Given,
     Header,
     Summary,
 )
@@ -89,6 +92,7 @@ class ShmupRecording:
             )
         except ValueError as error:
             raise InputError(f"has a bad layout: {error}", self.name, "header") from None
+        self._agent_file = file if self.header.pilot.name == AGENT else None
         self._read(file)
         self.last_frame = self.first_frame + len(self.messages) - 1
         self.checkpoint_frames = [frame for frame in self._checkpoints if frame <= self.last_frame]
@@ -142,6 +146,15 @@ class ShmupRecording:
             if number == first or message.scripts is not None:
                 scripts = self._scripts_at(number)
             yield self._decode(message, data, terrain, scripts)
+
+    def given(self) -> Iterator[Given]:
+        """A Gymnasium agent's own observations. They can be large, so each call reads the file."""
+        earliest = self.first_frame
+        for _, _, given in self._agent_file.messages(GIVEN) if self._agent_file else ():
+            if given.frame < earliest:
+                raise self.wrong(given.frame, "the agent's observations are out of order")
+            earliest = given.frame + 1
+            yield given
 
     def checkpoint(self, frame: int) -> Checkpoint:
         """The last one at or before a frame."""
