@@ -7,7 +7,14 @@ import typer
 
 from pilotlab.cli.options import Force, Json
 from pilotlab.cli.output import compile_status, finish, say
-from pilotlab.cli.shmup_play import Reuse, Without, frame_progress, reuse_parts, summary_lines
+from pilotlab.cli.shmup_play import (
+    PilotName,
+    Reuse,
+    Without,
+    frame_progress,
+    reuse_parts,
+    summary_lines,
+)
 
 
 def attach(
@@ -16,12 +23,7 @@ def attach(
         typer.Argument(metavar="-- COMMAND...", help="The game's program and its arguments."),
     ],
     out: Annotated[Path, typer.Option("--out", metavar="FILE.mcap", help="The recording.")],
-    pilot: Annotated[
-        str,
-        typer.Option(
-            "--pilot", metavar="NAME", help="maneuver, reflex, idle, novice, skilled or expert."
-        ),
-    ] = "maneuver",
+    pilot: PilotName = None,
     horizon: Annotated[
         int | None,
         typer.Option(
@@ -49,6 +51,7 @@ def attach(
     from pilotlab.shmup.pilot.config import PlannerConfig
     from pilotlab.shmup.play.attach.child import attach_game
     from pilotlab.shmup.play.attach.session import ATTACH_CONFIG
+    from pilotlab.shmup.play.messages import MANEUVER
     from pilotlab.shmup.play.pilots import in_mode
 
     config, parts = None, reuse_parts(without)
@@ -69,7 +72,7 @@ def attach(
             summary = attach_game(
                 command,
                 out,
-                pilot=pilot.lower(),
+                pilot=(pilot or MANEUVER).lower(),
                 config=config,
                 frames=frames,
                 timeout_s=timeout_s,

@@ -14,6 +14,15 @@ from pilotlab.core.errors import InputError
 if TYPE_CHECKING:
     from pilotlab.shmup.play.messages import Summary
 
+PilotName = Annotated[
+    str | None,
+    typer.Option(
+        "--pilot",
+        metavar="NAME",
+        help="maneuver, reflex, idle, or a model of a player: novice, skilled or expert.",
+        show_default="maneuver",
+    ),
+]
 Reuse = Annotated[
     bool | None,
     typer.Option(
@@ -46,12 +55,7 @@ def play(
         list[str] | None,
         typer.Argument(metavar="LEVEL...", help="Level files or bundled names, played in a row."),
     ] = None,
-    pilot: Annotated[
-        str | None,
-        typer.Option(
-            "--pilot", metavar="NAME", help="maneuver, reflex or idle.", show_default="maneuver"
-        ),
-    ] = None,
+    pilot: PilotName = None,
     prediction_reuse: Reuse = None,
     without: Without = None,
     seed: Annotated[
