@@ -154,6 +154,7 @@ def test_a_failure_in_the_game_keeps_the_frames(tmp_path):
         ([hello(), END], "before any frame"),
         ([{"pilotlab": "helo"}], '"hello", "frame" or "end"'),
         ([b"{'pilotlab': 'hello'}"], "not valid JSON"),
+        ([b'{"pilotlab": "hello", "fps": NaN}'], 'near .*"fps": NaN'),
         ([b'{"x":' + b"[" * 100_000], "nested too deeply"),
         ([hello(input_dely=1)], "did you mean 'input_delay'"),
         ([hello(field=FIELD | {"right": 0})], "field: needs a width and a height"),

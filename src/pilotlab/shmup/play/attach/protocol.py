@@ -1,5 +1,6 @@
 """The messages of docs/attach.md. Lengths are in the game's own units, and speeds are per frame."""
 
+import re
 from typing import Annotated, Any, Literal, TypedDict
 
 import msgspec
@@ -209,12 +210,20 @@ def parse(text: bytes) -> Hello | Frame | End:
         except msgspec.ValidationError as error:
             raise _explained(text, error) from None
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise InputError(f"the message is not valid JSON: {error}") from None
+        raise InputError(f"the message is not valid JSON: {error}{_near(text, error)}") from None
     except RecursionError:
         raise InputError("the message is nested too deeply") from None
     if isinstance(message, Hello) and message.version != VERSION:
         raise _other_version(message.version)
     return message
+
+
+def _near(text: bytes, error: Exception) -> str:
+    """The user never sees the line, so a byte's number alone would not help."""
+    if not (found := re.search(r"\(byte (\d+)\)", str(error))):
+        return ""
+    at = int(found[1])
+    return f", near {text[max(at - 30, 0) : at + 15].decode(errors='replace')!r}"
 
 
 def as_text(message: object) -> bytes:
