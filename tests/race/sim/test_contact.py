@@ -6,6 +6,7 @@ from pilotlab.race.sim.cells import LISTS_PER_CELL, NEAR_LIST
 from pilotlab.race.sim.drive import Drive
 from pilotlab.race.sim.starts import station_starts
 from pilotlab.race.sim.state import START
+from pilotlab.race.sim.wall_packs import pack_lists
 from pilotlab.race.track.geometry import free_space
 from pilotlab.race.track.load import load_track
 from tests.race.drivers import car_with, constant
@@ -133,10 +134,10 @@ def test_the_index_changes_no_collision(name):
     levels = [np.flatnonzero(~np.isin(road.walls["piece"], p.hidden)) for p in track.pieces]
     lengths = np.zeros((cells.sum(), LISTS_PER_CELL), int)
     lengths[:, NEAR_LIST] = np.repeat([len(level) for level in levels], cells)
-    everything = road._replace(
-        list_starts=np.cumsum([0, *lengths.ravel()]).astype("u4"),
-        listed=np.concatenate(list(map(np.tile, levels, cells))).astype("u2"),
-    )
+    starts = np.cumsum([0, *lengths.ravel()]).astype("u4")
+    listed = np.concatenate(list(map(np.tile, levels, cells))).astype("u2")
+    lists, packs = pack_lists(road.walls, starts, listed)
+    everything = road._replace(lists=lists, packs=packs)
     contacts = 0
     for start in rng.choice(station_starts(track, constant().car, road), 60):
         start["vx"], start["vy"] = rng.uniform(-49, 49, 2)

@@ -9,9 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from pilotlab.core.jit import step
+from pilotlab.core.quad import Quad, every, load, spread
 from pilotlab.core.single import ONE, TWO, ZERO, clamp, f32, greater, lesser, rotate, unrotate
 from pilotlab.race.sim.cells import NEAR_LIST, first_list
-from pilotlab.race.sim.state import Chassis, Record, Road, Table
+from pilotlab.race.sim.state import NO_PACK, Chassis, Record, Road
 
 SKIN = f32(0.002)  # m; a corner that closes in on a wall touches it at this distance
 _RESTITUTION = f32(0.25)
@@ -37,14 +38,22 @@ class _Touch(NamedTuple):
 
 
 @step
+def find_near_walls(road: Road, cars: Record, lane: int) -> None:
+    number = first_list(road.pieces[cars.piece[lane]], cars.x[lane], cars.y[lane])
+    cars.near_pack[lane] = road.lists[number + np.uint32(NEAR_LIST)]
+
+
+@step
 def meet_walls(road: Road, chassis: Chassis, cars: Record, lane: int) -> bool:
-    """Correct the `next_` pose and velocity for the walls, and tell if any was touched."""
+    """Correct the `next_` pose and velocity for the near walls, and tell if any was touched."""
     old = _Pose(cars.x[lane], cars.y[lane], cars.cos[lane], cars.sin[lane])
-    number = first_list(road.pieces[cars.piece[lane]], old.x, old.y) + np.uint32(NEAR_LIST)
-    near = road.listed[road.list_starts[number] : road.list_starts[number + np.uint32(1)]]
+    new = _Pose(cars.next_x[lane], cars.next_y[lane], cars.next_cos[lane], cars.next_sin[lane])
+    near = cars.near_pack[lane]
+    if _stays_in_front(road, near, chassis, old, new):
+        return False
     for pushes in range(_MAX_PUSHES):
         new = _Pose(cars.next_x[lane], cars.next_y[lane], cars.next_cos[lane], cars.next_sin[lane])
-        touch, overlaps = _first_touch(road.walls, near, chassis, old, new)
+        touch, overlaps = _first_touch(road, near, chassis, old, new)
         if touch.time == _NEVER:
             if overlaps:
                 break
@@ -62,26 +71,53 @@ def meet_walls(road: Road, chassis: Chassis, cars: Record, lane: int) -> bool:
 
 
 @step
+def _stays_in_front(road: Road, near: np.uint32, chassis: Chassis, old: _Pose, new: _Pose) -> bool:
+    """The quick answer for nearly every move: `_passes_clear`'s first test, a pack at a time."""
+    skin = spread(SKIN)
+    while near != NO_PACK:
+        pack = road.packs[near]
+        if not every((skin < _gaps(pack, chassis, old)) & (skin < _gaps(pack, chassis, new))):
+            return False
+        near = pack.next
+    return True
+
+
+@step
+def _gaps(pack: Record, chassis: Chassis, pose: _Pose) -> Quad:
+    """The body's least distance in front of each wall's line, to the bit as `_extent` has it."""
+    normal_x, normal_y = load(pack.normal_x), load(pack.normal_y)
+    x, y = spread(pose.x) - load(pack.ax), spread(pose.y) - load(pack.ay)
+    cos = spread(pose.cos) * normal_y - spread(pose.sin) * normal_x
+    sin = spread(pose.sin) * normal_y + spread(pose.cos) * normal_x
+    depth = spread(chassis.half_length) * abs(sin) + spread(chassis.half_width) * abs(cos)
+    gaps: Quad = y * normal_y + x * normal_x - depth
+    return gaps
+
+
+@step
 def _first_touch(
-    walls: Table, near: Table, chassis: Chassis, old: _Pose, new: _Pose
+    road: Road, near: np.uint32, chassis: Chassis, old: _Pose, new: _Pose
 ) -> tuple[_Touch, bool]:
     first, overlaps = _Touch(_NEVER, ZERO, ZERO, ZERO, ZERO, ZERO), False
-    for entry in range(len(near)):
-        wall = walls[near[entry]]
-        if _passes_clear(wall, chassis, old, new):
-            continue
-        for corner in range(4):
-            forward = chassis.half_length if corner < 2 else -chassis.half_length
-            left = chassis.half_width if corner & 1 else -chassis.half_width
-            first = _corner_touch(wall, forward, left, old, new, first)
-        first = _end_touch(wall, chassis, old, new, first)
-        overlaps |= _overlaps(wall, chassis, new)
+    while near != NO_PACK:
+        pack = road.packs[near]
+        near = pack.next
+        for slot in range(pack.count):
+            wall = road.walls[pack.walls[slot]]
+            if _passes_clear(wall, chassis, old, new):
+                continue
+            for corner in range(4):
+                forward = chassis.half_length if corner < 2 else -chassis.half_length
+                left = chassis.half_width if corner & 1 else -chassis.half_width
+                first = _corner_touch(wall, forward, left, old, new, first)
+            first = _end_touch(wall, chassis, old, new, first)
+            overlaps |= _overlaps(wall, chassis, new)
     return first, overlaps
 
 
 @step
 def _passes_clear(wall: Record, chassis: Chassis, old: _Pose, new: _Pose) -> bool:
-    """The quick answer for nearly every wall: in front of it, or beyond one end, all the way."""
+    """In front of the wall, or beyond one end, all the way."""
     out_0, back_0, ahead_0 = _extent(wall, chassis, old)
     out_1, back_1, ahead_1 = _extent(wall, chassis, new)
     in_front = lesser(out_0, out_1) > SKIN

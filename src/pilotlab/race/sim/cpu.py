@@ -1,9 +1,17 @@
 """The CPU's loop: each step of the tick runs across the cars of a block."""
 
-from pilotlab.core.jit import kernel
+import numpy as np
+from numpy.typing import NDArray
+
+from pilotlab.core.jit import kernel, step
 from pilotlab.core.streams import u64
-from pilotlab.race.sim.state import LANES, Fleet, Model, Record, Road
+from pilotlab.race.sim.rules import ACTIVE
+from pilotlab.race.sim.state import LANES, ROW, Fleet, Model, Record, Road, Table
 from pilotlab.race.sim.tick import place, run_ticks
+
+_TICKS_BETWEEN_SWAPS = 16
+_VECTOR = 8  # lanes; what a whole vector leaves over would be driven one by one
+_KEY_ROWS = 2  # CARS begins with its only wide field, the noise key
 
 
 @kernel
@@ -13,10 +21,49 @@ def reset(road: Road, fleet: Fleet, index: int, start: Record, noise_key: u64) -
         place(road, fleet, index, lane, start, noise_key)
 
 
-@kernel
 def advance_block(model: Model, fleet: Fleet, index: int, first_tick: int, end_tick: int) -> None:
-    # Unsigned lanes need no test for a negative index, which would keep LLVM from vectorising.
-    run_ticks(model, fleet, index, range(u64(0), u64(LANES)), first_tick, end_tick)
+    """Of a retired car, only the fields of `STATE` keep their meaning.
+
+    Lanes change places meanwhile, so no other thread may use the block's weights.
+    """
+    rows = fleet.cars[index : index + 1].view(ROW)[_KEY_ROWS:], fleet.hits[index].view(ROW)
+    _advance_live_cars(model, fleet, index, first_tick, end_tick, rows, np.empty(LANES, np.int64))
+
+
+@kernel
+def _advance_live_cars(
+    model: Model,
+    fleet: Fleet,
+    index: int,
+    first_tick: int,
+    end_tick: int,
+    rows: tuple[Table, Table],
+    came_from: NDArray[np.int64],
+) -> None:
+    """Retired cars move to the last lanes, which are left out, and move back at the end."""
+    cars, live = fleet.cars[index], LANES
+    for tick in range(first_tick, end_tick, _TICKS_BETWEEN_SWAPS):
+        for lane in range(live - 1, -1, -1):
+            if cars.status[lane] != ACTIVE:
+                live -= 1
+                came_from[live] = lane
+                _swap_cars(fleet, index, rows, lane, live)
+        # Unsigned lanes need no test for a negative index, which would keep LLVM from vectorising.
+        lanes = range(u64(0), u64((live + _VECTOR - 1) // _VECTOR * _VECTOR))
+        run_ticks(model, fleet, index, lanes, tick, min(tick + _TICKS_BETWEEN_SWAPS, end_tick))
+    for lane in range(live, LANES):
+        _swap_cars(fleet, index, rows, lane, came_from[lane])
+
+
+@step
+def _swap_cars(fleet: Fleet, index: int, rows: tuple[Table, Table], a: int, b: int) -> None:
+    keys = fleet.cars[index].noise_key
+    keys[a], keys[b] = keys[b], keys[a]
+    weights = fleet.weights[index // (len(fleet.cars) // len(fleet.weights))]
+    for table in (rows[0], rows[1], weights, fleet.units[index], fleet.commands[index]):
+        for row in range(len(table)):
+            values = table[row].value
+            values[a], values[b] = values[b], values[a]
 
 
 @kernel

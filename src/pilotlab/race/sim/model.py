@@ -82,8 +82,8 @@ def new_fleet(brain: Brain, blocks: int, weights: Table) -> Fleet:
 
 def _road(track: Track, reach: Reach) -> Road:
     walls, pieces, stations = _walls(track), _pieces(track), _stations(track)
-    list_starts, listed = index_walls(track, walls, pieces, reach)
-    return Road(walls, pieces, stations, list_starts, listed, stations["distance"][-1])
+    lists, packs = index_walls(track, walls, pieces, reach)
+    return Road(walls, pieces, stations, lists, packs, stations["distance"][-1])
 
 
 def _walls(track: Track) -> Table:

@@ -1,8 +1,7 @@
 """Reading the sensors into the network's inputs."""
 
-import numpy as np
-
 from pilotlab.core.jit import step
+from pilotlab.core.quad import Quad, choose, least, load, smaller, spread
 from pilotlab.core.single import ZERO, f32, lesser, rotate, unrotate
 from pilotlab.core.streams import normal, u64
 from pilotlab.race.sim.cells import direction_bin, first_list
@@ -16,7 +15,7 @@ from pilotlab.race.sim.layout import (
     YAW_RATE,
 )
 from pilotlab.race.sim.rules import ACTIVE
-from pilotlab.race.sim.state import Block, Model, Record, Road
+from pilotlab.race.sim.state import NO_PACK, Block, Model, Record, Road, Table
 
 
 @step
@@ -30,12 +29,13 @@ def sense(model: Model, block: Block, lanes: range) -> None:
         cars.sensor_x[lane], cars.sensor_y[lane] = x, y
         cars.sensor_cos[lane], cars.sensor_sin[lane] = cos, sin
         cars.sensor_lists[lane] = first_list(model.road.pieces[cars.piece[lane]], x, y)
+    _aim_rays(model.road, model.brain.sensors, block, lanes)
     for index in range(len(model.brain.sensors)):
         sensor, inputs = model.brain.sensors[index], block.units[index].value
         kind, offset, divisor = sensor.kind, sensor.offset, sensor.divisor
         if kind == RAY:
             hit = block.hits[index]
-            _cast_rays(model.road, sensor, cars, hit, lanes)
+            _cast_rays(model.road, sensor.range, cars, hit, lanes)
             for lane in lanes:
                 inputs[lane] = (hit.distance[lane] - offset) / divisor
         else:
@@ -59,34 +59,55 @@ def _reading(kind: int, cars: Record, lane: int) -> f32:
 
 
 @step
-def _cast_rays(road: Road, sensor: Record, cars: Record, hit: Record, lanes: range) -> None:
-    """One sensor's ray for each car. Only the middle loop cannot be vectorised."""
-    cos, sin, limit = sensor.cos, sensor.sin, sensor.range
-    for lane in lanes:
-        dx, dy = rotate(cos, sin, cars.sensor_cos[lane], cars.sensor_sin[lane])
-        cars.ray_dx[lane], cars.ray_dy[lane] = dx, dy
-        cars.ray_list[lane] = cars.sensor_lists[lane] + direction_bin(dx, dy)
-    for lane in lanes:
-        if cars.status[lane] == ACTIVE:
-            hit.distance[lane] = _nearest_wall(road, cars, lane, limit)
-    for lane in lanes:
-        hit.x[lane] = cars.sensor_x[lane] + hit.distance[lane] * cars.ray_dx[lane]
-        hit.y[lane] = cars.sensor_y[lane] + hit.distance[lane] * cars.ray_dy[lane]
+def _aim_rays(road: Road, sensors: Table, block: Block, lanes: range) -> None:
+    """Look up every ray's walls in short loops, so that the waits for memory overlap."""
+    cars = block.cars
+    for index in range(len(sensors)):
+        if sensors[index].kind == RAY:
+            cos, sin, hit = sensors[index].cos, sensors[index].sin, block.hits[index]
+            for lane in lanes:
+                dx, dy = rotate(cos, sin, cars.sensor_cos[lane], cars.sensor_sin[lane])
+                hit.dx[lane], hit.dy[lane] = dx, dy
+                hit.pack[lane] = cars.sensor_lists[lane] + direction_bin(dx, dy)  # its list, so far
+            for lane in lanes:
+                hit.pack[lane] = road.lists[hit.pack[lane]]
+    for index in range(len(sensors)):
+        if sensors[index].kind == RAY:
+            hit = block.hits[index]
+            for lane in lanes:
+                hit.second_pack[lane] = road.packs[hit.pack[lane]].next
 
 
 @step
-def _nearest_wall(road: Road, cars: Record, lane: int, limit: f32) -> f32:
-    x, y, dx, dy = cars.sensor_x[lane], cars.sensor_y[lane], cars.ray_dx[lane], cars.ray_dy[lane]
-    number = cars.ray_list[lane]
-    entry, end = road.list_starts[number], road.list_starts[number + np.uint32(1)]
-    nearest = limit
-    while entry < end:
-        wall = road.walls[road.listed[entry]]
-        entry = np.uint32(entry + np.uint32(1))
-        ax, ay, bx, by = wall.ax - x, wall.ay - y, wall.bx - x, wall.by - y
-        # Two walls compute the same side for the corner they share, so no ray slips between.
-        a_left, b_left = dx * ay - dy * ax, dx * by - dy * bx
-        distance = (ax * by - ay * bx) / (b_left - a_left)
-        crosses = (a_left <= ZERO) & (b_left >= ZERO) & (distance > ZERO)  # no branch to mispredict
-        nearest = lesser(distance if crosses else limit, nearest)
-    return nearest
+def _cast_rays(road: Road, limit: f32, cars: Record, hit: Record, lanes: range) -> None:
+    """One sensor's ray for each car."""
+    for lane in lanes:
+        if cars.status[lane] == ACTIVE:
+            hit.distance[lane] = _nearest_wall(road, cars, hit, lane, limit)
+    for lane in lanes:
+        distance = hit.distance[lane] = lesser(hit.distance[lane], limit)
+        hit.x[lane] = cars.sensor_x[lane] + distance * hit.dx[lane]
+        hit.y[lane] = cars.sensor_y[lane] + distance * hit.dy[lane]
+
+
+@step
+def _nearest_wall(road: Road, cars: Record, hit: Record, lane: int, limit: f32) -> f32:
+    """At least `limit` if no wall is nearer than that."""
+    x, y = spread(cars.sensor_x[lane]), spread(cars.sensor_y[lane])
+    dx, dy = spread(hit.dx[lane]), spread(hit.dy[lane])
+    pack, following = road.packs[hit.pack[lane]], hit.second_pack[lane]
+    nearest = _distances(pack, x, y, dx, dy, spread(limit))
+    while following != NO_PACK:
+        pack = road.packs[following]
+        following = pack.next
+        nearest = smaller(nearest, _distances(pack, x, y, dx, dy, nearest))
+    return least(nearest)
+
+
+@step
+def _distances(pack: Record, x: Quad, y: Quad, dx: Quad, dy: Quad, missed: Quad) -> Quad:
+    ax, ay, bx, by = load(pack.ax) - x, load(pack.ay) - y, load(pack.bx) - x, load(pack.by) - y
+    # Two walls compute the same side for the corner they share, so no ray slips between.
+    a_left, b_left = dx * ay - dy * ax, dx * by - dy * bx
+    distance, zero = (ax * by - ay * bx) / (b_left - a_left), spread(ZERO)
+    return choose((a_left <= zero) & (zero <= b_left) & (zero < distance), distance, missed)

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from pilotlab.core.quad import WIDTH
 from pilotlab.core.single import f32
 from pilotlab.race.sim.rules import CONTROLS, TICK_HZ
 
@@ -65,7 +66,7 @@ STATE = np.dtype(
 
 _WORKING = np.dtype(
     [
-        ("noise_key", "u8"),
+        ("noise_key", "u8"),  # `cpu` counts on this being first, and on 32 bits for the others
         # The latest decision: its pre-physics tick (-1 for none), and the sensor's pose then.
         ("decision_tick", "i4"),
         ("sensor_x", "f4"),
@@ -73,9 +74,7 @@ _WORKING = np.dtype(
         ("sensor_cos", "f4"),
         ("sensor_sin", "f4"),
         ("sensor_lists", "u4"),  # the first wall list of the sensor's cell
-        ("ray_list", "u4"),  # of the ray being cast
-        ("ray_dx", "f4"),
-        ("ray_dy", "f4"),
+        ("near_pack", "u4"),  # the first of the walls within the body's reach
         # Where the tyres would take the car in this tick, if there were no walls.
         ("next_x", "f4"),
         ("next_y", "f4"),
@@ -98,7 +97,14 @@ def _by_lane(fields: list[Any]) -> np.dtype[np.void]:
 
 CARS = _by_lane(_WORKING.descr + STATE.descr)
 ROW = _by_lane([("value", "f4")])
-RAY_HIT = _by_lane([("distance", "f4"), ("x", "f4"), ("y", "f4")])  # free of sensor noise
+RAY_HIT = _by_lane(
+    [
+        *((name, "f4") for name in ("distance", "x", "y")),  # free of sensor noise
+        # While the ray is cast: its direction, and the first two packs of the walls in its way.
+        *((name, "f4") for name in ("dx", "dy")),
+        *((name, "u4") for name in ("pack", "second_pack")),
+    ]
+)
 
 
 class Block(NamedTuple):
@@ -129,6 +135,18 @@ WALL = np.dtype(
     ],
     align=True,
 )
+# A link in a list of walls, with copies of their fields. The first wall also fills spare slots.
+PACKED_FIELDS = ("ax", "ay", "bx", "by", "normal_x", "normal_y")
+PACK = np.dtype(
+    [
+        ("next", "u4"),
+        ("count", "u4"),
+        ("walls", "u2", (WIDTH,)),  # their rows
+        *((name, "f4", (WIDTH,)) for name in PACKED_FIELDS),
+    ],
+    align=True,
+)
+NO_PACK = np.uint32(0)  # ends a list; as a pack, it has only walls of no length
 PIECE = np.dtype(
     [
         ("grip", "f4"),
@@ -163,8 +181,8 @@ class Road(NamedTuple):
     walls: Table  # WALL
     pieces: Table  # PIECE; the first is repeated at the end, with the counts as its first rows
     stations: Table  # STATION; the first is repeated at the end, at the lap's length
-    list_starts: NDArray[np.uint32]  # where each list of the wall index begins in `listed`
-    listed: NDArray[np.uint16]  # rows of `walls`
+    lists: NDArray[np.uint32]  # the first pack of each list of the wall index
+    packs: Table  # PACK
     length: f32
 
 

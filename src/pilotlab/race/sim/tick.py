@@ -3,7 +3,7 @@
 from pilotlab.core.jit import step
 from pilotlab.core.single import ZERO
 from pilotlab.core.streams import u64
-from pilotlab.race.sim.contact import meet_walls
+from pilotlab.race.sim.contact import find_near_walls, meet_walls
 from pilotlab.race.sim.controls import apply_commands, clear_commands
 from pilotlab.race.sim.dynamics import roll
 from pilotlab.race.sim.network import infer
@@ -40,6 +40,8 @@ def obey(model: Model, block: Block, lanes: range, slot: int) -> None:
     apply_commands(model.brain, block, lanes, slot)
     for lane in lanes:
         roll(model.chassis, cars, lane)
+    for lane in lanes:  # apart, so that the processor waits for many look-ups at once
+        find_near_walls(model.road, cars, lane)
     for lane in lanes:
         if cars.status[lane] == ACTIVE:
             _move(model, cars, lane)

@@ -15,6 +15,7 @@ from pilotlab.core.errors import InputError
 from pilotlab.core.jit import kernel, step
 from pilotlab.race.sim.cells import BINS, LISTS_PER_CELL, bin_edge
 from pilotlab.race.sim.state import Record, Table
+from pilotlab.race.sim.wall_packs import pack_lists
 from pilotlab.race.track.model import Track
 
 _CELLS_ACROSS_ROAD = 4
@@ -72,8 +73,8 @@ class _Edge(NamedTuple):
 
 def index_walls(
     track: Track, walls: Table, pieces: Table, reach: Reach
-) -> tuple[NDArray[np.uint32], NDArray[np.uint16]]:
-    """Lay a grid over each row of `pieces`, and return the lists' starts and their content."""
+) -> tuple[NDArray[np.uint32], Table]:
+    """Lay a grid over each row of `pieces`, and return each list's first pack and the packs."""
     count = len(track.pieces)
     _lay_grids(track, pieces, reach.sensor)
     hidden = np.zeros((count, count), np.bool_)
@@ -83,9 +84,10 @@ def index_walls(
     starts = np.zeros(int(pieces["first_cell"][-1]) * LISTS_PER_CELL + 1, np.uint32)
     listed = np.empty(_MAX_LISTED, np.uint16)  # untouched pages cost nothing
     total = _fill_lists(source, starts, listed, np.empty(len(walls), np.int64))
-    if total >= len(listed):
+    packed = pack_lists(walls, starts, listed) if total < len(listed) else None
+    if packed is None:
         raise InputError("has too many walls in sight at once; simplify its polygons", track.name)
-    return starts, listed[:total].copy()
+    return packed
 
 
 def _lay_grids(track: Track, pieces: Table, margin: float) -> None:
