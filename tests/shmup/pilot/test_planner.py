@@ -101,7 +101,7 @@ def test_navigation_marks_a_dead_end_and_the_ship_leaves_its_mouth():
     scene.draw(*FORK)
     planner.decide(scene.observe())
     chart = planner.minds[0].trial.chart
-    dead = chart.cells["loss"][21 - chart.top : 27 - chart.top, :20] >= DEAD_END
+    dead = chart.cells["loss"][21:27, :20] >= DEAD_END
     assert dead[:, :10].all()
     assert not dead[:, 10:].any()
     assert planner.decision.path_x[planner.decision.frames - 1] > 160 * ONE

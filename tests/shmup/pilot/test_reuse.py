@@ -9,7 +9,7 @@ from pilotlab.shmup.pilot.config import REUSE_PARTS, PlannerConfig
 from pilotlab.shmup.pilot.decision import Mission
 from pilotlab.shmup.pilot.planner import Planner
 from pilotlab.shmup.pilot.prediction.increments import ENTRIES
-from pilotlab.shmup.rules.observation import DOWN, Gun, Kind, Motion
+from pilotlab.shmup.rules.observation import DOWN, MAX_INPUT_DELAY, Gun, Kind, Motion
 from tests.naive.shmup_paths import BEND, CURVE, DELAY, END, JUMP, ONE, ORIGIN, RANDOM, wrap
 from tests.shmup.pilot.scenes import Scene, game_of, only, outcome, reference, track_of
 
@@ -100,6 +100,27 @@ def test_every_mode_agrees_on_random_scenes(seed):
             disturb(scene, dice)
 
 
+def fields_of(structs):
+    for name in structs.dtype.names:
+        yield from fields_of(structs[name]) if structs[name].dtype.names else [structs[name]]
+
+
+def test_every_mode_agrees_on_extreme_values():
+    """With NUMBA_BOUNDSCHECK=1, this also shows that they lead no kernel out of its arrays."""
+    extremes = [0, 1, -1, 32, 64, 128, ONE, -ONE, 2**30, -(2**30), 2**31 - 1, -(2**31)]
+    plain, planner = reference(budget=600), Planner(PlannerConfig(budget=600))
+    for seed in range(100):
+        dice = random.Random(seed)
+        scene = random_scene(dice)
+        scene.draw(*("".join(dice.choices("    #%", k=20)) for _ in range(12)))
+        scene.bodies["kind"] = dice.choices(list(Kind), k=scene.count)
+        for _ in range(4):
+            field = dice.choice(list(fields_of(dice.choice([scene.statuses, scene.bodies]))))
+            field[:: dice.randint(1, 3)] = dice.choice(extremes)
+            observation = scene.observe()
+            assert outcome(planner, observation) == outcome(plain, observation), f"seed {seed}"
+
+
 @pytest.mark.parametrize("level", ["gauntlet", "citadel"])
 def test_closed_loop_runs_end_in_the_same_state(level):
     hashes = set()
@@ -138,6 +159,16 @@ def test_a_chain_longer_than_the_horizon_needs_only_its_links():
     scene = Scene()
     scene.add_chain(scene.add_scripted(60, 190, ARC, rides=True), HORIZON + 12)
     assert outcome(Planner(), scene.observe()) == outcome(reference(), scene.observe())
+
+
+def test_a_chain_longer_than_the_longest_forecast_is_foreseen_from_its_links():
+    scene = Scene()
+    scene.status.setup.input_delay = MAX_INPUT_DELAY
+    scene.add_chain(scene.add_scripted(60, 500, ARC), 140)
+    scene.add(250, 20, motion=Motion.HOMING)
+    tracks = outcome(reference(horizon=80), scene.observe())[0]
+    assert tracks[140] == [(link.x, link.y) for link in scene.bodies[140:12:-1]]
+    assert tracks == outcome(Planner(PlannerConfig(horizon=80)), scene.observe())[0]
 
 
 @pytest.mark.parametrize(

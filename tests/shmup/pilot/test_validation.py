@@ -75,7 +75,7 @@ def test_a_random_maneuver_goes_as_validation_said(level):
                 contact = frame
                 break
             ship = game.status.ship
-            assert (ship.x, ship.y) == (trial.path_x[frame - 1], trial.path_y[frame - 1])
+            assert (ship.x, ship.y) == (trial.path.x[frame - 1], trial.path.y[frame - 1])
         assert verdict.contact_frame == contact, f"from frame {observation.status[0].frame}"
         contacts += contact > 0
         if not contact:

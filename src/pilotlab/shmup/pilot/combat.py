@@ -3,11 +3,12 @@
 from typing import Annotated
 
 from pilotlab.core.jit import routine, step
+from pilotlab.core.struct_memory import copy_into
 from pilotlab.core.structs import Table
 from pilotlab.shmup.pilot.decision import Verdict
 from pilotlab.shmup.pilot.missiles import Flight, least_missile_gap, missile_gap, remove
 from pilotlab.shmup.pilot.prediction.clearance import NOBODY, Query, Scene
-from pilotlab.shmup.pilot.prediction.field import GROUPS, least_gap, member_gap
+from pilotlab.shmup.pilot.prediction.field import GROUPS, hide, least_gap, member_gap, show
 from pilotlab.shmup.pilot.prediction.lanes import Probe
 from pilotlab.shmup.rules.bodies import is_part
 from pilotlab.shmup.rules.observation import MAX_BODIES, Body, Kind, Row, Setup
@@ -23,26 +24,38 @@ class Bolt:
 
 
 class Combat:
+    observed_count: int
     count: int
+    observed: Annotated[Table[Bolt], _MAX_BOLTS]
     bolts: Annotated[Table[Bolt], _MAX_BOLTS]  # oldest first
-    health: Annotated[Table[int], MAX_BODIES]
 
 
 @step
-def begin_combat(combat: Combat, bodies: Table[Body]) -> None:
-    combat.count = 0
+def find_bolts(combat: Combat, bodies: Table[Body]) -> None:
+    combat.observed_count = 0
     for index in range(len(bodies)):
         body = bodies[index]
-        combat.health[index] = body.health
-        if body.kind == Kind.BOLT:
-            add_bolt(combat, body.x, body.y, body.health)
+        if body.kind == Kind.BOLT and combat.observed_count < _MAX_BOLTS:
+            bolt = combat.observed[combat.observed_count]
+            bolt.x, bolt.y, bolt.power = body.x, body.y, body.health
+            combat.observed_count += 1
 
 
 @step
-def end_combat(scene: Scene, body_count: int) -> None:
-    for index in range(body_count if scene.casualties else 0):
-        scene.destroyed[index] = False
-    scene.casualties = 0
+def begin_combat(combat: Combat) -> None:
+    combat.count = combat.observed_count
+    for number in range(combat.count):
+        copy_into(combat.bolts[number], combat.observed[number])
+
+
+@step
+def end_combat(scene: Scene, bodies: Table[Body]) -> None:
+    """Undo all harm."""
+    for number in range(scene.casualty_count):
+        index = scene.casualties[number]
+        scene.destroyed[index] = scene.wounds[index] = 0
+        show(scene.field, index, bodies[index])
+    scene.casualty_count = 0
 
 
 @step
@@ -72,19 +85,16 @@ def stops_in_terrain(
 
 
 @step
-def body_in_the_way(
-    scene: Scene, combat: Combat, setup: Setup, bolt: Bolt, frame: int, query: Query
-) -> int:
+def body_in_the_way(scene: Scene, setup: Setup, bolt: Bolt, frame: int, query: Query) -> int:
     """The index of the oldest independent body that a bolt hits."""
     field, oldest = scene.field, MAX_BODIES
     for group in range(GROUPS):
-        probe = _bolt_box(setup, bolt, query.correction * group)
-        if least_gap(field, frame, group, probe) >= 0:
+        probe, targets = _bolt_box(setup, bolt, query.correction * group), field.targets[group]
+        if least_gap(field, frame, group, targets, probe) >= 0:
             continue
-        for member in range(field.counts[group]):
+        for member in range(targets):
             index = field.members[group][member]
-            hit = member_gap(field, frame, group, member, probe) < 0
-            if hit and combat.health[index] != 0 and not scene.destroyed[index]:
+            if member_gap(field, frame, group, member, probe) < 0 and not scene.destroyed[index]:
                 oldest = min(oldest, index)
     return oldest if oldest < MAX_BODIES else NOBODY
 
@@ -94,7 +104,9 @@ def homer_in_the_way(flight: Flight, setup: Setup, bolt: Bolt, older_than: int) 
     """The oldest one hit, if its id is below `older_than`. Those yet to be fired come last."""
     oldest, oldest_id = NOBODY, older_than
     probe = _bolt_box(setup, bolt, 0)
-    for number in range(flight.count if least_missile_gap(flight, probe) < 0 else 0):
+    if not flight.has_targets or least_missile_gap(flight, probe) >= 0:
+        return NOBODY
+    for number in range(flight.count):
         homer = flight.missiles[number]
         rank = homer.id if homer.id else 2**31
         if homer.health != 0 and rank < oldest_id and missile_gap(flight, number, probe) < 0:
@@ -113,19 +125,33 @@ def harm_homer(flight: Flight, number: int, power: int, verdict: Verdict) -> Non
 
 
 @routine
-def harm_body(
-    scene: Scene, combat: Combat, bodies: Table[Body], index: int, power: int, verdict: Verdict
-) -> None:
-    if combat.health[index] > power:
-        combat.health[index] -= power
-    elif combat.health[index] > 0:
-        verdict.destroyed += 1
-        scene.destroyed[index] = True
-        scene.casualties += 1
-        for later in range(index + 1, len(bodies) if scene.forecast.tracks[index].has_parts else 0):
-            parent = scene.forecast.tracks[later].parent
-            if parent >= 0 and is_part(bodies[later]) and scene.destroyed[parent]:
-                scene.destroyed[later] = True
+def harm_body(scene: Scene, bodies: Table[Body], index: int, power: int, verdict: Verdict) -> None:
+    if bodies[index].health < 0 or power <= 0:
+        return
+    _note_casualty(scene, index)
+    if bodies[index].health - scene.wounds[index] > power:
+        scene.wounds[index] += power
+        return
+    verdict.destroyed += 1
+    _destroy(scene, index)
+    for later in range(index + 1, len(bodies) if scene.forecast.tracks[index].has_parts else 0):
+        parent = scene.forecast.tracks[later].parent
+        if parent >= 0 and is_part(bodies[later]) and scene.destroyed[parent]:
+            _note_casualty(scene, later)
+            _destroy(scene, later)
+
+
+@step
+def _note_casualty(scene: Scene, index: int) -> None:
+    if scene.wounds[index] == 0 and not scene.destroyed[index]:
+        scene.casualties[scene.casualty_count] = index
+        scene.casualty_count += 1
+
+
+@step
+def _destroy(scene: Scene, index: int) -> None:
+    scene.destroyed[index] = True
+    hide(scene.field, index)
 
 
 @step

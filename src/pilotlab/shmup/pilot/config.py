@@ -7,7 +7,7 @@ import msgspec
 from pilotlab.core.errors import InputError, suggest
 
 # Raise it when any bundled pilot would decide differently, or its snapshot changes shape.
-PILOT_VERSION = 1
+PILOT_VERSION = 2
 
 ReusePart = Literal["formations", "bounds", "tapes", "increments", "clearance"]
 REUSE_PARTS: tuple[ReusePart, ...] = get_args(ReusePart)

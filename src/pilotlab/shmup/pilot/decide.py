@@ -7,14 +7,13 @@ from pilotlab.core.jit import kernel, step
 from pilotlab.core.struct_memory import clear, copy_into
 from pilotlab.core.structs import Table
 from pilotlab.shmup.pilot.decision import FRAMES, Decision, Maneuver, Stage, Verdict
-from pilotlab.shmup.pilot.missions import NO_TARGET, choose_goal, purchase
+from pilotlab.shmup.pilot.missions import NO_TARGET, Goal, choose_goal, purchase
 from pilotlab.shmup.pilot.navigation import update_chart
 from pilotlab.shmup.pilot.prediction.forecast import Forecast, foresee
 from pilotlab.shmup.pilot.search import Search, improve, is_safe
 from pilotlab.shmup.pilot.validation import NO_LIMIT, STEER, Trial, set_scene, validate
 from pilotlab.shmup.rules.observation import BUY, Body, Observation, Row, Status
 
-_COMBAT_SHARE = 3  # of the budget, one part in so many
 _URGENT_FRAMES = 20
 
 
@@ -46,6 +45,7 @@ class Mind:
     decision: Decision
     memory: Memory
     stale: int  # the plan is due for a wider search than a repair
+    fighting: int  # the plan was last validated with combat
     fallback: Maneuver
     search: Search
     trial: Trial
@@ -92,20 +92,22 @@ def _check_retained(mind: Mind, observation: Observation) -> None:
     decision.target = 0 if goal.target == NO_TARGET else observation.bodies[goal.target].id
     retained = _recall(mind, observation.status[0])
     memory.fighting &= retained
-    _judge(mind, observation)
+    mind.search.tried = 0
+    fighting = memory.fighting != 0 or _needs_combat(goal)
+    _judge(mind, observation, fighting and _is_armed(observation))
     patience = mind.trial.scene.forecast.settings.patience
     mind.stale = not retained or memory.age >= patience or memory.target != decision.target
     keep = is_safe(decision.maneuver.verdict) and not mind.stale
-    decision.stage, mind.search.tried = Stage.RETAINED if keep else Stage.SEARCH, 1
+    decision.stage = Stage.RETAINED if keep else Stage.SEARCH
 
 
 @step
 def _search_if_needed(mind: Mind, observation: Observation) -> None:
     decision = mind.decision
     if decision.stage != Stage.RETAINED:
-        decision.stage = _replan(mind, observation)
-        mind.memory.fighting = decision.stage == Stage.COMBAT
-        _judge(mind, observation)
+        _replan(mind, observation)
+        mind.memory.fighting = mind.fighting
+        decision.stage = Stage.COMBAT if mind.fighting else Stage.SEARCH
         if not decision.maneuver.verdict.verified:
             decision.stage = Stage.EVASION
         mind.memory.age *= not mind.stale
@@ -126,31 +128,36 @@ def _recall(mind: Mind, status: Status) -> bool:
 
 
 @step
-def _judge(mind: Mind, observation: Observation) -> None:
-    """With combat where the mission or the plan depends on it."""
-    goal = mind.trial.goal
-    fighting = mind.memory.fighting or goal.breaching or goal.shooting
-    plan = mind.decision.maneuver
-    validate(mind.trial, observation, plan, fighting != 0 and _is_armed(observation), NO_LIMIT)
+def _judge(mind: Mind, observation: Observation, fighting: bool) -> None:
+    validate(mind.trial, observation, mind.decision.maneuver, fighting, NO_LIMIT)
+    mind.fighting = fighting
+    mind.search.tried += 1
 
 
 @step
-def _replan(mind: Mind, observation: Observation) -> int:
-    """A plan that is safe with every enemy alive is better than one that counts on its aim."""
+def _replan(mind: Mind, observation: Observation) -> None:
+    """A plan that is safe with every enemy alive is better, if a short search finds one."""
     trial, plan, search = mind.trial, mind.decision.maneuver, mind.search
-    armed, wide = _is_armed(observation), mind.stale != 0
-    fighting = armed and trial.goal.breaching != 0
-    budget = _budget(trial.scene.forecast, plan.verdict)
-    held_back = budget // _COMBAT_SHARE if armed and not fighting else 0
-    was_safe = is_safe(plan.verdict)
-    copy_into(mind.fallback, plan)
-    improve(search, trial, observation, plan, fighting, wide, budget - held_back)
-    if is_safe(plan.verdict) or held_back == 0:
-        return Stage.SEARCH.value
-    if was_safe:
-        copy_into(plan, mind.fallback)
-    improve(search, trial, observation, plan, armed, False, held_back)
-    return Stage.COMBAT.value
+    forecast, armed, wide = trial.scene.forecast, _is_armed(observation), mind.stale != 0
+    search.stop = forecast.work.simulated_frames + _budget(forecast, plan.verdict)
+    if not mind.fighting or (wide and not _needs_combat(trial.goal)):
+        was_safe = is_safe(plan.verdict)
+        copy_into(mind.fallback, plan)
+        if mind.fighting:
+            _judge(mind, observation, False)
+        improve(search, trial, observation, plan, False, wide, not armed)
+        if is_safe(plan.verdict) or not armed:
+            return
+        if was_safe:
+            copy_into(plan, mind.fallback)
+        _judge(mind, observation, True)
+        wide = False
+    improve(search, trial, observation, plan, True, wide, True)
+
+
+@step
+def _needs_combat(goal: Goal) -> bool:
+    return goal.breaching != 0 or goal.shooting != 0
 
 
 @step
@@ -174,7 +181,7 @@ def _remember(mind: Mind, observation: Observation) -> None:
     decision.command = inputs[forecast.delay] | purchase(trial.goal, observation, forecast.delay)
     decision.maneuvers = mind.search.tried
     for frame in range(span):
-        decision.path_x[frame], decision.path_y[frame] = trial.path_x[frame], trial.path_y[frame]
+        decision.path_x[frame], decision.path_y[frame] = trial.path.x[frame], trial.path.y[frame]
     for frame in range(span, FRAMES):
         inputs[frame] = decision.path_x[frame] = decision.path_y[frame] = 0
     for frame in range(FRAMES):

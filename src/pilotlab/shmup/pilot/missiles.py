@@ -13,17 +13,16 @@ from pilotlab.shmup.pilot.prediction.lanes import FAR, NO_GAP, Probe, gap_to, pa
 from pilotlab.shmup.rules.bodies import (
     HOMING_PERIOD,
     fragment_count,
+    frames_to_fire,
     launch,
     on_screen,
     release_fragment,
     steer_homer,
-    tick_gun,
 )
 from pilotlab.shmup.rules.collision import hull_gap
 from pilotlab.shmup.rules.fixed import wrap
-from pilotlab.shmup.rules.observation import MAX_BODIES, Body, Gun, Motion, Setup, Ship
+from pilotlab.shmup.rules.observation import MAX_BODIES, Body, Gun, Motion, Setup, Ship, Weapon
 
-_MAX_FIRINGS = FRAMES * MAX_BODIES
 _ROOM = MAX_BODIES + 16  # a little over, so that the columns do not share cache sets
 
 
@@ -32,10 +31,8 @@ class Arsenal:
 
     observed_count: int
     observed: Annotated[Table[int], MAX_BODIES]  # indexes of bodies
-    gunners: Annotated[Table[int], MAX_BODIES]
-    counters: Annotated[Table[int], MAX_BODIES]
-    firings_end: Annotated[Table[int], FRAMES]
-    firings: Annotated[Table[int], _MAX_FIRINGS]  # indexes of bodies, frame after frame
+    firing_counts: Annotated[Table[int], FRAMES]
+    firings: Annotated[Table[Annotated[Table[int], _ROOM]], FRAMES]  # indexes of bodies
 
 
 class Flight:
@@ -43,6 +40,7 @@ class Flight:
 
     count: int
     next_due: int
+    has_targets: int  # a bolt might hit one
     plain: int  # as for a Field
     left: Annotated[Table[int], _ROOM]  # FAR for one that is gone
     top: Annotated[Table[int], _ROOM]
@@ -50,7 +48,7 @@ class Flight:
     height: Annotated[Table[int], _ROOM]
     vx: Annotated[Table[int], _ROOM]
     vy: Annotated[Table[int], _ROOM]
-    rides: Annotated[Table[int], _ROOM]
+    rides: Annotated[Table[int], _ROOM]  # all bits, or none
     due: Annotated[Table[int], _ROOM]
     as_of: Annotated[Table[int], _ROOM]  # the frame for which the missile's age and life hold
     missiles: Annotated[Table[Body], _ROOM]  # one yet to be fired has its source's id as its link
@@ -59,29 +57,32 @@ class Flight:
 @routine
 def survey(arsenal: Arsenal, forecast: Forecast, bodies: Table[Body]) -> None:
     """When a gun fires does not depend on the ship; only where it aims does."""
-    arsenal.observed_count = gunners = firings = 0
+    arsenal.observed_count = 0
+    for frame in range(forecast.span + 1):
+        arsenal.firing_counts[frame] = 0
     for index in range(len(bodies)):
         if is_missile(bodies[index]):
             arsenal.observed[arsenal.observed_count] = index
             arsenal.observed_count += 1
         elif bodies[index].weapon.gun != Gun.NONE and forecast.tracks[index].selected:
-            arsenal.gunners[gunners] = index
-            arsenal.counters[gunners] = bodies[index].weapon.counter
-            gunners += 1
-    for frame in range(1, forecast.span + 1):
-        for gunner in range(gunners):
-            index = arsenal.gunners[gunner]
-            counter, fires = tick_gun(bodies[index].weapon, arsenal.counters[gunner])
-            arsenal.counters[gunner] = counter
-            if fires and frame < forecast.tracks[index].length:
-                arsenal.firings[firings] = index
-                firings += 1
-        arsenal.firings_end[frame] = firings
+            _list_firings(arsenal, index, bodies[index].weapon, forecast.tracks[index].length)
+
+
+@step
+def _list_firings(arsenal: Arsenal, index: int, weapon: Weapon, end: int) -> None:
+    counter = weapon.counter
+    frame = wait = frames_to_fire(weapon, counter)
+    while wait > 0 and frame < end:
+        arsenal.firings[frame][arsenal.firing_counts[frame]] = index
+        arsenal.firing_counts[frame] += 1
+        counter += wait * weapon.rate - weapon.cycle
+        wait = frames_to_fire(weapon, counter)
+        frame += wait
 
 
 @step
 def take_off(flight: Flight, arsenal: Arsenal, setup: Setup, bodies: Table[Body]) -> None:
-    flight.count, flight.next_due = 0, FRAMES
+    flight.count, flight.next_due, flight.has_targets = 0, FRAMES, False
     flight.plain = not (setup.swept or setup.is_round)
     for number in range(arsenal.observed_count):
         copy_into(flight.missiles[number], bodies[arsenal.observed[number]])
@@ -94,7 +95,7 @@ def fly_missiles(flight: Flight, ship: Ship, frame: int, scroll: int) -> None:
         _attend(flight, ship, frame)
     for number in range(padded(flight.count)):
         flight.left[number] += flight.vx[number]
-        flight.top[number] += flight.vy[number] + (scroll if flight.rides[number] else 0)
+        flight.top[number] += wrap(flight.vy[number] + (wrap(scroll) & flight.rides[number]))
 
 
 @step
@@ -160,12 +161,13 @@ def _admit(flight: Flight, frame: int, before_move: bool) -> None:
     flight.count += 1
     missile = flight.missiles[number]
     flight.plain &= missile.damage > 0 and not missile.is_round
+    flight.has_targets |= missile.health != 0
     flight.left[number] = missile.x + missile.left - missile.vx * before_move
     flight.top[number] = missile.y + missile.top - missile.vy * before_move
     flight.width[number] = missile.right - missile.left
     flight.height[number] = missile.bottom - missile.top
     flight.vx[number], flight.vy[number] = missile.vx, missile.vy
-    flight.rides[number], flight.as_of[number] = missile.rides, frame
+    flight.rides[number], flight.as_of[number] = -(missile.rides != 0), frame
     wait = 1 if missile.motion == Motion.HOMING else missile.life if missile.life > 0 else FRAMES
     flight.due[number] = frame + min(wait, FRAMES)
     flight.next_due = min(flight.next_due, flight.due[number])

@@ -4,23 +4,26 @@ from typing import Annotated
 
 from pilotlab.core.jit import routine, step
 from pilotlab.core.structs import Table
+from pilotlab.shmup.pilot.aim import line_of_fire
 from pilotlab.shmup.pilot.decision import FRAMES, Mission
 from pilotlab.shmup.pilot.navigation import DEAD_END, Chart, loss_at
 from pilotlab.shmup.pilot.prediction.forecast import Forecast
 from pilotlab.shmup.rules.bodies import is_pickup
 from pilotlab.shmup.rules.collision import box_gap
 from pilotlab.shmup.rules.fixed import ONE, clamp
-from pilotlab.shmup.rules.observation import BUY, Body, Gun, Kind, Observation, Status, Ware
+from pilotlab.shmup.rules.observation import BUY, Body, Gun, Kind, Observation, Setup, Status, Ware
 from pilotlab.shmup.rules.terrain import columns_under, is_blocked, rows_under
 
 NO_TARGET = -1
 
-_STAND_OFF = 40 * ONE  # below a wall shooter
+_STAND_OFF = 28 * ONE  # between the hull and what it shoots at
+_POINT_BLANK = 8 * ONE  # the same, for a core that is covered from further off
 _SIGHT_STEPS = 16
 _DODGE_FRAMES = 15
 # Cost for each pixel away from the goal, each frame.
 DRIFT_PULL, HEIGHT_PULL = 1, 4
-_AIM_PULL, _FETCH_PULL = 6, 8
+_AIM_PULL, _FETCH_PULL, _CLOSING_PULL = 8, 8, 20
+_MISS = 1200
 
 
 class Goal:
@@ -28,6 +31,7 @@ class Goal:
     target: int  # an index
     breaching: int  # there are tiles to break on the screen, so that combat changes the walls
     shooting: int  # the target is to be destroyed
+    miss_cost: int  # of a bolt that harms nothing
     pull_x: int
     pull_y: int
     home_x: int  # where the ship travels: high enough to be pushed back, low enough to see ahead
@@ -61,7 +65,7 @@ def choose_goal(goal: Goal, forecast: Forecast, chart: Chart, observation: Obser
     goal.breaching = breakable != 0
     if goal.target == NO_TARGET and breakable & columns_under(setup, status.ship.x):
         goal.mission = Mission.BREACH
-    _set_points(goal, forecast, status)
+    _set_points(goal, forecast, observation)
 
 
 @step
@@ -139,7 +143,7 @@ def _is_within_reach(
     if y < 0 or abs(x - body.x) > setup.half_width + body.right:
         return False
     if mission == Mission.TURRET:
-        y = max(y + _STAND_OFF, goal.home_y)
+        y = max(y + _below(setup, body, _STAND_OFF), goal.home_y)
         if ship.y < body.y or not _in_sight(observation, x, y, x, body.y):
             return False
     loss = loss_at(chart, setup, x, y + camera.y)
@@ -171,25 +175,46 @@ def _breakable_ahead(observation: Observation) -> int:
 
 
 @step
-def _set_points(goal: Goal, forecast: Forecast, status: Status) -> None:
-    setup = status.setup
-    goal.pull_x, goal.pull_y = DRIFT_PULL, HEIGHT_PULL
+def _set_points(goal: Goal, forecast: Forecast, observation: Observation) -> None:
+    setup = observation.status[0].setup
     goal.shooting = goal.mission == Mission.BOSS or goal.mission == Mission.TURRET
-    if goal.target == NO_TARGET:
+    goal.miss_cost = _MISS * goal.shooting
+    if goal.shooting:
+        _aim(goal, forecast, observation)
+    elif goal.target == NO_TARGET:
+        goal.pull_x, goal.pull_y = DRIFT_PULL, HEIGHT_PULL
         for frame in range(forecast.span + 1):
             goal.x[frame], goal.y[frame] = goal.home_x, goal.home_y
-        return
-    track = forecast.tracks[goal.target]
-    lead = 0
-    if goal.shooting:
-        goal.pull_x = _AIM_PULL
-        lead = max(goal.home_y - track.y[0], 0) // max(setup.bolt_speed, ONE)
-    else:
+    else:  # wait for it below the top third, where enemies enter
         goal.pull_x = goal.pull_y = _FETCH_PULL
+        track = forecast.tracks[goal.target]
+        for frame in range(forecast.span + 1):
+            then = min(frame, track.length - 1)
+            goal.x[frame] = clamp(track.x[then], setup.min_x, setup.max_x)
+            goal.y[frame] = clamp(track.y[then], setup.height // 3, setup.max_y)
+
+
+@step
+def _aim(goal: Goal, forecast: Forecast, observation: Observation) -> None:
+    """Below where the target will be when a bolt gets there."""
+    setup, body = observation.status[0].setup, observation.bodies[goal.target]
+    track = forecast.tracks[goal.target]
+    goal.pull_x, goal.pull_y = _AIM_PULL, HEIGHT_PULL
+    below, highest, aside = _below(setup, body, _STAND_OFF), goal.home_y, 0
+    if goal.mission == Mission.BOSS:
+        is_open, aside = line_of_fire(observation, goal.target, max(body.y + below, highest))
+        if not is_open:
+            below, highest = _below(setup, body, _POINT_BLANK), setup.height // 8
+            goal.pull_y = _CLOSING_PULL
+    flight = max(body.y + below, highest) - setup.bolt_half_height - body.y - body.bottom
+    lead = max(flight, 0) // max(setup.bolt_speed, ONE)
     for frame in range(forecast.span + 1):
         then = min(frame + lead, track.length - 1)
-        goal.x[frame] = clamp(track.x[then], setup.min_x, setup.max_x)
-        if goal.shooting:
-            goal.y[frame] = min(max(track.y[then] + _STAND_OFF, goal.home_y), setup.max_y)
-        else:  # wait for it below the top third, where enemies enter
-            goal.y[frame] = clamp(track.y[then], setup.height // 3, setup.max_y)
+        goal.x[frame] = clamp(track.x[then] + aside, setup.min_x, setup.max_x)
+        goal.y[frame] = min(max(track.y[then] + below, highest), setup.max_y)
+
+
+@step
+def _below(setup: Setup, body: Body, gap: int) -> int:
+    """From the body's anchor to the ship's."""
+    return body.bottom + gap + setup.half_height

@@ -14,25 +14,27 @@ from pilotlab.core.struct_memory import copy_into
 from pilotlab.core.structs import Table, Wide
 from pilotlab.shmup.pilot.decision import Maneuver, Verdict
 from pilotlab.shmup.pilot.prediction.forecast import Forecast
-from pilotlab.shmup.pilot.validation import NO_LIMIT, STEER, Trial, validate
+from pilotlab.shmup.pilot.validation import NO_LIMIT, STEER, Path, Trial, validate
 from pilotlab.shmup.rules.fixed import clamp
 from pilotlab.shmup.rules.observation import DOWN, FIRE, FOCUS, LEFT, RIGHT, UP, Observation, Status
 
 MOVES = np.array([0, LEFT, RIGHT, UP, DOWN, LEFT | UP, RIGHT | UP, LEFT | DOWN, RIGHT | DOWN])
 
 _ELITE = 4
-_DURATIONS = np.array([1, 2, 3, 4, 6, 8, 11, 15, 20, 28])
+_DURATIONS = np.array([1, 3, 4, 6, 8, 11, 15, 20, 28])
 _FAN_FRAMES = 8
-_LONGEST_LEAD = 24  # frames before the trouble
+_FIRST_LEAD = 12  # frames before the trouble; it grows while changes near the trouble fail
 
 
 class Search:
     dice: Wide
     rolls: int
     tried: int
+    stop: int  # the count of simulated frames at which the budget is spent
     elite_count: int
     candidate: Maneuver
     elite: Annotated[Table[Maneuver], _ELITE]  # cheapest first
+    best_path: Path
 
 
 @step
@@ -48,30 +50,32 @@ def improve(
     plan: Maneuver,
     fighting: bool,
     wide: bool,
-    budget: int,
+    persistent: bool,
 ) -> None:
-    """Replace `plan` with the best maneuver found, which may be itself. Only `wide` has a fan."""
+    """Replace `plan`, which `trial` has just validated, with the best maneuver found.
+
+    Only a `wide` search has a fan, and only a `persistent` one goes on until a maneuver is safe.
+    """
     status, forecast = observation.status[0], trial.scene.forecast
-    stop = forecast.work.simulated_frames + budget
     search.dice, search.rolls, search.elite_count = 2 * status.frame + fighting, 0, 0
+    copy_into(search.candidate, plan)
+    _rank(search, trial)
     number, fan = 0, len(MOVES) + 1 if wide else 0
     enough = fan + forecast.settings.min_maneuvers
-    while number == 0 or forecast.work.simulated_frames < stop:
-        if number >= enough and is_safe(search.elite[0].verdict):
+    while forecast.work.simulated_frames < search.stop:
+        if number >= enough and (is_safe(search.elite[0].verdict) or not persistent):
             break
-        if number <= fan:
+        if number < fan:
             copy_into(search.candidate, plan)
-        if number > fan:
-            _vary(search, forecast, status)
-        elif number > 0:
-            _fan(search.candidate, forecast, status, number - 2)
+            _fan(search.candidate, forecast, status, number - 1)
+        else:
+            _vary(search, forecast, status, _FIRST_LEAD + number // 2)
         validate(trial, observation, search.candidate, fighting, _limit(search))
-        _rank(search)
+        _rank(search, trial)
         number += 1
     search.tried += number
-    for frame in range(forecast.span):
-        plan.inputs[frame] = search.elite[0].inputs[frame]
-    copy_into(plan.verdict, search.elite[0].verdict)
+    copy_into(plan, search.elite[0])
+    copy_into(trial.path, search.best_path)
 
 
 @step
@@ -84,28 +88,25 @@ def _fan(maneuver: Maneuver, forecast: Forecast, status: Status, number: int) ->
 
 
 @step
-def _vary(search: Search, forecast: Forecast, status: Status) -> None:
+def _vary(search: Search, forecast: Forecast, status: Status, lead: int) -> None:
     parent = search.elite[min(_roll(search, search.elite_count), _roll(search, search.elite_count))]
     copy_into(search.candidate, parent)
     verdict = parent.verdict
     trouble = verdict.contact_frame if verdict.contact_frame else verdict.tightest_frame
     style = _roll(search, 8)
-    if trouble and style < (5 if verdict.contact_frame else 2):
-        start = trouble - 1 - _roll(search, _LONGEST_LEAD)
+    if trouble and style < (6 if verdict.contact_frame else 2):
+        start = trouble - 1 - _roll(search, min(lead, trouble))
     else:
         start = 0 if style == 7 else _roll(search, forecast.horizon)
-    end = _next_change(forecast, status, clamp(start, forecast.delay, forecast.horizon - 1))
+    end = _next_change(forecast, status, clamp(start, forecast.delay, forecast.span - 1))
     for _ in range(1 + _roll(search, 2)):
         move = MOVES[_roll(search, len(MOVES))] | FIRE
         if status.setup.focus and _roll(search, 3) == 0:
             move |= FOCUS
         frames = _DURATIONS[_roll(search, len(_DURATIONS))]
         end = _hold(search.candidate, forecast, status, end, frames, move)
-    ending = _roll(search, 3)
-    if ending:  # else the parent's inputs go on
-        _hold(
-            search.candidate, forecast, status, end, forecast.span, STEER if ending == 1 else FIRE
-        )
+    if _roll(search, 2):  # else the parent's inputs go on
+        _hold(search.candidate, forecast, status, end, forecast.span, STEER)
 
 
 @step
@@ -133,7 +134,7 @@ def _limit(search: Search) -> int:
 
 
 @step
-def _rank(search: Search) -> None:
+def _rank(search: Search, trial: Trial) -> None:
     cost = search.candidate.verdict.cost
     if cost >= _limit(search):
         return
@@ -146,6 +147,8 @@ def _rank(search: Search) -> None:
     for later in range(search.elite_count - 1, place, -1):
         copy_into(search.elite[later], search.elite[later - 1])
     copy_into(search.elite[place], search.candidate)
+    if place == 0:
+        copy_into(search.best_path, trial.path)
 
 
 @step

@@ -11,6 +11,7 @@ from pilotlab.shmup.pilot.combat import (
     begin_combat,
     body_in_the_way,
     end_combat,
+    find_bolts,
     harm_body,
     harm_homer,
     homer_in_the_way,
@@ -70,6 +71,13 @@ NO_LIMIT = 2**62
 _ANY_AGE = 2**32
 
 
+class Path:
+    """The ship after each input."""
+
+    x: Annotated[Table[int], FRAMES]
+    y: Annotated[Table[int], FRAMES]
+
+
 class Trial:
     """What is known of this frame, and the state of the maneuver in hand."""
 
@@ -79,8 +87,7 @@ class Trial:
     camera: Camera
     query: Query
     fetched: int  # the goal's target has been collected
-    path_x: Annotated[Table[int], FRAMES]
-    path_y: Annotated[Table[int], FRAMES]
+    path: Path
     pickups: Annotated[Table[int], MAX_BODIES]  # indexes of bodies
     collected: Annotated[Table[int], MAX_BODIES]
     terrain: Annotated[Table[Row], MAX_ROWS]  # as observed, but for what the maneuver breaks
@@ -98,6 +105,7 @@ def set_scene(trial: Trial, observation: Observation) -> None:
     scene.clearances.decision += 1
     lay_out(scene.field, scene.forecast, observation)
     survey(trial.arsenal, scene.forecast, bodies)
+    find_bolts(trial.combat, bodies)
     trial.pickup_count = 0
     for index in range(len(bodies)):
         if is_pickup(bodies[index]) and scene.forecast.tracks[index].selected:
@@ -113,7 +121,7 @@ def validate(
     status, bodies = observation.status[0], observation.bodies
     setup, ship, camera, forecast = status.setup, trial.ship, trial.camera, trial.scene.forecast
     terrain = observation.terrain
-    if fighting:
+    if fighting and trial.chart.has_breakable:
         for row in range(len(terrain)):
             copy_into(trial.terrain[row], terrain[row])
         terrain = trial.terrain[: len(terrain)]  # type: ignore[index,assignment]
@@ -132,7 +140,7 @@ def validate(
 
         scroll = fly(setup, ship, camera, terrain, held)
         _place_hull(trial.query, setup, ship, status.camera.y - camera.y - forecast.shifts[frame])
-        trial.path_x[frame - 1], trial.path_y[frame - 1] = ship.x, ship.y
+        trial.path.x[frame - 1], trial.path.y[frame - 1] = ship.x, ship.y
         fly_missiles(trial.flight, ship, frame, scroll)
         _fire_guns(trial, setup, bodies, frame)
         if fighting:
@@ -149,11 +157,11 @@ def validate(
         cost, verdict.stranded = ending_cost(trial.chart, setup, ship, camera)
         verdict.cost += cost
     for later in range(frame, forecast.span if not alive else 0):
-        trial.path_x[later], trial.path_y[later] = ship.x, ship.y
+        trial.path.x[later], trial.path.y[later] = ship.x, ship.y
         if inputs[later] == STEER:
             inputs[later] = inputs[later - 1]
     verdict.verified = verdict.contact_frame == 0 and frame == forecast.span
-    end_combat(trial.scene, len(bodies))
+    end_combat(trial.scene, bodies)
 
 
 @step
@@ -170,7 +178,7 @@ def _begin(trial: Trial, observation: Observation, maneuver: Maneuver, fighting:
     maneuver.verdict.clearance = trial.scene.forecast.settings.comfort
     take_off(trial.flight, trial.arsenal, status.setup, observation.bodies)
     if fighting:
-        begin_combat(trial.combat, observation.bodies)
+        begin_combat(trial.combat)
 
 
 @step
@@ -206,15 +214,15 @@ def _steer(trial: Trial, setup: Setup, frame: int) -> int:
 @step
 def _fire_guns(trial: Trial, setup: Setup, bodies: Table[Body], frame: int) -> None:
     arsenal = trial.arsenal
-    for firing in range(arsenal.firings_end[frame - 1], arsenal.firings_end[frame]):
-        index = arsenal.firings[firing]
+    for firing in range(arsenal.firing_counts[frame]):
+        index = arsenal.firings[frame][firing]
         if not trial.scene.destroyed[index]:
             track = trial.scene.forecast.tracks[index]
             y = track.y[frame] + trial.query.correction * track.rides
             fire_gun(trial.flight, setup, bodies[index], track.x[frame], y, trial.ship, frame)
 
 
-@routine
+@step
 def _fight(
     trial: Trial,
     setup: Setup,
@@ -232,14 +240,16 @@ def _fight(
     for number in range(combat.count):
         bolt = combat.bolts[number]
         if stops_in_terrain(bolt, setup, terrain, trial.camera.y, verdict):
+            verdict.cost += trial.goal.miss_cost
             continue
-        index = body_in_the_way(trial.scene, combat, setup, bolt, frame, trial.query)
+        index = body_in_the_way(trial.scene, setup, bolt, frame, trial.query)
         older_than = _ANY_AGE if index == NOBODY else bodies[index].id
         homer = homer_in_the_way(trial.flight, setup, bolt, older_than)
         if homer != NOBODY:
             harm_homer(trial.flight, homer, bolt.power, verdict)
         elif index != NOBODY:
-            harm_body(trial.scene, combat, bodies, index, bolt.power, verdict)
+            verdict.cost += trial.goal.miss_cost * (bodies[index].health < 0)
+            harm_body(trial.scene, bodies, index, bolt.power, verdict)
         else:
             kept = combat.bolts[flying]
             kept.x, kept.y, kept.power = bolt.x, bolt.y, bolt.power

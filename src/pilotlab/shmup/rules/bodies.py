@@ -95,6 +95,14 @@ def tick_gun(weapon: Weapon, counter: int) -> tuple[int, bool]:
     return counter, False
 
 
+@step
+def frames_to_fire(weapon: Weapon, counter: int) -> int:
+    """How many ticks it takes until the gun fires; 0 for never."""
+    if counter + weapon.rate >= weapon.cycle:
+        return 1
+    return (weapon.cycle - counter - 1) // weapon.rate + 1 if weapon.rate > 0 else 0
+
+
 @routine
 def launch(out: Table[Body], index: int, weapon: Weapon, x: int, y: int, ship: Ship) -> None:
     """Make `out[index]` what a gun at (x, y) fires. The caller gives it an id."""

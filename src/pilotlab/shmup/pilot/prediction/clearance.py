@@ -45,8 +45,11 @@ class Scene:
     forecast: Forecast
     field: Field
     clearances: Clearances
-    casualties: int  # how many of `destroyed` are set
-    destroyed: Annotated[Table[int], MAX_BODIES]  # in the maneuver in hand
+    # What the maneuver in hand has harmed. The last two go by a body's index.
+    casualty_count: int
+    casualties: Annotated[Table[int], MAX_BODIES]
+    wounds: Annotated[Table[int], MAX_BODIES]
+    destroyed: Annotated[Table[int], MAX_BODIES]
 
 
 @step
@@ -77,10 +80,10 @@ def clearance(
         if field.counts[group] == 0:
             continue
         scene.forecast.work.group_queries += 1
-        gap = least_gap(field, frame, group, hull_box(setup, query, group))
+        gap = least_gap(field, frame, group, field.counts[group], hull_box(setup, query, group))
         if gap >= least:
             continue
-        if gap >= 0 and field.plain and scene.casualties == 0:
+        if gap >= 0 and field.plain:
             least = gap
         else:
             gap, nearest = _nearest(scene, setup, bodies, frame, query, group, least)

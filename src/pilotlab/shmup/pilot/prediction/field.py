@@ -26,7 +26,8 @@ from pilotlab.shmup.rules.observation import MAX_BODIES, Body, Motion, Observati
 
 GROUPS = 2  # indexed by whether a body rides the map
 
-_SLOTS = MAX_BODIES + GROUPS * LANES
+_SPARE = MAX_BODIES + GROUPS * LANES
+_SLOTS = _SPARE + LANES
 
 
 class Field:
@@ -35,7 +36,9 @@ class Field:
     swept: int
     first: Annotated[Table[int], GROUPS]
     counts: Annotated[Table[int], GROUPS]
+    targets: Annotated[Table[int], GROUPS]  # so many members, the first ones, stop bolts
     members: Annotated[Table[Annotated[Table[int], MAX_BODIES]], GROUPS]  # indexes of bodies
+    slot_of: Annotated[Table[int], MAX_BODIES]  # by a body's index; _SPARE if it has none
     width: Annotated[Table[int], _SLOTS]
     height: Annotated[Table[int], _SLOTS]
     left: Annotated[Table[int], FRAMES * _SLOTS]  # FAR where there is no body
@@ -55,13 +58,16 @@ def lay_out(field: Field, forecast: Forecast, observation: Observation) -> None:
     field.plain = not (status.setup.swept or status.setup.is_round)
     field.counts[0] = field.counts[1] = 0
     for number in range(len(bodies)):
+        field.slot_of[number] = _SPARE
+        if bodies[number].health != 0:
+            _enlist(field, number, bodies[number], forecast.tracks[number])
+    field.targets[0], field.targets[1] = field.counts[0], field.counts[1]
+    for number in range(len(bodies)):
         body, track = bodies[number], forecast.tracks[number]
-        if not track.selected or (body.damage <= 0 and body.health == 0) or is_missile(body):
+        if body.health != 0 or body.damage <= 0 or not track.selected:
             continue
-        if body.health != 0 or track.rides or _comes_in_reach(forecast, status, body, track):
-            field.members[track.rides][field.counts[track.rides]] = number
-            field.counts[track.rides] += 1
-            field.plain &= body.damage > 0 and not body.is_round
+        if track.rides or _comes_in_reach(forecast, status, body, track):
+            _enlist(field, number, body, track)
     field.first[1] = padded(field.counts[0])
     field.slots = field.first[1] + padded(field.counts[1])
     for at in range(field.slots * (forecast.span + 1)):
@@ -72,18 +78,30 @@ def lay_out(field: Field, forecast: Forecast, observation: Observation) -> None:
             field.width[slot] = field.height[slot] = 0
             if member < field.counts[group]:
                 number = field.members[group][member]
+                field.slot_of[number] = slot
                 _enter(field, slot, bodies[number], forecast.tracks[number])
 
 
 @step
-def least_gap(field: Field, frame: int, group: int, probe: Probe) -> int:
-    """No member's gap is less. In a plain field, it is the nearest one's."""
+def hide(field: Field, index: int) -> None:
+    """Make a body far from everything, until it is shown again."""
+    field.width[field.slot_of[index]] = -FAR // 2
+
+
+@step
+def show(field: Field, index: int, body: Body) -> None:
+    field.width[field.slot_of[index]] = body.right - body.left
+
+
+@step
+def least_gap(field: Field, frame: int, group: int, count: int, probe: Probe) -> int:
+    """None of the first `count` members has less. For all of a plain field, it is exact."""
     least = wrap(NO_GAP)
     if field.swept:
-        for member in range(padded(field.counts[group])):
+        for member in range(padded(count)):
             least = min(least, _swept_gap(field, frame, group, member, probe))
     else:
-        for member in range(padded(field.counts[group])):
+        for member in range(padded(count)):
             least = min(least, member_gap(field, frame, group, member, probe))
     return least
 
@@ -115,6 +133,14 @@ def _swept_gap(field: Field, frame: int, group: int, member: int, probe: Probe) 
 
 
 @step
+def _enlist(field: Field, index: int, body: Body, track: Track) -> None:
+    if track.selected and not is_missile(body):
+        field.members[track.rides][field.counts[track.rides]] = index
+        field.counts[track.rides] += 1
+        field.plain &= body.damage > 0 and not body.is_round
+
+
+@step
 def _comes_in_reach(forecast: Forecast, status: Status, body: Body, track: Track) -> bool:
     """Whether any maneuver could bring the hull near it. Most shots fly away."""
     setup, ship = status.setup, status.ship
@@ -140,6 +166,8 @@ def _comes_in_reach(forecast: Forecast, status: Status, body: Body, track: Track
 def _enter(field: Field, slot: int, body: Body, track: Track) -> None:
     left, top, slots = body.left, body.top, field.slots
     field.width[slot], field.height[slot] = body.right - left, body.bottom - top
+    lefts, tops, xs, ys = field.left, field.top, track.x, track.y
+    at = slot
     for frame in range(track.length):
-        at = unsigned(frame * slots + slot)
-        field.left[at], field.top[at] = track.x[frame] + left, track.y[frame] + top
+        lefts[unsigned(at)], tops[unsigned(at)] = xs[frame] + left, ys[frame] + top
+        at += slots

@@ -119,7 +119,7 @@ def _foresee_body(forecast: Forecast, observation: Observation, index: int) -> N
         scroll = forecast.shifts[forecast.span] * track.rides
         wanted = matters and (not bounded or could_approach(setup, body, track.extent, scroll))
         if wanted or track.has_parts:
-            _trail(forecast, observation.bodies, index, forecast.tracks[track.root], track.depth)
+            _member_track(forecast, observation.bodies, index)
             track.role = Role.MEMBER
             forecast.work.formation_tracks += 1
     elif matters or track.has_parts:
@@ -200,11 +200,22 @@ def _follow_alone(forecast: Forecast, observation: Observation, index: int) -> N
     forecast.tracks[index].role = Role.OTHER
 
 
+@step
+def _member_track(forecast: Forecast, bodies: Table[Body], index: int) -> None:
+    """Where the member ahead has its whole track, that is this one's, a frame later."""
+    track = forecast.tracks[index]
+    ahead = forecast.tracks[track.parent]
+    if ahead.role == Role.MEMBER and bodies[track.parent].life <= 0:
+        _trail(forecast, bodies, index, ahead, 1)
+    else:
+        _trail(forecast, bodies, index, forecast.tracks[track.root], track.depth)
+
+
 @routine
 def _trail(forecast: Forecast, bodies: Table[Body], index: int, head: Track, depth: int) -> None:
     """The links ahead give the first frames of a follower's track, and the head's the rest."""
     track, shifts = forecast.tracks[index], forecast.shifts
-    lag = min(depth, forecast.span + 1) & (FRAMES - 1)
+    lag = min(depth, forecast.span + 1) & (2 * FRAMES - 1)  # which shows that it is not negative
     rest = min(head.length, forecast.span + 1 - lag)
     link = index
     for frame in range(lag):

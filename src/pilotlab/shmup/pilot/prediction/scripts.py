@@ -30,7 +30,7 @@ def script_track(
 ) -> None:
     """Fill `track` up to frame `horizon`, which is at least 1, as if the camera stood still."""
     if interpreter.use_tapes:
-        tape = tape_for(interpreter.tapes, index, body, work)
+        tape = tape_for(interpreter.tapes, index, body, words, work)
         extend(tape, horizon, words, interpreter.increments, work)
         play(tape, body, horizon, track)
     else:

@@ -34,6 +34,7 @@ class Tape:
     head: int  # the present state's place in the ring
     count: int
     script: Script
+    word_count: int  # of its window, as captured
     states: Annotated[Table[PathState], FRAMES]
     # The ring's positions twice over, so that any stretch of it is contiguous.
     x: Annotated[Table[int], 2 * FRAMES]
@@ -46,12 +47,10 @@ class Tapes:
     made: int  # slots ever used
     free_count: int
     kept_count: int
-    word_count: int
-    words_changed: int
     free: Annotated[Table[int], MAX_BODIES]
     kept: Annotated[Table[int], MAX_BODIES]  # the previous decision's slots, by rising id
     slot_of: Annotated[Table[int], MAX_BODIES]  # by the body's index in this observation
-    words: Annotated[Table[int], MAX_SCRIPT_WORDS]  # that the kept tapes were made from
+    words: Annotated[Table[int], MAX_SCRIPT_WORDS]  # right within the window of every tape
     slots: Annotated[Table[Tape], MAX_BODIES]
 
 
@@ -61,7 +60,6 @@ def open_tapes(tapes: Tapes, observation: Observation) -> None:
     status, bodies, words = observation.status[0], observation.bodies, observation.scripts
     next_frame = status.run == tapes.run and status.frame == tapes.frame + 1
     tapes.run, tapes.frame = status.run, status.frame
-    tapes.words_changed = len(words) != tapes.word_count or _differ(tapes, words, 0, len(words))
     for index in range(len(bodies)):
         tapes.slot_of[index] = _NONE
     index = 0
@@ -93,14 +91,10 @@ def close_tapes(tapes: Tapes, observation: Observation) -> None:
             tape.count = min(tape.count, tape.asked + 1)
             tapes.kept[tapes.kept_count] = slot
             tapes.kept_count += 1
-    if tapes.words_changed:
-        tapes.word_count = len(observation.scripts)
-        for at in range(tapes.word_count):
-            tapes.words[at] = observation.scripts[at]
 
 
 @step
-def tape_for(tapes: Tapes, index: int, body: Body, work: Work) -> Tape:
+def tape_for(tapes: Tapes, index: int, body: Body, words: Table[int], work: Work) -> Tape:
     if tapes.slot_of[index] == _NONE:
         if tapes.free_count:
             tapes.free_count -= 1
@@ -111,6 +105,9 @@ def tape_for(tapes: Tapes, index: int, body: Body, work: Work) -> Tape:
         new = tapes.slots[tapes.slot_of[index]]
         new.id, new.asked, new.head, new.count = body.id, 0, 0, 1
         copy_into(new.script, body.script)
+        new.word_count = captured_words(body.script, len(words))
+        for at in range(body.script.start, body.script.start + new.word_count):
+            tapes.words[at] = words[at]
         copy_into(new.states[0], body.path)
         _note_position(new, 0)
         work.script_rebuilds += 1
@@ -159,16 +156,9 @@ def _foresaw(tapes: Tapes, tape: Tape, body: Body, words: Table[int]) -> bool:
         and foreseen.cursor == path.cursor
         and (kept.start, kept.window, kept.rate) == (script.start, script.window, script.rate)
         and kept.camera_anchor == script.camera_anchor
-        and not (tapes.words_changed and _window_changed(tapes, script, words))
+        and tape.word_count == captured_words(script, len(words))
+        and not _differ(tapes, words, script.start, tape.word_count)
     )
-
-
-@step
-def _window_changed(tapes: Tapes, script: Script, words: Table[int]) -> bool:
-    count = captured_words(script, len(words))
-    if count != captured_words(script, tapes.word_count):
-        return True
-    return _differ(tapes, words, script.start, count)
 
 
 @step
