@@ -77,14 +77,14 @@ def as_trained(
     Its policy file does not, which is the way to drive without them. Either is told.
     """
     from pilotlab.race.track.load import track_name
-    from pilotlab.race.train.track_options import saved_options
+    from pilotlab.race.train.track_options import as_flags, saved_options
 
     path = Path(source)
     if not (policy.training and path.exists()):
         return given
     folder = path if path.is_dir() else path.parent
     merged = given.over(saved_options(folder))
-    lacking = " ".join(flag for flag in _flags(merged) if flag not in _flags(given))
+    lacking = " ".join(flag for flag in as_flags(merged) if flag not in as_flags(given))
     if not lacking:
         return given
     known = [name for name in map(track_name, tracks) if name in policy.training.tracks]
@@ -96,16 +96,6 @@ def as_trained(
             f"{', '.join(known)}: Not using {lacking}, which {folder} trained with.", style="yellow"
         )
     return given
-
-
-def _flags(options: MapOptions) -> list[str]:
-    wanted = {
-        f"--start {','.join(f'{value:.10g}' for value in options.start or ())}": options.start,
-        "--reverse": options.reverse,
-        "--despeckle": options.despeckle,
-        f"--close-gaps {options.close_gaps_m}": options.close_gaps_m,
-    }
-    return [flag for flag, value in wanted.items() if value]
 
 
 def open_track(name: str, options: MapOptions) -> "Track":

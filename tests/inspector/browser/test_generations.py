@@ -15,7 +15,9 @@ from pilotlab.inspector.packet import Block
 from pilotlab.inspector.server import serving
 from pilotlab.race.lab.generations import race_generations
 from pilotlab.race.record.samples import TimedPose
+from pilotlab.race.track.options import MapOptions
 from pilotlab.race.train.folder import champion_file
+from pilotlab.race.train.track_options import save_options
 from tests.inspector.browser.test_layout import OUT_OF_PLACE
 from tests.inspector.examples import MARKUP, call, crash
 from tests.race.lab.folders import SPEEDS_MPS, write_run
@@ -164,7 +166,7 @@ def test_a_killed_run_is_not_called_live_and_links_out_are_not_read(run, tmp_pat
         look = {"key": call(address, "library")[0]["found"][0]["key"]}
         first = call(address, "race/generations", look)[0]
         again = call(address, "race/generations", look | {"stamp": first["stamp"]})[0]
-        assert again == {"stamp": first["stamp"], "state": "quiet"}
+        assert again == {"stamp": first["stamp"], "state": "quiet", "recordings": 0}
         (folder / champion_file(1)).unlink()
         (folder / champion_file(1)).symlink_to(run / champion_file(1))
         assert "is not below the paths" in call(address, "race/generations", look)
@@ -212,3 +214,10 @@ def test_a_file_takes_the_page_to_its_own_world(show, run, tmp_path, monkeypatch
         expect(show(toy).page.locator("body")).to_have_attribute("data-view", "toy")
     finally:
         ui.page.unroute_all()
+
+
+def test_a_track_that_is_read_as_trained_says_so(show, tmp_path):
+    save_options(write_run(tmp_path / "run"), MapOptions(reverse=True))
+    ui = show(tmp_path / "run" / "best.mcap", tmp_path / "run")
+    ui.pick("Track", "meadow")
+    expect(ui.alert).to_contain_text("run trained on it with --reverse")

@@ -10,6 +10,7 @@ from pilotlab.core.documents import convert
 from pilotlab.core.errors import InputError
 from pilotlab.inspector.library import Kind, Library
 from pilotlab.inspector.packet import Block, read_packet
+from pilotlab.inspector.race.as_trained import options_as_trained
 from pilotlab.inspector.race.drawing import track_drawing
 from pilotlab.inspector.race.generations import follow_run
 from pilotlab.inspector.race.replay import policy_summary, replay_packet
@@ -77,7 +78,9 @@ def replay(data: bytes, name: str, selection: dict[str, Any], send_file: bool) -
 
 
 def read_track(library: Library, packet: bytearray) -> bytes:
-    return Block().packet(track_drawing(load_track(_source(library, packet, "track"))))
+    path = _source(library, packet, "track")
+    options, note = options_as_trained(library, path)
+    return Block().packet({**track_drawing(load_track(path, options)), "note": note})
 
 
 def read_policy(library: Library, packet: bytearray) -> bytes:

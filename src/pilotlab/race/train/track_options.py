@@ -1,10 +1,12 @@
 """How a run's tracks were read, kept so that later commands need not repeat it."""
 
+from dataclasses import fields
 from pathlib import Path
 
 import msgspec
 
-from pilotlab.core.documents import convert, read_table
+from pilotlab.core.documents import convert, read_typed_table
+from pilotlab.core.errors import InputError, suggest
 from pilotlab.core.files import StrPath, write_bytes
 from pilotlab.race.track.options import MapOptions
 
@@ -24,4 +26,19 @@ def saved_options(folder: StrPath) -> MapOptions:
     path = Path(folder) / OPTIONS_FILE
     if not path.is_file():
         return MapOptions()
-    return convert(read_table(path, _MAX_FILE_BYTES), MapOptions, path)
+    table = read_typed_table(path, _MAX_FILE_BYTES, "track options")
+    known = [field.name for field in fields(MapOptions)]
+    for key in table:
+        if key not in known:  # msgspec would pass over it, since this is a dataclass
+            raise InputError(f"unknown key '{key[:80]}'; {suggest(key, known)}", path)
+    return convert(table, MapOptions, path)
+
+
+def as_flags(options: MapOptions) -> list[str]:
+    wanted = {
+        f"--start {','.join(f'{value:.10g}' for value in options.start or ())}": options.start,
+        "--reverse": options.reverse,
+        "--despeckle": options.despeckle,
+        f"--close-gaps {options.close_gaps_m}": options.close_gaps_m,
+    }
+    return [flag for flag, value in wanted.items() if value]

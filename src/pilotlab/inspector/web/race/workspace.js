@@ -58,6 +58,7 @@ export class Workspace {
       const selection = { track: track?.document };
       const placed = waiting && (await readRecording(asFile(waiting), selection));
       this.#setTrack(track, key);
+      if (track?.note) this.#shell.notices.warn(`Options for ${track.name}`, track.note);
       if (placed) this.recording.value = placed;
     });
   }
