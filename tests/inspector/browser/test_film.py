@@ -135,6 +135,8 @@ def test_a_click_gives_the_bands_numbers(ui):
     assert (figures(ui, "hits")[0], figures(ui, "firstHitOrdinal")[0]) == ("18", "5")
     ui.click("Verify")
     expect(ui.heading).to_contain_text("Verified")
+    ui.tab("Run")
+    expect(ui.panel).to_contain_text("rays. Its counts are compared, but not its timings.")
 
 
 def test_stale_subtiles_are_hatched_and_have_no_heat(ui, films):

@@ -83,15 +83,19 @@ function verify({ recording: { value: recording }, notices, panel }) {
  * @param {{tick?: number, frame?: number, field: string, recorded: unknown, rerun: unknown} | null} result.first_difference
  * @param {number} [result.samples]
  * @param {number} [result.frames] instead, as `frame` is instead of `tick`
+ * @param {number} [result.rays] of a film
  * @param {string[]} result.notes
  * @returns {Trust}
  */
-function trustIn({ first_difference: found, samples, frames, notes }) {
+function trustIn({ first_difference: found, samples, frames, rays, notes }) {
   const place = frames === undefined ? `tick ${found?.tick}` : `frame ${found?.frame}`;
+  const film = `${plain(rays ?? 0)} rays. Its counts are compared, but not its timings`;
   const scope =
     frames === undefined
       ? `${plain(samples ?? 0)} samples. It does not confirm names, software versions or the training history`
-      : `${plain(frames)} frames. Work counters and timings are not compared`;
+      : rays === undefined
+        ? `${plain(frames)} frames. Work counters and timings are not compared`
+        : `${plain(frames)} frames and ${film}`;
   const verdict = found
     ? `Different at ${place}: ${found.field} was recorded as ${found.recorded}, and the re-run gives ${found.rerun}.`
     : `Identical: a re-run matches all ${scope}.`;
