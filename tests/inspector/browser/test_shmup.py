@@ -314,6 +314,16 @@ def test_the_demo_folder_leads_to_it_and_files_cross_between_views(blank, tmp_pa
         game.settle()
 
 
+def test_a_folder_of_flights_opens_on_the_first(blank, tmp_path):
+    game = Shooter(blank)
+    for name in ("b.mcap", "a.mcap"):
+        saved(rain(), tmp_path, name)
+    with serving([tmp_path], port=0) as address:
+        game.visit(address)
+        expect(game.page.locator("body")).to_have_attribute("data-view", "shmup")
+        expect(game.heading).to_contain_text("a.mcap")
+
+
 def test_nothing_overflows(game):
     spilling = """() => {
         const parts = "html, #toolbar, #world-controls, #transport fieldset, .layers, .tabs, .page";

@@ -71,9 +71,15 @@ async function handedOver(query) {
   return bytes && new File([bytes], query.get("file") ?? "recording");
 }
 
-/** The first run that the command line named, or else the only one in its folders. */
+/**
+ * The first run that the command line named, or else the only one in its folders. Where they hold
+ * nothing for the race view, whose start page lists files, it is the first.
+ */
 function firstRun() {
   const given = library.value.found.filter((entry) => entry.given);
   if (given.length) return given.find((entry) => entry.view);
+  if (library.value.found.every(({ kind, view }) => kind === "recording" && view !== "race")) {
+    return library.value.found.at(0);
+  }
   return [found("training"), found("recording")].find((entries) => entries.length === 1)?.[0];
 }
