@@ -132,6 +132,11 @@ def test_the_report_is_sorted_and_whole_and_keeps_names_as_text(playtest):
     assert json.loads(saved) == json.loads(msgspec.json.encode(playtest))
 
 
+def test_a_burst_is_pictured_once_it_has_spread(one, tmp_path):
+    one(document(fire(170, 2) + fire(190, 2)), frames=30)
+    assert "Frame 29, the busiest" in (tmp_path / "out" / "report.html").read_text()
+
+
 def test_a_search_finds_what_cannot_be_seen_coming(one):
     hang_and_drop = wait(150) + change("speed", 40, 1)
     posts = (
@@ -154,6 +159,7 @@ def test_no_proof_is_claimed_after_an_aimed_shot(one, monkeypatch):
     result = one(wall(speed=20, first=fire(0, 1, kind="aim")), frames=60)
     assert (result.verdict, result.proof) == ("unknown", None)
     assert "where the pattern aims" in result.detail
+    assert "first 'sequence'" in result.detail
 
 
 def test_labels_choose_sizes(one):

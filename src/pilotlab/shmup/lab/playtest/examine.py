@@ -147,7 +147,10 @@ def _judge(
 
     why = "a way through could not be ruled out"
     if bench.aim_frame is not None and bench.aim_frame <= best + _PROOF_LEAD_FRAMES:
-        why = f"no proof reaches past frame {bench.aim_frame:,}, where the pattern aims"
+        why = (
+            f"no proof reaches past frame {bench.aim_frame:,}, where the pattern aims (as does a"
+            " shot with no direction or no type, and a script's first 'sequence')"
+        )
     detail = f"No run was found that survives frame {best:,}, but {why}."
     return replace(result, verdict="unknown", detail=detail), inputs, None
 

@@ -53,7 +53,8 @@ def _scene(bench: Bench, findings: Findings) -> str:
         picture += f'<path class="refuge" d="{dots}"/>'
         return _figure(picture, box, f"The last refuges, before frame {closing.frame:,}")
     if result.verdict == "survivable":
-        frame = int(bench.fly(findings.inputs)["bullets"].argmax())
+        counts = bench.fly(findings.inputs)["bullets"]
+        frame = int(np.flatnonzero(counts == counts.max())[-1])  # when a burst has spread out
         caption = f"Frame {frame:,}, the busiest"
     else:
         frame = result.autopilot_frames or 0
