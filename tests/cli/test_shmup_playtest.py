@@ -33,6 +33,12 @@ def test_require_fails_on_a_wall(playtest, tmp_path):
     assert run.stdout.splitlines()[1].split()[:3] == ["[red]wall.xml", "0.5", "impossible"]
 
 
+def test_columns_line_up_after_wide_characters(playtest, tmp_path):
+    (tmp_path / "弾幕弾幕.xml").write_text("<bulletml/>")
+    heading, row = playtest(tmp_path).stdout.splitlines()[:2]
+    assert heading.index("Rank") == row.index("0.5") + 4
+
+
 def test_a_bad_file_is_fatal_only_alone(playtest, tmp_path):
     (tmp_path / "bad.xml").write_text("<bulletml>")
     alone = playtest(tmp_path, "--json")
@@ -50,6 +56,9 @@ def test_a_bad_file_is_fatal_only_alone(playtest, tmp_path):
         (["lotus", "--start", "500,10"], "must start in the field"),
         (["lotus", "--ship-speed", "nan"], "finite"),
         (["lotus", "--ship-shape", "boxy"], "did you mean 'box'"),
+        (["lotus", "--bullet-radius", "0"], "--bullet-radius: "),
+        (["lotus", "--bullet-radius", "big=-1"], "--bullet-radius: "),
+        (["lotus", "--field", "320x9"], "--field: "),
         (["lotus", "--require", "easy"], "--require"),
     ],
 )

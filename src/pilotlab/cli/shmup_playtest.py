@@ -1,5 +1,6 @@
 """`pilotlab shmup playtest`."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -72,7 +73,7 @@ def playtest(
     ] = None,
     bullet_radius: Annotated[
         list[str] | None,
-        _arena("--bullet-radius", "[LABEL=]PX", "Repeat it for labels; 0 is harmless.", "3"),
+        _arena("--bullet-radius", "[LABEL=]PX", "Repeat it for labels; LABEL=0 is harmless.", "3"),
     ] = None,
     speed_scale: Annotated[
         float | None, _arena("--speed-scale", "PX", "A frame, for a pattern's speed of 1.", "1")
@@ -107,7 +108,10 @@ def playtest(
         "label_radii_px": radii,
         "speed_scale": speed_scale,
     }
-    rules = convert({key: value for key, value in given.items() if value is not None}, ArenaRules)
+    try:
+        rules = convert({key: each for key, each in given.items() if each is not None}, ArenaRules)
+    except InputError as error:
+        raise InputError(error.cause, place=error.place and _option(error.place)) from None
     files = find_files(patterns, out)
     with compile_status():
         warm_up()
@@ -138,6 +142,12 @@ def playtest(
         raise typer.Exit(2)
 
 
+def _option(place: str) -> str:
+    """That sets a field of ArenaRules, or a part of it."""
+    name = re.sub(r"(_px)?([.\[].*)?$", "", place).replace("label_radii", "bullet_radius")
+    return f"--{name.replace('_', '-')}"
+
+
 def _pair(text: str | None, option: str) -> tuple[float, float] | None:
     if text is None:
         return None
@@ -157,13 +167,15 @@ def _labelled_radius(text: str) -> tuple[str, float]:
 
 
 def _lines(result: "Playtest") -> Iterator[str]:
+    from rich.cells import cell_len, set_cell_size
+
     from pilotlab.shmup.lab.playtest.wording import counts_text, rules_text
 
     heading = ["Pattern", "Rank", "Verdict", "Hit box", "Novice", "Skilled", "Expert", "Safe spots"]
     rows = [heading, *map(_cells, result.by_difficulty())]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
-        yield "  ".join(map(str.ljust, row, widths)).rstrip()
+        yield "  ".join(map(set_cell_size, row, widths)).rstrip()
     yield ""
     yield f"{counts_text(result)}. Hit box: the largest radius that survived, in pixels."
     yield "Novice, skilled and expert are models of players: the runs that each survived."
