@@ -56,6 +56,7 @@ class _Screen:
         self._lacking = recorded.lacking_values(recording)
         self._plans = recorded.has_decisions(recording)
         self._painter = lru_cache(1)(Painter)
+        self._painted: int | None = None  # the frame that the painter holds, without overlays
         self._frame = lru_cache(1)(recording.frame)
         self._paths_from = lru_cache(1)(self._analyse)
 
@@ -66,8 +67,10 @@ class _Screen:
         room = width_px, height_px - 2 * round(_STRIP_PT * self._unit)
         across, down = np.maximum(field * min(room / field), 1).round().astype(int).tolist()
         painter = self._painter((across, down))
-        events = recorded.recent_events(recording, number)
-        painter.paint(frame.observation, recording.level_at(number), events)
+        if number != self._painted:
+            events = recorded.recent_events(recording, number)
+            painter.paint(frame.observation, recording.level_at(number), events)
+        self._painted = None if annotated else number
         canvas.clear(picture.SURFACE)
         self._gauges(frame)
         if annotated:
