@@ -11,17 +11,9 @@ from pilotlab.core.jit import kernel
 from pilotlab.shmup.bulletml.arena import arena_conditions
 from pilotlab.shmup.bulletml.compiler import compile_patterns
 from pilotlab.shmup.bulletml.faults import check
-from pilotlab.shmup.bulletml.interpreter import (
-    NOT_FOUND,
-    advance,
-    find_emitter,
-    move_emitter,
-    remove_bullet,
-    remove_emitter,
-    start_emitter,
-)
+from pilotlab.shmup.bulletml.interpreter import NOT_FOUND, advance, find_emitter, start_emitter
 from pilotlab.shmup.bulletml.parser import bundled_patterns, load_pattern, parse_pattern
-from pilotlab.shmup.bulletml.pool import NEVER, Status, copy_pool, new_pool
+from pilotlab.shmup.bulletml.pool import NEVER, Status, copy_pool, new_pool, release_scripts
 from pilotlab.shmup.bulletml.storage import pool_from_bytes, pool_to_bytes
 from tests.naive.bulletml import Arena
 from tests.shmup.bulletml.samples import RandomPattern, change, document, fire, repeat, wait
@@ -86,13 +78,26 @@ def test_bullets_leave_the_field_but_emitters_do_not():
     assert live[["emitter", "y"]].tolist() == [(True, 199)]
 
 
+@kernel
+def move_emitter(pool, owner, x, y):
+    emitter = pool.bullets[find_emitter(pool, owner)]
+    emitter.x, emitter.y = x, y
+
+
+@kernel
+def drop(pool, index):
+    """As a level does: the next frame removes it."""
+    release_scripts(pool, pool.bullets[index])
+    pool.bullets[index].vanished = True
+
+
 def test_an_emitter_follows_its_owner_and_its_bullets_outlive_it():
     compiled, pool = started(*[document(repeat(99, fire(speed=0) + wait(1)))] * 2)
     move_emitter(pool, 11, 30.0, 40.0)
     run(compiled, pool, 1)
-    remove_emitter(pool, 11)
-    assert (find_emitter(pool, 10), find_emitter(pool, 11)) == (0, NOT_FOUND)
+    drop(pool, find_emitter(pool, 11))
     live = run(compiled, pool, 3)
+    assert (find_emitter(pool, 10), find_emitter(pool, 11)) == (0, NOT_FOUND)
     assert live[live["owner"] == 11][["x", "y"]].tolist() == [(30, 40)]
     assert len(live) == 6
 
@@ -100,7 +105,7 @@ def test_an_emitter_follows_its_owner_and_its_bullets_outlive_it():
 def test_removing_an_emitter_changes_no_random_number_of_another():
     text = document(repeat(99, fire("$rand * 360", 1, wait(2) + fire("$rand * 360")) + wait(1)))
     (compiled, both), (_, one) = started(text, text), started(text, text)
-    remove_emitter(one, 10)
+    drop(one, find_emitter(one, 10))
     together, alone = run(compiled, both, 30), run(compiled, one, 30)
     assert together[together["owner"] == 11]["x"].tolist() == alone["x"].tolist()
     assert together[together["owner"] == 10]["x"].tolist() != alone["x"].tolist()
@@ -112,9 +117,9 @@ def test_removed_bullets_give_their_scripts_back():
     )
     for frame in range(500):
         assert advance(compiled.program, pool, ARENA) == Status.RUNNING
-        if frame:
-            remove_bullet(pool, 2)
-            remove_bullet(pool, 1)
+        if frame < 499:
+            drop(pool, 2)
+            drop(pool, 1)
     assert pool.live["id"].tolist() == [1, 1000, 1001]
     assert pool.state["cells_used"] < 10
 
@@ -169,7 +174,7 @@ def ride_and_look_ahead(program, pool, future, conditions):
     for frame in range(3):
         move_emitter(pool, 7, 10.0 * frame, 50.0)
         advance(program, pool, conditions)
-    remove_emitter(pool, 7)
+    drop(pool, find_emitter(pool, 7))
     copy_pool(pool, future)
     return advance(program, future, conditions)
 
@@ -178,7 +183,7 @@ def test_another_kernel_can_run_patterns():
     compiled = compile_patterns([parse_pattern(document(repeat(9, fire() + wait(1))))])
     pool, future = new_pool(10), new_pool(10)
     assert ride_and_look_ahead(compiled.program, pool, future, ARENA) == Status.RUNNING
-    assert pool.live["y"].tolist() == [52, 51, 50]
+    assert pool.live["y"][1:].tolist() == [52, 51, 50]
     assert future.live["y"].tolist() == [53, 52, 51]
     assert future.live["x"] == pytest.approx([0, 10, 20])
 

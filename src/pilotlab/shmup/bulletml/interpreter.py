@@ -62,35 +62,6 @@ def find_emitter(pool: Pool, owner: int) -> int:
     return NOT_FOUND
 
 
-@kernel
-def move_emitter(pool: Pool, owner: int, x: float, y: float) -> None:
-    """Put every emitter of an owner at a point, from which it fires in the next frame."""
-    for index in range(pool.state[0]["count"]):
-        bullet: Record = pool.bullets[index]
-        if bullet.emitter and bullet.owner == owner:
-            bullet.x, bullet.y = x, y
-
-
-@kernel
-def remove_bullet(pool: Pool, index: int) -> None:
-    """Later bullets move down by one at once, so a loop that removes should count downwards."""
-    state: Record = pool.state[0]
-    if 0 <= index < state.count:
-        release_scripts(pool, pool.bullets[index])
-        state.count -= 1
-        if index < state.count:
-            copy_records(pool.bullets[index], pool.bullets[index + 1], state.count - index)
-
-
-@kernel
-def remove_emitter(pool: Pool, owner: int) -> None:
-    """Remove every emitter of an owner. What they fired flies on."""
-    for index in range(pool.state[0]["count"] - 1, -1, -1):
-        bullet: Record = pool.bullets[index]
-        if bullet.emitter and bullet.owner == owner:
-            remove_bullet(pool, index)
-
-
 @step
 def _wake(program: Program, pool: Pool, bullet: Record, conditions: Conditions) -> None:
     wake_frame = NEVER
