@@ -175,6 +175,12 @@ def test_the_preset_mode_outlasts_rewind_and_reset(blank, tmp_path):
             assert [side["Prediction"] for side in game.summaries()] == ["optimized", "reference"]
 
 
+def test_an_analysis_by_another_planner_than_the_recorded_one_says_so(game):
+    expect(game.panel).not_to_contain_text("decides differently")
+    game.open(rewritten(parade(), header=lambda header: replace(header, pilot_version=77)))
+    expect(game.panel).to_contain_text("pilot was version 77")
+
+
 def test_what_a_file_lacks_is_not_made_up(game):
     bare = rewritten(parade(prediction_reuse=False), header=without_settings)
     game.open(bare)

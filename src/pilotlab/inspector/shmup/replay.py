@@ -52,6 +52,7 @@ def replay_packet(recording: ShmupRecording, key: str, *, file: bytes | None) ->
         "outcome": summary and _ending(summary.outcome),
         "title": recording.header.game.title,
         "pilot": pilot.name,
+        "other_pilot_version": recording.other_pilot_version if pilot.name == MANEUVER else None,
         "plans": pilot.name == MANEUVER or recorded.has_decisions(recording),
         "prediction_reuse": recording.prediction_reuse,
         "without": pilot.planner.without if pilot.planner else (),

@@ -77,6 +77,7 @@ export function decisionView(replay) {
       });
     }
     const method =
+      replay.run.value?.header.other_pilot_version ??
       "The analysis plans again from the checkpoint before, with empty caches, so its work can differ.";
     const busy = "Analysing. The first time, the planner compiles, which can take half a minute.";
     const idle = "Planning is inactive. Turn on Planner to see what it makes of this frame.";

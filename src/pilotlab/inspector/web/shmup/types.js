@@ -15,6 +15,7 @@
  * @property {boolean | null} prediction_reuse as recorded
  * @property {string[]} without
  * @property {boolean} default_reuse
+ * @property {string | null} other_pilot_version a sentence, if the planner has changed since
  * @property {Art} art
  */
 
