@@ -70,7 +70,8 @@ class ArenaGame:
         flights, pool = table(Flight), new_pool()
         flights["status"] = _start(self.arena.rules)
         flights["shape"]["is_round"] = self.arena.rules.bullet_shape == "circle"
-        start_emitter(self.course.program, pool, 0, *map(float, self.arena.rules.emitter), 0)
+        x, y = map(float, self.arena.rules.emitter)
+        start_emitter(self.course.program, pool, 0, x, y, 0)
         run = Run(flights, pool, table(Shot, MAX_BULLETS))
         list_shots(self.course, run)
         return run

@@ -17,7 +17,6 @@ from pilotlab.shmup.rules.observation import Body, Gun, Joint, Kind, Motion, Set
 
 SHOT_DAMAGE = 4
 CONTACT_DAMAGE = 8
-HEAVY_DAMAGE = 16
 HOMING_PERIOD = 8  # frames between turns
 MAX_FRAGMENTS = 32
 
