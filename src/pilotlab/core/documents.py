@@ -83,15 +83,22 @@ def convert(data: object, struct: type[T], file: StrPath | None = None) -> T:
     except RecursionError:
         raise InputError(_TOO_DEEP, file) from None
     except msgspec.ValidationError as error:
-        cause, _, place = str(error).partition(" - at `$")
-        place = place.rstrip("`")
-        if unknown := re.match(r"Object contains unknown field `(.*)`", cause):
-            name = _brief(unknown[1])
-            cause = f"unknown key '{name}'; {suggest(name, _names_at(struct, place))}"
-        elif invalid := re.match(r"Invalid (?:enum )?value '(.*)'", cause):
-            name = _brief(invalid[1])
-            cause = f"unknown name '{name}'; {suggest(name, _names_at(struct, place))}"
-        raise InputError(cause[0].lower() + cause[1:], file, place.lstrip(".")) from None
+        raise explained(error, struct, file) from None
+
+
+def explained(
+    error: msgspec.DecodeError, struct: type, file: StrPath | None, within: str = ""
+) -> InputError:
+    """msgspec's complaint about a `struct`, or a list of them, at the place `within`."""
+    cause, _, place = str(error).partition(" - at `$")
+    place = place.rstrip("`")
+    if unknown := re.match(r"Object contains unknown field `(.*)`", cause):
+        name = _brief(unknown[1])
+        cause = f"unknown key '{name}'; {suggest(name, _names_at(struct, place))}"
+    elif invalid := re.match(r"Invalid (?:enum )?value '(.*)'", cause):
+        name = _brief(invalid[1])
+        cause = f"unknown name '{name}'; {suggest(name, _names_at(struct, place))}"
+    return InputError(cause[0].lower() + cause[1:], file, f"{within}{place}".lstrip("."))
 
 
 def content_hash(value: object) -> str:

@@ -69,7 +69,7 @@ REFUSALS = [
     ("frames.5.decision.tick", 3, "decision tick goes backwards, from 23 to 3"),
     ("frames.5.issued_tick", 30, "a command sent at tick 30 cannot have arrived"),
     ("frames.1.state.contacts", 2, "contacts (tick 12): contact counter falls, from 2 to 0"),
-    ("frames.1.state.x", 2, "frames[1].state: object contains unknown field `x`"),
+    ("frames.1.state.x", 2, "frames[1].state: unknown key 'x'"),
     ("frames.1.state.x_m", 1e300, "frames[1].state.x_m: expected `float` <="),
     ("limits.laps", 2**40, "limits.laps: must be from 1"),
     ("provenance.world", "film", "provenance.world: must be 'race'"),

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from pilotlab.core.documents import convert
+from pilotlab.core.documents import convert, explained
 from pilotlab.core.errors import InputError
 from pilotlab.core.files import StrPath
 from pilotlab.race.record.logs import FORMAT, MAX_NUMBERS, DriveLog, Log, PoseLog
@@ -105,5 +105,4 @@ def _decode(parts: dict[str, msgspec.Raw], name: StrPath) -> Log:
     try:
         return msgspec.structs.replace(log, frames=frame_decoder.decode(frames))
     except msgspec.DecodeError as error:
-        cause, _, path = str(error).partition(" - at `$")
-        raise InputError(cause[0].lower() + cause[1:], name, f"frames{path.rstrip('`')}") from None
+        raise explained(error, frame_decoder.type, name, "frames") from None

@@ -109,6 +109,6 @@ def with_base(table: dict[str, Any], file: Path, place: str) -> dict[str, Any]:
         return table
     base, bundled = str(table["base"]).lower(), bundled_names(_BUNDLED)
     if base not in bundled:
-        raise InputError(f"unknown car '{base}'; {suggest(base, bundled)}", file, place)
+        raise InputError(f"unknown car '{base[:80]}'; {suggest(base, bundled)}", file, place)
     own = {key: value for key, value in table.items() if key != "base"}
     return {"name": base, **read_table(_BUNDLED / f"{base}.toml", _MAX_FILE_BYTES), **own}
