@@ -1,6 +1,7 @@
 """Pictures to an .mp4 or a .gif file, one frame at a time."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from fractions import Fraction
 from itertools import chain
 from pathlib import Path
@@ -62,7 +63,8 @@ def _write_mp4(path: Path, frames: Iterator[Frame], fps: Fraction) -> int:
     padding = ((0, height % 2), (0, width % 2), (0, 0))
     count = 0
     # H.264 in 4:2:0 with the index at the front is what every browser plays.
-    with av.open(str(path.resolve()), "w", "mp4", options={"movflags": "+faststart"}) as file:
+    options = {"movflags": "+faststart"}
+    with _plain_failures(), av.open(str(path.resolve()), "w", "mp4", options=options) as file:
         stream = file.add_stream("libx264", fps, {"crf": "18", "preset": "veryfast"})
         stream.width, stream.height = width + width % 2, height + height % 2
         stream.pix_fmt = "yuv420p"
@@ -77,6 +79,19 @@ def _write_mp4(path: Path, frames: Iterator[Frame], fps: Fraction) -> int:
             count += 1
         file.mux(stream.encode())
     return count
+
+
+@contextmanager
+def _plain_failures() -> Iterator[None]:
+    """PyAV's own OSError, as on a full disk, cannot be made to name the file."""
+    import av
+
+    try:
+        yield
+    except av.FFmpegError as error:
+        if isinstance(error, OSError):
+            raise OSError(error.errno, error.strerror) from None
+        raise
 
 
 def _write_gif(path: Path, frames: Iterator[Frame], fps: Fraction) -> int:
