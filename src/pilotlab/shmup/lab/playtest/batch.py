@@ -1,6 +1,7 @@
 """Playtest patterns and logs, each in a thread of its own, and write the report."""
 
 import re
+import shutil
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -15,7 +16,7 @@ from msgspec.structs import replace
 
 from pilotlab.core.documents import convert
 from pilotlab.core.errors import InputError
-from pilotlab.core.files import StrPath, refuse_overwrite, write_bytes
+from pilotlab.core.files import StrPath, claiming_folder, refuse_overwrite, write_bytes
 from pilotlab.core.threads import thread_count
 from pilotlab.shmup.bulletml.arena import arena_conditions
 from pilotlab.shmup.bulletml.parser import load_pattern
@@ -34,6 +35,7 @@ from pilotlab.shmup.play.arena_info import MAX_ARENA_FRAMES, Arena, ArenaRules
 DEFAULT_FRAMES = 1200
 MAX_TRIES = 1000
 REPORT, SUMMARY, RECORDINGS = "report.html", "playtest.json", "recordings"
+UNFINISHED = "unfinished"  # a folder within RECORDINGS
 
 
 class _Job(NamedTuple):
@@ -82,10 +84,41 @@ def playtest_patterns(
     settings = _Settings(frames, seed, tries, rules, config or PlannerConfig())
     _check(ranks, settings)
     files = find_files([patterns] if isinstance(patterns, str | PathLike) else patterns, out)
-    jobs = _jobs(files, list(dict.fromkeys(map(float, ranks))), out / RECORDINGS)
-    workers = ThreadPoolExecutor(thread_count(threads))
-    _prepare(out, jobs, force)
+    unfinished = out / RECORDINGS / UNFINISHED
+    jobs = _jobs(files, list(dict.fromkeys(map(float, ranks))), unfinished)
+    threads = thread_count(threads)
+    if out.is_file():
+        raise InputError("is a file; give the name of a folder", out)
+    recordings = [path for job in jobs for path in job.recordings]
+    with claiming_folder(out):
+        for path in (out / REPORT, out / SUMMARY, *map(_finished, recordings)):
+            refuse_overwrite(path, force)
+        shutil.rmtree(unfinished, ignore_errors=True)  # of an interrupted run
+        unfinished.mkdir(parents=True, exist_ok=True)
+        done = _playtest_all(jobs, settings, threads, on_progress)
+        playtest = _summarise(done, settings, out, time.process_time() - began_s)
+        html = report_html(playtest, [each.figures for each in done])
+        write_bytes(unfinished / REPORT, html.encode())
+        write_bytes(unfinished / SUMMARY, msgspec.json.format(msgspec.json.encode(playtest)))
+        # Earlier results go only now that all the new ones are on the disk.
+        for path in recordings:
+            if path.exists():
+                path.replace(_finished(path))
+            else:
+                _finished(path).unlink(missing_ok=True)
+        for name in (REPORT, SUMMARY):
+            (unfinished / name).replace(out / name)
+        shutil.rmtree(unfinished)
+    return playtest
 
+
+def _playtest_all(
+    jobs: list[_Job],
+    settings: _Settings,
+    threads: int,
+    on_progress: Callable[[int, int], None] | None,
+) -> list[_Done]:
+    workers = ThreadPoolExecutor(threads)
     try:
         futures = [workers.submit(_playtest_one, job, settings) for job in jobs]
         for number, future in enumerate(as_completed(futures), 1):
@@ -94,24 +127,23 @@ def playtest_patterns(
                 on_progress(number, len(jobs))
     finally:
         workers.shutdown(cancel_futures=True)
-    done = [future.result() for future in futures]
+    return [future.result() for future in futures]
 
-    unused = set(rules.label_radii_px).difference(*(each.labels for each in done))
+
+def _summarise(done: list[_Done], settings: _Settings, out: Path, cpu_s: float) -> Playtest:
+    unused = set(settings.rules.label_radii_px).difference(*(each.labels for each in done))
     notes = [note for each in done for note in each.notes]
     notes += (f"No pattern fires a bullet labelled '{label}'." for label in sorted(unused))
     counts = Counter(each.result.verdict for each in done)
-    playtest = Playtest(
+    return Playtest(
         patterns=tuple(each.result for each in done),
         counts={verdict: counts[verdict] for verdict in HARDEST_FIRST},
-        rules=rules,
-        seed=seed,
+        rules=settings.rules,
+        seed=settings.seed,
         report=as_text(out / REPORT),
         notes=tuple(notes),
-        cpu_s=time.process_time() - began_s,
+        cpu_s=cpu_s,
     )
-    write_bytes(out / REPORT, report_html(playtest, [each.figures for each in done]).encode())
-    write_bytes(out / SUMMARY, msgspec.json.format(msgspec.json.encode(playtest)))
-    return playtest
 
 
 def warm_up() -> None:
@@ -153,16 +185,8 @@ def _jobs(files: list[str], ranks: list[float], folder: Path) -> list[_Job]:
     return jobs
 
 
-def _prepare(out: Path, jobs: list[_Job], force: bool) -> None:
-    """Old results go first, so that an interrupted run leaves none beside its new recordings."""
-    if out.exists() and not out.is_dir():
-        raise InputError("is a file; give the name of a folder", out)
-    targets = [out / REPORT, out / SUMMARY, *(path for job in jobs for path in job.recordings)]
-    for path in targets:
-        refuse_overwrite(path, force)
-    (out / RECORDINGS).mkdir(parents=True, exist_ok=True)
-    for path in targets:
-        path.unlink(missing_ok=True)
+def _finished(recording: Path) -> Path:
+    return recording.parents[1] / recording.name
 
 
 def _playtest_one(job: _Job, settings: _Settings) -> _Done:
@@ -179,7 +203,10 @@ def _playtest_one(job: _Job, settings: _Settings) -> _Done:
             detail = f"It fires nothing in {arena.frames:,} frames."
             return _Done(replace(facts, verdict="no_threat", detail=detail), "", bench.labels)
         findings = examine(bench, facts, job.recordings, settings.tries, settings.config)
-        return _Done(findings.result, draw_figures(bench, findings), bench.labels, notes)
+        found, (verdict, widest) = findings.result, map(_finished, job.recordings)
+        tightness = found.tightness and replace(found.tightness, recording=as_text(widest))
+        named = replace(found, recording=as_text(verdict), tightness=tightness)
+        return _Done(named, draw_figures(bench, findings), bench.labels, notes)
     except InputError as error:
         for path in job.recordings:
             path.unlink(missing_ok=True)

@@ -29,7 +29,7 @@ _RANGES = {
     "radius": (0, MAX_LOG_RADIUS_PX),
 }
 _HEADER_CHARACTERS = 20_000
-_UNIT = re.compile(r"[\s_(\[]+(px|pixels)[)\]]?$")
+_UNIT = re.compile(r"(?<![\s_(\[])[\s_(\[]++(px|pixels)[)\]]?$")
 
 
 class Log(NamedTuple):
@@ -86,6 +86,8 @@ def _refuse(wrong: Any, cause: str, path: Path, lines: Any) -> None:
 def _rows(path: Path) -> Iterator[tuple[int, list[str]]]:
     """Each row's line, and its cells in the order of COLUMNS."""
     text = read_text(path, MAX_BYTES).replace("\N{MINUS SIGN}", "-")
+    if text.count("\n") > MAX_LOG_ROWS + _HEADER_CHARACTERS:  # spares reading them all
+        raise InputError(f"has more than the limit of {MAX_LOG_ROWS:,} rows", path)
     header_line, separator, names = _find_header(text, path)
     places = [names.index(name) for name in COLUMNS]
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
