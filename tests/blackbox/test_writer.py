@@ -202,3 +202,12 @@ def test_large_messages_get_chunks_of_their_own(out):
         with pytest.raises(InputError, match="for one message"):
             writer.write(NOTES, 0, Note("x" * 10_000))
     assert len(Recording(out, limits=limits).read(NOTES)) == 3
+
+
+def test_a_second_forced_run_cannot_disturb_the_first(out):
+    record(out, 2)
+    with recording_to(out, force=True) as writer:
+        write_samples(writer, 7)
+        with pytest.raises(InputError, match="in use by another run"):
+            record(out, 5, force=True)
+    assert Recording(out).read(SAMPLES) == samples(7)

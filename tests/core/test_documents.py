@@ -92,3 +92,20 @@ def test_invalid_data_is_refused_by_file_place_and_cause(data, message):
 def test_a_hash_is_of_sorted_compact_json():
     expected = hashlib.sha256(b'{"a":[0.1,2],"b":"x"}').hexdigest()
     assert content_hash({"b": "x", "a": (0.1, 2)}) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("a.toml", "a." * 100_000 + "a = 1", "limit is 32 levels"),
+        ("a.toml", '"a b" . ' * 100_000 + "a = 1", "limit is 32 levels"),
+        ("a.json", '{"a":' + "[" * 40 + "]" * 40 + "}", "limit is 32 levels"),
+        ("a.json", '{"a":[' + "[]," * 4_000_001 + "1]}", "8,000,000 values"),
+        ("a.toml", "a = 0x" + "f" * 5000, "a: is too large a number"),
+    ],
+    ids=["dotted", "quoted", "deep", "many", "huge"],
+)
+def test_a_table_past_a_limit_is_refused(tmp_path, name, text, cause):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(InputError, match=cause):
+        read_table(tmp_path / name, 2**24)

@@ -1,4 +1,5 @@
 import errno
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -75,4 +76,21 @@ def test_a_failed_write_keeps_the_earlier_file_and_names_it(path, names_scratch)
         fail_halfway()
     assert failure.value.filename == str(path)
     assert path.read_bytes() == b"earlier"
+    assert list(path.parent.iterdir()) == [path]
+
+
+def test_a_second_writer_is_refused_and_harms_nothing(path):
+    with files.replacing(path) as scratch:
+        scratch.write_bytes(b"first")
+        with pytest.raises(InputError, match="in use by another run"), files.replacing(path):
+            pass
+    assert path.read_bytes() == b"first"
+    assert list(path.parent.iterdir()) == [path]
+
+
+def test_brief_writes_take_turns(path):
+    contents = [bytes([number]) * 100_000 for number in range(40)]
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda data: files.write_bytes(path, data, durable=False), contents))
+    assert path.read_bytes() in contents
     assert list(path.parent.iterdir()) == [path]
