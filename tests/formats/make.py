@@ -1,0 +1,98 @@
+"""Write a sample of each format that pilotlab itself writes, from the typed samples in `v1`.
+
+    python -m tests.formats.make tests/formats/v2 [race] [shmup] [film]
+
+Run it when a format's version rises. A released version's samples are never made again.
+"""
+
+import json
+import shutil
+import sys
+import tempfile
+from contextlib import chdir
+from pathlib import Path
+
+import gymnasium
+
+from pilotlab.film.output import render_film
+from pilotlab.race.record.recorder import record_drive
+from pilotlab.race.sim.car import load_car
+from pilotlab.race.sim.policy import load_policy
+from pilotlab.race.track.load import load_track
+from pilotlab.race.train.config import load_config
+from pilotlab.race.train.job import Request
+from pilotlab.race.train.run import train
+from pilotlab.runs.recordings import export_recording
+from pilotlab.shmup.lab.env_record import RecordEpisodes
+from pilotlab.shmup.lab.playtest.log_file import read_log
+from pilotlab.shmup.play.arena import FPS, ArenaGame
+from pilotlab.shmup.play.arena_info import Arena
+from pilotlab.shmup.play.attach.session import Autopilot
+from pilotlab.shmup.play.campaign import play_from, play_levels
+from pilotlab.shmup.play.loop import record_game
+from pilotlab.shmup.play.messages import Header
+from pilotlab.shmup.play.pilots import describe_pilot, open_pilot
+
+TYPED = Path(__file__).with_name("v1")
+FRAMES = 53  # past the second checkpoint
+
+
+def race_request():
+    config = load_config(TYPED / "config.toml")
+    return Request(car=load_car(TYPED / "car.toml"), seed=1, config=config)
+
+
+def race(out):
+    """`training` was stopped after two generations; `policy.json` is what the whole run gives."""
+
+    def stop(tally, budget):
+        if tally.generation == 2:
+            raise KeyboardInterrupt
+
+    track = load_track(TYPED / "track.toml")
+    train([track], "whole", race_request())
+    train([track], "stopped", race_request(), on_progress=stop)
+    bulky = shutil.ignore_patterns("*.png", "*.mcap")
+    shutil.copytree("stopped", out / "training", ignore=bulky)
+    shutil.copy("whole/policy.json", out)
+    record_drive(track, load_policy("whole"), out / "race.mcap", seconds=2, every=40)
+    export_recording(out / "race.mcap", out / "exchange-2.json")
+
+
+def shmup(out):
+    play_levels(TYPED / "level.toml", out / "shmup-campaign.mcap", seed=1, frames=FRAMES)
+    play_from(out / "shmup-campaign.mcap", out / "shmup-continued.mcap", from_frame=48, frames=4)
+
+    pattern, log = (TYPED / "pattern.xml").read_text(), read_log(TYPED / "bullets.csv")
+    for pilot, arena in (
+        ("maneuver", Arena(name="pattern", pattern=pattern, frames=FRAMES)),
+        ("novice", Arena(name="log", log=log.packed, frames=FRAMES)),
+    ):
+        header = Header(game=arena, pilot=describe_pilot(pilot), fps=FPS)
+        path = out / f"shmup-{arena.name}.mcap"
+        record_game(ArenaGame(arena), open_pilot(header.pilot), header, path)
+
+    with Autopilot(out / "shmup-attached.mcap") as autopilot:
+        for line in (TYPED / "protocol.jsonl").read_text().splitlines():
+            autopilot.send(json.loads(line))
+
+    env = gymnasium.make("pilotlab.gym:pilotlab/Shmup-v0", level=TYPED / "level.toml")
+    with RecordEpisodes(env, "episodes") as env:
+        env.reset(seed=0)
+        for action in range(4):
+            env.step(action)
+    shutil.copy(env.recordings[0], out / "shmup-agent.mcap")
+
+
+def film(out):
+    for folder in ("first", "second"):  # the second begins with priors, and so records them
+        render_film(TYPED / "scene.toml", folder, priors=out / "priors.json")
+    shutil.copy("second/film.mcap", out)
+
+
+if __name__ == "__main__":
+    folder, makers = Path(sys.argv[1]).resolve(), {"race": race, "shmup": shmup, "film": film}
+    folder.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
+        for world in sys.argv[2:] or makers:
+            makers[world](folder)

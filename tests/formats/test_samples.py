@@ -1,0 +1,142 @@
+"""Every release opens the samples of every format version whole, and names a newer one."""
+
+import csv
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from msgspec.structs import replace
+
+from pilotlab.blackbox import provenance
+from pilotlab.blackbox.writer import write_recording
+from pilotlab.core.errors import InputError
+from pilotlab.film.scene_file import load_scene
+from pilotlab.film.schedule.priors import load_priors
+from pilotlab.race.sim.car import load_car
+from pilotlab.race.sim.policy import load_policy
+from pilotlab.race.track.load import load_track
+from pilotlab.race.track.options import MapOptions
+from pilotlab.race.train.config import load_config
+from pilotlab.race.train.folder import RunFolder
+from pilotlab.race.train.history import read_history
+from pilotlab.race.train.run import train
+from pilotlab.race.train.track_options import saved_options
+from pilotlab.runs.recordings import export_recording, open_recording, verify_recording
+from pilotlab.shmup.play.attach.protocol import parse
+from pilotlab.shmup.world.load import load_level
+
+V1 = Path(__file__).with_name("v1")
+
+
+def test_typed_race_files():
+    car, config = load_car(V1 / "car.toml"), load_config(V1 / "config.toml")
+    assert (car.top_speed_mps, car.command_delay_ticks, car.mass_kg) == (20, 1, 1200)
+    assert (config.ticks, config.mutation.start, len(config.sensors)) == (40_000, 0.3, 2)
+    assert (
+        load_track(V1 / "track.toml").content_hash()
+        == open_recording(V1 / "race.mcap").log.track_hash
+    )
+    assert load_track(V1 / "circuit.csv").car == "gt"
+    assert load_track(V1 / "map.yaml").car == "f1tenth"
+    assert saved_options(V1) == MapOptions(start=(40, 16, 0), reverse=True)
+
+
+def test_a_policy_keeps_its_hash():
+    stored = json.loads((V1 / "policy.json").read_text())
+    assert load_policy(V1 / "policy.json").content_hash() == stored["hash"]
+
+
+def test_a_training_folder_resumes_to_the_policy_that_its_own_release_reached(tmp_path):
+    folder = shutil.copytree(V1 / "training", tmp_path / "run")
+    assert [row.generation for row in read_history(folder)] == [1, 2]
+    assert len([load_policy(path) for path in folder.glob("champions/*")]) == 2
+    result = train([load_track(V1 / "track.toml")], folder, resume=True)
+    assert (result.generations, result.policy_hash) == (8, load_policy(V1).hash)
+
+
+@pytest.mark.parametrize("name", ["race.mcap", "exchange-2.json"])
+def test_a_race_recording_verifies_and_exports_all_that_it_held(name, tmp_path):
+    assert verify_recording(V1 / name).identical
+    export_recording(V1 / name, tmp_path / "out.json")
+    then, now = (
+        json.loads(path.read_text()) for path in (V1 / "exchange-2.json", tmp_path / "out.json")
+    )
+    assert holds(now, then)
+
+
+def test_poses_export_whole(tmp_path):
+    export_recording(V1 / "exchange-1.json", tmp_path / "out.csv")
+    with (tmp_path / "out.csv").open() as file:
+        rows = [
+            {key: float(cell) for key, cell in row.items() if cell} for row in csv.DictReader(file)
+        ]
+    assert holds(rows, json.loads((V1 / "exchange-1.json").read_text())["frames"])
+
+
+def holds(now, then):
+    """A later release may add keys, and nothing else."""
+    if isinstance(then, dict):
+        return all(holds(now.get(key), value) for key, value in then.items())
+    if isinstance(then, list):
+        return len(now) == len(then) and all(map(holds, now, then))
+    return now == then
+
+
+@pytest.mark.parametrize(
+    ("name", "read", "noun"),
+    [
+        ("car.toml", load_car, "car"),
+        ("config.toml", load_config, "config"),
+        ("track.toml", load_track, "track"),
+        ("level.toml", load_level, "level"),
+        ("scene.toml", load_scene, "scene"),
+    ],
+)
+def test_a_typed_file_may_state_its_format_and_a_newer_one_is_named(name, read, noun, tmp_path):
+    path = shutil.copytree(V1, tmp_path / "v1") / name
+    text = path.read_text().removeprefix("format = 1\n")
+    path.write_text(f"format = 1\n{text}")
+    assert read(path)
+    path.write_text(f"novelty = 1\nformat = 2\n{text}")
+    with pytest.raises(InputError, match=f"{name}: has {noun} format version 2; .* upgrade"):
+        read(path)
+
+
+@pytest.mark.parametrize(
+    ("name", "read", "message"),
+    [
+        ("policy.json", load_policy, "has policy format version 9"),
+        ("priors.json", load_priors, "has priors format version 9"),
+        ("exchange-2.json", open_recording, "not 9; a newer pilotlab"),
+        (
+            "training/checkpoint.json",
+            lambda path: RunFolder(path.parent).load_checkpoint(),
+            "has checkpoint format version 9",
+        ),
+    ],
+)
+def test_a_newer_json_file_is_named(name, read, message, tmp_path):
+    path = tmp_path / Path(name).name
+    path.write_text(
+        json.dumps({"novelty": 1} | json.loads((V1 / name).read_text()) | {"version": 9})
+    )
+    with pytest.raises(InputError, match=message):
+        read(path)
+
+
+def test_a_newer_protocol_is_named():
+    with pytest.raises(InputError, match="version: is 9"):
+        parse(b'{"pilotlab": "hello", "version": 9, "novelty": 1}')
+
+
+@pytest.mark.parametrize("world", ["race", "shmup", "film"])
+def test_a_newer_recording_is_named(world, tmp_path, run_cli, monkeypatch):
+    out, newer = tmp_path / "new.mcap", provenance.current_provenance(world, 1)
+    newer = replace(newer, format_version=9, pilotlab="7.0")
+    monkeypatch.setattr("pilotlab.blackbox.writer.current_provenance", lambda *_: newer)
+    with write_recording(out, world=world, rules_version=1, header=newer, channels=[]):
+        pass
+    result = run_cli("verify", out)
+    assert result.exit_code == 2
+    assert "has format version 9, from pilotlab 7.0" in " ".join(result.stderr.split())
