@@ -105,4 +105,6 @@ def _decode(parts: dict[str, msgspec.Raw], name: StrPath) -> Log:
     try:
         return msgspec.structs.replace(log, frames=frame_decoder.decode(frames))
     except msgspec.DecodeError as error:
-        raise explained(error, frame_decoder.type, name, "frames") from None
+        raise explained(
+            error, Sample if struct is DriveLog else TimedPose, name, "frames"
+        ) from None
