@@ -79,9 +79,10 @@ def test_a_checkpoint_may_leave_settings_to_their_defaults(unbroken, tmp_path):
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
 def test_a_killed_process_resumes_to_the_same_end(how, unbroken, tmp_path):
     script = f"""
-import time
+import signal, time
 from pilotlab.race.train import run
 from tests.race.train.small import TRACKS, request
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts deaf to it
 run._CHECKPOINT_EVERY_S = 0.25
 run.train(TRACKS, {str(tmp_path)!r}, request(), on_progress=lambda *_: time.sleep(0.1))
 """
