@@ -4,6 +4,8 @@ Our times are of whole frames on one thread: the camera, the rays, shading and e
 Neither side's preparation of the scene is timed.
 """
 
+import time
+
 import numpy as np
 
 from benchmarks.film_peers import cpu_s, mitsuba_mesh, scipy_lens, turbulence_tracing_blob
@@ -15,7 +17,7 @@ from pilotlab.film.stage import Stage
 
 def ours(camera, size, **parts):
     stage = Stage(Scene(camera=camera, film=Film(width=size, height=size), **parts))
-    seconds, frame = cpu_s(lambda: next(render_frames(stage, threads=1)), repeats=6)
+    seconds, frame = cpu_s(lambda: next(render_frames(stage, threads=1)), 6, time.process_time)
     return size * size / seconds, frame.arrays
 
 

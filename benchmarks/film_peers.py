@@ -12,13 +12,13 @@ import numpy as np
 from scipy.integrate import solve_ivp
 
 
-def cpu_s(call, repeats=3):
-    """The least CPU time of a call, and its result."""
+def cpu_s(call, repeats=3, clock=time.thread_time):
+    """The least CPU time of a call, and its result. BLAS's idle threads are not held against it."""
     times = []
     for _ in range(repeats):
-        start = time.process_time()
+        start = clock()
         result = call()
-        times.append(time.process_time() - start)
+        times.append(clock() - start)
     return min(times), result
 
 

@@ -1,6 +1,5 @@
 """CPU time and peak memory of whole commands, with start-up, at a usual size and ten times it."""
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -14,6 +13,13 @@ from rich.table import Table
 from benchmarks.bench_bulletml import crowd
 
 _RSS_PER_MB = 1e6 if sys.platform == "darwin" else 1e3
+# A small process in between, since a child's peak memory starts at its parent's size.
+_METER = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, capture_output=True)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
+"""
 
 
 def wavy_circuit(folder: Path, km: int) -> Path:
@@ -72,15 +78,10 @@ WORK = {
 
 def run(arguments, scale: int) -> tuple[float, float]:
     """CPU seconds and megabytes."""
-    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as said:
+    with tempfile.TemporaryDirectory() as folder:
         command = [sys.executable, "-m", "pilotlab", *arguments(Path(folder), scale).split()]
-        process = subprocess.Popen(command, stdout=said, stderr=said)
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = status
-        said.seek(0)
-        if status:
-            raise RuntimeError(f"{' '.join(command)} failed:\n{said.read().decode()}")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / _RSS_PER_MB
+        cpu_s, peak = subprocess.check_output([sys.executable, "-c", _METER, *command]).split()
+    return float(cpu_s), float(peak) / _RSS_PER_MB
 
 
 def main() -> None:
