@@ -11,6 +11,7 @@ import msgspec
 import numpy as np
 from gymnasium.spaces import flatdim, flatten
 
+from pilotlab.blackbox.episodes import episode_folder, episode_path
 from pilotlab.blackbox.writer import write_recording
 from pilotlab.core.errors import InputError
 from pilotlab.core.files import StrPath
@@ -25,7 +26,6 @@ from pilotlab.race.sim.rules import RULES_VERSION, TICK_HZ
 
 Observation = tuple[float, ...]
 
-_PATTERN = "episode-[0-9]*.mcap"
 _MAX_NAME = 1000
 _MAX_VALUE = 1e30
 
@@ -47,17 +47,12 @@ class RecordEpisodes(gymnasium.Wrapper[Any, Any, Any, Any]):
         force: bool = False,
     ) -> None:
         super().__init__(env)
-        race, self._folder = env.unwrapped, Path(folder)
+        race = env.unwrapped
         if not isinstance(race, RaceEnv):
             raise InputError("RecordEpisodes wraps one race environment, not a vector of them")
         if flatdim(env.observation_space) > MAX_OBSERVATION:
             raise InputError(f"a recorded observation has at most {MAX_OBSERVATION:,} values")
-        if self._folder.is_file():
-            raise InputError("is a file; give the name of a folder", self._folder)
-        for earlier in sorted(self._folder.glob(_PATTERN)):
-            if not force:
-                raise InputError("holds earlier episodes; force=True deletes them", self._folder)
-            earlier.unlink()
+        self._folder = episode_folder(folder, force)
         self.recordings: list[Path] = []  # those that are complete
         self._when, self._agent, self._episodes = when, agent[:_MAX_NAME], 0
         self._chosen: tuple[Path, Cars, Episode] | None = None
@@ -87,7 +82,7 @@ class RecordEpisodes(gymnasium.Wrapper[Any, Any, Any, Any]):
     def began(self, cars: Cars, episode: Episode) -> None:
         self._finish()
         if self._when(self._episodes):
-            self._chosen = self._folder / f"episode-{self._episodes:06}.mcap", cars, episode
+            self._chosen = episode_path(self._folder, self._episodes), cars, episode
         self._episodes, self._given = self._episodes + 1, None
 
     def acted(self) -> None:

@@ -10,6 +10,7 @@ import gymnasium
 import numpy as np
 from gymnasium.spaces import flatdim, flatten
 
+from pilotlab.blackbox.episodes import episode_folder, episode_path
 from pilotlab.core.errors import InputError
 from pilotlab.core.files import StrPath
 from pilotlab.shmup.lab.env import Episode, ShmupEnv
@@ -31,7 +32,6 @@ from pilotlab.shmup.rules.observation import Observation
 
 MAX_FILE_VALUES = 40_000_000
 
-_PATTERN = "episode-[0-9]*.mcap"
 _NO_MEMORY = Idle()  # the agent is not in the file
 _NOT_TIMED: Any = None
 
@@ -56,17 +56,12 @@ class RecordEpisodes(gymnasium.Wrapper[Any, Any, Any, Any]):
         force: bool = False,
     ) -> None:
         super().__init__(env)
-        shooter, self._folder = env.unwrapped, Path(folder)
+        shooter = env.unwrapped
         if not isinstance(shooter, ShmupEnv):
             raise InputError("RecordEpisodes wraps one shmup environment, not a vector of them")
         if flatdim(env.observation_space) > MAX_GIVEN_VALUES:
             raise InputError(f"a recorded observation has at most {MAX_GIVEN_VALUES:,} values")
-        if self._folder.is_file():
-            raise InputError("is a file; give the name of a folder", self._folder)
-        for earlier in sorted(self._folder.glob(_PATTERN)):
-            if not force:
-                raise InputError("holds earlier episodes; force=True deletes them", self._folder)
-            earlier.unlink()
+        self._folder = episode_folder(folder, force)
         self.recordings: list[Path] = []  # those that are complete
         self._when, self._episodes = when, 0
         self._file: _EpisodeFile | None = None
@@ -94,7 +89,7 @@ class RecordEpisodes(gymnasium.Wrapper[Any, Any, Any, Any]):
     def began(self, episode: Episode) -> None:
         self._finish()
         if self._when(self._episodes):
-            self._file = _EpisodeFile(self._folder / f"episode-{self._episodes:06}.mcap", episode)
+            self._file = _EpisodeFile(episode_path(self._folder, self._episodes), episode)
         self._episodes += 1
 
     def observed(self, observation: Observation) -> None:
