@@ -8,7 +8,7 @@ from importlib.util import find_spec
 import msgspec
 
 from benchmarks.workload import circuit, in_mid_training, time_generations
-from pilotlab.core.threads import thread_count
+from pilotlab.kernel.jit import thread_count
 from pilotlab.race.train.cluster import RayRollouts
 from pilotlab.race.train.config import TrainConfig
 from pilotlab.race.train.evolution import Evolution

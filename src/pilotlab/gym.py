@@ -1,6 +1,6 @@
 """Importing this registers pilotlab's Gymnasium environments. It loads no simulator."""
 
-from pilotlab.core.extras import needs_extra
+from pilotlab.core.errors import needs_extra
 
 try:
     from gymnasium import register

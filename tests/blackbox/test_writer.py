@@ -128,7 +128,7 @@ def test_a_message_of_another_channel_is_refused(out):
 
 def test_only_force_replaces_a_file(out):
     record(out, 2)
-    with pytest.raises(InputError, match="--force"):
+    with pytest.raises(InputError, match="force=True"):
         record(out, 5)
     assert Recording(out).read(SAMPLES) == samples(2)
     record(out, 5, force=True)

@@ -3,8 +3,8 @@
 import math
 from types import SimpleNamespace
 
-from pilotlab.core.streams import stream_key
-from pilotlab.core.structs import table
+from pilotlab.kernel.streams import stream_key
+from pilotlab.kernel.structs import table
 from pilotlab.shmup.rules.observation import (
     BUY,
     DOWN,

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from pilotlab.core.errors import InputError
-from pilotlab.core.files import StrPath
+from pilotlab.files import StrPath
 
 
 def episode_folder(folder: StrPath, force: bool) -> Path:

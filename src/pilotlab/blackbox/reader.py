@@ -21,9 +21,10 @@ from pilotlab.blackbox.layout import (
 )
 from pilotlab.blackbox.provenance import FORMAT_VERSION, Provenance
 from pilotlab.blackbox.records import DamagedError, McapFile
-from pilotlab.core.documents import MAX_VALUES, has_too_many_values
 from pilotlab.core.errors import InputError
-from pilotlab.core.files import StrPath
+from pilotlab.files import StrPath
+from pilotlab.files.documents import MAX_VALUES, has_too_many_values
+from pilotlab.files.inputs import note_inputs
 
 
 class Message(NamedTuple, Generic[T]):
@@ -55,6 +56,8 @@ class Recording:
         limits: Limits = LIMITS,
     ) -> None:
         self._source = source if isinstance(source, bytes) else Path(source)
+        if isinstance(self._source, Path):
+            note_inputs(self._source)
         self._limits = limits
         self._cut: bool | None = None
         self.name: StrPath = name if isinstance(source, bytes) else source

@@ -19,7 +19,7 @@ from mcap.writer import MCAP0_MAGIC as MAGIC
 
 from pilotlab.blackbox.layout import MCAP_PROFILE, Limits, in_mib
 from pilotlab.core.errors import InputError
-from pilotlab.core.files import StrPath
+from pilotlab.files import StrPath
 
 _RECORD_HEAD = struct.Struct("<BQ")  # opcode, length
 _MESSAGE_HEAD = struct.Struct("<H4xQ8x")  # channel, log time

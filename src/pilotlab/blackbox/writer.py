@@ -27,9 +27,11 @@ from pilotlab.blackbox.layout import (
 )
 from pilotlab.blackbox.provenance import current_provenance
 from pilotlab.blackbox.schema import channel_schema
-from pilotlab.core.documents import find_non_finite
 from pilotlab.core.errors import InputError
-from pilotlab.core.files import StrPath, claiming, naming_failures, refuse_overwrite
+from pilotlab.files import StrPath
+from pilotlab.files.documents import find_non_finite
+from pilotlab.files.inputs import note_outputs
+from pilotlab.files.writing import claiming, naming_failures, refuse_overwrite
 
 FLUSH_MESSAGES = 256
 FLUSH_BYTES = MIB
@@ -149,6 +151,7 @@ def write_recording(
     with claiming(out):
         refuse_overwrite(out, force)  # another run may have ended since
         path = partial_path(out) if out.exists() else out
+        note_outputs(path)
         with _recording_to(path, opening, channels, limits) as writer:
             yield writer
         if path != out:

@@ -11,6 +11,7 @@ import typer
 
 from pilotlab import __version__
 from pilotlab.cli import demo, film, race, runs, shmup, view
+from pilotlab.cli.flags import error_with_flags, use_flags_of
 from pilotlab.cli.output import EXIT_BAD_INPUT, EXIT_FAILED, EXIT_INTERRUPTED, say
 from pilotlab.core.errors import InputError, UnavailableError
 
@@ -48,10 +49,12 @@ def _root(
 
 def main(args: Sequence[str] | None = None) -> None:
     """Run one command (by default the process's arguments) and exit with its status."""
+    command = typer.main.get_command(app)
+    use_flags_of(command, sys.argv[1:] if args is None else args)
     try:
-        app(args, prog_name="pilotlab")
+        command(args, prog_name="pilotlab")
     except InputError as error:
-        _fail(f"error: {error}", EXIT_BAD_INPUT)
+        _fail(f"error: {error_with_flags(error)}", EXIT_BAD_INPUT)
     except UnavailableError as error:
         _fail(f"unavailable: {error}", EXIT_FAILED)
     except OSError as error:

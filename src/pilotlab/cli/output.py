@@ -9,9 +9,13 @@ import msgspec
 import typer
 from rich.console import Console
 
+from pilotlab.cli.flags import with_flags
+
 EXIT_FAILED = 1
 EXIT_BAD_INPUT = 2
 EXIT_INTERRUPTED = 130
+
+_PROSE_KEYS = ("note", "notes", "reason")
 
 COMPILING = "Compiling for this machine, first run only ..."
 
@@ -29,7 +33,7 @@ def printable(text: str) -> str:
 
 def say(message: str, style: str | None = None) -> None:
     """Print a line on standard error, above any progress bar and with paths left unbroken."""
-    console.print(printable(message), style=style, soft_wrap=True)
+    console.print(printable(with_flags(message)), style=style, soft_wrap=True)
 
 
 def finish(
@@ -46,10 +50,10 @@ def finish(
     """
     fields = msgspec.to_builtins(result, enc_hook=os.fspath)
     if as_json:
-        typer.echo(msgspec.json.encode(fields))
+        typer.echo(msgspec.json.encode(_flagged(fields)))
     else:
         for line in _aligned(fields) if lines is None else lines:
-            typer.echo(printable(line))
+            typer.echo(printable(with_flags(line)))
     if not ok:
         raise typer.Exit(EXIT_FAILED)
 
@@ -81,6 +85,14 @@ def compile_status() -> Iterator[None]:
 
     with spinner, event.install_listener("numba:compile", Listener()):
         yield
+
+
+def _flagged(value: Any, is_prose: bool = False) -> Any:
+    if isinstance(value, dict):
+        return {key: _flagged(item, key in _PROSE_KEYS) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_flagged(item, is_prose) for item in value]
+    return with_flags(value) if is_prose and isinstance(value, str) else value
 
 
 def _aligned(fields: Mapping[str, Any]) -> list[str]:

@@ -21,7 +21,6 @@ from pilotlab.cli.race_options import (
 
 if TYPE_CHECKING:
     from pilotlab.race.record.samples import Summary
-    from pilotlab.race.record.verify import Verification
 
 _ENDINGS = {
     "active": "was still driving",
@@ -96,7 +95,7 @@ def record(
     finish(summary, as_json, lines=lines)
 
 
-def drive_line(drive: "Summary | Verification") -> str:
+def drive_line(drive: "Summary") -> str:
     from pilotlab.race.sim.rules import TICK_HZ
 
     times = [f"{lap_s:.3f} s" for lap_s in drive.lap_times_s[:_LAPS_LISTED]]

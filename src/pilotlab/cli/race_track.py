@@ -18,7 +18,7 @@ from pilotlab.cli.race_options import (
     survey,
 )
 from pilotlab.core.errors import InputError
-from pilotlab.core.files import refuse_overwrite
+from pilotlab.files.writing import refuse_overwrite
 
 app = typer.Typer()
 

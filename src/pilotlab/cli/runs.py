@@ -15,9 +15,7 @@ from pilotlab.cli.shmup_play import summary_lines
 from pilotlab.core.errors import InputError
 
 if TYPE_CHECKING:
-    from pilotlab.film.record.verify import Verification as FilmVerification
-    from pilotlab.race.record.verify import Verification
-    from pilotlab.shmup.play.verify import Verification as ShmupVerification
+    from pilotlab.blackbox.verification import Verification
 
 Recording = Annotated[
     Path,
@@ -29,56 +27,36 @@ Recording = Annotated[
 
 def verify(recording: Recording, as_json: Json = False) -> None:
     """Re-run a recording, and name the first moment and field that differ."""
-    from pilotlab.film.record.recording import FilmRecording
-    from pilotlab.race.record.recording import RaceRecording
     from pilotlab.runs.recordings import open_recording, verify_recording
 
     opened = open_recording(recording)
     with compile_status():
-        result: Any = verify_recording(opened)
-    match opened:
-        case RaceRecording():
-            lines = _race_lines(result)
-        case FilmRecording():
-            lines = _film_lines(result)
-        case _:
-            lines = _shmup_lines(result)
-    finish(result, as_json, lines=[*lines, *result.notes], ok=result.identical)
+        result = verify_recording(opened)
+    finish(result.as_dict(), as_json, lines=_verdict(result), ok=result.identical)
 
 
-def _race_lines(result: "Verification") -> Iterator[str]:
-    if found := result.first_difference:
-        yield _different(f"tick {found.tick}", found.field, found.recorded, found.rerun)
+def _verdict(result: "Verification[Any]") -> Iterator[str]:
+    rerun = result.rerun
+    if result.first_difference:
+        yield str(result.first_difference)
+    elif hasattr(rerun, "samples"):
+        yield f"Identical: the re-run matches all {rerun.samples:,} samples."
+    elif hasattr(rerun, "rays"):
+        frames = f"all {rerun.frames:,} frames" if rerun.frames > 1 else "its frame"
+        yield f"Identical: tracing its {rerun.rays:,} rays again matches {frames}."
     else:
-        yield f"Identical: the re-run matches all {result.samples:,} samples."
-    yield f"Re-run: {drive_line(result)}"
-
-
-def _shmup_lines(result: "ShmupVerification") -> Iterator[str]:
-    if found := result.first_difference:
-        yield _different(f"frame {found.frame}", found.field, found.recorded, found.rerun)
-    else:
-        yield f"Identical: the re-run matches all {result.frames:,} frames."
-        yield from summary_lines(result.result) if result.result else ()
-
-
-def _film_lines(result: "FilmVerification") -> Iterator[str]:
-    if found := result.first_difference:
-        yield _different(f"frame {found.frame}", found.field, found.recorded, found.rerun)
-    else:
-        frames = f"all {result.frames:,} frames" if result.frames > 1 else "its frame"
-        yield f"Identical: tracing its {result.rays:,} rays again matches {frames}."
-
-
-def _different(when: str, field: str, recorded: object, rerun: object) -> str:
-    return f"Different at {when}: {field} was recorded as {recorded}, and the re-run gives {rerun}."
+        yield f"Identical: the re-run matches all {rerun.frames:,} frames."
+        yield from summary_lines(rerun.result) if rerun.result else ()
+    if hasattr(rerun, "samples"):
+        yield f"Re-run: {drive_line(rerun)}"
+    yield from result.notes
 
 
 def _size(text: str | None) -> tuple[int, int] | None:
     if text is None:
         return None
     if not (sides := re.fullmatch(r"([0-9]{1,6})\s*[xX]\s*([0-9]{1,6})", text.strip())):
-        raise InputError("must be a width and a height, such as 1280x720", place="--size")
+        raise InputError("must be a width and a height, such as 1280x720", place="size")
     return int(sides[1]), int(sides[2])
 
 

@@ -16,7 +16,7 @@ def generate(
     as_json: Json = False,
 ) -> None:
     """Write a random level, as hard as the bundled ones."""
-    from pilotlab.core.documents import content_hash
+    from pilotlab.files.documents import content_hash
     from pilotlab.shmup.world.generate import generate_level
     from pilotlab.shmup.world.load import save_level
 

@@ -85,7 +85,7 @@ def playtest(
     """Find out whether bullet patterns can be survived, by whom, and how narrowly."""
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
-    from pilotlab.core.documents import convert
+    from pilotlab.files.documents import convert
     from pilotlab.shmup.lab.playtest.batch import playtest_patterns, warm_up
     from pilotlab.shmup.lab.playtest.inputs import find_files
     from pilotlab.shmup.play.arena_info import ArenaRules

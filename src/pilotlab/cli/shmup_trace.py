@@ -8,7 +8,7 @@ import typer
 from pilotlab.cli.options import Force, Json
 from pilotlab.cli.output import compile_status, finish
 from pilotlab.core.errors import InputError
-from pilotlab.core.files import refuse_overwrite
+from pilotlab.files.writing import refuse_overwrite
 
 app = typer.Typer()
 

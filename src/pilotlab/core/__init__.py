@@ -1,1 +1,1 @@
-"""What every world shares: compilation, exact maths, random streams, errors and files."""
+"""Errors, pictures and video."""

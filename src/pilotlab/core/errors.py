@@ -6,7 +6,10 @@ from os import PathLike
 
 
 class InputError(ValueError):
-    """A file or an option is wrong. Commands print it and exit with status 2."""
+    """A file or an option is wrong. It has a `cause`, and may have a `file` and a `place`.
+
+    Without a file, the place is the name of a parameter. Commands exit with status 2.
+    """
 
     def __init__(
         self, cause: str, file: str | PathLike[str] | None = None, place: str | None = None
@@ -26,3 +29,9 @@ def suggest(word: str, known: Iterable[str]) -> str:
     names = list(known)
     close = get_close_matches(word.lower(), names, n=1)
     return f"did you mean '{close[0]}'?" if close else f"expected one of {', '.join(names)}"
+
+
+def needs_extra(what: str, extra: str) -> str:
+    return (
+        f"{what} needs the extra '{extra}'; in pilotlab's folder, run: pip install \".[{extra}]\""
+    )

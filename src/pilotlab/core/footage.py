@@ -73,7 +73,7 @@ def export_video(
     steps = footage.duration_s * fps / options.speed
     if steps > MAX_FRAMES - 1:
         cause = f"would have more than the limit of {MAX_FRAMES:,} frames"
-        raise InputError(f"{cause}; raise --speed or lower --fps", out)
+        raise InputError(f"{cause}; raise `speed=` or lower `fps=`", out)
     count = math.ceil(round(steps, 6)) + 1
     sides = (False, True) if options.overlays else (False,)
     bar = _progress_bar(footage, (width * len(sides), bar_px), unit, options.speed)
@@ -101,14 +101,14 @@ def _settings(suffix: str, options: VideoOptions) -> tuple[tuple[int, int], floa
     size = options.size or (height * 4 // 3 if options.overlays else width, height)
     fps = fps if options.fps is None else options.fps
     for place, values, (low, high) in (
-        ("--size", size, (MIN_SIDE_PX, MAX_SIDE_PX)),
-        ("--fps", [fps], (1, MAX_FPS[suffix])),
-        ("--speed", [options.speed], SPEEDS),
+        ("size", size, (MIN_SIDE_PX, MAX_SIDE_PX)),
+        ("fps", [fps], (1, MAX_FPS[suffix])),
+        ("speed", [options.speed], SPEEDS),
     ):
         if not all(low <= value <= high for value in values):
             raise InputError(f"must be from {low:,} to {high:,}", place=place)
     if options.camera not in (None, *get_args(View)):
-        raise InputError(suggest(str(options.camera), get_args(View)), place="--camera")
+        raise InputError(suggest(str(options.camera), get_args(View)), place="camera")
     return size, fps
 
 

@@ -1,5 +1,6 @@
-"""Pictures to an .mp4 or a .gif file, one frame at a time."""
+"""A picture as a PNG, and pictures as an .mp4 or a .gif file, one frame at a time."""
 
+import io
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
@@ -10,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pilotlab.core.errors import InputError
-from pilotlab.core.files import StrPath, replacing
+from pilotlab.files import StrPath
+from pilotlab.files.writing import replacing
 
 Frame = NDArray[np.uint8]  # rows from the top, columns, and red, green and blue
 
@@ -23,6 +25,14 @@ _GIF_LEAST_DELAY_CS = 2  # browsers show anything shorter for a tenth of a secon
 _GIF_KEEP_PREVIOUS = 1
 _GIF_COLOURS = 255  # the last index is for pixels that stay as they are
 _GIF_EXACT_COLOURS = 32
+
+
+def encode_png(picture: NDArray[np.uint8]) -> bytes:
+    from PIL import Image
+
+    buffer = io.BytesIO()
+    Image.fromarray(picture).save(buffer, "PNG", compress_level=2)
+    return buffer.getvalue()
 
 
 def write_video(path: StrPath, frames: Iterable[Frame], fps: float) -> int:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from PIL import ImageColor
 
 from pilotlab.core.errors import InputError
-from pilotlab.core.files import StrPath
+from pilotlab.files import StrPath
 from pilotlab.film.camera import CameraPath
 from pilotlab.film.scene import (
     MAX_PIXELS,

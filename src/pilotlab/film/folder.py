@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from pilotlab.core.errors import InputError
-from pilotlab.core.files import StrPath, claiming_folder, replacing, write_bytes
+from pilotlab.files import StrPath
+from pilotlab.files.writing import claiming_folder, replacing, write_bytes
 
 _OURS = re.compile(
     r"(frame|schlieren|shadowgraph)-\d{4,}\.(png|npz)|(film|schlieren|shadowgraph)\.mp4"

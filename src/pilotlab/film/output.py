@@ -9,7 +9,8 @@ import msgspec
 
 from pilotlab.core import video
 from pilotlab.core.errors import InputError
-from pilotlab.core.files import StrPath, replacing
+from pilotlab.files import StrPath
+from pilotlab.files.writing import replacing
 from pilotlab.film.folder import Folder, encode_png, open_folder
 from pilotlab.film.record.messages import RECORDING_FILE
 from pilotlab.film.record.recorder import film_recorder

@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pilotlab.core.errors import InputError
-from pilotlab.core.files import StrPath
-from pilotlab.core.threads import thread_count
+from pilotlab.files import StrPath
 from pilotlab.film.bands import subtile_table, trace_bands
 from pilotlab.film.edges import world_of_edges
 from pilotlab.film.scene import MAX_FRAMES, Scene
@@ -21,6 +20,7 @@ from pilotlab.film.schedule.settings import Schedule, make_schedule
 from pilotlab.film.stage import Stage, new_arrays
 from pilotlab.film.tiling import Tiling
 from pilotlab.film.trace.subtiles import Arrays
+from pilotlab.kernel.jit import thread_count
 
 
 class Frame(NamedTuple):

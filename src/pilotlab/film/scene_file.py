@@ -10,9 +10,10 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from pilotlab.core.documents import convert, read_typed_table
 from pilotlab.core.errors import InputError
-from pilotlab.core.files import StrPath, bundled_names, locate
+from pilotlab.files import StrPath
+from pilotlab.files.documents import convert, read_typed_table
+from pilotlab.files.reading import bundled_names, locate
 from pilotlab.film.checks import check_scene
 from pilotlab.film.readers.meshes import read_mesh
 from pilotlab.film.readers.pictures import read_picture

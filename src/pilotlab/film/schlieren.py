@@ -12,11 +12,10 @@ import numpy as np
 from msgspec import Meta
 from numpy.typing import NDArray
 
-from pilotlab.core.documents import convert
 from pilotlab.core.errors import InputError
-from pilotlab.core.files import StrPath
-from pilotlab.core.threads import thread_count
 from pilotlab.core.video import write_video
+from pilotlab.files import StrPath
+from pilotlab.files.documents import convert
 from pilotlab.film.bands import trace_bands
 from pilotlab.film.checks import volume_fault
 from pilotlab.film.folder import Folder, encode_png, open_folder
@@ -40,6 +39,7 @@ from pilotlab.film.schlieren_pictures import knife_picture, shadowgraph, squeeze
 from pilotlab.film.stage import Stage, new_arrays
 from pilotlab.film.trace.ray import HIT
 from pilotlab.film.trace.subtiles import SUBTILE
+from pilotlab.kernel.jit import thread_count
 
 Floats = NDArray[np.float64]
 

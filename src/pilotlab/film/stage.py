@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pilotlab.core.errors import InputError
-from pilotlab.core.files import StrPath
+from pilotlab.files import StrPath
 from pilotlab.film.camera import CameraPath, Floats, across, unit
 from pilotlab.film.checks import rgb
 from pilotlab.film.medium import build_medium, field_reach, set_bound

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 import msgspec
 
 from pilotlab.core.errors import InputError
-from pilotlab.core.files import read_bytes
+from pilotlab.files.reading import read_bytes
 from pilotlab.inspector.film import calls as film
 from pilotlab.inspector.library import Library
 from pilotlab.inspector.packet import Block, read_packet
@@ -82,7 +82,7 @@ def open_file(library: Library, packet: bytearray) -> bytes:
 
 def verify(library: Library, packet: bytearray) -> bytes:
     request, data = read_packet(packet, Upload)
-    return Block().packet(verify_recording(open_recording(data, name=request.name)))
+    return Block().packet(verify_recording(open_recording(data, name=request.name)).as_dict())
 
 
 def export(library: Library, packet: bytearray) -> bytes:

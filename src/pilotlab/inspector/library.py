@@ -16,7 +16,7 @@ from typing import Literal
 import msgspec
 
 from pilotlab.core.errors import InputError
-from pilotlab.core.files import StrPath
+from pilotlab.files import StrPath
 from pilotlab.film.record.messages import RECORDING_FILE
 from pilotlab.race.track.centre_line import read_centre_line
 from pilotlab.race.track.load import track_files

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import uvicorn
 
 from pilotlab.core.errors import InputError
-from pilotlab.core.files import StrPath
+from pilotlab.files import StrPath
 from pilotlab.inspector.app import make_app
 from pilotlab.inspector.library import Library
 

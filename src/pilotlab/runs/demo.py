@@ -12,7 +12,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from pilotlab.core.errors import UnavailableError
-from pilotlab.core.files import StrPath, refuse_overwrite, replacing
+from pilotlab.files import StrPath
+from pilotlab.files.writing import refuse_overwrite, replacing
 from pilotlab.race.track.load import load_track
 from pilotlab.race.train.evolution import Tally
 from pilotlab.race.train.job import Request

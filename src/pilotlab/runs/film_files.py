@@ -1,8 +1,8 @@
 """Exports of a film recording."""
 
 from pilotlab.core.errors import InputError
-from pilotlab.core.files import replacing
 from pilotlab.core.footage import VideoOptions
+from pilotlab.files.writing import replacing
 from pilotlab.film.record.export import WRITERS, write_video
 from pilotlab.film.record.recording import FilmRecording
 from pilotlab.runs.exports import Export, Target

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from pilotlab.core.errors import InputError
-from pilotlab.core.files import StrPath
+from pilotlab.files import StrPath
 from pilotlab.film.scene import Scene
 from pilotlab.film.scene_file import MAX_FILE_BYTES, bundled_scenes, load_scene
 

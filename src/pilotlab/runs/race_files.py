@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from pilotlab.core.errors import UnavailableError
-from pilotlab.core.files import replacing
+from pilotlab.files.writing import replacing
 from pilotlab.race.record.exchange import encode_log
 from pilotlab.race.record.recording import RaceRecording
 from pilotlab.race.record.table import write_csv

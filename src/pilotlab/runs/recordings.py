@@ -2,13 +2,15 @@
 
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 from pilotlab.blackbox.reader import Recording
+from pilotlab.blackbox.verification import Verification
 from pilotlab.core.errors import InputError
-from pilotlab.core.files import StrPath, refuse_overwrite
 from pilotlab.core.footage import OnFrame, VideoOptions
 from pilotlab.core.video import VIDEO_SUFFIXES
+from pilotlab.files import StrPath
+from pilotlab.files.writing import refuse_overwrite
 from pilotlab.film.record.recording import FilmRecording, is_film_folder, open_film
 from pilotlab.race.record.recording import RaceRecording, open_race
 from pilotlab.race.train.history import HISTORY_FILE
@@ -17,11 +19,6 @@ from pilotlab.runs.film_files import export_film
 from pilotlab.runs.race_files import export_generations, export_race
 from pilotlab.runs.shmup_files import export_shmup
 from pilotlab.shmup.play.recording import ShmupRecording, open_shmup
-
-if TYPE_CHECKING:
-    from pilotlab.film.record.verify import Verification as FilmVerification
-    from pilotlab.race.record.verify import Verification
-    from pilotlab.shmup.play.verify import Verification as ShmupVerification
 
 Opened = RaceRecording | ShmupRecording | FilmRecording
 Source = Opened | StrPath | bytes
@@ -54,7 +51,7 @@ def open_recording(source: Source, *, name: str = "recording") -> Opened:
             raise unknown_world(world, name if isinstance(source, bytes) else source)
 
 
-def verify_recording(source: Source) -> "Verification | ShmupVerification | FilmVerification":
+def verify_recording(source: Source) -> Verification[Any]:
     """Re-run a recording, and find the first moment and field that differ."""
     match open_recording(source):
         case RaceRecording() as race:

@@ -4,8 +4,8 @@ import math
 from dataclasses import replace
 from functools import partial
 
-from pilotlab.core.files import replacing
 from pilotlab.core.footage import MAX_FPS
+from pilotlab.files.writing import replacing
 from pilotlab.runs.exports import Export, Target
 from pilotlab.shmup.play.export import WRITERS
 from pilotlab.shmup.play.recording import ShmupRecording

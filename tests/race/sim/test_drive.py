@@ -3,7 +3,7 @@ import re
 import numpy as np
 import pytest
 
-from pilotlab.core import jit
+from pilotlab.kernel import jit
 from pilotlab.race.sim import cpu
 from pilotlab.race.sim.drive import Drive, start_drive
 from pilotlab.race.sim.layout import Layout, Sensor

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import shapely
 
-from pilotlab.core.single import f32
+from pilotlab.kernel.float32 import f32
 from pilotlab.race.sim.drive import Drive, start_drive
 from pilotlab.race.sim.layout import Sensor
 from pilotlab.race.track.generate import random_track

@@ -5,7 +5,7 @@ import pytest
 import shapely
 
 from pilotlab.core.errors import InputError
-from pilotlab.core.exact import cos_sin_deg
+from pilotlab.kernel.exact import cos_sin_deg
 from pilotlab.race.track.centre_line import CentreLine
 from pilotlab.race.track.circuit import build_circuit
 from pilotlab.race.track.geometry import free_space, track_length_m

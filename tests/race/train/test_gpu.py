@@ -11,7 +11,7 @@ import numba
 import numpy as np
 import pytest
 
-from pilotlab.core import cuda as exact_cuda
+from pilotlab.kernel import cuda as exact_cuda
 from pilotlab.race.sim.model import new_fleet
 from pilotlab.race.sim.state import LANES, ROW
 from pilotlab.race.train.gpu_check import differences, drive_on_cpu, outcome

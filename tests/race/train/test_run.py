@@ -7,8 +7,8 @@ import time
 
 import pytest
 
-from pilotlab.core.documents import content_hash
 from pilotlab.core.errors import InputError
+from pilotlab.files.documents import content_hash
 from pilotlab.race.lab.evaluate import evaluate
 from pilotlab.race.sim.car import load_car
 from pilotlab.race.sim.layout import Sensor

@@ -2,7 +2,7 @@ import math
 
 import numpy as np
 
-from pilotlab.core.jit import kernel
+from pilotlab.kernel.jit import kernel
 from pilotlab.shmup.bulletml.angles import bearing, heading, wrapped
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from pilotlab.core.errors import InputError
-from pilotlab.core.jit import kernel
+from pilotlab.kernel.jit import kernel
 from pilotlab.shmup.bulletml.arena import arena_conditions
 from pilotlab.shmup.bulletml.compiler import compile_patterns
 from pilotlab.shmup.bulletml.faults import check

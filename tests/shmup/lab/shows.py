@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from PIL import ImageColor
 
-from pilotlab.core.structs import table
+from pilotlab.kernel.structs import table
 from pilotlab.shmup.pilot.baselines import Idle
 from pilotlab.shmup.pilot.config import PlannerConfig
 from pilotlab.shmup.play.campaign import play_levels

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pilotlab.core.structs import table
+from pilotlab.kernel.structs import table
 from pilotlab.shmup.pilot.config import PlannerConfig
 from pilotlab.shmup.pilot.planner import Planner
 from pilotlab.shmup.rules.observation import Body, Kind, Motion, Observation, Row, Status

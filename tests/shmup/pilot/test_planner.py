@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from pilotlab.core.errors import InputError
-from pilotlab.core.structs import table
+from pilotlab.kernel.structs import table
 from pilotlab.shmup.pilot.baselines import Idle, Reflex
 from pilotlab.shmup.pilot.config import PlannerConfig
 from pilotlab.shmup.pilot.decision import FRAMES, Mission, Stage

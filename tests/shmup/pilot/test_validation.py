@@ -6,7 +6,7 @@ from itertools import chain
 import numpy as np
 import pytest
 
-from pilotlab.core.structs import table
+from pilotlab.kernel.structs import table
 from pilotlab.shmup.pilot.decide import Memory
 from pilotlab.shmup.pilot.decision import CRUSH, Stage
 from pilotlab.shmup.pilot.planner import Planner

@@ -10,7 +10,7 @@ import zstandard
 from mcap.reader import make_reader
 
 from pilotlab.core.errors import InputError, UnavailableError
-from pilotlab.core.structs import Table, Wide, table
+from pilotlab.kernel.structs import Table, Wide, table
 from pilotlab.shmup.pilot.planner import Planner
 from pilotlab.shmup.play.games import CampaignGame
 from pilotlab.shmup.play.messages import COUNTERS, WorkCounts

@@ -6,8 +6,8 @@ import random
 import pytest
 import shapely
 
-from pilotlab.core.jit import kernel
-from pilotlab.core.structs import table
+from pilotlab.kernel.jit import kernel
+from pilotlab.kernel.structs import table
 from pilotlab.shmup.rules.collision import hull_gap
 from pilotlab.shmup.rules.fixed import ONE
 from pilotlab.shmup.rules.observation import Body, Setup

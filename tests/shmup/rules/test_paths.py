@@ -4,8 +4,8 @@ import random
 import numpy as np
 import pytest
 
-from pilotlab.core.jit import kernel
-from pilotlab.core.structs import table
+from pilotlab.kernel.jit import kernel
+from pilotlab.kernel.structs import table
 from pilotlab.shmup.rules.fixed import ONE, along_x, along_y, nearest_of_eight
 from pilotlab.shmup.rules.observation import Body
 from pilotlab.shmup.rules.paths import UNKNOWN_DRAW, Mode, Op, advance

@@ -8,7 +8,7 @@ import pytest
 from msgspec.structs import replace
 
 from pilotlab.core.errors import InputError
-from pilotlab.core.structs import dtype_of
+from pilotlab.kernel.structs import dtype_of
 from pilotlab.shmup.rules.observation import BUY, FIRE, MAX_BODIES, Body, Kind, Status
 from pilotlab.shmup.world.compile import compile_level
 from pilotlab.shmup.world.game import Game

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from pilotlab.cli.shmup_generate import generate
-from pilotlab.core.documents import content_hash
 from pilotlab.core.errors import InputError
+from pilotlab.files.documents import content_hash
 from pilotlab.shmup.rules.fixed import ONE
 from pilotlab.shmup.rules.observation import Gun, Kind, Motion
 from pilotlab.shmup.world.compile import compile_level

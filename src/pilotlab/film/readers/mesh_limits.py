@@ -5,8 +5,8 @@ from pathlib import Path
 
 import msgspec
 
-from pilotlab.core.documents import convert, parse_table
 from pilotlab.core.errors import InputError
+from pilotlab.files.documents import convert, parse_table
 from pilotlab.film.scene import MAX_TRIANGLES
 
 MAX_NODES = 100_000

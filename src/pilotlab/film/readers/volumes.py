@@ -10,8 +10,7 @@ from typing import Any, BinaryIO, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pilotlab.core.errors import InputError, UnavailableError, suggest
-from pilotlab.core.extras import needs_extra
+from pilotlab.core.errors import InputError, UnavailableError, needs_extra, suggest
 from pilotlab.film.readers.common import reading
 from pilotlab.film.readers.vti_limits import check_vti_arrays, read_outline
 from pilotlab.film.scene import MAX_SAMPLES

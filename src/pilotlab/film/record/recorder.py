@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pilotlab.blackbox.writer import write_recording
-from pilotlab.core.files import StrPath
+from pilotlab.files import StrPath
 from pilotlab.film.record.messages import (
     ARRAYS,
     FRAMES,

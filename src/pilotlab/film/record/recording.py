@@ -12,9 +12,9 @@ from PIL import Image
 
 from pilotlab.blackbox.layout import LIMITS, Limits
 from pilotlab.blackbox.reader import Recording
-from pilotlab.core.documents import convert
 from pilotlab.core.errors import InputError, UnavailableError
-from pilotlab.core.files import StrPath
+from pilotlab.files import StrPath
+from pilotlab.files.documents import convert
 from pilotlab.film.checks import check_film
 from pilotlab.film.record.messages import (
     ARRAYS,

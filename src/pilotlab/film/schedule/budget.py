@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from pilotlab.core.jit import kernel
+from pilotlab.kernel.jit import kernel
 
 Ints = NDArray[np.int64]
 Flags = NDArray[np.bool_]

@@ -9,9 +9,11 @@ import numpy as np
 from msgspec import Meta
 from numpy.typing import NDArray
 
-from pilotlab.core.documents import convert, parse_table, refuse_newer
 from pilotlab.core.errors import InputError
-from pilotlab.core.files import StrPath, read_text, write_bytes
+from pilotlab.files import StrPath
+from pilotlab.files.documents import convert, parse_table, refuse_newer
+from pilotlab.files.reading import read_text
+from pilotlab.files.writing import write_bytes
 from pilotlab.film.checks import MAX_SUBTILES
 from pilotlab.film.tiling import Slice, Tiling
 

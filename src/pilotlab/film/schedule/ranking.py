@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from pilotlab.core.jit import kernel, step
+from pilotlab.kernel.jit import kernel, step
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]

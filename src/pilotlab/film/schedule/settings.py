@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
-from pilotlab.core.documents import convert
+from pilotlab.files.documents import convert
 
 Mode = Literal["off", "observe", "reorder", "priors"]
 

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from pilotlab.core.jit import kernel, step
 from pilotlab.film.trace.vectors import FAR, Table, clamp, least, most
+from pilotlab.kernel.jit import kernel, step
 
 Box = tuple[float, float, float, float, float, float]  # low x, y, z, then high x, y, z
 Floats = NDArray[np.float64]

@@ -2,8 +2,8 @@
 
 import math
 
-from pilotlab.core.jit import step
 from pilotlab.film.trace.vectors import Vec, along, dot, most, scale, sub
+from pilotlab.kernel.jit import step
 
 Curve = tuple[Vec, Vec, Vec, Vec, Vec, Vec]  # for the powers 0 to 5 of the step's share
 

@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pilotlab.core.jit import routine, step
 from pilotlab.film.trace.vectors import (
     ZERO,
     Record,
@@ -24,6 +23,7 @@ from pilotlab.film.trace.vectors import (
     sub,
     vec,
 )
+from pilotlab.kernel.jit import routine, step
 
 Floats = NDArray[np.float64]
 

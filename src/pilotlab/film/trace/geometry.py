@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pilotlab.core.jit import routine, step
 from pilotlab.film.trace.curve import Curve, point_at
 from pilotlab.film.trace.lanes import spans
 from pilotlab.film.trace.primitives import distance_to, may_touch
@@ -18,6 +17,7 @@ from pilotlab.film.trace.vectors import (
     reciprocal,
     sub,
 )
+from pilotlab.kernel.jit import routine, step
 
 PENDING = np.dtype([("entry", "f8"), ("child", "i8")])
 NOTHING = -1

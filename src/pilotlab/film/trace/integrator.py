@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pilotlab.core.jit import step
 from pilotlab.film.trace.curve import Curve, moved_by, quintic
 from pilotlab.film.trace.fields import Floats, Local, Medium, mixed, quadratic_beside
 from pilotlab.film.trace.vectors import Vec, along, dot, fma, scale, unit
+from pilotlab.kernel.jit import step
 
 Five = tuple[float, float, float, float, float]
 

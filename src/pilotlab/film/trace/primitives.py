@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from pilotlab.core.jit import step
 from pilotlab.film.trace.vectors import (
     FAR,
     Record,
@@ -22,6 +21,7 @@ from pilotlab.film.trace.vectors import (
     unit,
     vec,
 )
+from pilotlab.kernel.jit import step
 
 TRIANGLE, SPHERE, DISC, BOX = range(4)
 _SEAM = 1e-10  # triangles overlap by this share, so that no ray slips between two

@@ -3,7 +3,6 @@
 import math
 from typing import NamedTuple
 
-from pilotlab.core.jit import step
 from pilotlab.film.trace.curve import Curve, point_at, sag_bound
 from pilotlab.film.trace.fields import BLACK_HOLE, Medium, lone_quadratic, sample
 from pilotlab.film.trace.geometry import NOTHING, Geometry, first_hit, first_hit_on_curve, is_near
@@ -30,6 +29,7 @@ from pilotlab.film.trace.vectors import (
     unit,
     vec,
 )
+from pilotlab.kernel.jit import step
 
 HIT, ESCAPED, CAPTURED, OUT_OF_STEPS, BAD_INDEX, AT_EDGE = range(6)
 _NEAR_END = 0.02  # of a step; one that meets an edge elsewhere may be retaken, to end just past it

@@ -2,7 +2,6 @@
 
 import math
 
-from pilotlab.core.jit import kernel, step
 from pilotlab.film.trace.curve import Curve, point_at, tangent_at
 from pilotlab.film.trace.fields import Floats, Medium, mixed, radial_part
 from pilotlab.film.trace.vectors import (
@@ -22,6 +21,7 @@ from pilotlab.film.trace.vectors import (
     through_box,
     vec,
 )
+from pilotlab.kernel.jit import kernel, step
 
 NEVER = 2.0  # as a share of a step
 

@@ -5,7 +5,6 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from pilotlab.core.jit import routine, step
 from pilotlab.film.trace.primitives import DISC, SPHERE
 from pilotlab.film.trace.vectors import (
     FAR,
@@ -20,6 +19,7 @@ from pilotlab.film.trace.vectors import (
     sub,
     vec,
 )
+from pilotlab.kernel.jit import routine, step
 
 Pixels = NDArray[np.uint8]
 

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from pilotlab.core.jit import kernel
 from pilotlab.film.trace.vectors import clamp, least, most
+from pilotlab.kernel.jit import kernel
 
 Floats = NDArray[np.float64]
 

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pilotlab.core.jit import kernel, step
 from pilotlab.film.trace.fields import Floats, Medium
 from pilotlab.film.trace.geometry import NOTHING, Geometry, first_hit
 from pilotlab.film.trace.primitives import normal_at
@@ -33,6 +32,7 @@ from pilotlab.film.trace.vectors import (
     unit,
     vec,
 )
+from pilotlab.kernel.jit import kernel, step
 
 Ints = NDArray[np.int64]
 

@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from pilotlab.core.jit import step
 from pilotlab.film.trace import lanes
+from pilotlab.kernel.jit import step
 
 Vec = tuple[float, float, float]
 Record = Any  # one row of a structured array

@@ -7,8 +7,8 @@ import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pilotlab.core.documents import content_hash
 from pilotlab.core.errors import InputError
+from pilotlab.files.documents import content_hash
 from pilotlab.film.record.messages import WORLD
 from pilotlab.film.record.recording import FilmRecording, RecordedFrame, open_film
 from pilotlab.film.schedule.logs import SEED_ONLY_NOTE, Phase, Source, left_seed_phase

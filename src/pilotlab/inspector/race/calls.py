@@ -6,8 +6,8 @@ from typing import Annotated, Any
 import msgspec
 
 from pilotlab import race
-from pilotlab.core.documents import convert
 from pilotlab.core.errors import InputError
+from pilotlab.files.documents import convert
 from pilotlab.inspector.library import Kind, Library
 from pilotlab.inspector.packet import Block, read_packet
 from pilotlab.inspector.race.as_trained import options_as_trained

@@ -11,11 +11,11 @@ import numpy as np
 from gymnasium.spaces import Box
 from numpy.typing import ArrayLike, NDArray
 
-from pilotlab.core.documents import convert
 from pilotlab.core.errors import InputError
-from pilotlab.core.files import StrPath
-from pilotlab.core.single import f32
-from pilotlab.core.streams import u64
+from pilotlab.files import StrPath
+from pilotlab.files.documents import convert
+from pilotlab.kernel.float32 import f32
+from pilotlab.kernel.streams import u64
 from pilotlab.race.record.logs import as_saved
 from pilotlab.race.sim import remote
 from pilotlab.race.sim.car import Car, choose_car

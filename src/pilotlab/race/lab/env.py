@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
-from pilotlab.core.single import f32
+from pilotlab.kernel.float32 import f32
 from pilotlab.race.lab.camera import RENDER_MODES, Camera, checked_render_mode
 from pilotlab.race.lab.course import (
     Cars,

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pilotlab.core.errors import InputError
-from pilotlab.core.threads import thread_count
+from pilotlab.kernel.jit import thread_count
 from pilotlab.race.record.logs import MAX_TICKS
 from pilotlab.race.record.recorder import MAX_LAPS
 from pilotlab.race.route.racing import plan_racing_line

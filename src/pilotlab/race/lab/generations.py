@@ -16,8 +16,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pilotlab.core.errors import InputError
-from pilotlab.core.files import StrPath
-from pilotlab.core.streams import u64
+from pilotlab.files import StrPath
+from pilotlab.kernel.streams import u64
 from pilotlab.race.sim import cpu
 from pilotlab.race.sim.car import Car
 from pilotlab.race.sim.drive import drive_noise_key

@@ -8,9 +8,9 @@ import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pilotlab.core.errors import InputError, UnavailableError
-from pilotlab.core.extras import needs_extra
-from pilotlab.core.files import StrPath, refuse_overwrite, write_bytes
+from pilotlab.core.errors import InputError, UnavailableError, needs_extra
+from pilotlab.files import StrPath
+from pilotlab.files.writing import refuse_overwrite, write_bytes
 from pilotlab.race.sim.layout import SensorKind
 from pilotlab.race.sim.policy import Layer, Policy
 from pilotlab.race.sim.rules import CONTROLS, TICK_HZ

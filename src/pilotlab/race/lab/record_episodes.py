@@ -14,7 +14,7 @@ from gymnasium.spaces import flatdim, flatten
 from pilotlab.blackbox.episodes import episode_folder, episode_path
 from pilotlab.blackbox.writer import write_recording
 from pilotlab.core.errors import InputError
-from pilotlab.core.files import StrPath
+from pilotlab.files import StrPath
 from pilotlab.race.lab.course import Cars, Episode
 from pilotlab.race.lab.env import RaceEnv
 from pilotlab.race.record import logs

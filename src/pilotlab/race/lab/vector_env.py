@@ -12,7 +12,7 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from pilotlab.core.errors import InputError
-from pilotlab.core.single import f32
+from pilotlab.kernel.float32 import f32
 from pilotlab.race.lab.camera import RENDER_MODES, Camera, checked_render_mode
 from pilotlab.race.lab.course import (
     Cars,

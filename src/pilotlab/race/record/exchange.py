@@ -7,9 +7,9 @@ from typing import Any
 
 import msgspec
 
-from pilotlab.core.documents import convert, explained
 from pilotlab.core.errors import InputError
-from pilotlab.core.files import StrPath
+from pilotlab.files import StrPath
+from pilotlab.files.documents import convert, explained
 from pilotlab.race.record.logs import FORMAT, MAX_NUMBERS, DriveLog, Log, PoseLog
 from pilotlab.race.record.samples import Sample, TimedPose
 

@@ -7,7 +7,7 @@ from msgspec import Meta
 
 from pilotlab.blackbox import layout as container
 from pilotlab.blackbox.provenance import Provenance
-from pilotlab.core.documents import convert
+from pilotlab.files.documents import convert
 from pilotlab.race.record.samples import Count, Hash, Number, Part, Sample, Summary, TimedPose
 from pilotlab.race.sim.car import Car, Size
 from pilotlab.race.sim.layout import DecisionInterval, HiddenLayers, Layout, Sensors

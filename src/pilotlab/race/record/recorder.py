@@ -7,7 +7,8 @@ import msgspec
 
 from pilotlab.blackbox.writer import write_recording
 from pilotlab.core.errors import InputError
-from pilotlab.core.files import StrPath, refuse_overwrite
+from pilotlab.files import StrPath
+from pilotlab.files.writing import refuse_overwrite
 from pilotlab.race.record.logs import (
     FORMAT,
     MAX_NUMBERS,

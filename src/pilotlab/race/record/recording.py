@@ -11,7 +11,8 @@ import msgspec
 from pilotlab.blackbox.layout import Channel, in_mib
 from pilotlab.blackbox.reader import Recording
 from pilotlab.core.errors import InputError
-from pilotlab.core.files import StrPath, read_bytes
+from pilotlab.files import StrPath
+from pilotlab.files.reading import read_bytes
 from pilotlab.race.record.columns import Columns, log_columns
 from pilotlab.race.record.exchange import decode_log
 from pilotlab.race.record.logs import (

@@ -2,8 +2,8 @@
 
 import msgspec
 
-from pilotlab.core import exact
-from pilotlab.core.single import f32
+from pilotlab.kernel import exact
+from pilotlab.kernel.float32 import f32
 from pilotlab.race.record.samples import (
     CarState,
     Controls,

@@ -7,7 +7,7 @@ from itertools import pairwise
 import msgspec
 
 from pilotlab.core.errors import InputError
-from pilotlab.core.files import StrPath
+from pilotlab.files import StrPath
 from pilotlab.race.record.logs import (
     MAX_NUMBERS,
     MAX_SAMPLES,

@@ -2,44 +2,19 @@
 
 import msgspec
 
+from pilotlab.blackbox.verification import Found, Verification, differences, first_difference
 from pilotlab.core.errors import InputError, UnavailableError
-from pilotlab.race.record.columns import Value, sample_columns
+from pilotlab.race.record.columns import sample_columns
 from pilotlab.race.record.logs import MAX_TICKS, DriveLog, Header, agent_layout
 from pilotlab.race.record.recording import RaceRecording
 from pilotlab.race.record.sampler import as_agent_sample, summarise, take_sample
 from pilotlab.race.record.samples import Sample, Summary
 from pilotlab.race.sim.agent import dictate, stand_in
 from pilotlab.race.sim.drive import start_drive
-from pilotlab.race.sim.rules import RULES_VERSION, Status
+from pilotlab.race.sim.rules import RULES_VERSION
 
 
-class Difference(msgspec.Struct, frozen=True):
-    tick: int
-    field: str  # a column of the CSV export, or `summary.` and one of its keys
-    recorded: Value | tuple[float, ...]
-    rerun: Value | tuple[float, ...]
-
-
-class Verification(msgspec.Struct, frozen=True, kw_only=True):
-    """The fields from `ticks` to `state_hash` are those of the re-run, not the file's claims."""
-
-    identical: bool
-    first_difference: Difference | None
-    ticks: int
-    samples: int
-    laps: int
-    lap_s: float | None
-    lap_times_s: tuple[float, ...]
-    contacts: int
-    status: Status
-    state_hash: str
-    cut: bool
-    rules_version: int
-    recorded_rules_version: int | None
-    notes: tuple[str, ...]
-
-
-def verify_race(recording: RaceRecording) -> Verification:
+def verify_race(recording: RaceRecording) -> Verification[Summary]:
     """Raises `UnavailableError` if the recording does not hold what a re-run needs."""
     log = recording.log
     if not isinstance(log, DriveLog):
@@ -69,41 +44,28 @@ def verify_race(recording: RaceRecording) -> Verification:
             rerun = take_sample(drive, track.origin, policy)
             if log.car:
                 rerun = as_agent_sample(rerun, recorded.decision.observation)
-            difference = _sample_difference(header, recorded, rerun)
+            difference = first_difference(_differences(header, recorded, rerun), tick=recorded.tick)
     summary = summarise(drive, len(log.frames))
     if difference is None and log.summary is not None:
-        difference = _summary_difference(log.summary, summary)
-    recorded_rules = log.provenance.rules_version if log.provenance else None
+        difference = first_difference(
+            differences("summary", log.summary, summary), tick=summary.ticks
+        )
     return Verification(
-        identical=difference is None,
         first_difference=difference,
-        **msgspec.structs.asdict(summary),
+        rerun=summary,
         cut=log.cut,
         rules_version=RULES_VERSION,
-        recorded_rules_version=recorded_rules,
-        notes=tuple(
-            filter(None, (recording.cut_note, _rules_note(recorded_rules), _agent_note(log)))
-        ),
+        recorded_rules_version=log.provenance.rules_version if log.provenance else None,
+        remarks=(recording.cut_note, _agent_note(log)),
     )
 
 
-def _sample_difference(header: Header, recorded: Sample, rerun: Sample) -> Difference | None:
-    """What the file leaves out is no claim, and so no difference."""
-    if recorded == rerun:
-        return None
-    truth = sample_columns(header, [rerun])
-    for field, (claimed,) in sample_columns(header, [recorded]).items():
-        (found,) = truth.get(field, [None])
-        if claimed != found:
-            return Difference(recorded.tick, field, claimed, found)
-    return None
-
-
-def _summary_difference(recorded: Summary, rerun: Summary) -> Difference | None:
-    for field, found in msgspec.structs.asdict(rerun).items():
-        if (claimed := getattr(recorded, field)) != found:
-            return Difference(rerun.ticks, f"summary.{field}", claimed, found)
-    return None
+def _differences(header: Header, recorded: Sample, rerun: Sample) -> Found:
+    """By the columns of the CSV export. What the file leaves out is no claim."""
+    if recorded != rerun:
+        truth = sample_columns(header, [rerun])
+        for field, (claimed,) in sample_columns(header, [recorded]).items():
+            yield from differences(field, claimed, *truth.get(field, [None]))
 
 
 def _agent_note(log: DriveLog) -> str | None:
@@ -113,12 +75,3 @@ def _agent_note(log: DriveLog) -> str | None:
     if any(frame.decision.observation is not None for frame in log.frames):
         note += " It confirms the sensors' inputs, but not the observations made from them."
     return note
-
-
-def _rules_note(recorded_rules: int | None) -> str | None:
-    if recorded_rules in (None, RULES_VERSION):
-        return None
-    return (
-        f"It was recorded under rules version {recorded_rules} and re-run under rules version"
-        f" {RULES_VERSION}, which may give other results."
-    )

@@ -8,7 +8,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from pilotlab.core.errors import InputError, UnavailableError
-from pilotlab.core.files import StrPath, refuse_overwrite, write_bytes
+from pilotlab.files import StrPath
+from pilotlab.files.writing import refuse_overwrite, write_bytes
 from pilotlab.race.route.model import RacingLine, Route
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pilotlab.core.jit import step
+from pilotlab.kernel.jit import step
 
 UNSEEN = 0
 SETTLED = -1

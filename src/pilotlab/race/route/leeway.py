@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pilotlab.core.jit import kernel, routine
+from pilotlab.kernel.jit import kernel, routine
 
 Places = NDArray[np.complex128]
 

@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from pilotlab.core.jit import kernel, step
+from pilotlab.kernel.jit import kernel, step
 from pilotlab.race.route.regions import Floats, Region, chords
 
 

@@ -13,7 +13,7 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from pilotlab.core.jit import kernel, step
+from pilotlab.kernel.jit import kernel, step
 from pilotlab.race.route.frontier import (
     SETTLED,
     UNSEEN,

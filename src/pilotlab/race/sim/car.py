@@ -6,9 +6,10 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta
 
-from pilotlab.core.documents import convert, read_table, read_typed_table
 from pilotlab.core.errors import InputError, suggest
-from pilotlab.core.files import StrPath, bundled_names, locate
+from pilotlab.files import StrPath
+from pilotlab.files.documents import convert, read_table, read_typed_table
+from pilotlab.files.reading import bundled_names, locate
 from pilotlab.race.sim.rules import BOOST, CONTROLS, HANDBRAKE, STEERING, THROTTLE
 from pilotlab.race.track.model import Track
 

@@ -6,8 +6,8 @@ and one more of the walls within the body's reach.
 
 import numpy as np
 
-from pilotlab.core.jit import step
-from pilotlab.core.single import ONE, TWO, ZERO, clamp, f32, lesser, unrotate
+from pilotlab.kernel.float32 import ONE, TWO, ZERO, clamp, f32, lesser, unrotate
+from pilotlab.kernel.jit import step
 from pilotlab.race.sim.state import Record
 
 BINS = 128

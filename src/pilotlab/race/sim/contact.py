@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pilotlab.core.jit import step
-from pilotlab.core.quad import Quad, every, load, spread
-from pilotlab.core.single import ONE, TWO, ZERO, clamp, f32, greater, lesser, rotate, unrotate
+from pilotlab.kernel.float32 import ONE, TWO, ZERO, clamp, f32, greater, lesser, rotate, unrotate
+from pilotlab.kernel.jit import step
+from pilotlab.kernel.quad import Quad, every, load, spread
 from pilotlab.race.sim.cells import NEAR_LIST, first_list
 from pilotlab.race.sim.state import NO_PACK, Chassis, Record, Road
 

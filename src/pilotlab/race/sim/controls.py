@@ -1,7 +1,7 @@
 """From the network's outputs to the controls that physics applies: hold, delay, normalise."""
 
-from pilotlab.core.jit import step
-from pilotlab.core.single import clamp, f32
+from pilotlab.kernel.float32 import clamp, f32
+from pilotlab.kernel.jit import step
 from pilotlab.race.sim.rules import (
     BOOST,
     BRAKE,

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from pilotlab.core.jit import kernel, step
-from pilotlab.core.streams import u64
+from pilotlab.kernel.jit import kernel, step
+from pilotlab.kernel.streams import u64
 from pilotlab.race.sim.rules import ACTIVE
 from pilotlab.race.sim.state import LANES, ROW, Fleet, Model, Record, Road, Table
 from pilotlab.race.sim.tick import place, run_ticks

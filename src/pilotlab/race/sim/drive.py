@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pilotlab.core.errors import InputError
-from pilotlab.core.streams import stream_key, u64
+from pilotlab.kernel.streams import stream_key, u64
 from pilotlab.race.sim import cpu
 from pilotlab.race.sim.layout import RAY
 from pilotlab.race.sim.model import build_model, new_fleet

@@ -7,8 +7,7 @@ branches, so the whole step vectorises; it writes only the `next_` fields.
 
 from typing import NamedTuple
 
-from pilotlab.core.jit import step
-from pilotlab.core.single import (
+from pilotlab.kernel.float32 import (
     HALF,
     ONE,
     ZERO,
@@ -22,6 +21,7 @@ from pilotlab.core.single import (
     snap,
     unrotate,
 )
+from pilotlab.kernel.jit import step
 from pilotlab.race.sim.rules import TICK_HZ
 from pilotlab.race.sim.state import DT, Chassis, Record
 

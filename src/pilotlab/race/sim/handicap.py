@@ -5,7 +5,7 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
-from pilotlab.core.documents import convert
+from pilotlab.files.documents import convert
 from pilotlab.race.sim.car import Car
 
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from pilotlab.core import exact
 from pilotlab.core.errors import InputError
-from pilotlab.core.single import f32
+from pilotlab.kernel import exact
+from pilotlab.kernel.float32 import f32
 from pilotlab.race.sim.car import Car
 from pilotlab.race.sim.layout import SENSOR_KINDS, Layout
 from pilotlab.race.sim.rules import (

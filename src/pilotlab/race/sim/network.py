@@ -4,8 +4,8 @@ A unit starts from its bias and adds its inputs one by one, in order; that order
 result.
 """
 
-from pilotlab.core.jit import step
-from pilotlab.core.single import ONE
+from pilotlab.kernel.float32 import ONE
+from pilotlab.kernel.jit import step
 from pilotlab.race.sim.state import Block, Brain, Table
 
 

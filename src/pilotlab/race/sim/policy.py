@@ -8,9 +8,11 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from pilotlab.core.documents import content_hash, convert, read_table, refuse_newer
 from pilotlab.core.errors import InputError
-from pilotlab.core.files import StrPath, bundled_names, locate, write_bytes
+from pilotlab.files import StrPath
+from pilotlab.files.documents import content_hash, convert, read_table, refuse_newer
+from pilotlab.files.reading import bundled_names, locate
+from pilotlab.files.writing import write_bytes
 from pilotlab.race.sim.car import Car, with_base
 from pilotlab.race.sim.layout import Layout
 

@@ -6,8 +6,8 @@ and no short cut or reversing can add progress.
 
 import numpy as np
 
-from pilotlab.core.jit import step
-from pilotlab.core.single import ONE, ZERO, clamp, f32, greater, unrotate
+from pilotlab.kernel.float32 import ONE, ZERO, clamp, f32, greater, unrotate
+from pilotlab.kernel.jit import step
 from pilotlab.race.sim.rules import CRASHED, FINISHED, STALL_TICKS, STALLED, WRONG_WAY
 from pilotlab.race.sim.state import Record, Road, Scoring
 

@@ -6,9 +6,9 @@ Car `n` is lane `n % LANES` of block `n // LANES`. Each kernel takes a row for e
 import numpy as np
 from numpy.typing import NDArray
 
-from pilotlab.core.jit import kernel, step
-from pilotlab.core.single import ZERO, f32
-from pilotlab.core.streams import u64
+from pilotlab.kernel.float32 import ZERO, f32
+from pilotlab.kernel.jit import kernel, step
+from pilotlab.kernel.streams import u64
 from pilotlab.race.sim.progress import total_reward
 from pilotlab.race.sim.rules import ACTIVE
 from pilotlab.race.sim.sensors import sense

@@ -1,9 +1,9 @@
 """Reading the sensors into the network's inputs."""
 
-from pilotlab.core.jit import step
-from pilotlab.core.quad import Quad, choose, least, load, smaller, spread
-from pilotlab.core.single import ZERO, f32, lesser, rotate, unrotate
-from pilotlab.core.streams import normal, u64
+from pilotlab.kernel.float32 import ZERO, f32, lesser, rotate, unrotate
+from pilotlab.kernel.jit import step
+from pilotlab.kernel.quad import Quad, choose, least, load, smaller, spread
+from pilotlab.kernel.streams import normal, u64
 from pilotlab.race.sim.cells import direction_bin, first_list
 from pilotlab.race.sim.layout import (
     BOOST_ENERGY,

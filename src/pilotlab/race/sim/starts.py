@@ -3,8 +3,8 @@
 import numpy as np
 import shapely
 
-from pilotlab.core import exact
 from pilotlab.core.errors import InputError
+from pilotlab.kernel import exact
 from pilotlab.race.sim.car import Car
 from pilotlab.race.sim.state import START, Road, Table
 from pilotlab.race.track.model import Track

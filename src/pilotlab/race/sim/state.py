@@ -11,8 +11,8 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from pilotlab.core.quad import WIDTH
-from pilotlab.core.single import f32
+from pilotlab.kernel.float32 import f32
+from pilotlab.kernel.quad import WIDTH
 from pilotlab.race.sim.rules import CONTROLS, TICK_HZ
 
 LANES = 32

@@ -1,8 +1,8 @@
 """The tick. Training, recording, the CPU and the GPU all run this one source."""
 
-from pilotlab.core.jit import step
-from pilotlab.core.single import ZERO
-from pilotlab.core.streams import u64
+from pilotlab.kernel.float32 import ZERO
+from pilotlab.kernel.jit import step
+from pilotlab.kernel.streams import u64
 from pilotlab.race.sim.contact import find_near_walls, meet_walls
 from pilotlab.race.sim.controls import apply_commands, clear_commands
 from pilotlab.race.sim.dynamics import roll

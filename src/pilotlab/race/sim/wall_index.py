@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pilotlab.core.errors import InputError
-from pilotlab.core.jit import kernel, step
+from pilotlab.kernel.jit import kernel, step
 from pilotlab.race.sim.cells import BINS, LISTS_PER_CELL, bin_edge
 from pilotlab.race.sim.state import Record, Table
 from pilotlab.race.sim.wall_packs import pack_lists

@@ -7,9 +7,9 @@ keeps those in use within the processor's cache.
 import numpy as np
 from numpy.typing import NDArray
 
-from pilotlab.core.jit import kernel, step
-from pilotlab.core.quad import WIDTH
-from pilotlab.core.streams import bits, u64
+from pilotlab.kernel.jit import kernel, step
+from pilotlab.kernel.quad import WIDTH
+from pilotlab.kernel.streams import bits, u64
 from pilotlab.race.sim.state import NO_PACK, PACK, PACKED_FIELDS, Table
 
 MAX_PACKS = 2**22

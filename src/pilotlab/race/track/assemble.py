@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import shapely
 
 from pilotlab.core.errors import InputError
-from pilotlab.core.exact import hypot
-from pilotlab.core.files import StrPath
+from pilotlab.files import StrPath
+from pilotlab.kernel.exact import hypot
 from pilotlab.race.track import outline
 from pilotlab.race.track.geometry import check_track, polygons, subtract
 from pilotlab.race.track.model import Piece, Point, Pose, Ring, Segment, Station, Surface, Track

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pilotlab.core.errors import InputError
-from pilotlab.core.files import read_text
+from pilotlab.files.reading import read_text
 from pilotlab.race.track.geometry import MAX_ORIGIN_M
 
 MAX_BYTES = 16 * 2**20

@@ -8,8 +8,8 @@ import shapely
 from numpy.typing import NDArray
 
 from pilotlab.core.errors import InputError
-from pilotlab.core.exact import atan2, hypot
-from pilotlab.core.files import StrPath
+from pilotlab.files import StrPath
+from pilotlab.kernel.exact import atan2, hypot
 from pilotlab.race.track.assemble import Draft, assemble, origin_between
 from pilotlab.race.track.centre_line import CentreLine
 from pilotlab.race.track.geometry import MAX_PIECES, MIN_PIECES, polygons

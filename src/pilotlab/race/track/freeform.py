@@ -9,8 +9,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from pilotlab.core import exact
-from pilotlab.core.dice import Dice
+from pilotlab.kernel import exact
+from pilotlab.kernel.dice import Dice
 from pilotlab.race.track.centre_line import COLUMNS, CentreLine
 from pilotlab.race.track.freeform_hall import hall_lanes
 from pilotlab.race.track.sections import Floats, norms, steps

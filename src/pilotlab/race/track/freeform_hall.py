@@ -4,8 +4,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from pilotlab.core import exact
-from pilotlab.core.dice import Dice
+from pilotlab.kernel import exact
+from pilotlab.kernel.dice import Dice
 from pilotlab.race.track.sections import Floats
 
 Cell = tuple[int, int]

@@ -5,9 +5,10 @@ from typing import get_args
 
 from msgspec.structs import replace
 
-from pilotlab.core.dice import Dice
 from pilotlab.core.errors import InputError, suggest
-from pilotlab.core.files import StrPath, refuse_overwrite, write_bytes
+from pilotlab.files import StrPath
+from pilotlab.files.writing import refuse_overwrite, write_bytes
+from pilotlab.kernel.dice import Dice
 from pilotlab.race.track.circuit import build_circuit
 from pilotlab.race.track.freeform import Scale, centre_line_csv, random_centre_line
 from pilotlab.race.track.layout import Entry, Kind, Layout, Square, Tile, Turn, place_tiles

@@ -7,8 +7,8 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from pilotlab.core.errors import InputError
-from pilotlab.core.exact import hypot
-from pilotlab.core.files import StrPath
+from pilotlab.files import StrPath
+from pilotlab.kernel.exact import hypot
 from pilotlab.race.track.model import GRID_M, MAX_EXTENT_M, Piece, Point, Ring, Track
 
 MIN_PIECES = 3

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from pilotlab.core.errors import InputError
-from pilotlab.core.files import StrPath, bundled_names, locate
+from pilotlab.files import StrPath
+from pilotlab.files.reading import bundled_names, locate
 from pilotlab.race.track.centre_line import read_centre_line
 from pilotlab.race.track.circuit import build_circuit
 from pilotlab.race.track.finding import Finding

@@ -7,7 +7,8 @@ import msgspec
 import numpy as np
 import shapely
 
-from pilotlab.core.files import StrPath, refuse_overwrite, write_bytes
+from pilotlab.files import StrPath
+from pilotlab.files.writing import refuse_overwrite, write_bytes
 from pilotlab.race.track.centre_line import COLUMNS, MIN_WIDTH_M
 from pilotlab.race.track.geometry import track_length_m
 from pilotlab.race.track.model import Pose, Track

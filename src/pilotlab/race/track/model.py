@@ -8,7 +8,7 @@ from typing import Literal
 
 import msgspec
 
-from pilotlab.core.documents import content_hash
+from pilotlab.files.documents import content_hash
 
 GRID_M = 1 / 1024
 MAX_EXTENT_M = 8192.0  # from the origin, along either axis

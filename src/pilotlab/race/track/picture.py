@@ -12,7 +12,8 @@ from matplotlib.figure import Figure
 from matplotlib.transforms import Affine2D
 
 from pilotlab.core.errors import InputError
-from pilotlab.core.files import StrPath, refuse_overwrite, replacing
+from pilotlab.files import StrPath
+from pilotlab.files.writing import refuse_overwrite, replacing
 from pilotlab.race.track.finding import Finding
 from pilotlab.race.track.model import Track
 from pilotlab.race.track.sections import Floats

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pilotlab.core.errors import InputError
-from pilotlab.core.exact import hypot
-from pilotlab.core.files import StrPath
+from pilotlab.files import StrPath
+from pilotlab.kernel.exact import hypot
 from pilotlab.race.track.centre_line import CentreLine
 from pilotlab.race.track.geometry import MAX_PIECES
 from pilotlab.race.track.model import MAX_EXTENT_M, Point

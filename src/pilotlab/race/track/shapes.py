@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import shapely
 
-from pilotlab.core.exact import cos_sin_deg
+from pilotlab.kernel.exact import cos_sin_deg
 from pilotlab.race.track.geometry import polygons, snap, subtract
 from pilotlab.race.track.layout import TILE_M, Tile
 from pilotlab.race.track.model import Point, Ring, Station

@@ -7,8 +7,8 @@ import msgspec
 import shapely
 
 from pilotlab.core.errors import InputError
-from pilotlab.core.exact import atan2, cos_sin, hypot
-from pilotlab.core.files import StrPath
+from pilotlab.files import StrPath
+from pilotlab.kernel.exact import atan2, cos_sin, hypot
 from pilotlab.race.track.assemble import Draft, assemble
 from pilotlab.race.track.geometry import subtract
 from pilotlab.race.track.model import Piece, Point, Pose, Segment, Station, Track

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import msgspec
 
-from pilotlab.core.documents import convert, read_typed_table
 from pilotlab.core.errors import InputError
+from pilotlab.files.documents import convert, read_typed_table
 from pilotlab.race.track.layout import Layout
 
 MAX_BYTES = 2**20

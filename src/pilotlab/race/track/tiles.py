@@ -8,8 +8,8 @@ import numpy as np
 import shapely
 
 from pilotlab.core.errors import InputError
-from pilotlab.core.exact import cos_sin_deg
-from pilotlab.core.files import StrPath
+from pilotlab.files import StrPath
+from pilotlab.kernel.exact import cos_sin_deg
 from pilotlab.race.track.assemble import Draft, assemble, origin_between
 from pilotlab.race.track.geometry import polygons, subtract
 from pilotlab.race.track.layout import TILE_M, Entry, Layout, Tile, place_tiles

@@ -16,9 +16,8 @@ from urllib.parse import urlsplit
 
 import numpy as np
 
-from pilotlab.core.errors import InputError, UnavailableError
-from pilotlab.core.extras import needs_extra
-from pilotlab.core.sources import source_hash
+from pilotlab.core.errors import InputError, UnavailableError, needs_extra
+from pilotlab.kernel.sources import source_hash
 from pilotlab.race.train.devices import Device, local_rollouts
 from pilotlab.race.train.evolution import heat_models
 from pilotlab.race.train.job import Job

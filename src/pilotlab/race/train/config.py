@@ -6,8 +6,9 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
-from pilotlab.core.documents import convert, read_typed_table
-from pilotlab.core.files import StrPath, locate
+from pilotlab.files import StrPath
+from pilotlab.files.documents import convert, read_typed_table
+from pilotlab.files.reading import locate
 from pilotlab.race.sim.handicap import Handicap
 from pilotlab.race.sim.layout import DecisionInterval, HiddenLayers, Outputs, Sensors
 from pilotlab.race.sim.rules import Rewards

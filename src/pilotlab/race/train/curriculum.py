@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pilotlab.core.streams import stream_key, u64, uniforms
+from pilotlab.kernel.streams import stream_key, u64, uniforms
 from pilotlab.race.sim.rules import TICK_HZ
 from pilotlab.race.sim.state import START, Table
 from pilotlab.race.train.config import TrainConfig

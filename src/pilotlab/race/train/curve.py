@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from pilotlab.core.files import replacing
+from pilotlab.files.writing import replacing
 from pilotlab.race.train.history import Generation
 
 _TRIAL, _BEST = "#8fb3d9", "#1f5fa8"

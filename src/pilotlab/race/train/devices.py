@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from pilotlab.core.cuda import require_gpu
+from pilotlab.kernel.cuda import require_gpu
 from pilotlab.race.sim.state import Model
 from pilotlab.race.train.rollout import CpuRollouts, Rollouts
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from pilotlab.core.streams import stream_key
+from pilotlab.kernel.streams import stream_key
 from pilotlab.race.sim.drive import drive_noise_key
 from pilotlab.race.sim.model import with_car
 from pilotlab.race.sim.policy import Policy, Training, make_policy

@@ -8,10 +8,10 @@ from typing import Literal
 import msgspec
 import numpy as np
 
-from pilotlab.core.documents import content_hash, convert, read_table, refuse_newer
 from pilotlab.core.errors import InputError
-from pilotlab.core.files import claiming_folder, write_bytes
-from pilotlab.core.single import f32
+from pilotlab.files.documents import content_hash, convert, read_table, refuse_newer
+from pilotlab.files.writing import claiming_folder, write_bytes
+from pilotlab.kernel.float32 import f32
 from pilotlab.race.sim.policy import Policy, save_policy
 from pilotlab.race.sim.rules import RULES_VERSION
 from pilotlab.race.sim.state import START

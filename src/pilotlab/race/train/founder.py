@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pilotlab.core.streams import stream_key, uniforms
+from pilotlab.kernel.streams import stream_key, uniforms
 from pilotlab.race.sim.car import Car, choose_car
 from pilotlab.race.sim.layout import Layout, Sensor
 from pilotlab.race.sim.rules import Control

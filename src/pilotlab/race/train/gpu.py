@@ -13,9 +13,9 @@ import numpy as np
 from numba import cuda
 from numpy.typing import NDArray
 
-from pilotlab.core.cuda import gpu_kernel, to_device, unfused
-from pilotlab.core.single import f32
-from pilotlab.core.streams import u64
+from pilotlab.kernel.cuda import gpu_kernel, to_device, unfused
+from pilotlab.kernel.float32 import f32
+from pilotlab.kernel.streams import u64
 from pilotlab.race.sim.model import new_fleet
 from pilotlab.race.sim.progress import total_reward
 from pilotlab.race.sim.state import LANES, ROW, START, Fleet, Model, Table

@@ -8,9 +8,9 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from pilotlab.core.cuda import require_gpu
-from pilotlab.core.single import f32
-from pilotlab.core.threads import thread_count
+from pilotlab.kernel.cuda import require_gpu
+from pilotlab.kernel.float32 import f32
+from pilotlab.kernel.jit import thread_count
 from pilotlab.race.sim.model import scoring
 from pilotlab.race.sim.policy import load_policy
 from pilotlab.race.sim.rules import Limits

@@ -8,7 +8,9 @@ from typing import Annotated
 import msgspec
 
 from pilotlab.core.errors import InputError
-from pilotlab.core.files import StrPath, read_text, write_bytes
+from pilotlab.files import StrPath
+from pilotlab.files.reading import read_text
+from pilotlab.files.writing import write_bytes
 
 HISTORY_FILE = "history.csv"
 # The run's first track. Named here, so that listing folders need not load the simulator.

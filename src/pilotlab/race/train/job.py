@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import msgspec
 
-from pilotlab.core.documents import convert
 from pilotlab.core.errors import InputError
+from pilotlab.files.documents import convert
 from pilotlab.race.sim.car import Car, choose_car
 from pilotlab.race.sim.layout import Layout
 from pilotlab.race.sim.model import build_model

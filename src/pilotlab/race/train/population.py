@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pilotlab.core.jit import step
-from pilotlab.core.single import f32
-from pilotlab.core.streams import normal, u64
+from pilotlab.kernel.float32 import f32
+from pilotlab.kernel.jit import step
+from pilotlab.kernel.streams import normal, u64
 from pilotlab.race.sim.state import LANES, Table
 
 

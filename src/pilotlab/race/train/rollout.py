@@ -8,9 +8,9 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from pilotlab.core.jit import kernel
-from pilotlab.core.single import f32
-from pilotlab.core.streams import u64
+from pilotlab.kernel.float32 import f32
+from pilotlab.kernel.jit import kernel
+from pilotlab.kernel.streams import u64
 from pilotlab.race.sim import cpu
 from pilotlab.race.sim.model import new_fleet
 from pilotlab.race.sim.progress import total_reward

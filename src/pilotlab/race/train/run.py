@@ -8,10 +8,10 @@ from typing import get_args
 
 import msgspec
 
-from pilotlab.core.cuda import require_gpu
 from pilotlab.core.errors import InputError, suggest
-from pilotlab.core.files import StrPath
-from pilotlab.core.threads import thread_count
+from pilotlab.files import StrPath
+from pilotlab.kernel.cuda import require_gpu
+from pilotlab.kernel.jit import thread_count
 from pilotlab.race.record.recorder import record_drive
 from pilotlab.race.sim.rules import TICK_HZ
 from pilotlab.race.track.model import Track

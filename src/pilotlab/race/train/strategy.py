@@ -12,10 +12,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pilotlab.core import exact
-from pilotlab.core.jit import kernel, step
-from pilotlab.core.single import f32
-from pilotlab.core.streams import u64
+from pilotlab.kernel import exact
+from pilotlab.kernel.float32 import f32
+from pilotlab.kernel.jit import kernel, step
+from pilotlab.kernel.streams import u64
 from pilotlab.race.sim.layout import Layout
 from pilotlab.race.sim.policy import MAX_WEIGHT
 from pilotlab.race.sim.rules import Control

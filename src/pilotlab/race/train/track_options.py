@@ -5,9 +5,10 @@ from pathlib import Path
 
 import msgspec
 
-from pilotlab.core.documents import convert, read_typed_table
 from pilotlab.core.errors import InputError, suggest
-from pilotlab.core.files import StrPath, write_bytes
+from pilotlab.files import StrPath
+from pilotlab.files.documents import convert, read_typed_table
+from pilotlab.files.writing import write_bytes
 from pilotlab.race.track.options import MapOptions
 
 OPTIONS_FILE = "track-options.json"

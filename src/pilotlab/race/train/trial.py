@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pilotlab.core.jit import kernel
-from pilotlab.core.single import f32
+from pilotlab.kernel.float32 import f32
+from pilotlab.kernel.jit import kernel
 from pilotlab.race.sim import cpu
 from pilotlab.race.sim.drive import Drive
 from pilotlab.race.sim.rules import ACTIVE, TICK_HZ

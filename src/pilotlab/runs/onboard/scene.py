@@ -8,9 +8,9 @@ import numpy as np
 from msgspec import Meta
 from numpy.typing import NDArray
 
-from pilotlab.core.documents import convert
 from pilotlab.core.errors import InputError
-from pilotlab.core.files import StrPath
+from pilotlab.files import StrPath
+from pilotlab.files.documents import convert
 from pilotlab.film.scene import (
     MAX_FRAMES,
     Camera,

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from pilotlab.core.jit import step
+from pilotlab.kernel.jit import step
 
 _RADIAN = math.pi / 180
 # A quarter turn in three parts. The first two are short, so their multiples are exact.

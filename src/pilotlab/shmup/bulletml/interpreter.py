@@ -3,8 +3,8 @@
 A failure is a status in the pool, which `faults.check` turns into an error with file and line.
 """
 
-from pilotlab.core.jit import kernel, step
-from pilotlab.core.streams import bits, u64
+from pilotlab.kernel.jit import kernel, step
+from pilotlab.kernel.streams import bits, u64
 from pilotlab.shmup.bulletml.pool import (
     NEVER,
     NONE,

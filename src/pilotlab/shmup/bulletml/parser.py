@@ -10,7 +10,8 @@ from typing import cast
 from lxml import etree
 
 from pilotlab.core.errors import InputError, suggest
-from pilotlab.core.files import StrPath, bundled_names, locate, read_bytes
+from pilotlab.files import StrPath
+from pilotlab.files.reading import bundled_names, locate, read_bytes
 from pilotlab.shmup.bulletml.expression import Expression, excerpt, parse_expression
 from pilotlab.shmup.bulletml.program import Op
 

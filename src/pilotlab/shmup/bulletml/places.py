@@ -1,6 +1,6 @@
 """A bullet's place or velocity, as a game in 16.16 fixed point takes it."""
 
-from pilotlab.core.jit import step
+from pilotlab.kernel.jit import step
 from pilotlab.shmup.rules.fixed import ONE
 
 FAR_PX = 8192  # places are cut off here, so that their differences fit 16.16

@@ -13,7 +13,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from pilotlab.core.jit import kernel, step
+from pilotlab.kernel.jit import kernel, step
 from pilotlab.shmup.bulletml.program import MAX_TOP_ACTIONS, REGISTERS
 
 MAX_BULLETS = 50_000  # a pool's capacity, unless it is given another

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pilotlab.core.jit import step
-from pilotlab.core.streams import bits, u64
+from pilotlab.kernel.jit import step
+from pilotlab.kernel.streams import bits, u64
 from pilotlab.shmup.bulletml.angles import bearing, heading, wrapped
 from pilotlab.shmup.bulletml.pool import (
     MAX_STEPS,

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pilotlab.core.errors import InputError
-from pilotlab.core.files import StrPath, refuse_overwrite, replacing
-from pilotlab.core.jit import kernel
+from pilotlab.files import StrPath
+from pilotlab.files.writing import refuse_overwrite, replacing
+from pilotlab.kernel.jit import kernel
 from pilotlab.shmup.bulletml.arena import EMITTER_X, EMITTER_Y, arena_conditions
 from pilotlab.shmup.bulletml.compiler import compile_patterns
 from pilotlab.shmup.bulletml.faults import check, fault

@@ -16,8 +16,9 @@ import numpy as np
 
 from pilotlab.blackbox.provenance import current_provenance
 from pilotlab.core.errors import InputError, UnavailableError
-from pilotlab.core.files import StrPath, claiming_folder
-from pilotlab.core.structs import dtype_of
+from pilotlab.files import StrPath
+from pilotlab.files.writing import claiming_folder
+from pilotlab.kernel.structs import dtype_of
 from pilotlab.shmup.lab import compare_side
 from pilotlab.shmup.lab.compare_report import (
     Change,

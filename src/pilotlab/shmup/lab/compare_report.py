@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from pilotlab.blackbox.provenance import Provenance
 from pilotlab.core.errors import InputError
-from pilotlab.core.files import refuse_overwrite, replacing, write_bytes
+from pilotlab.files.writing import refuse_overwrite, replacing, write_bytes
 from pilotlab.shmup.lab.compare_side import Fingerprints
 from pilotlab.shmup.pilot.config import PlannerConfig
 from pilotlab.shmup.play.messages import Timing

@@ -11,7 +11,7 @@ import msgspec
 import numpy as np
 
 from pilotlab.core.errors import InputError
-from pilotlab.core.sources import source_hash
+from pilotlab.kernel.sources import source_hash
 from pilotlab.shmup.pilot.config import PlannerConfig
 from pilotlab.shmup.pilot.planner import Planner
 from pilotlab.shmup.play.messages import COUNTERS

@@ -9,9 +9,9 @@ from gymnasium.error import ResetNeeded
 from msgspec import Meta, Struct
 from numpy.typing import NDArray
 
-from pilotlab.core.documents import convert
 from pilotlab.core.errors import InputError
-from pilotlab.core.files import StrPath
+from pilotlab.files import StrPath
+from pilotlab.files.documents import convert
 from pilotlab.shmup.lab.env_senses import Senses
 from pilotlab.shmup.play.games import CampaignGame
 from pilotlab.shmup.play.messages import Campaign

@@ -12,7 +12,7 @@ from gymnasium.spaces import flatdim, flatten
 
 from pilotlab.blackbox.episodes import episode_folder, episode_path
 from pilotlab.core.errors import InputError
-from pilotlab.core.files import StrPath
+from pilotlab.files import StrPath
 from pilotlab.shmup.lab.env import Episode, ShmupEnv
 from pilotlab.shmup.pilot.baselines import Idle
 from pilotlab.shmup.play.black_box import open_black_box

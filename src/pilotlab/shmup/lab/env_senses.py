@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pilotlab.core.jit import kernel, step
-from pilotlab.core.structs import Table
+from pilotlab.kernel.jit import kernel, step
+from pilotlab.kernel.structs import Table
 from pilotlab.shmup.rules.bodies import is_pickup
 from pilotlab.shmup.rules.collision import box_gap
 from pilotlab.shmup.rules.fixed import ONE

@@ -11,7 +11,7 @@ from types import CodeType
 
 import msgspec
 
-from pilotlab.core.files import StrPath
+from pilotlab.files import StrPath
 from pilotlab.shmup.pilot.config import PlannerConfig
 from pilotlab.shmup.pilot.planner import Planner
 from pilotlab.shmup.pilot.stages import STAGES

@@ -1,6 +1,6 @@
 """From where a bolt gets to a target, past armour and solid walls."""
 
-from pilotlab.core.jit import routine, step
+from pilotlab.kernel.jit import routine, step
 from pilotlab.shmup.rules.fixed import ONE
 from pilotlab.shmup.rules.observation import MAX_COLUMNS, Motion, Observation
 from pilotlab.shmup.rules.terrain import rows_under

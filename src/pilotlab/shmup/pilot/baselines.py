@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from pilotlab.core.jit import kernel, step
-from pilotlab.core.struct_memory import copy_into
-from pilotlab.core.structs import Table, table
+from pilotlab.kernel.jit import kernel, step
+from pilotlab.kernel.struct_memory import copy_into
+from pilotlab.kernel.structs import Table, table
 from pilotlab.shmup.rules.collision import hull_gap
 from pilotlab.shmup.rules.fixed import FRACTION_BITS, ONE, clamp
 from pilotlab.shmup.rules.observation import (

@@ -2,9 +2,9 @@
 
 from typing import Annotated
 
-from pilotlab.core.jit import routine, step
-from pilotlab.core.struct_memory import copy_into
-from pilotlab.core.structs import Table
+from pilotlab.kernel.jit import routine, step
+from pilotlab.kernel.struct_memory import copy_into
+from pilotlab.kernel.structs import Table
 from pilotlab.shmup.pilot.decision import Verdict
 from pilotlab.shmup.pilot.missiles import Flight, least_missile_gap, missile_gap, remove
 from pilotlab.shmup.pilot.prediction.clearance import NOBODY, Query, Scene

@@ -1,6 +1,6 @@
 """What a maneuver costs. No cost is negative, so one that is already too dear can be dropped."""
 
-from pilotlab.core.jit import step
+from pilotlab.kernel.jit import step
 from pilotlab.shmup.pilot.decision import Mission
 from pilotlab.shmup.pilot.missions import DRIFT_PULL, HEIGHT_PULL, Goal
 from pilotlab.shmup.pilot.navigation import DEAD_END, Chart, loss_at

@@ -3,9 +3,9 @@
 from enum import IntEnum
 from typing import Annotated
 
-from pilotlab.core.jit import kernel, step
-from pilotlab.core.struct_memory import clear, copy_into
-from pilotlab.core.structs import Table
+from pilotlab.kernel.jit import kernel, step
+from pilotlab.kernel.struct_memory import clear, copy_into
+from pilotlab.kernel.structs import Table
 from pilotlab.shmup.pilot.decision import FRAMES, Decision, Maneuver, Stage, Verdict
 from pilotlab.shmup.pilot.missions import NO_TARGET, Goal, choose_goal, purchase
 from pilotlab.shmup.pilot.navigation import update_chart

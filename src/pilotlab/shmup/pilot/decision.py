@@ -3,7 +3,7 @@
 from enum import IntEnum
 from typing import Annotated
 
-from pilotlab.core.structs import Table, Wide
+from pilotlab.kernel.structs import Table, Wide
 
 FRAMES = 128  # room for the frames of a forecast, the present one included
 CRUSH = -1  # in place of a body's id

@@ -2,8 +2,8 @@
 
 from typing import Annotated
 
-from pilotlab.core.jit import routine, step
-from pilotlab.core.structs import Table
+from pilotlab.kernel.jit import routine, step
+from pilotlab.kernel.structs import Table
 from pilotlab.shmup.pilot.aim import line_of_fire
 from pilotlab.shmup.pilot.decision import FRAMES, Mission
 from pilotlab.shmup.pilot.navigation import DEAD_END, Chart, loss_at

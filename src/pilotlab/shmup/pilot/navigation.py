@@ -6,9 +6,9 @@ alone, and is drawn again when the terrain or a speed changes.
 
 from typing import Annotated
 
-from pilotlab.core.jit import routine, step
-from pilotlab.core.struct_memory import copy_into
-from pilotlab.core.structs import Table
+from pilotlab.kernel.jit import routine, step
+from pilotlab.kernel.struct_memory import copy_into
+from pilotlab.kernel.structs import Table
 from pilotlab.shmup.pilot.decision import Work
 from pilotlab.shmup.pilot.spans import SpanCache, Spans, spans_of
 from pilotlab.shmup.rules.fixed import FRACTION_BITS, ONE, clamp

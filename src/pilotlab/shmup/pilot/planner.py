@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from pilotlab.core.errors import InputError
-from pilotlab.core.structs import dtype_of, table
+from pilotlab.kernel.structs import dtype_of, table
 from pilotlab.shmup.pilot.config import REUSE_PARTS, PlannerConfig
 from pilotlab.shmup.pilot.decide import EVERY_STEP, Memory, Mind, decide_frame
 from pilotlab.shmup.rules.fixed import ONE

@@ -9,10 +9,10 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from pilotlab.core.errors import InputError, suggest
-from pilotlab.core.jit import kernel, routine, step
-from pilotlab.core.streams import bits
-from pilotlab.core.struct_memory import copy_into
-from pilotlab.core.structs import Table, Wide, dtype_of, table
+from pilotlab.kernel.jit import kernel, routine, step
+from pilotlab.kernel.streams import bits
+from pilotlab.kernel.struct_memory import copy_into
+from pilotlab.kernel.structs import Table, Wide, dtype_of, table
 from pilotlab.shmup.rules.collision import hull_gap
 from pilotlab.shmup.rules.fixed import FRACTION_BITS, ONE, clamp, times, to_fixed
 from pilotlab.shmup.rules.observation import (

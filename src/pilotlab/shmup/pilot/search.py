@@ -8,10 +8,10 @@ from typing import Annotated
 
 import numpy as np
 
-from pilotlab.core.jit import routine, step
-from pilotlab.core.streams import bits
-from pilotlab.core.struct_memory import copy_into
-from pilotlab.core.structs import Table, Wide
+from pilotlab.kernel.jit import routine, step
+from pilotlab.kernel.streams import bits
+from pilotlab.kernel.struct_memory import copy_into
+from pilotlab.kernel.structs import Table, Wide
 from pilotlab.shmup.pilot.decision import Maneuver, Verdict
 from pilotlab.shmup.pilot.prediction.forecast import Forecast
 from pilotlab.shmup.pilot.validation import NO_LIMIT, STEER, Path, Trial, validate

@@ -2,8 +2,8 @@
 
 from typing import Annotated
 
-from pilotlab.core.jit import step
-from pilotlab.core.structs import Table, Wide
+from pilotlab.kernel.jit import step
+from pilotlab.kernel.structs import Table, Wide
 from pilotlab.shmup.pilot.decision import Work
 from pilotlab.shmup.rules.observation import MAX_COLUMNS
 

@@ -2,9 +2,9 @@
 
 from typing import Annotated
 
-from pilotlab.core.jit import routine, step
-from pilotlab.core.struct_memory import clear, copy_into
-from pilotlab.core.structs import Table
+from pilotlab.kernel.jit import routine, step
+from pilotlab.kernel.struct_memory import clear, copy_into
+from pilotlab.kernel.structs import Table
 from pilotlab.shmup.pilot.combat import (
     Combat,
     add_bolt,

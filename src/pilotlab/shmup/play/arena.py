@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from pilotlab.core.errors import InputError
-from pilotlab.core.structs import dtype_of, table
+from pilotlab.kernel.structs import dtype_of, table
 from pilotlab.shmup.bulletml.arena import arena_conditions
 from pilotlab.shmup.bulletml.compiler import compile_patterns
 from pilotlab.shmup.bulletml.faults import check

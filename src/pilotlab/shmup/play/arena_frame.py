@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pilotlab.core.jit import kernel, routine, step
-from pilotlab.core.struct_memory import clear, copy_into
-from pilotlab.core.structs import Table
+from pilotlab.kernel.jit import kernel, routine, step
+from pilotlab.kernel.struct_memory import clear, copy_into
+from pilotlab.kernel.structs import Table
 from pilotlab.shmup.bulletml.interpreter import advance
 from pilotlab.shmup.bulletml.places import FAR_PX, fixed
 from pilotlab.shmup.bulletml.pool import Pool, Record, copy_records, release_scripts

@@ -7,7 +7,7 @@ import zstandard
 from numpy.typing import NDArray
 
 from pilotlab.core.errors import InputError
-from pilotlab.core.structs import table
+from pilotlab.kernel.structs import table
 from pilotlab.shmup.bulletml.places import FAR_PX
 from pilotlab.shmup.bulletml.pool import MAX_BULLETS
 from pilotlab.shmup.play.arena_frame import Shot

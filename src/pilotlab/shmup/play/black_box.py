@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from pilotlab.blackbox.layout import Channel
 from pilotlab.blackbox.writer import RecordingWriter, write_recording
-from pilotlab.core.files import StrPath
+from pilotlab.files import StrPath
 from pilotlab.shmup.pilot.config import PILOT_VERSION
 from pilotlab.shmup.play.messages import CHECKPOINTS, FRAMES, SUMMARY, WORLD, Header
 from pilotlab.shmup.world.game import RULES_VERSION

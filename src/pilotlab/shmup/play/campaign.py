@@ -6,7 +6,8 @@ from pathlib import Path
 import msgspec
 
 from pilotlab.core.errors import InputError
-from pilotlab.core.files import StrPath, refuse_overwrite
+from pilotlab.files import StrPath
+from pilotlab.files.writing import refuse_overwrite
 from pilotlab.shmup.pilot.config import PlannerConfig
 from pilotlab.shmup.play.games import CampaignGame
 from pilotlab.shmup.play.loop import OnFrame, play_game, record_game

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pilotlab.core.errors import InputError
-from pilotlab.core.files import StrPath
+from pilotlab.files import StrPath
 from pilotlab.shmup.play.black_box import open_black_box
 from pilotlab.shmup.play.games import Playable
 from pilotlab.shmup.play.messages import MAX_FRAMES, Header, Summary, Timing

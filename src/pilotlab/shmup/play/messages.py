@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from pilotlab.blackbox.layout import Channel
-from pilotlab.core.structs import dtype_of
+from pilotlab.kernel.structs import dtype_of
 from pilotlab.shmup.pilot.config import PlannerConfig
 from pilotlab.shmup.pilot.decision import Decision, Work
 from pilotlab.shmup.play.arena_info import Arena

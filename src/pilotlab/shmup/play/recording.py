@@ -11,7 +11,7 @@ import zstandard
 from pilotlab.blackbox.layout import Channel
 from pilotlab.blackbox.reader import Recording
 from pilotlab.core.errors import InputError
-from pilotlab.core.files import StrPath
+from pilotlab.files import StrPath
 from pilotlab.shmup.pilot.config import PILOT_VERSION
 from pilotlab.shmup.pilot.decision import Decision
 from pilotlab.shmup.play.messages import (

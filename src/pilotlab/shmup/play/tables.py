@@ -12,7 +12,7 @@ import numpy as np
 import zstandard
 from msgspec import Meta
 
-from pilotlab.core.structs import dtype_of
+from pilotlab.kernel.structs import dtype_of
 
 MAX_STRUCT_BYTES = 8192
 MAX_WINDOW_BYTES = 2**23

@@ -6,8 +6,9 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from pilotlab.blackbox.verification import Found, Verification, differences, first_difference
 from pilotlab.core.errors import UnavailableError
-from pilotlab.core.structs import table
+from pilotlab.kernel.structs import table
 from pilotlab.shmup.play.games import Rerunnable, open_game
 from pilotlab.shmup.play.loop import OnFrame, summarise
 from pilotlab.shmup.play.messages import MANEUVER, Summary
@@ -19,32 +20,19 @@ from pilotlab.shmup.play.tables import Codec
 from pilotlab.shmup.world.game import RULES_VERSION
 from pilotlab.shmup.world.state import Event
 
-Found = Iterator[tuple[str, Any, Any]]  # a field, as recorded and as re-run
-
 _NO_EVENTS = table(Event, 0)
 
 
-class Difference(msgspec.Struct, frozen=True):
-    frame: int
-    field: str  # such as `command`, `bodies[3].path.phase` or `summary.score`
-    recorded: Any
-    rerun: Any
-
-
-class Verification(msgspec.Struct, frozen=True, kw_only=True):
-    identical: bool
-    first_difference: Difference | None
-    frames: int  # re-run: all, or up to the first difference
+class ShmupRerun(msgspec.Struct, frozen=True):
+    frames: int  # all, or up to the first difference
     game_rerun: bool
     pilot_rerun: bool
-    result: Summary | None  # of the re-run game, not the file's claim
-    cut: bool
-    rules_version: int
-    recorded_rules_version: int
-    notes: tuple[str, ...]
+    result: Summary | None
 
 
-def verify_shmup(recording: ShmupRecording, on_frame: OnFrame | None = None) -> Verification:
+def verify_shmup(
+    recording: ShmupRecording, on_frame: OnFrame | None = None
+) -> Verification[ShmupRerun]:
     """Raises `UnavailableError` if neither the game nor the pilot can be run again."""
     header, first = recording.header, recording.first_frame
     with blaming(recording, "header"):
@@ -63,27 +51,23 @@ def verify_shmup(recording: ShmupRecording, on_frame: OnFrame | None = None) -> 
     checkpoints, difference, frames = set(recording.checkpoint_frames), None, 0
     for frames, frame in enumerate(recording.frames(), 1):
         number = frame.message.frame
-        if found := next(_rerun(recording, frame, game, pilot, number in checkpoints), None):
-            difference = Difference(number, *found)
+        found = _rerun(recording, frame, game, pilot, number in checkpoints)
+        if difference := first_difference(found, frame=number):
             break
         if on_frame:
             on_frame(frames)
     result = summarise(game, frames) if game else None
     if difference is None and result and recording.summary:
         claimed = msgspec.structs.replace(recording.summary, decision_ms=None)
-        if found := next(_differences("summary", claimed, result), None):
-            difference = Difference(recording.last_frame, *found)
+        found = differences("summary", claimed, result)
+        difference = first_difference(found, frame=recording.last_frame)
     return Verification(
-        identical=difference is None,
         first_difference=difference,
-        frames=frames,
-        game_rerun=game is not None,
-        pilot_rerun=pilot is not None,
-        result=result,
+        rerun=ShmupRerun(frames, game is not None, pilot is not None, result),
         cut=recording.cut,
         rules_version=RULES_VERSION,
         recorded_rules_version=recording.provenance.rules_version,
-        notes=tuple(_notes(recording, game is not None, pilot is not None, other_version)),
+        remarks=tuple(_notes(recording, game is not None, pilot is not None, other_version)),
     )
 
 
@@ -104,9 +88,9 @@ def _rerun(
     if at_checkpoint:
         checkpoint = recording.checkpoint(message.frame)
         if game and checkpoint.game is not None:
-            yield from _byte_differences("checkpoint.game", checkpoint.game, game.snapshot() or b"")
+            yield from differences("checkpoint.game", checkpoint.game, game.snapshot() or b"")
         if pilot:
-            yield from _byte_differences("checkpoint.pilot", checkpoint.pilot, pilot.snapshot())
+            yield from differences("checkpoint.pilot", checkpoint.pilot, pilot.snapshot())
 
     decision = None
     if pilot:
@@ -124,7 +108,7 @@ def _rerun(
     names = ["run", "ship", "camera_y_px"]
     names += ["decision"] * (pilot is not None) + ["events"] * (game is not None)
     for name in names:
-        yield from _differences(name, getattr(message, name), getattr(rerun, name))
+        yield from differences(name, getattr(message, name), getattr(rerun, name))
 
 
 def _observation_differences(recording: ShmupRecording, recorded: Any, rerun: Any) -> Found:
@@ -133,7 +117,7 @@ def _observation_differences(recording: ShmupRecording, recorded: Any, rerun: An
         yield f"status.{name}", values[0], values[1]
     yield from _table_differences("bodies", codecs.body, recorded.bodies, rerun.bodies)
     yield from _table_differences("terrain", codecs.row, recorded.terrain, rerun.terrain)
-    yield from _byte_differences("scripts", recorded.scripts.tobytes(), rerun.scripts.tobytes())
+    yield from differences("scripts", recorded.scripts.tobytes(), rerun.scripts.tobytes())
 
 
 def _table_differences(table_name: str, codec: Codec, recorded: Any, rerun: Any) -> Found:
@@ -144,29 +128,10 @@ def _table_differences(table_name: str, codec: Codec, recorded: Any, rerun: Any)
         yield f"{table_name}[{row}].{name}", values[0], values[1]
 
 
-def _byte_differences(name: str, recorded: bytes, rerun: bytes) -> Found:
-    if len(recorded) != len(rerun):
-        yield f"{name}.length", len(recorded), len(rerun)
-    elif recorded != rerun:
-        at = int((np.frombuffer(recorded, np.uint8) != np.frombuffer(rerun, np.uint8)).argmax())
-        yield f"{name}.byte[{at}]", recorded[at], rerun[at]
-
-
-def _differences(name: str, recorded: Any, rerun: Any) -> Found:
-    if recorded == rerun:
-        return
-    if isinstance(recorded, msgspec.Struct) and rerun is not None:
-        for field in recorded.__struct_fields__:
-            values = getattr(recorded, field), getattr(rerun, field)
-            yield from _differences(f"{name}.{field}", *values)
-    else:
-        yield name, msgspec.to_builtins(recorded), msgspec.to_builtins(rerun)
-
-
 def _notes(
     recording: ShmupRecording, game_rerun: bool, pilot_rerun: bool, other_version: str | None
 ) -> Iterator[str]:
-    pilot, rules = recording.header.pilot, recording.provenance.rules_version
+    pilot = recording.header.pilot
     if recording.cut_note:
         yield recording.cut_note
     if not game_rerun:
@@ -179,8 +144,3 @@ def _notes(
         yield "The re-run repeats the recorded inputs; no pilot was run again."
     elif pilot.name == MANEUVER and pilot.planner is None:
         yield "It holds no planner settings, so the re-run used the defaults."
-    if rules != RULES_VERSION:
-        yield (
-            f"It was recorded under rules version {rules} and re-run under rules version"
-            f" {RULES_VERSION}, which may give other results."
-        )

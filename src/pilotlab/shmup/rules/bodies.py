@@ -1,8 +1,8 @@
 """How bodies other than scripted ones move, and what guns and shells release."""
 
-from pilotlab.core.jit import routine, step
-from pilotlab.core.struct_memory import clear
-from pilotlab.core.structs import Table
+from pilotlab.kernel.jit import routine, step
+from pilotlab.kernel.struct_memory import clear
+from pilotlab.kernel.structs import Table
 from pilotlab.shmup.rules.fixed import (
     EIGHTH,
     FRACTION_BITS,

@@ -2,7 +2,7 @@
 
 import math
 
-from pilotlab.core.jit import routine, step
+from pilotlab.kernel.jit import routine, step
 from pilotlab.shmup.rules.observation import Body, Setup
 
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from pilotlab.core.exact import cos_sin_deg
-from pilotlab.core.jit import step
+from pilotlab.kernel.exact import cos_sin_deg
+from pilotlab.kernel.jit import step
 
 FRACTION_BITS = 16
 ONE = 1 << FRACTION_BITS

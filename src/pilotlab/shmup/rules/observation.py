@@ -6,7 +6,7 @@ Lengths are 16.16 pixels on the screen, with y down, and speeds are per frame.
 from enum import IntEnum
 from typing import Annotated, NamedTuple
 
-from pilotlab.core.structs import Table, Wide
+from pilotlab.kernel.structs import Table, Wide
 
 MAX_BODIES = 1024
 MAX_ROWS = 1800  # with tiles of 16 pixels, a map position still fits 16.16

@@ -2,8 +2,8 @@
 
 from enum import IntEnum
 
-from pilotlab.core.jit import routine, step
-from pilotlab.core.structs import Table
+from pilotlab.kernel.jit import routine, step
+from pilotlab.kernel.structs import Table
 from pilotlab.shmup.rules.fixed import FRACTION_BITS, along_x, along_y
 from pilotlab.shmup.rules.observation import PathState, Script
 

@@ -1,7 +1,7 @@
 """One frame of the ship and the camera."""
 
-from pilotlab.core.jit import step
-from pilotlab.core.structs import Table
+from pilotlab.kernel.jit import step
+from pilotlab.kernel.structs import Table
 from pilotlab.shmup.rules.fixed import clamp, times
 from pilotlab.shmup.rules.observation import (
     DOWN,

@@ -1,7 +1,7 @@
 """Boxes against the map. Coordinates are on the map here, and a box excludes its far edges."""
 
-from pilotlab.core.jit import step
-from pilotlab.core.structs import Table
+from pilotlab.kernel.jit import step
+from pilotlab.kernel.structs import Table
 from pilotlab.shmup.rules.fixed import clamp
 from pilotlab.shmup.rules.observation import MAX_COLUMNS, Row, Setup
 

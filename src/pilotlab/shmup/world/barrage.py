@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pilotlab.core.jit import kernel, step
-from pilotlab.core.struct_memory import copy_into
-from pilotlab.core.structs import Table
+from pilotlab.kernel.jit import kernel, step
+from pilotlab.kernel.struct_memory import copy_into
+from pilotlab.kernel.structs import Table
 from pilotlab.shmup.bulletml.interpreter import NOT_FOUND, advance, find_emitter, start_emitter
 from pilotlab.shmup.bulletml.places import fixed
 from pilotlab.shmup.bulletml.pool import Pool, Record, release_scripts

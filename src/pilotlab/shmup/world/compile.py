@@ -7,10 +7,10 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from pilotlab.core.documents import convert
 from pilotlab.core.errors import InputError
-from pilotlab.core.files import StrPath
-from pilotlab.core.structs import dtype_of, table
+from pilotlab.files import StrPath
+from pilotlab.files.documents import convert
+from pilotlab.kernel.structs import dtype_of, table
 from pilotlab.shmup.rules.fixed import FRACTION_BITS, ONE, to_fixed
 from pilotlab.shmup.rules.observation import Row, Status, Ware
 from pilotlab.shmup.world.chart import (

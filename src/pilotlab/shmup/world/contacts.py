@@ -1,7 +1,7 @@
 """What the ship's bolts and its hull meet in one frame."""
 
-from pilotlab.core.jit import routine, step
-from pilotlab.core.structs import Table
+from pilotlab.kernel.jit import routine, step
+from pilotlab.kernel.structs import Table
 from pilotlab.shmup.rules.bodies import find, is_part, is_pickup, on_screen, place
 from pilotlab.shmup.rules.collision import box_gap
 from pilotlab.shmup.rules.fixed import ONE

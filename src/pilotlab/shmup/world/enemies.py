@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from pilotlab.core.jit import routine, step
-from pilotlab.core.streams import bits
-from pilotlab.core.struct_memory import copy_into
-from pilotlab.core.structs import Table
+from pilotlab.kernel.jit import routine, step
+from pilotlab.kernel.streams import bits
+from pilotlab.kernel.struct_memory import copy_into
+from pilotlab.kernel.structs import Table
 from pilotlab.shmup.rules.bodies import (
     expires,
     find,

@@ -1,8 +1,8 @@
 """One frame of the game. The planner's validation follows the same order."""
 
-from pilotlab.core.jit import kernel, routine, step
-from pilotlab.core.struct_memory import copy_into
-from pilotlab.core.structs import Table
+from pilotlab.kernel.jit import kernel, routine, step
+from pilotlab.kernel.struct_memory import copy_into
+from pilotlab.kernel.structs import Table
 from pilotlab.shmup.rules.observation import Row
 from pilotlab.shmup.rules.ship import fly, is_crushed
 from pilotlab.shmup.world.contacts import refit, resolve_bolts, resolve_hull

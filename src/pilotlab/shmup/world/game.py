@@ -8,8 +8,8 @@ import msgspec
 import numpy as np
 
 from pilotlab.core.errors import InputError
-from pilotlab.core.streams import stream_key
-from pilotlab.core.structs import dtype_of, table
+from pilotlab.kernel.streams import stream_key
+from pilotlab.kernel.structs import dtype_of, table
 from pilotlab.shmup.bulletml.faults import check
 from pilotlab.shmup.bulletml.pool import Pool, new_pool
 from pilotlab.shmup.bulletml.storage import pool_from_bytes, pool_to_bytes

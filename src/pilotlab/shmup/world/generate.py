@@ -1,6 +1,6 @@
 """Levels from seeds: passable by construction, and the same on every machine."""
 
-from pilotlab.core.dice import Dice
+from pilotlab.kernel.dice import Dice
 from pilotlab.shmup.world.generator import sections
 from pilotlab.shmup.world.generator.draft import HEAVY_ATTACKS, LIGHT_ATTACKS, Draft
 from pilotlab.shmup.world.level import Level

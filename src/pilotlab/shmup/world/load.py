@@ -5,8 +5,10 @@ from typing import Any
 
 import msgspec
 
-from pilotlab.core.documents import read_table, refuse_newer
-from pilotlab.core.files import StrPath, bundled_names, locate, refuse_overwrite, write_bytes
+from pilotlab.files import StrPath
+from pilotlab.files.documents import read_table, refuse_newer
+from pilotlab.files.reading import bundled_names, locate
+from pilotlab.files.writing import refuse_overwrite, write_bytes
 from pilotlab.shmup.world.compile import compile_level, to_level
 from pilotlab.shmup.world.level import MAX_FILE_BYTES, Level
 from pilotlab.shmup.world.patterns import with_patterns

@@ -3,8 +3,8 @@
 from enum import IntEnum
 from typing import TYPE_CHECKING, Annotated, NamedTuple
 
-from pilotlab.core.jit import step
-from pilotlab.core.structs import Table, Wide
+from pilotlab.kernel.jit import step
+from pilotlab.kernel.structs import Table, Wide
 from pilotlab.shmup.rules.observation import MAX_BODIES, Body, Row, Status, Ware
 
 if TYPE_CHECKING:

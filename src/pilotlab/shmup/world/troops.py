@@ -7,8 +7,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from pilotlab.core.errors import InputError, suggest
-from pilotlab.core.exact import cos_sin_deg
-from pilotlab.core.structs import table
+from pilotlab.kernel.exact import cos_sin_deg
+from pilotlab.kernel.structs import table
 from pilotlab.shmup.rules.fixed import ONE, TURN, to_fixed
 from pilotlab.shmup.rules.observation import ARMOURED, MAX_BODIES, Kind, Motion
 from pilotlab.shmup.rules.observation import Gun as GunKind

@@ -5,7 +5,7 @@ import random
 import numpy as np
 import pytest
 
-from pilotlab.core.structs import table
+from pilotlab.kernel.structs import table
 from pilotlab.shmup.lab.playtest.bench import Bench
 from pilotlab.shmup.lab.playtest.refuge import Finding, Proof, close_refuges, new_grids
 from pilotlab.shmup.pilot.players import MOVES

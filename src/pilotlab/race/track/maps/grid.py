@@ -13,10 +13,10 @@ from msgspec import Meta
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image, UnidentifiedImageError
 
-from pilotlab.core.documents import convert
 from pilotlab.core.errors import InputError
-from pilotlab.core.exact import cos_sin
-from pilotlab.core.files import read_bytes, read_text
+from pilotlab.files.documents import convert
+from pilotlab.files.reading import read_bytes, read_text
+from pilotlab.kernel.exact import cos_sin
 from pilotlab.race.track.model import MAX_EXTENT_M
 from pilotlab.race.track.sections import Floats
 

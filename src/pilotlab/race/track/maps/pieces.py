@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from pilotlab.core.exact import cos_sin_deg, hypot
+from pilotlab.kernel.exact import cos_sin_deg, hypot
 from pilotlab.race.track.assemble import Draft
 from pilotlab.race.track.geometry import MAX_PIECES, MIN_PIECES, snap
 from pilotlab.race.track.model import Point, Ring, Station

@@ -14,10 +14,11 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from pilotlab.core.documents import convert
 from pilotlab.core.errors import InputError
-from pilotlab.core.files import StrPath, claiming_folder, refuse_overwrite, write_bytes
-from pilotlab.core.threads import thread_count
+from pilotlab.files import StrPath
+from pilotlab.files.documents import convert
+from pilotlab.files.writing import claiming_folder, refuse_overwrite, write_bytes
+from pilotlab.kernel.jit import thread_count
 from pilotlab.shmup.bulletml.arena import arena_conditions
 from pilotlab.shmup.bulletml.parser import load_pattern
 from pilotlab.shmup.lab.playtest.bench import Bench

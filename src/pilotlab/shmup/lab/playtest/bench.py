@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pilotlab.core.errors import InputError
-from pilotlab.core.streams import stream_key
-from pilotlab.core.structs import table
+from pilotlab.kernel.streams import stream_key
+from pilotlab.kernel.structs import table
 from pilotlab.shmup.bulletml.faults import check
 from pilotlab.shmup.bulletml.pool import NEVER
 from pilotlab.shmup.lab.playtest import flights, refuge, rewinding

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from pilotlab.core.jit import kernel, step
-from pilotlab.core.struct_memory import copy_into
-from pilotlab.core.structs import Table
+from pilotlab.kernel.jit import kernel, step
+from pilotlab.kernel.struct_memory import copy_into
+from pilotlab.kernel.structs import Table
 from pilotlab.shmup.bulletml.pool import copy_pool
 from pilotlab.shmup.pilot.players import Person, react, will_look
 from pilotlab.shmup.play.arena_frame import (

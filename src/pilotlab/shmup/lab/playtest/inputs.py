@@ -6,7 +6,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from pilotlab.core.errors import InputError
-from pilotlab.core.files import StrPath
+from pilotlab.files import StrPath
 from pilotlab.shmup.bulletml.parser import bundled_patterns, load_pattern
 
 MAX_FILES = 10_000

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pilotlab.core.errors import InputError
-from pilotlab.core.files import read_text
+from pilotlab.files.reading import read_text
 from pilotlab.shmup.bulletml.places import FAR_PX
 from pilotlab.shmup.bulletml.pool import MAX_BULLETS
 from pilotlab.shmup.play.arena_log import MAX_LOG_RADIUS_PX, MAX_LOG_ROWS, pack_log

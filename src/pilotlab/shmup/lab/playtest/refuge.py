@@ -13,9 +13,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pilotlab.core.jit import kernel, routine, step
-from pilotlab.core.struct_memory import copy_into
-from pilotlab.core.structs import Table, Wide
+from pilotlab.kernel.jit import kernel, routine, step
+from pilotlab.kernel.struct_memory import copy_into
+from pilotlab.kernel.structs import Table, Wide
 from pilotlab.shmup.bulletml.places import FAR_PX
 from pilotlab.shmup.pilot.players import MOVES
 from pilotlab.shmup.play.arena_frame import FAULT, Course, Flight, Run, Shot, play_frame

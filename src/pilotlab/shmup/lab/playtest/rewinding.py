@@ -9,10 +9,10 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pilotlab.core.jit import kernel, routine, step
-from pilotlab.core.streams import bits
-from pilotlab.core.struct_memory import copy_into
-from pilotlab.core.structs import Table, Wide, table
+from pilotlab.kernel.jit import kernel, routine, step
+from pilotlab.kernel.streams import bits
+from pilotlab.kernel.struct_memory import copy_into
+from pilotlab.kernel.structs import Table, Wide, table
 from pilotlab.shmup.bulletml.pool import Pool, copy_pool, new_pool
 from pilotlab.shmup.lab.playtest.flights import frame_work
 from pilotlab.shmup.pilot.players import MOVES

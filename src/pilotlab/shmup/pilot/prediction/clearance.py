@@ -2,9 +2,9 @@
 
 from typing import Annotated
 
-from pilotlab.core.jit import routine, step
-from pilotlab.core.struct_memory import copy_into
-from pilotlab.core.structs import Table, Wide
+from pilotlab.kernel.jit import routine, step
+from pilotlab.kernel.struct_memory import copy_into
+from pilotlab.kernel.structs import Table, Wide
 from pilotlab.shmup.pilot.decision import FRAMES
 from pilotlab.shmup.pilot.prediction.field import GROUPS, Field, gap_bound, least_gap
 from pilotlab.shmup.pilot.prediction.forecast import Forecast

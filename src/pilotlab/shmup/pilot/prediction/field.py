@@ -6,8 +6,8 @@ leaves the rest where they were foreseen.
 
 from typing import Annotated
 
-from pilotlab.core.jit import routine, step
-from pilotlab.core.structs import Table
+from pilotlab.kernel.jit import routine, step
+from pilotlab.kernel.structs import Table
 from pilotlab.shmup.pilot.decision import FRAMES
 from pilotlab.shmup.pilot.prediction.forecast import Forecast
 from pilotlab.shmup.pilot.prediction.lanes import (

@@ -5,8 +5,8 @@ Without that reuse, each follower finds its own chain's head and predicts it for
 
 from typing import Annotated
 
-from pilotlab.core.jit import routine, step
-from pilotlab.core.structs import Table
+from pilotlab.kernel.jit import routine, step
+from pilotlab.kernel.structs import Table
 from pilotlab.shmup.pilot.decision import FRAMES, Settings, Work
 from pilotlab.shmup.pilot.prediction.scripts import Interpreter, script_track
 from pilotlab.shmup.pilot.prediction.selection import (

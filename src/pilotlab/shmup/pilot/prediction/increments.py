@@ -2,8 +2,8 @@
 
 from typing import Annotated
 
-from pilotlab.core.jit import step
-from pilotlab.core.structs import Table
+from pilotlab.kernel.jit import step
+from pilotlab.kernel.structs import Table
 from pilotlab.shmup.rules.observation import PathState, Script
 from pilotlab.shmup.rules.paths import (
     MAX_RATE,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pilotlab.core.jit import step
+from pilotlab.kernel.jit import step
 from pilotlab.shmup.rules.fixed import wrap
 
 LANES = 8  # lists are padded to a multiple, which spares each loop a slow remainder

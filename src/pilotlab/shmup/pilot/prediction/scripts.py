@@ -1,8 +1,8 @@
 """A scripted body's track: interpreted from its captured state, or read off its tape."""
 
-from pilotlab.core.jit import routine, step
-from pilotlab.core.struct_memory import copy_into
-from pilotlab.core.structs import Table
+from pilotlab.kernel.jit import routine, step
+from pilotlab.kernel.struct_memory import copy_into
+from pilotlab.kernel.structs import Table
 from pilotlab.shmup.pilot.decision import Work
 from pilotlab.shmup.pilot.prediction.increments import Increments, foresee_frame
 from pilotlab.shmup.pilot.prediction.tapes import Tapes, extend, play, tape_for

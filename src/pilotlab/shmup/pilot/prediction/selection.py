@@ -1,6 +1,6 @@
 """Which offscreen bodies may come near the field, and reuse `bounds`, to rule them out early."""
 
-from pilotlab.core.jit import step
+from pilotlab.kernel.jit import step
 from pilotlab.shmup.pilot.prediction.track import Extent, Track
 from pilotlab.shmup.rules.fixed import ONE
 from pilotlab.shmup.rules.observation import Body, Setup

@@ -5,9 +5,9 @@ A state is written once, and a tape only loses its first state and gains last on
 
 from typing import Annotated
 
-from pilotlab.core.jit import routine, step
-from pilotlab.core.struct_memory import copy_into
-from pilotlab.core.structs import Table
+from pilotlab.kernel.jit import routine, step
+from pilotlab.kernel.struct_memory import copy_into
+from pilotlab.kernel.structs import Table
 from pilotlab.shmup.pilot.decision import FRAMES, Work
 from pilotlab.shmup.pilot.prediction.increments import Increments, foresee_frame
 from pilotlab.shmup.pilot.prediction.lanes import unsigned

@@ -3,8 +3,8 @@
 from enum import IntEnum
 from typing import Annotated
 
-from pilotlab.core.jit import step
-from pilotlab.core.structs import Table, Wide
+from pilotlab.kernel.jit import step
+from pilotlab.kernel.structs import Table, Wide
 from pilotlab.shmup.pilot.decision import FRAMES
 
 Shifts = Table[int]  # how far the map will have moved down the screen, for each frame from now

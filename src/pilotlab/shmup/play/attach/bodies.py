@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from pilotlab.core.errors import InputError
-from pilotlab.core.structs import table
+from pilotlab.kernel.structs import table
 from pilotlab.shmup.play.attach.tracker import Tracked, Tracker
 from pilotlab.shmup.play.attach.view import MAX_SPEED_PX, View, fixed_pair
 from pilotlab.shmup.rules.fixed import ONE, TURN, to_fixed

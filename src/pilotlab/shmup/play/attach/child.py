@@ -12,7 +12,7 @@ from typing import IO
 import msgspec
 
 from pilotlab.core.errors import InputError, UnavailableError
-from pilotlab.core.files import StrPath
+from pilotlab.files import StrPath
 from pilotlab.shmup.pilot.config import PlannerConfig
 from pilotlab.shmup.play.attach.protocol import MAX_MESSAGE_BYTES, Input, released
 from pilotlab.shmup.play.attach.session import Autopilot

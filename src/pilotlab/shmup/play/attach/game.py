@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pilotlab.core.structs import dtype_of
+from pilotlab.kernel.structs import dtype_of
 from pilotlab.shmup.play.attach.bodies import body_table, within_reach
 from pilotlab.shmup.play.attach.ground import Ground
 from pilotlab.shmup.play.attach.protocol import End, Frame, Hello, Id, Report, ShipNow

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from pilotlab.core.errors import InputError
-from pilotlab.core.structs import table
+from pilotlab.kernel.structs import table
 from pilotlab.shmup.play.attach.protocol import CameraNow, Edges, TerrainNow
 from pilotlab.shmup.play.attach.view import MAX_SPEED_PX, View
 from pilotlab.shmup.rules.fixed import to_fixed

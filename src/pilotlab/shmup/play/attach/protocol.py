@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal, TypedDict
 import msgspec
 from msgspec import Meta, Struct
 
-from pilotlab.core.documents import convert
 from pilotlab.core.errors import InputError
+from pilotlab.files.documents import convert
 from pilotlab.shmup.rules.observation import MAX_INPUT_DELAY, MAX_ROWS, MAX_SCRIPT_WORDS
 
 VERSION = 1

@@ -8,8 +8,9 @@ from types import TracebackType
 from typing import Any, Self
 
 from pilotlab.core.errors import InputError
-from pilotlab.core.files import StrPath, refuse_overwrite
-from pilotlab.core.structs import table
+from pilotlab.files import StrPath
+from pilotlab.files.writing import refuse_overwrite
+from pilotlab.kernel.structs import table
 from pilotlab.shmup.pilot.config import PlannerConfig
 from pilotlab.shmup.play.attach.game import AttachedGame
 from pilotlab.shmup.play.attach.protocol import End, Frame, Hello, Input, as_text, parse, released

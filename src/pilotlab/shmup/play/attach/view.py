@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from pilotlab.core.errors import InputError
-from pilotlab.core.structs import table
+from pilotlab.kernel.structs import table
 from pilotlab.shmup.play.attach.protocol import Edges, Hello, Input, Shape, Speed
 from pilotlab.shmup.rules.fixed import FRACTION_BITS, ONE, to_fixed
 from pilotlab.shmup.rules.observation import (

@@ -1,6 +1,6 @@
 """A level's enemy types."""
 
-from pilotlab.core.dice import Dice
+from pilotlab.kernel.dice import Dice
 from pilotlab.shmup.world.level import Enemy, Gun, Limb, Part
 
 BOSS_REACH_PX = 110  # below its anchor, limbs included

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from pilotlab.core.dice import Dice
+from pilotlab.kernel.dice import Dice
 from pilotlab.shmup.world.chart import CASH, FREE, POWER, REPAIR, SOLID
 from pilotlab.shmup.world.generator import bestiary, flights, sections
 from pilotlab.shmup.world.generator.flights import Flight, Path

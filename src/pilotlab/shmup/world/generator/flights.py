@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from pilotlab.core.dice import Dice
+from pilotlab.kernel.dice import Dice
 from pilotlab.shmup.world.level import Command, Curve, Delay, End, Jump, Label, Origin, Random
 
 Path = tuple[Command, ...]

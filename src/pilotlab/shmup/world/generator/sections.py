@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from pilotlab.core.dice import Dice
+from pilotlab.kernel.dice import Dice
 from pilotlab.shmup.world.chart import BREAKABLE, CASH, CHECKPOINT, FREE, REPAIR, SHOP, SOLID
 
 COLUMNS = 20

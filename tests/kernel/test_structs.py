@@ -1,8 +1,8 @@
 import ctypes
 from typing import Annotated
 
-from pilotlab.core.jit import kernel
-from pilotlab.core.structs import Table, Wide, dtype_of, table
+from pilotlab.kernel.jit import kernel
+from pilotlab.kernel.structs import Table, Wide, dtype_of, table
 
 
 class Point:

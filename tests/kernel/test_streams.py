@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from pilotlab.core.jit import kernel
-from pilotlab.core.single import clamp, cos_sin, f32
-from pilotlab.core.streams import bits, normal, stream_key, u64, uniforms
+from pilotlab.kernel.float32 import clamp, cos_sin, f32
+from pilotlab.kernel.jit import kernel
+from pilotlab.kernel.streams import bits, normal, stream_key, u64, uniforms
 
 
 @kernel

@@ -13,7 +13,8 @@ import msgspec.inspect
 
 from pilotlab import __version__
 from pilotlab.core.errors import InputError, suggest
-from pilotlab.core.files import StrPath, read_text
+from pilotlab.files import StrPath
+from pilotlab.files.reading import read_text
 
 T = TypeVar("T")
 

@@ -8,9 +8,8 @@ from unittest.mock import patch
 
 import numpy as np
 
-from pilotlab.core.errors import InputError
-from pilotlab.core.extras import needs_extra
-from pilotlab.core.kernel_cache import Entries
+from pilotlab.core.errors import InputError, needs_extra
+from pilotlab.kernel.cache import Entries
 
 
 def require_gpu() -> str:

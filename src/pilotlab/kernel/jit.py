@@ -11,8 +11,9 @@ from typing import TypeVar, cast
 
 import numba
 
-from pilotlab.core.kernel_cache import keep_on_disk
-from pilotlab.core.link_only import link_only
+from pilotlab.core.errors import InputError
+from pilotlab.kernel.cache import keep_on_disk
+from pilotlab.kernel.link_only import link_only
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
@@ -31,3 +32,10 @@ def routine(function: Function) -> Function:
 
 def kernel(function: Function) -> Function:
     return cast(Function, keep_on_disk(numba.njit(nogil=True, **_OPTIONS)(function)))
+
+
+def thread_count(wanted: int | None) -> int:
+    """By default, every core that this process may use."""
+    if wanted is not None and wanted < 1:
+        raise InputError("must be at least 1", place="threads")
+    return wanted or int(numba.config.NUMBA_DEFAULT_NUM_THREADS)

@@ -2,7 +2,7 @@ import ast
 from pathlib import Path
 
 import pilotlab
-from pilotlab.core import sources
+from pilotlab.kernel import sources
 
 ROOT = Path(pilotlab.__file__).parents[1]
 FILES = {
@@ -35,5 +35,5 @@ def test_a_kernels_hash_covers_the_compiler_and_the_struct_layouts(monkeypatch):
 
     read = sources._read_module
     assert hash_after_editing("cli.main") == hash_after_editing("nothing")
-    for edited in "core.jit", "core.link_only", "core.structs", "shmup.world.state":
+    for edited in "kernel.jit", "kernel.link_only", "kernel.structs", "shmup.world.state":
         assert hash_after_editing(edited) != hash_after_editing("nothing"), edited

@@ -5,8 +5,8 @@ from typing import Literal
 import msgspec
 import pytest
 
-from pilotlab.core.documents import content_hash, convert, read_table
 from pilotlab.core.errors import InputError
+from pilotlab.files.documents import content_hash, convert, read_table
 
 
 class Ray(msgspec.Struct, tag="ray", tag_field="kind", forbid_unknown_fields=True):

@@ -24,8 +24,8 @@ from numba.core.runtime import rtsys
 from platformdirs import user_cache_path
 
 from pilotlab.core.errors import InputError
-from pilotlab.core.files import write_bytes
-from pilotlab.core.sources import source_hash
+from pilotlab.files.writing import write_bytes
+from pilotlab.kernel.sources import source_hash
 
 LIMIT_BYTES = 256 * 2**20
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from pilotlab.core import exact
+from pilotlab.kernel import exact
 
 coordinates = st.floats(-1e7, 1e7)
 

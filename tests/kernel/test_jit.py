@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-import pilotlab.core
+import pilotlab
 
 CALLER = """
-from pilotlab.core.jit import kernel
+from pilotlab.kernel.jit import kernel
 from pilotlab.callee import (
     answer,
 )
@@ -21,7 +21,7 @@ def ask(table):
     return answer(table) + answer(table[:1]) - answer(table[-1:])
 """
 CALLEE = """
-from pilotlab.core.jit import routine
+from pilotlab.kernel.jit import routine
 from pilotlab import constants
 
 @routine
@@ -43,9 +43,9 @@ print("compiled" if "numba.np.linalg" in sys.modules else "loaded")
 def package(tmp_path):
     package = tmp_path / "install" / "pilotlab"
     shutil.copytree(
-        pilotlab.core.__path__[0], package / "core", ignore=shutil.ignore_patterns("__pycache__")
+        pilotlab.__path__[0], package, ignore=shutil.ignore_patterns("__pycache__", "web")
     )
-    files = {"__init__": "", "caller": CALLER, "callee": CALLEE, "constants": "ANSWER = 1"}
+    files = {"caller": CALLER, "callee": CALLEE, "constants": "ANSWER = 1"}
     for name, text in files.items():
         (package / f"{name}.py").write_text(text)
     return package
@@ -75,8 +75,9 @@ def test_the_cache_is_used_wherever_the_package_lies_until_a_source_changes(pack
 
 
 def test_kernels_run_without_a_cache_and_write_nothing_to_the_package(package):
+    before = set(package.rglob("*.*"))
     assert printed(start(package, package / "caller.py" / "unusable")) == ["11", "compiled"]
-    assert {path.suffix for path in package.rglob("*.*")} <= {".py", ".pyc"}
+    assert {path.suffix for path in set(package.rglob("*.*")) - before} <= {".pyc"}
 
 
 def test_versions_that_were_compiled_at_once_are_kept_apart(package, tmp_path):

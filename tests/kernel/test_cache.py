@@ -7,10 +7,10 @@ import numba
 import numpy as np
 import pytest
 
-from pilotlab.core import kernel_cache
-from pilotlab.core.jit import kernel
-from pilotlab.core.kernel_cache import Entries
-from pilotlab.core.sources import source_hash
+from pilotlab.kernel import cache as kernel_cache
+from pilotlab.kernel.cache import Entries
+from pilotlab.kernel.jit import kernel
+from pilotlab.kernel.sources import source_hash
 
 KEY = (numba.int64,)
 

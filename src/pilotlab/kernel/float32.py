@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from pilotlab.core.jit import step
+from pilotlab.kernel.jit import step
 
 f32: TypeAlias = np.float32
 

@@ -9,7 +9,7 @@ _ROOT = Path(__file__).parents[2]
 # A pattern, because parsing every file would take longer than the rest of a warm start.
 _IMPORT = re.compile(r"^ *(?:from|import) (pilotlab[\w.]*)(?: import (\([^)]*\)|.*))?", re.M)
 # It only stores code, so an edit to it or to the helpers that it imports changes no kernel.
-_IGNORED = "pilotlab.core.kernel_cache"
+_IGNORED = "pilotlab.kernel.cache"
 
 
 @cache

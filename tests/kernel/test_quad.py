@@ -1,7 +1,7 @@
 import numpy as np
 
-from pilotlab.core.jit import kernel
-from pilotlab.core.quad import WIDTH, choose, every, least, load, smaller, spread
+from pilotlab.kernel.jit import kernel
+from pilotlab.kernel.quad import WIDTH, choose, every, least, load, smaller, spread
 
 PAIR = np.dtype([("a", "f4", (WIDTH,)), ("b", "f4", (WIDTH,)), ("c", "f4")])
 

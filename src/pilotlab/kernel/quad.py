@@ -15,7 +15,7 @@ from numba import types
 from numba.extending import lower_builtin, models, register_model, type_callable
 from numpy.typing import NDArray
 
-from pilotlab.core.single import f32
+from pilotlab.kernel.float32 import f32
 
 WIDTH = 4
 

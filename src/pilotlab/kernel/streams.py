@@ -11,8 +11,8 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from pilotlab.core.jit import step
-from pilotlab.core.single import f32
+from pilotlab.kernel.float32 import f32
+from pilotlab.kernel.jit import step
 
 u64: TypeAlias = np.uint64
 

@@ -1,0 +1,138 @@
+"""Writes that leave either the old file or the whole new one, from one writer at a time."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
+from itertools import takewhile
+from pathlib import Path
+
+from pilotlab.core.errors import InputError
+from pilotlab.files import StrPath
+from pilotlab.files.inputs import guarding_inputs, note_outputs
+
+_BRIEF_WRITE_S = 60
+
+_reserved: ContextVar[frozenset[str]] = ContextVar("reserved", default=frozenset())
+
+
+@contextmanager
+def output_files(*paths: StrPath | None, force: bool) -> Iterator[None]:
+    """Put this round all the work of a call that writes these files, its reading included.
+
+    A file is refused if it exists without `force`, if another run is making it, or if the block
+    reads it. Write it with `write_bytes`, `replacing` or `write_recording`. None is skipped.
+    """
+    wanted = [Path(path) for path in paths if path is not None]
+    with ExitStack() as held:
+        held.enter_context(guarding_inputs())
+        for number, path in enumerate(wanted):
+            if _place(path) in map(_place, wanted[:number]):
+                raise InputError("is named for two different results", path)
+            refuse_overwrite(path, force)
+            held.enter_context(claiming(path))
+            refuse_overwrite(path, force)  # another run may have ended since
+        held.callback(_reserved.reset, _reserved.set(_reserved.get().union(map(_place, wanted))))
+        yield
+
+
+def refuse_overwrite(path: Path, force: bool) -> None:
+    if path.is_dir():
+        raise InputError("is a folder; give the name of a file", path)
+    note_outputs(path)
+    if path.exists() and not force:
+        raise InputError("already exists; pass `force=True` to replace it", path)
+
+
+@contextmanager
+def naming_failures(path: Path, alias: Path | None = None) -> Iterator[None]:
+    """Let an OSError that names no file (as from a full disk), or names `alias`, name `path`."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno and (error.filename is None or str(error.filename) == str(alias)):
+            error.filename = str(path)
+        raise
+
+
+@contextmanager
+def claiming(path: Path, wait_s: float = 0) -> Iterator[None]:
+    """Be the only writer of a file, or be refused. A killed process holds no claim."""
+    if _place(path) in _reserved.get():
+        yield
+    else:
+        with locking(path.with_name(f".{path.name}.lock"), path, wait_s):
+            yield
+
+
+@contextmanager
+def replacing(path: Path, *, durable: bool = True, wait_s: float = 0) -> Iterator[Path]:
+    """Yield a scratch path to write, which becomes `path` if the block ends without an error.
+
+    `durable` waits for the disk first, so that a power cut cannot leave an empty file.
+    """
+    scratch = scratch_path(path)
+    with claiming(path, wait_s), naming_failures(path, alias=scratch):
+        scratch.unlink(missing_ok=True)
+        try:
+            yield scratch
+            if durable:
+                wait_for_disk(scratch)
+            scratch.replace(path)
+        finally:
+            scratch.unlink(missing_ok=True)
+
+
+def scratch_path(path: Path) -> Path:
+    """Always the same name, so that the next write clears away what a killed one left."""
+    return path.with_name(f".{path.stem}.part{path.suffix}")
+
+
+def write_bytes(path: Path, data: bytes, *, durable: bool = True) -> None:
+    """Writers of one file take turns, since each needs only a moment."""
+    with replacing(path, durable=durable, wait_s=_BRIEF_WRITE_S) as scratch:
+        scratch.write_bytes(data)
+
+
+def wait_for_disk(path: Path) -> None:
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())
+
+
+@contextmanager
+def locking(lock: Path, path: Path, wait_s: float = 0) -> Iterator[None]:
+    """Hold the file `lock` on behalf of `path`. Folders made for it go again if they stay empty."""
+    import filelock
+
+    with ExitStack() as held:
+        for folder in reversed(list(takewhile(lambda folder: not folder.is_dir(), lock.parents))):
+            if folder.is_file():
+                raise InputError("is a file, where a folder is needed", folder)
+            folder.mkdir(exist_ok=True)
+            held.callback(remove_if_empty, folder)
+        try:
+            with naming_failures(path, alias=lock):
+                held.enter_context(filelock.FileLock(lock, timeout=wait_s))
+        except filelock.Timeout:
+            raise InputError("is in use by another run", path) from None
+        try:
+            yield
+        finally:
+            # While still held, or it might be the next writer's. On Windows, filelock removes it.
+            with suppress(OSError):
+                lock.unlink()
+
+
+def remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
+
+
+def _place(path: Path) -> str:
+    return os.path.normcase(Path(os.path.realpath(path.parent), path.name))
+
+
+@contextmanager
+def claiming_folder(path: Path) -> Iterator[None]:
+    with locking(path / ".lock", path):
+        yield

@@ -1,0 +1,1 @@
+"""How compiled code is made, and the arithmetic that gives the same bits everywhere."""

@@ -1,0 +1,48 @@
+"""The hand-written reference pages are held to the code by marks in HTML comments."""
+
+import re
+from pathlib import Path
+from pkgutil import resolve_name
+
+import msgspec
+import pytest
+
+PAGES = sorted((Path(__file__).parents[1] / "docs").rglob("*.md"))
+UNITS = {"": 1, " KiB": 2**10, " MiB": 2**20, " GiB": 2**30, " million": 1e6, " billion": 1e9}
+
+
+def marked(pattern):
+    return [
+        pytest.param(*found, id=f"{page.stem}:{found[0]}")
+        for page in PAGES
+        for found in re.findall(pattern, page.read_text(encoding="utf-8"), re.MULTILINE)
+    ]
+
+
+def numbers_in(text):
+    found = re.findall(rf"(-?\d[\d,]*(?:\.\d+)?(?:e-?\d+)?)({'|'.join(UNITS)[1:]})?", text)
+    return [float(digits.replace(",", "")) * UNITS[unit] for digits, unit in found]
+
+
+@pytest.mark.parametrize(("structs", "table"), marked(r"^<!-- keys: (.+?) -->\n+((?:\|.*\n)+)"))
+def test_a_table_of_keys_has_those_of_its_structs_and_their_defaults(structs, table):
+    head, _, *rows = (
+        [cell.strip() for cell in re.split(r"(?<!\\)\|", line)[1:-1]] for line in table.splitlines()
+    )
+    fields = {
+        field.encode_name: field
+        for struct in structs.split()
+        for field in msgspec.structs.fields(resolve_name(struct))
+    }
+    listed = {key: row for row in rows for key in re.findall(r"`\[*(\w+)\]*`", row[0])}
+    assert listed.keys() == fields.keys()
+    for key, row in listed.items():
+        if "Default" in head and type(default := fields[key].default) in (int, float):
+            assert pytest.approx(default) in numbers_in(row[head.index("Default")]), key
+
+
+@pytest.mark.parametrize(("names", "line"), marked(r"^(?=.*<!-- limits: (.+?) -->)(.*)$"))
+def test_a_line_about_limits_gives_their_values(names, line):
+    stated = numbers_in(re.sub("<!--.*?-->", "", line))
+    for name in names.split():
+        assert pytest.approx(resolve_name(name)) in stated, name
