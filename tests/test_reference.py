@@ -1,4 +1,4 @@
-"""The hand-written reference pages are held to the code by marks in HTML comments."""
+"""The reference is generated from the code, or held to it by marks in HTML comments."""
 
 import re
 from pathlib import Path
@@ -6,6 +6,8 @@ from pkgutil import resolve_name
 
 import msgspec
 import pytest
+
+from docs import generate
 
 PAGES = sorted((Path(__file__).parents[1] / "docs").rglob("*.md"))
 UNITS = {"": 1, " KiB": 2**10, " MiB": 2**20, " GiB": 2**30, " million": 1e6, " billion": 1e9}
@@ -46,3 +48,8 @@ def test_a_line_about_limits_gives_their_values(names, line):
     stated = numbers_in(re.sub("<!--.*?-->", "", line))
     for name in names.split():
         assert pytest.approx(resolve_name(name)) in stated, name
+
+
+def test_the_generated_pages_are_up_to_date():
+    for path, text in generate.pages().items():
+        assert path.read_text(encoding="utf-8") == text, "run: python -m docs.generate"

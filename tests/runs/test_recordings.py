@@ -8,7 +8,7 @@ import pytest
 from pilotlab.core.errors import InputError
 from pilotlab.race.record.recorder import record_bytes
 from pilotlab.race.track.load import load_track
-from pilotlab.runs import race_files
+from pilotlab.runs import exports
 from pilotlab.runs.recordings import export_recording, open_recording, verify_recording
 from tests.race.drivers import wall_follower
 from tests.race.record.examples import drive_document, edited, mcap_bytes, pose_document
@@ -81,7 +81,7 @@ def test_an_export_replaces_a_file_only_by_force_and_whole(tmp_path, monkeypatch
     with pytest.raises(InputError, match="already exists"):
         export_recording(mcap_bytes(), out)
     with monkeypatch.context() as patch:
-        patch.setattr(race_files, "write_csv", fail_midway)
+        patch.setattr(exports, "write_csv", fail_midway)
         with pytest.raises(OSError, match="disk full"):
             export_recording(mcap_bytes(), out, force=True)
     assert (list(tmp_path.iterdir()), out.read_text()) == ([out], "earlier")

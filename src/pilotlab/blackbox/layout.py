@@ -49,7 +49,7 @@ class Limits:
     records: int = 500_000  # chunks and their indexes: a few for each flush
 
 
-LIMITS = Limits()
+LIMITS: Limits = Limits()
 
 
 def in_mib(size_bytes: int) -> str:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+import pilotlab
 from pilotlab.cli.options import Force, Json
 from pilotlab.cli.output import compile_status, console, finish
 from pilotlab.cli.race_record import drive_line
@@ -27,11 +28,9 @@ Recording = Annotated[
 
 def verify(recording: Recording, as_json: Json = False) -> None:
     """Re-run a recording, and name the first moment and field that differ."""
-    from pilotlab.runs.recordings import open_recording, verify_recording
-
-    opened = open_recording(recording)
+    opened = pilotlab.open(recording)
     with compile_status():
-        result = verify_recording(opened)
+        result = pilotlab.verify(opened)
     finish(result.as_dict(), as_json, lines=_verdict(result), ok=result.identical)
 
 
@@ -100,20 +99,20 @@ def export(
     as_json: Json = False,
 ) -> None:
     """Write a recording as CSV, JSON or video, or a training folder's race of generations."""
-    from pilotlab.core.footage import VideoOptions
-    from pilotlab.runs.recordings import export_recording
-
-    video = VideoOptions(
-        overlays=overlays,
-        size=_size(size),
-        fps=fps,
-        speed=speed,
-        camera=camera,
-        smooth=not no_smooth,
-    )
     # Only the race of generations drives, and only it need load the compiler.
     with compile_status() if recording.is_dir() else nullcontext(), _frame_progress() as on_frame:
-        result = export_recording(recording, out, force=force, video=video, on_frame=on_frame)
+        result = pilotlab.export(
+            recording,
+            out,
+            overlays=overlays,
+            speed=speed,
+            fps=fps,
+            size=_size(size),
+            camera=camera,
+            smooth=not no_smooth,
+            force=force,
+            on_frame=on_frame,
+        )
     written = f"{result.frames:,} frames" if result.frames else f"{result.samples:,} samples"
     finish(result, as_json, lines=[f"Wrote {written} to {out}", *result.notes])
 

@@ -21,7 +21,7 @@ class InputError(ValueError):
 
 
 class UnavailableError(RuntimeError):
-    """The input is fine but the work could not be done. Commands exit with status 1."""
+    """The input is fine, but the work could not be done. Commands exit with status 1."""
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

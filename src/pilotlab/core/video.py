@@ -36,7 +36,7 @@ def encode_png(picture: NDArray[np.uint8]) -> bytes:
 
 
 def write_video(path: StrPath, frames: Iterable[Frame], fps: float) -> int:
-    """Write `path`, whole or not at all, and return how many frames it holds.
+    """Write RGB arrays as an `.mp4` or a `.gif`, whole or not at all, and return their number.
 
     An .mp4 repeats the last row or column to make an odd size even. A .gif loops, and above 50
     frames a second it leaves some out, so that it still plays at the right speed.

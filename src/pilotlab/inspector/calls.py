@@ -2,41 +2,36 @@
 
 import tempfile
 from collections.abc import Callable, Mapping
+from importlib import import_module
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, Protocol, cast
 
 import msgspec
 
 from pilotlab.core.errors import InputError
 from pilotlab.files.reading import read_bytes
-from pilotlab.inspector.film import calls as film
 from pilotlab.inspector.library import Library
 from pilotlab.inspector.packet import Block, read_packet
 from pilotlab.inspector.race import calls as race
-from pilotlab.inspector.shmup import calls as shmup
 from pilotlab.race.record.logs import MAX_BYTES
-from pilotlab.runs.recordings import (
-    export_recording,
-    open_recording,
-    recording_world,
-    unknown_world,
-    verify_recording,
-)
+from pilotlab.runs.recordings import export_recording, open_recording, verify_recording
+from pilotlab.runs.worlds import WORLDS, world_of
 
 Call = Callable[[Library, bytearray], bytes]
 
 
-class World(NamedTuple):
-    # From a file's bytes, its name, what it must match, and whether the page lacks the bytes.
-    replay: Callable[[bytes, str, dict[str, Any], bool], bytes]
-    calls: Mapping[str, Call]  # each is served as `WORLD/NAME`
+class View(Protocol):
+    """The module `calls` in a world's package here."""
+
+    CALLS: Mapping[str, Call]  # each is served as `WORLD/NAME`
+
+    def replay(
+        self, data: bytes, name: str, selection: dict[str, Any], lacks_bytes: bool, /
+    ) -> bytes:
+        """What the page shows of a file that must match `selection`."""
 
 
-WORLDS = {
-    "race": World(race.replay, race.CALLS),
-    "shmup": World(shmup.replay, shmup.CALLS),
-    "film": World(film.replay, film.CALLS),
-}
+VIEWS = {name: cast(View, import_module(f"pilotlab.inspector.{name}.calls")) for name in WORLDS}
 
 
 class Upload(msgspec.Struct, frozen=True):
@@ -71,12 +66,10 @@ def open_file(library: Library, packet: bytearray) -> bytes:
         name, data = entry.label, read_bytes(entry.path, MAX_BYTES)
     elif not data:
         raise InputError("is empty", name)
-    world = recording_world(data)
-    if world not in WORLDS:
-        raise unknown_world(world, name)
+    world = world_of(data, name).name
     if request.view in (None, world):
-        return WORLDS[world].replay(data, name, request.selection, request.key is not None)
-    WORLDS[world].replay(data, name, {}, False)  # the page must not leave for a faulty file
+        return VIEWS[world].replay(data, name, request.selection, request.key is not None)
+    VIEWS[world].replay(data, name, {}, False)  # the page must not leave for a faulty file
     return Block().packet({"other_world": world})
 
 
@@ -99,7 +92,5 @@ CALLS: dict[str, Call] = {
     "open": open_file,
     "verify": verify,
     "export": export,
-    **{
-        f"{name}/{key}": call for name, world in WORLDS.items() for key, call in world.calls.items()
-    },
+    **{f"{name}/{key}": call for name, view in VIEWS.items() for key, call in view.CALLS.items()},
 }

@@ -21,7 +21,7 @@ from pilotlab.film.record.messages import RECORDING_FILE
 from pilotlab.race.track.centre_line import read_centre_line
 from pilotlab.race.track.load import track_files
 from pilotlab.race.train.history import HISTORY_FILE, TRACK_FILE
-from pilotlab.runs.recordings import recording_world
+from pilotlab.runs.worlds import recording_world
 
 Kind = Literal["track", "policy", "recording", "training"]
 

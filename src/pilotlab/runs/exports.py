@@ -1,16 +1,30 @@
-"""What an export of any world is asked for, and what it reports."""
+"""A recording of each world as a table, as JSON or as a video."""
 
+import math
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 
-from pilotlab.core.footage import Footage, OnFrame, Shot, VideoOptions, export_video
+from pilotlab.core.errors import InputError, UnavailableError
+from pilotlab.core.footage import MAX_FPS, Footage, OnFrame, Shot, VideoOptions, export_video
 from pilotlab.core.video import VIDEO_SUFFIXES
+from pilotlab.files.writing import replacing
+from pilotlab.film.record import export as film_export
+from pilotlab.film.record.recording import FilmRecording
+from pilotlab.race.record.exchange import encode_log
+from pilotlab.race.record.recording import RaceRecording
+from pilotlab.race.record.table import write_csv
+from pilotlab.shmup.play import export as shmup_export
+from pilotlab.shmup.play.recording import ShmupRecording
 
 
 class Export(msgspec.Struct, frozen=True, omit_defaults=True):
+    """What `export` wrote."""
+
     out: str
     samples: int
     cut: bool
@@ -34,6 +48,73 @@ class Target(NamedTuple):
     def is_video(self) -> bool:
         return self.suffix in VIDEO_SUFFIXES
 
+    def report(
+        self, recording: RaceRecording | ShmupRecording | FilmRecording, samples: int
+    ) -> Export:
+        notes = (recording.cut_note,) if recording.cut_note else ()
+        return Export(str(self.path), samples, recording.cut, notes)
+
     def write_video(self, film: Callable[[Shot], Footage], report: Export) -> Export:
         frames, fps = export_video(self.path, film, self.video, self.on_frame)
         return msgspec.structs.replace(report, frames=frames, fps=fps)
+
+
+def export_race(recording: RaceRecording, target: Target) -> Export:
+    report = target.report(recording, len(recording.log.frames))
+    if target.is_video:
+        from pilotlab.race.lab.video import recording_footage
+
+        return target.write_video(partial(recording_footage, recording), report)
+    with replacing(target.path) as scratch:
+        if target.suffix == ".csv":
+            with scratch.open("w", encoding="utf-8", newline="") as table:
+                write_csv(recording.columns, table)
+        else:
+            with scratch.open("wb") as file:
+                file.writelines(encode_log(recording.log))
+    return report
+
+
+def export_generations(folder: Path, target: Target) -> Export:
+    from pilotlab.race.lab.generations import race_generations
+    from pilotlab.race.lab.video_generations import generations_footage
+
+    race = race_generations(folder)
+    if not race.champions:
+        raise UnavailableError(f"{folder}: holds no champion yet")
+    note = (
+        f"Fresh drives of the champions of {len(race.champions)} of"
+        f" {race.history[-1].generation:,} generations. For the best lap, export best.mcap."
+    )
+    report = Export(str(target.path), len(race.ticks), False, (note,))
+    return target.write_video(partial(generations_footage, race), report)
+
+
+def export_shmup(recording: ShmupRecording, target: Target) -> Export:
+    report = target.report(recording, len(recording.messages))
+    if target.is_video:
+        from pilotlab.shmup.lab.video import recording_footage
+
+        if target.video.fps is None:
+            # The game's own rate, or a whole fraction of it, so that motion stays even.
+            fps = recording.header.fps
+            fps /= math.ceil(fps / MAX_FPS[target.suffix])
+            target = target._replace(video=replace(target.video, fps=fps))
+        return target.write_video(partial(recording_footage, recording), report)
+    with replacing(target.path) as scratch:
+        shmup_export.WRITERS[target.suffix](recording, scratch)
+    return report
+
+
+def export_film(recording: FilmRecording, target: Target) -> Export:
+    report, options = target.report(recording, len(recording.frames)), target.video
+    if not target.is_video:
+        with replacing(target.path) as scratch:
+            film_export.WRITERS[target.suffix](recording, scratch)
+        return report
+    if options != VideoOptions(fps=options.fps):
+        cause = "a film's video is its recorded pictures; of the options, only `fps=` applies"
+        raise InputError(cause, recording.name)
+    fps = recording.outline.film.fps if options.fps is None else options.fps
+    frames = film_export.write_video(recording, target.path, fps)
+    return msgspec.structs.replace(report, frames=frames, fps=fps)

@@ -1,71 +1,75 @@
 """Open, verify and export a recording of any world. Opening one loads no simulator."""
 
-from contextlib import suppress
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
-from pilotlab.blackbox.reader import Recording
 from pilotlab.blackbox.verification import Verification
 from pilotlab.core.errors import InputError
-from pilotlab.core.footage import OnFrame, VideoOptions
+from pilotlab.core.footage import OnFrame, VideoOptions, View
 from pilotlab.core.video import VIDEO_SUFFIXES
 from pilotlab.files import StrPath
-from pilotlab.files.writing import refuse_overwrite
-from pilotlab.film.record.recording import FilmRecording, is_film_folder, open_film
-from pilotlab.race.record.recording import RaceRecording, open_race
+from pilotlab.files.handover import settle
+from pilotlab.files.inputs import note_inputs
+from pilotlab.files.writing import output_files
 from pilotlab.race.train.history import HISTORY_FILE
-from pilotlab.runs.exports import Export, Target
-from pilotlab.runs.film_files import export_film
-from pilotlab.runs.race_files import export_generations, export_race
-from pilotlab.runs.shmup_files import export_shmup
-from pilotlab.shmup.play.recording import ShmupRecording, open_shmup
+from pilotlab.runs.exports import Export, Target, export_generations
+from pilotlab.runs.worlds import Opened, world_of
 
-Opened = RaceRecording | ShmupRecording | FilmRecording
 Source = Opened | StrPath | bytes
 
 SUFFIXES = (".csv", ".json", *VIDEO_SUFFIXES)
 
 
-def recording_world(source: StrPath | bytes) -> str:
-    """Of an MCAP file or a film's folder. Anything else is for the race reader to judge."""
-    if isinstance(source, bytes) or Path(source).is_file():
-        with suppress(InputError):
-            return Recording(source).provenance.world
-    elif is_film_folder(source) and not Path(source, HISTORY_FILE).exists():
-        return "film"
-    return "race"
-
-
 def open_recording(source: Source, *, name: str = "recording") -> Opened:
-    """A file, a run's folder, or a file's bytes, which messages then call `name`."""
+    """Open a recording of any world, from its file, its run's folder or its bytes.
+
+    This starts no simulation. Messages about a recording given as bytes call it `name`.
+    """
     if isinstance(source, Opened):
+        note_inputs(source.name)
         return source
-    match recording_world(source):
-        case "race":
-            return open_race(source, name=name)
-        case "shmup":
-            return open_shmup(source, name=name)
-        case "film":
-            return open_film(source, name=name)
-        case world:
-            raise unknown_world(world, name if isinstance(source, bytes) else source)
+    if not isinstance(source, bytes):
+        settle(Path(source) if Path(source).is_dir() else Path(source).parent)
+    return world_of(source, name).open(source, name=name)
 
 
 def verify_recording(source: Source) -> Verification[Any]:
-    """Re-run a recording, and find the first moment and field that differ."""
-    match open_recording(source):
-        case RaceRecording() as race:
-            from pilotlab.race.record.verify import verify_race
+    """Run a recording again, and find the first moment and field that differ, if any.
 
-            return verify_race(race)
-        case ShmupRecording() as shmup:
-            from pilotlab.shmup.play.verify import verify_shmup
+    It raises `UnavailableError` if the recording does not hold what a re-run needs.
+    """
+    recording = open_recording(source)
+    result: Verification[Any] = resolve_name(f"pilotlab.{world_of(recording).verify}")(recording)
+    return result
 
-            return verify_shmup(shmup)
-        case FilmRecording() as film:
-            from pilotlab.film.record.verify import verify_film
 
-            return verify_film(film)
+open, verify = open_recording, verify_recording
+
+
+def export(
+    recording: Source,
+    out: StrPath,
+    *,
+    overlays: bool = False,
+    speed: float = 1.0,
+    fps: float | None = None,
+    size: tuple[int, int] | None = None,
+    camera: View | None = None,
+    smooth: bool = True,
+    force: bool = False,
+    on_frame: OnFrame | None = None,
+) -> Export:
+    """Write a recording as a `.csv`, `.json`, `.mp4` or `.gif` file, whole or not at all.
+
+    A training folder gives its best lap as a table or as JSON, and its race of generations as a
+    video. The options from `overlays` to `smooth` are for a video, and `on_frame` is called with
+    the number of its frames drawn so far, and their total.
+    """
+    video = VideoOptions(
+        overlays=overlays, speed=speed, fps=fps, size=size, camera=camera, smooth=smooth
+    )
+    return export_recording(recording, out, force=force, video=video, on_frame=on_frame)
 
 
 def export_recording(
@@ -76,29 +80,15 @@ def export_recording(
     video: VideoOptions | None = None,
     on_frame: OnFrame | None = None,
 ) -> Export:
-    """Write `out`, whole or not at all, in the format that its suffix names.
-
-    A training folder gives its best lap as a table or as JSON, and its race of generations as a
-    video. `on_frame` gets the frames drawn so far, and their total.
-    """
     target = Target(Path(out), video or VideoOptions(), on_frame)
     if target.suffix not in SUFFIXES:
         choices = f"{', '.join(SUFFIXES[:-1])} or {SUFFIXES[-1]}"
         raise InputError(f"an export's name must end in {choices}", out)
     if not target.is_video and target.video != VideoOptions():
         raise InputError(f"the options of a video need {' or '.join(VIDEO_SUFFIXES)}", out)
-    refuse_overwrite(target.path, force)
-    path = None if isinstance(source, Opened | bytes) else Path(source)
-    if target.is_video and path and (path / HISTORY_FILE).exists():
-        return export_generations(path, target)
-    match open_recording(source):
-        case RaceRecording() as race:
-            return export_race(race, target)
-        case ShmupRecording() as shmup:
-            return export_shmup(shmup, target)
-        case FilmRecording() as film:
-            return export_film(film, target)
-
-
-def unknown_world(world: str, file: StrPath) -> InputError:
-    return InputError(f"is a {world} recording, which this pilotlab cannot open", file)
+    with output_files(out, force=force):
+        path = None if isinstance(source, Opened | bytes) else Path(source)
+        if target.is_video and path and (path / HISTORY_FILE).exists():
+            return export_generations(path, target)
+        recording = open_recording(source)
+        return world_of(recording).export(recording, target)

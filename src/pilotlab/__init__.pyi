@@ -1,0 +1,27 @@
+from . import film as film
+from . import race as race
+from . import shmup as shmup
+from .blackbox.verification import Difference as Difference
+from .blackbox.verification import Verification as Verification
+from .core.errors import InputError as InputError
+from .core.errors import UnavailableError as UnavailableError
+from .core.video import write_video as write_video
+from .runs.recordings import export as export
+from .runs.recordings import open as open
+from .runs.recordings import verify as verify
+
+__version__: str
+
+__all__ = [
+    "Difference",
+    "InputError",
+    "UnavailableError",
+    "Verification",
+    "export",
+    "film",
+    "open",
+    "race",
+    "shmup",
+    "verify",
+    "write_video",
+]
