@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from pilotlab.film.trace.curve import Curve, point_at
-from pilotlab.film.trace.lanes import spans
 from pilotlab.film.trace.primitives import distance_to, may_touch
 from pilotlab.film.trace.vectors import (
     ZERO,
+    Record,
     Table,
     Vec,
     along,
@@ -18,6 +18,7 @@ from pilotlab.film.trace.vectors import (
     sub,
 )
 from pilotlab.kernel.jit import routine, step
+from pilotlab.kernel.simd import Vector, load_at, maximum, minimum, unpack
 
 PENDING = np.dtype([("entry", "f8"), ("child", "i8")])
 NOTHING = -1
@@ -33,6 +34,18 @@ class Geometry(NamedTuple):
     object_root: int  # of the tree of the objects' boxes
 
 
+@step
+def _reach(
+    node: Record, rows: tuple[int, int, int], start: Vec, inverse: Vec
+) -> tuple[Vector, Vector, Vector]:
+    """For each axis, where a ray meets one face of each of a node's two boxes."""
+    return (
+        (load_at(node.boxes, 2 * rows[0], 2) - start[0]) * inverse[0],
+        (load_at(node.boxes, 2 * rows[1], 2) - start[1]) * inverse[1],
+        (load_at(node.boxes, 2 * rows[2], 2) - start[2]) * inverse[2],
+    )
+
+
 @routine
 def first_hit(geometry: Geometry, start: Vec, way: Vec, limit: float) -> tuple[float, int]:
     """The least t up to `limit` at which start + t way meets a shape, and the shape or NOTHING."""
@@ -44,7 +57,10 @@ def first_hit(geometry: Geometry, start: Vec, way: Vec, limit: float) -> tuple[f
     while True:
         if child >= 0:
             node = geometry.nodes[np.uint64(child)]
-            left, right, left_end, right_end = spans(node.boxes, start, inverse, near, far, limit)
+            x_in, y_in, z_in = _reach(node, near, start, inverse)
+            x_out, y_out, z_out = _reach(node, far, start, inverse)
+            left, right = unpack(maximum(maximum(x_in, y_in), maximum(z_in, 0.0)))
+            left_end, right_end = unpack(minimum(minimum(x_out, y_out), minimum(z_out, limit)))
             meets_right = right <= right_end
             if left <= left_end:
                 child = node.children[0]

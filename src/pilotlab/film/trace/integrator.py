@@ -11,8 +11,9 @@ import numpy as np
 
 from pilotlab.film.trace.curve import Curve, moved_by, quintic
 from pilotlab.film.trace.fields import Floats, Local, Medium, mixed, quadratic_beside
-from pilotlab.film.trace.vectors import Vec, along, dot, fma, scale, unit
+from pilotlab.film.trace.vectors import Vec, along, dot, scale, unit
 from pilotlab.kernel.jit import step
+from pilotlab.kernel.simd import fma
 
 Five = tuple[float, float, float, float, float]
 

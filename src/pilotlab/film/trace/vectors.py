@@ -1,11 +1,14 @@
-"""Three-vectors as tuples, which compiled code keeps in registers."""
+"""Three-vectors as tuples, which compiled code keeps in registers.
+
+One is worked on as the pair of x and y, and z. LLVM keeps the pair in one register from one
+operation to the next.
+"""
 
 import math
-from collections.abc import Callable
 from typing import Any
 
-from pilotlab.film.trace import lanes
 from pilotlab.kernel.jit import step
+from pilotlab.kernel.simd import Vector, fma, pack, unpack
 
 Vec = tuple[float, float, float]
 Record = Any  # one row of a structured array
@@ -21,11 +24,33 @@ def vec(values: Any) -> Vec:
     return (values[0], values[1], values[2])
 
 
-fma: Callable[[float, float, float], float] = lanes.fma
-sub: Callable[[Vec, Vec], Vec] = lanes.sub
-scale: Callable[[float, Vec], Vec] = lanes.scale
-along: Callable[[Vec, float, Vec], Vec] = lanes.along
-dot: Callable[[Vec, Vec], float] = lanes.dot
+@step
+def _pair(a: Vec) -> Vector:
+    return pack((a[0], a[1]))
+
+
+@step
+def sub(a: Vec, b: Vec) -> Vec:
+    x, y = unpack(_pair(a) - _pair(b))
+    return (x, y, a[2] - b[2])
+
+
+@step
+def scale(factor: float, a: Vec) -> Vec:
+    x, y = unpack(factor * _pair(a))
+    return (x, y, factor * a[2])
+
+
+@step
+def along(start: Vec, amount: float, way: Vec) -> Vec:
+    x, y = unpack(fma(_pair(way), amount, _pair(start)))
+    return (x, y, fma(way[2], amount, start[2]))
+
+
+@step
+def dot(a: Vec, b: Vec) -> float:
+    x, y = unpack(_pair(a) * _pair(b))
+    return fma(a[2], b[2], float(x + y))
 
 
 @step

@@ -10,7 +10,7 @@ import numpy as np
 
 from pilotlab.kernel.float32 import ONE, TWO, ZERO, clamp, f32, greater, lesser, rotate, unrotate
 from pilotlab.kernel.jit import step
-from pilotlab.kernel.quad import Quad, every, load, spread
+from pilotlab.kernel.simd import Vector, every, load
 from pilotlab.race.sim.cells import NEAR_LIST, first_list
 from pilotlab.race.sim.state import NO_PACK, Chassis, Record, Road
 
@@ -73,24 +73,23 @@ def meet_walls(road: Road, chassis: Chassis, cars: Record, lane: int) -> bool:
 @step
 def _stays_in_front(road: Road, near: np.uint32, chassis: Chassis, old: _Pose, new: _Pose) -> bool:
     """The quick answer for nearly every move: `_passes_clear`'s first test, a pack at a time."""
-    skin = spread(SKIN)
     while near != NO_PACK:
         pack = road.packs[near]
-        if not every((skin < _gaps(pack, chassis, old)) & (skin < _gaps(pack, chassis, new))):
+        if not every((_gaps(pack, chassis, old) > SKIN) & (_gaps(pack, chassis, new) > SKIN)):
             return False
         near = pack.next
     return True
 
 
 @step
-def _gaps(pack: Record, chassis: Chassis, pose: _Pose) -> Quad:
+def _gaps(pack: Record, chassis: Chassis, pose: _Pose) -> Vector:
     """The body's least distance in front of each wall's line, to the bit as `_extent` has it."""
     normal_x, normal_y = load(pack.normal_x), load(pack.normal_y)
-    x, y = spread(pose.x) - load(pack.ax), spread(pose.y) - load(pack.ay)
-    cos = spread(pose.cos) * normal_y - spread(pose.sin) * normal_x
-    sin = spread(pose.sin) * normal_y + spread(pose.cos) * normal_x
-    depth = spread(chassis.half_length) * abs(sin) + spread(chassis.half_width) * abs(cos)
-    gaps: Quad = y * normal_y + x * normal_x - depth
+    x, y = pose.x - load(pack.ax), pose.y - load(pack.ay)
+    cos = pose.cos * normal_y - pose.sin * normal_x
+    sin = pose.sin * normal_y + pose.cos * normal_x
+    depth = chassis.half_length * abs(sin) + chassis.half_width * abs(cos)
+    gaps: Vector = y * normal_y + x * normal_x - depth
     return gaps
 
 

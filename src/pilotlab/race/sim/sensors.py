@@ -2,7 +2,7 @@
 
 from pilotlab.kernel.float32 import ZERO, f32, lesser, rotate, unrotate
 from pilotlab.kernel.jit import step
-from pilotlab.kernel.quad import Quad, choose, least, load, smaller, spread
+from pilotlab.kernel.simd import Vector, choose, least, load, smaller, spread
 from pilotlab.kernel.streams import normal, u64
 from pilotlab.race.sim.cells import direction_bin, first_list
 from pilotlab.race.sim.layout import (
@@ -15,7 +15,7 @@ from pilotlab.race.sim.layout import (
     YAW_RATE,
 )
 from pilotlab.race.sim.rules import ACTIVE
-from pilotlab.race.sim.state import NO_PACK, Block, Model, Record, Road, Table
+from pilotlab.race.sim.state import NO_PACK, PACK_WIDTH, Block, Model, Record, Road, Table
 
 
 @step
@@ -93,21 +93,21 @@ def _cast_rays(road: Road, limit: f32, cars: Record, hit: Record, lanes: range) 
 @step
 def _nearest_wall(road: Road, cars: Record, hit: Record, lane: int, limit: f32) -> f32:
     """At least `limit` if no wall is nearer than that."""
-    x, y = spread(cars.sensor_x[lane]), spread(cars.sensor_y[lane])
-    dx, dy = spread(hit.dx[lane]), spread(hit.dy[lane])
+    x, y = cars.sensor_x[lane], cars.sensor_y[lane]
+    dx, dy = hit.dx[lane], hit.dy[lane]
     pack, following = road.packs[hit.pack[lane]], hit.second_pack[lane]
-    nearest = _distances(pack, x, y, dx, dy, spread(limit))
+    nearest = _distances(pack, x, y, dx, dy, spread(limit, PACK_WIDTH))
     while following != NO_PACK:
         pack = road.packs[following]
         following = pack.next
         nearest = smaller(nearest, _distances(pack, x, y, dx, dy, nearest))
-    return least(nearest)
+    return f32(least(nearest))
 
 
 @step
-def _distances(pack: Record, x: Quad, y: Quad, dx: Quad, dy: Quad, missed: Quad) -> Quad:
+def _distances(pack: Record, x: f32, y: f32, dx: f32, dy: f32, missed: Vector) -> Vector:
     ax, ay, bx, by = load(pack.ax) - x, load(pack.ay) - y, load(pack.bx) - x, load(pack.by) - y
     # Two walls compute the same side for the corner they share, so no ray slips between.
     a_left, b_left = dx * ay - dy * ax, dx * by - dy * bx
-    distance, zero = (ax * by - ay * bx) / (b_left - a_left), spread(ZERO)
-    return choose((a_left <= zero) & (zero <= b_left) & (zero < distance), distance, missed)
+    distance = (ax * by - ay * bx) / (b_left - a_left)
+    return choose((a_left <= ZERO) & (b_left >= ZERO) & (distance > ZERO), distance, missed)

@@ -12,7 +12,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pilotlab.kernel.float32 import f32
-from pilotlab.kernel.quad import WIDTH
 from pilotlab.race.sim.rules import CONTROLS, TICK_HZ
 
 LANES = 32
@@ -136,13 +135,14 @@ WALL = np.dtype(
     align=True,
 )
 # A link in a list of walls, with copies of their fields. The first wall also fills spare slots.
+PACK_WIDTH = 4  # walls, which are tested in one register
 PACKED_FIELDS = ("ax", "ay", "bx", "by", "normal_x", "normal_y")
 PACK = np.dtype(
     [
         ("next", "u4"),
         ("count", "u4"),
-        ("walls", "u2", (WIDTH,)),  # their rows
-        *((name, "f4", (WIDTH,)) for name in PACKED_FIELDS),
+        ("walls", "u2", (PACK_WIDTH,)),  # their rows
+        *((name, "f4", (PACK_WIDTH,)) for name in PACKED_FIELDS),
     ],
     align=True,
 )

@@ -8,9 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pilotlab.kernel.jit import kernel, step
-from pilotlab.kernel.quad import WIDTH
 from pilotlab.kernel.streams import bits, u64
-from pilotlab.race.sim.state import NO_PACK, PACK, PACKED_FIELDS, Table
+from pilotlab.race.sim.state import NO_PACK, PACK, PACK_WIDTH, PACKED_FIELDS, Table
 
 MAX_PACKS = 2**22
 _BUCKETS = 2**18
@@ -36,8 +35,10 @@ def pack_lists(
         return None
     drafts, packs = drafts[:count], np.zeros(count, PACK)
     packs["count"], packs["next"] = drafts["count"], drafts["next"]
-    rows = (drafts["walls"][:, None] >> u64(16) * np.arange(WIDTH, dtype=u64)).astype(np.uint16)
-    packs["walls"] = np.where(np.arange(WIDTH) < drafts["count"][:, None], rows, rows[:, :1])
+    rows = (drafts["walls"][:, None] >> u64(16) * np.arange(PACK_WIDTH, dtype=u64)).astype(
+        np.uint16
+    )
+    packs["walls"] = np.where(np.arange(PACK_WIDTH) < drafts["count"][:, None], rows, rows[:, :1])
     for name in PACKED_FIELDS:
         packs[name][1:] = walls[name][packs["walls"][1:]]
     return lists, packs
@@ -59,7 +60,7 @@ def _draft_packs(
             if made == len(drafts):
                 return made + 1
             draft = drafts[made]
-            draft.count, draft.next, draft.walls = min(end - start, WIDTH), lists[number], 0
+            draft.count, draft.next, draft.walls = min(end - start, PACK_WIDTH), lists[number], 0
             for _ in range(draft.count):
                 end -= 1
                 draft.walls = draft.walls << u64(16) | u64(listed[end])

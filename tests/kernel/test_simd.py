@@ -1,0 +1,62 @@
+import numpy as np
+import pytest
+from numba.core.errors import TypingError
+
+from pilotlab.kernel.jit import kernel
+from pilotlab.kernel.simd import (
+    choose,
+    every,
+    fma,
+    least,
+    load,
+    load_at,
+    maximum,
+    minimum,
+    pack,
+    root,
+    smaller,
+    spread,
+    store_at,
+    unpack,
+)
+
+
+@pytest.mark.parametrize(("element", "width"), [("f4", 4), ("f8", 2), ("f4", 3), ("f8", 8)])
+def test_compiled_vectors_have_the_bits_of_numpys_arrays(element, width):
+    def every_operation(rows, numbers, vectors, results):
+        for row in range(len(rows)):
+            a, c = load(rows[row].a), rows[row].c
+            b = load_at(numbers, row * (2 * width + 1) + width, width)
+            mixed = abs((a * b + c) / (a - b))
+            chosen = choose((a < b) & (c <= b) | ~(a >= c) & (b > a), mixed, abs(c))
+            store_at(vectors, 2 * row * width, root(chosen) - maximum(a, b) * minimum(-a, c))
+            # Whole numbers, so that it is the same with one rounding or two.
+            whole = choose(a < b, spread(rows[0].c, width), rows[1].c)
+            store_at(vectors, (2 * row + 1) * width, fma(whole, whole, rows[1].c))
+            results[row, 0], results[row, 1] = least(chosen), least(smaller(abs(a), mixed))
+            results[row, 2] = every(c <= a)
+            results[row, 3], results[row, 4] = unpack(c / pack((unpack(a)[1], unpack(b)[0])))
+
+    numbers = np.random.default_rng(0).normal(size=(500, 2 * width + 1)).astype(element)
+    numbers[::3, -1] = numbers[::3, width]  # ties
+    numbers[:2, -1] = 3, -7
+    layout = np.dtype([("a", element, (width,)), ("b", element, (width,)), ("c", element)])
+    rows = numbers.view(layout)[:, 0].view(np.recarray)
+    vectors, results = np.zeros((2, 500, 2, width), element), np.zeros((2, 500, 5), element)
+    kernel(every_operation)(rows, numbers, vectors[0], results[0])
+    every_operation(rows, numbers, vectors[1], results[1])
+    assert vectors[0].tobytes() == vectors[1].tobytes()
+    assert results[0].tobytes() == results[1].tobytes()
+    assert 0 < results[1, :, 2].mean() < 1
+
+
+def test_nothing_is_widened_silently():
+    def widened(singles):
+        return least(load_at(singles, 0, 4) * 0.1)
+
+    def uneven(singles):
+        return least(load_at(singles, 0, 4) + load_at(singles, 0, 2))
+
+    for function in (widened, uneven):
+        with pytest.raises(TypingError):
+            kernel(function)(np.ones(4, "f4"))
