@@ -90,8 +90,8 @@ sys.stdout.flush()"""
     ids=["dies", "stalls", "bad", "long"],
 )
 def test_a_failure_keeps_the_recording_and_releases_the_input(attach, then, status, words):
-    timeout_s = 1.5 if "within" in words else 60
-    result = attach(THREE_FRAMES + then, "--pilot", "reflex", "--timeout", timeout_s)
+    timeout = 1.5 if "within" in words else 60
+    result = attach(THREE_FRAMES + then, "--pilot", "reflex", "--timeout", timeout)
     assert (result.exit_code, result.stdout) == (status, "")
     assert words in result.stderr
     assert "run.mcap holds the frames so far" in result.stderr

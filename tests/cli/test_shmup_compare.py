@@ -68,7 +68,7 @@ def test_compare_catches_a_wrong_cache(run_cli, tmp_path, monkeypatch):
 
 
 def test_compare_catches_navigation_work_that_differs(run_cli, tmp_path, monkeypatch):
-    fault = "self.minds[0].trial.chart.rows = 0"
+    fault = "self.states[0].trial.chart.rows = 0"
     ran = compare_with_fault(run_cli, tmp_path, monkeypatch, fault)
     changes = [ran.json[f"changed_{what}"] for what in ("actions", "validation", "navigation")]
     assert (ran.exit_code, changes, ran.json["first_change"]["frame"]) == (1, [0, 0, 1], 70)

@@ -34,7 +34,7 @@ def test_a_generated_level_plays_and_is_not_overwritten(run_cli, tmp_path):
     assert run_cli(*play, tmp_path / "a.mcap").stdout.startswith("Still playing after 20 frames")
     assert "already exists" in run_cli(*play, tmp_path / "a.mcap").stderr
     assert run_cli(*play, tmp_path / "a.mcap", "--force").exit_code == 0
-    assert "is one of the levels" in run_cli(*play, level, "--force").stderr
+    assert "is an input" in run_cli(*play, level, "--force").stderr
 
 
 def test_verify_fails_and_names_the_frame(run_cli, tmp_path):

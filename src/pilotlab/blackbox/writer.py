@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from io import BytesIO
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -127,7 +128,7 @@ class RecordingWriter:
 
 @contextmanager
 def write_recording(
-    out: StrPath,
+    out: StrPath | BytesIO,
     *,
     world: str,
     rules_version: int,
@@ -141,13 +142,18 @@ def write_recording(
     An existing `out` needs `force`. It is then left alone until the block has ended well;
     meanwhile the new run is in `partial_path(out)`.
     """
-    out = Path(out)
-    refuse_overwrite(out, force)
+    memory, out = (out, Path("recording")) if isinstance(out, BytesIO) else (None, Path(out))
     opening = {
         PROVENANCE.topic: msgspec.json.encode(current_provenance(world, rules_version)),
         HEADER_TOPIC: _encode(header, out, HEADER_TOPIC, 0.0),
     }
     channels = [PROVENANCE, Channel(HEADER_TOPIC, type(header)), *channels, END]
+    if memory is not None:
+        writer = _begin(memory, out, opening, channels, limits)
+        yield writer
+        writer._finish()
+        return
+    refuse_overwrite(out, force)
     with claiming(out):
         refuse_overwrite(out, force)  # another run may have ended since
         path = partial_path(out) if out.exists() else out
@@ -163,17 +169,28 @@ def partial_path(out: Path) -> Path:
     return out.with_name(f"{out.stem}.partial{out.suffix}")
 
 
+def _begin(
+    file: BinaryIO,
+    path: Path,
+    opening: dict[str, bytes],
+    channels: Sequence[Channel[Any]],
+    limits: Limits,
+) -> RecordingWriter:
+    with naming_failures(path):
+        writer = RecordingWriter(file, path, channels, limits)
+    for topic, payload in opening.items():
+        writer._append(topic, 0, payload)
+        writer.flush()
+    return writer
+
+
 @contextmanager
 def _recording_to(
     path: Path, opening: dict[str, bytes], channels: Sequence[Channel[Any]], limits: Limits
 ) -> Iterator[RecordingWriter]:
     file, has_header = path.open("wb"), False
     try:
-        with naming_failures(path):
-            writer = RecordingWriter(file, path, channels, limits)
-        for topic, payload in opening.items():
-            writer._append(topic, 0, payload)
-            writer.flush()
+        writer = _begin(file, path, opening, channels, limits)
         has_header = True
         try:
             yield writer

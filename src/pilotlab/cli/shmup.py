@@ -5,7 +5,6 @@ import typer
 from pilotlab.cli import (
     shmup_attach,
     shmup_compare,
-    shmup_generate,
     shmup_play,
     shmup_playtest,
     shmup_trace,
@@ -13,9 +12,9 @@ from pilotlab.cli import (
 
 app = typer.Typer(no_args_is_help=True, help="Fly and playtest scrolling shooters.")
 app.command()(shmup_play.play)
-app.command()(shmup_generate.generate)
+app.command()(shmup_play.generate)
 app.command()(shmup_compare.compare)
 app.command()(shmup_compare.profile)
 app.command()(shmup_playtest.playtest)
 app.command()(shmup_attach.attach)
-app.add_typer(shmup_trace.app)
+app.command()(shmup_trace.trace)

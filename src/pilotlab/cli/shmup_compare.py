@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from pilotlab import shmup
 from pilotlab.cli.options import Force, Json
 from pilotlab.cli.output import compile_status, finish, say
-from pilotlab.cli.shmup_play import Reuse, Without, reuse_parts
+from pilotlab.cli.shmup_play import Reuse, Without
 
 if TYPE_CHECKING:
     from pilotlab.shmup.lab.profile import Profile
@@ -35,16 +36,15 @@ def compare(
     as_json: Json = False,
 ) -> None:
     """Check that prediction reuse changes no decision of a recording, and time both planners."""
-    from pilotlab.shmup.lab.compare import compare_recording
     from pilotlab.shmup.lab.compare_report import report_lines
 
     with compile_status():
-        result = compare_recording(
+        result = shmup.compare_recording(
             recording,
             out,
             from_frame=from_frame,
             to_frame=to_frame,
-            without=reuse_parts(without) or (),
+            without=without,
             force=force,
             on_side=lambda side: say(f"Replaying: {side} ..."),
         )
@@ -65,13 +65,11 @@ def profile(
 
     It takes the recorded mode, unless given --prediction-reuse or --no-prediction-reuse.
     """
-    from pilotlab.shmup.lab.profile import profile_recording
-
     with compile_status():
-        result = profile_recording(
+        result = shmup.profile_recording(
             recording,
             prediction_reuse=prediction_reuse,
-            without=reuse_parts(without),
+            without=without,
             from_frame=from_frame,
             to_frame=to_frame,
         )

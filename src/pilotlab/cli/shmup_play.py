@@ -1,4 +1,4 @@
-"""`pilotlab shmup play`."""
+"""`pilotlab shmup play` and `pilotlab shmup generate`."""
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from pilotlab import shmup
 from pilotlab.cli.options import Force, Json
 from pilotlab.cli.output import compile_status, console, finish, say
-from pilotlab.core.errors import InputError
 
 if TYPE_CHECKING:
     from pilotlab.shmup.play.messages import Summary
@@ -40,12 +40,6 @@ Without = Annotated[
     ),
 ]
 
-_ENDINGS = {
-    "cleared": "Cleared",
-    "game_over": "Game over",
-    "time_up": "Out of time",
-    "playing": "Still playing",
-}
 _PROGRESS_FRAMES = 250
 
 
@@ -65,7 +59,7 @@ def play(
     frames: Annotated[
         int | None, typer.Option("--frames", metavar="N", help="Stop after N frames.")
     ] = None,
-    source: Annotated[
+    from_recording: Annotated[
         Path | None,
         typer.Option(
             "--from",
@@ -86,90 +80,76 @@ def play(
 
     With --no-prediction-reuse, the autopilot takes its reference path.
     """
-    from pilotlab.blackbox.writer import partial_path
-    from pilotlab.shmup.play.campaign import play_from, play_levels
-    from pilotlab.shmup.play.messages import MANEUVER
-    from pilotlab.shmup.play.pilots import in_mode
-    from pilotlab.shmup.play.recording import open_shmup
-    from pilotlab.shmup.world.load import level_names
-
-    if source and (levels or seed is not None):
-        raise InputError("takes the levels and the seed from the recording", place="--from")
-    if not source and from_frame is not None:
-        raise InputError("needs --from RECORDING", place="--from-frame")
-    if not source and not levels:
-        raise InputError(f"give level files, or any of {', '.join(level_names())}")
-    recording = open_shmup(source) if source else None
-    config, parts = None, reuse_parts(without)
-    if prediction_reuse is not None or parts is not None:
-        recorded = recording.header.pilot.planner if recording else None
-        config = in_mode(recorded, prediction_reuse, parts)
-    pilot = pilot and pilot.lower()
-
-    if recording and recording.other_pilot_version and pilot in (None, recording.header.pilot.name):
-        say(f"{source}: {recording.other_pilot_version} It flies on with a plan of its own.")
-
-    growing = partial_path(out) if out.is_file() else out
-    try:
-        with compile_status(), frame_progress("Playing") as on_frame:
-            if recording:
-                summary = play_from(
-                    recording,
-                    out,
-                    from_frame=from_frame,
-                    pilot=pilot,
-                    config=config,
-                    frames=frames,
-                    force=force,
-                    on_frame=on_frame,
-                )
-            else:
-                summary = play_levels(
-                    levels or (),
-                    out,
-                    pilot=pilot or MANEUVER,
-                    config=config,
-                    seed=seed or 0,
-                    frames=frames,
-                    force=force,
-                    on_frame=on_frame,
-                )
-    except KeyboardInterrupt:
-        if growing.exists():
-            say(f"Interrupted. {growing} holds the frames so far.")
-        raise
-    finish(summary, as_json, lines=[*summary_lines(summary), f"Wrote {out}"])
+    with recording_progress("Playing", out) as on_frame:
+        flight = shmup.fly(
+            levels or (),
+            out=out,
+            pilot=pilot,
+            prediction_reuse=prediction_reuse,
+            without=without,
+            seed=seed,
+            frames=frames,
+            from_recording=from_recording,
+            from_frame=from_frame,
+            force=force,
+            on_frame=on_frame,
+        )
+    if flight.note:
+        say(f"{from_recording}: {flight.note}")
+    finish(flight.summary, as_json, lines=[*summary_lines(flight), f"Wrote {out}"])
 
 
-def reuse_parts(without: list[str] | None) -> list[str] | None:
-    """`--without` may be repeated, and may list several names."""
-    return without and ",".join(without).lower().replace(",", " ").split()
+def generate(
+    out: Annotated[Path, typer.Option("--out", metavar="FILE.toml", help="The level to write.")],
+    seed: Annotated[int, typer.Option("--seed", metavar="N", help="Picks the level.")] = 0,
+    force: Force = False,
+    as_json: Json = False,
+) -> None:
+    """Write a random level, as hard as the bundled ones."""
+    from pilotlab.files.documents import content_hash
+
+    level = shmup.generate_level(seed, out=out, force=force)
+    result = {
+        "out": out,
+        "name": level.name,
+        "rows": level.rows,
+        "waves": len(level.waves),
+        "hash": content_hash(level),
+    }
+    finish(result, as_json, lines=["Wrote {out}: {rows} rows, {waves} waves.".format_map(result)])
 
 
 def summary_lines(summary: "Summary") -> Iterator[str]:
-    lives = f"{summary.lives_lost} {'life' if summary.lives_lost == 1 else 'lives'} lost"
-    yield (
-        f"{_ENDINGS[summary.outcome]} after {summary.frames:,} frames: {lives},"
-        f" damage {summary.damage:,}, pickups {summary.pickups:,}, score {summary.score:,}."
-    )
+    yield f"{summary.in_words().capitalize()}."
     if took := summary.decision_ms:
         yield f"CPU ms a decision: mean {took.mean:.3f}, p99 {took.p99:.3f}, max {took.max:.3f}."
 
 
 @contextmanager
-def frame_progress(doing: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
+def recording_progress(doing: str, out: Path) -> Iterator[Callable[[int], None]]:
     """A count on a terminal. It begins late enough to leave the compiler's message alone."""
     from rich.progress import BarColumn, Progress
 
+    from pilotlab.blackbox.writer import partial_path
+
+    growing, recorded = partial_path(out) if out.is_file() else out, 0
     columns = "{task.description}", BarColumn(), "{task.completed:,} frames"
     bar = Progress(*columns, console=console, transient=True, disable=not console.is_interactive)
-    task = bar.add_task(doing, total=total)
+    task = bar.add_task(doing, total=None)
 
     def show(done: int) -> None:
+        nonlocal recorded
+        recorded = done
         if done % _PROGRESS_FRAMES == 0:
             bar.update(task, completed=done)
         if done == _PROGRESS_FRAMES:
             shown.enter_context(bar)
 
-    with ExitStack() as shown:
-        yield show
+    try:
+        with compile_status(), ExitStack() as shown:
+            yield show
+    except BaseException as error:
+        if recorded and not isinstance(error, OSError):
+            interrupted = "Interrupted. " * isinstance(error, KeyboardInterrupt)
+            say(f"{interrupted}{growing} holds the frames so far.")
+        raise

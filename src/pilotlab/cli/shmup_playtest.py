@@ -1,12 +1,13 @@
 """`pilotlab shmup playtest`."""
 
-import re
 from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from pilotlab import shmup
 from pilotlab.cli.options import Force, Json, Threads
 from pilotlab.cli.output import compile_status, console, finish, say
 from pilotlab.core.errors import InputError
@@ -31,7 +32,7 @@ def playtest(
     out: Annotated[
         Path, typer.Option("--out", metavar="DIR", help="For the report and the recordings.")
     ],
-    rank: Annotated[
+    ranks: Annotated[
         list[float] | None,
         typer.Option("--rank", metavar="R", help="From 0 to 1; repeat it.", show_default="0.5"),
     ] = None,
@@ -85,52 +86,40 @@ def playtest(
     """Find out whether bullet patterns can be survived, by whom, and how narrowly."""
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
-    from pilotlab.files.documents import convert
-    from pilotlab.shmup.lab.playtest.batch import playtest_patterns, warm_up
-    from pilotlab.shmup.lab.playtest.inputs import find_files
-    from pilotlab.shmup.play.arena_info import ArenaRules
-
     if require is not None and require.lower() != "survivable":
-        raise InputError("the only requirement is 'survivable'", place="--require")
-    radii = dict(map(_labelled_radius, bullet_radius or ()))
-    given = {
-        "field_px": _pair(field, "--field"),
-        "start_px": _pair(start, "--start"),
-        "emitter_px": _pair(emitter, "--emitter"),
-        "margin_px": margin,
-        "ship_speed_px": ship_speed,
-        "focus_speed_px": focus_speed,
-        "fast_diagonals": fast_diagonals,
-        "ship_shape": ship_shape and ship_shape.lower(),
-        "ship_radius_px": ship_radius,
-        "bullet_shape": bullet_shape and bullet_shape.lower(),
-        "bullet_radius_px": radii.pop("", None),
-        "label_radii_px": radii,
-        "speed_scale": speed_scale,
-    }
-    try:
-        rules = convert({key: each for key, each in given.items() if each is not None}, ArenaRules)
-    except InputError as error:
-        raise InputError(error.cause, place=error.place and _option(error.place)) from None
-    files = find_files(patterns, out)
-    with compile_status():
-        warm_up()
-
+        raise InputError("the only requirement is 'survivable'", place="require")
     columns = "Playtesting", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
     bar = Progress(*columns, console=console, transient=True, disable=not console.is_interactive)
     task = bar.add_task("")
-    with bar:
-        result = playtest_patterns(
-            files,
+
+    def show(done: int, total: int) -> None:
+        bar.update(task, completed=done, total=total)
+        if done == 0:  # the compiler's message has gone
+            shown.enter_context(bar)
+
+    with compile_status(), ExitStack() as shown:
+        result = shmup.playtest_patterns(
+            patterns,
             out,
-            ranks=rank or (0.5,),
+            ranks=ranks or 0.5,
             frames=frames,
             seed=seed,
             tries=tries,
-            rules=rules,
+            field=field,
+            start=start,
+            emitter=emitter,
+            margin=margin,
+            ship_speed=ship_speed,
+            focus_speed=focus_speed,
+            fast_diagonals=fast_diagonals,
+            ship_shape=ship_shape,
+            ship_radius=ship_radius,
+            bullet_shape=bullet_shape,
+            bullet_radius=bullet_radius,
+            speed_scale=speed_scale,
             threads=threads,
             force=force,
-            on_progress=lambda done, total: bar.update(task, completed=done, total=total),
+            on_progress=show,
         )
     for note in result.notes:
         say(note)
@@ -142,34 +131,10 @@ def playtest(
         raise typer.Exit(2)
 
 
-def _option(place: str) -> str:
-    """That sets a field of ArenaRules, or a part of it."""
-    name = re.sub(r"(_px)?([.\[].*)?$", "", place).replace("label_radii", "bullet_radius")
-    return f"--{name.replace('_', '-')}"
-
-
-def _pair(text: str | None, option: str) -> tuple[float, float] | None:
-    if text is None:
-        return None
-    try:
-        first, second = map(float, text.lower().replace("x", ",").split(","))
-    except ValueError:
-        raise InputError(f"'{text}' is not two numbers, as in 320,480", place=option) from None
-    return first, second
-
-
-def _labelled_radius(text: str) -> tuple[str, float]:
-    label, _, radius = text.rpartition("=")
-    try:
-        return label, float(radius)
-    except ValueError:
-        raise InputError(f"'{text}' is not PX or LABEL=PX", place="--bullet-radius") from None
-
-
 def _lines(result: "Playtest") -> Iterator[str]:
     from rich.cells import cell_len, set_cell_size
 
-    from pilotlab.shmup.lab.playtest.wording import counts_text, rules_text
+    from pilotlab.shmup.lab.playtest.wording import rules_text
 
     heading = ["Pattern", "Rank", "Verdict", "Hit box", "Novice", "Skilled", "Expert", "Safe spots"]
     rows = [heading, *map(_cells, result.by_difficulty())]
@@ -177,7 +142,7 @@ def _lines(result: "Playtest") -> Iterator[str]:
     for row in rows:
         yield "  ".join(map(set_cell_size, row, widths)).rstrip()
     yield ""
-    yield f"{counts_text(result)}. Hit box: the largest radius that survived, in pixels."
+    yield f"{result.counts_text()}. Hit box: the largest radius that survived, in pixels."
     yield "Novice, skilled and expert are models of players: the runs that each survived."
     yield f"Seed {result.seed}. {rules_text(result.rules)}"
     yield f"Wrote {result.report}"

@@ -5,15 +5,11 @@ from typing import Annotated
 
 import typer
 
+from pilotlab import shmup
 from pilotlab.cli.options import Force, Json
 from pilotlab.cli.output import compile_status, finish
-from pilotlab.core.errors import InputError
-from pilotlab.files.writing import refuse_overwrite
-
-app = typer.Typer()
 
 
-@app.command()
 def trace(
     pattern: Annotated[
         str, typer.Argument(metavar="PATTERN", help="A BulletML file or a bundled name.")
@@ -39,16 +35,10 @@ def trace(
 
     The field is 320 x 480, with the emitter at (160, 100) and a still target at (160, 400).
     """
-    from pilotlab.shmup.bulletml.parser import load_pattern
-    from pilotlab.shmup.bulletml.trace import trace_pattern, write_trace
-
-    if out.is_file() and Path(pattern).is_file() and out.samefile(pattern):
-        raise InputError("is the pattern itself; give the trace another name", out)
-    refuse_overwrite(out, force)
-    loaded = load_pattern(pattern)
     with compile_status():
-        traced = trace_pattern(loaded, frames=frames, rank=rank, rand=rand, seed=seed)
-    write_trace(traced, out, force=force)
+        traced = shmup.trace_pattern(
+            pattern, out=out, frames=frames, rank=rank, rand=rand, seed=seed, force=force
+        )
     result = {
         "shots": len(traced.shots),
         "bullet_frames": traced.bullet_frames,
@@ -65,6 +55,6 @@ def trace(
         f"Fired {len(traced.shots):,} shots in {frames:,} frames at rank {rank:g}. {aim}",
         f"Wrote {out}",
     ]
-    if not loaded.top_actions:
-        lines.insert(1, "No action has a label that starts with 'top', so nothing ran.")
+    if traced.note:
+        lines.insert(1, traced.note)
     finish(result, as_json, lines=lines)

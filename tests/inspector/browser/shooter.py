@@ -1,6 +1,6 @@
 """The shmup view as a user meets it."""
 
-from pilotlab.shmup.lab.draw_art import INKS
+from pilotlab.shmup.play.picture.art import INKS
 from tests.inspector.browser.page import Inspector
 from tests.shmup.lab.shows import places_of
 

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from pilotlab.inspector.server import serving
 from pilotlab.inspector.shmup import calls, shelf
 from pilotlab.shmup.lab.analysis import analyse_frames
-from pilotlab.shmup.lab.draw_art import ROCKS
+from pilotlab.shmup.play.picture.art import ROCKS
 from pilotlab.shmup.play.recording import open_shmup
 from pilotlab.shmup.rules.fixed import ONE
 from pilotlab.shmup.rules.observation import Kind

@@ -32,9 +32,9 @@ def test_a_frame_is_the_same_in_any_range(pilot, reuse):
 def test_paths_are_where_the_bodies_then_flew_and_reading_them_changes_nothing():
     recording = open_shmup(parade())
     planner = replan(recording, EVERYTHING)
-    before = planner.minds.tobytes()
+    before = planner.states.tobytes()
     paths = cached_paths(planner, recording.frame(EVERYTHING).observation)
-    assert planner.minds.tobytes() == before
+    assert planner.states.tobytes() == before
     assert {path.role for path in paths} == {"root", "member", "script"}
     for ahead in (16, 32):
         bodies = recording.frame(EVERYTHING + ahead).observation.bodies

@@ -7,8 +7,8 @@ from pilotlab.core.errors import InputError
 from pilotlab.core.footage import VideoOptions
 from pilotlab.runs.recordings import export_recording
 from pilotlab.shmup.lab.draw import draw_observation
-from pilotlab.shmup.lab.draw_art import INKS, ROCKS
-from pilotlab.shmup.lab.draw_scene import boxes, sprites
+from pilotlab.shmup.play.picture.art import INKS, ROCKS
+from pilotlab.shmup.play.picture.scene import boxes, sprites
 from pilotlab.shmup.play.recording import open_shmup
 from pilotlab.shmup.rules.fixed import ONE
 from pilotlab.shmup.rules.observation import Kind

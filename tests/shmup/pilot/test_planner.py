@@ -7,12 +7,12 @@ import pytest
 
 from pilotlab.core.errors import InputError
 from pilotlab.kernel.structs import table
+from pilotlab.shmup.lab.profile import STAGES
 from pilotlab.shmup.pilot.baselines import Idle, Reflex
 from pilotlab.shmup.pilot.config import PlannerConfig
-from pilotlab.shmup.pilot.decision import FRAMES, Mission, Stage
+from pilotlab.shmup.pilot.decision import FRAMES, DecisionStage, Mission
 from pilotlab.shmup.pilot.navigation import DEAD_END
 from pilotlab.shmup.pilot.planner import Planner
-from pilotlab.shmup.pilot.stages import STAGES
 from pilotlab.shmup.rules.observation import BUY, FIRE, LEFT, RIGHT, Body, Kind
 from pilotlab.shmup.world.compile import compile_level
 from pilotlab.shmup.world.game import Game
@@ -31,7 +31,7 @@ def finished(game, pilot):
 
 def test_the_autopilot_clears_the_five_levels_in_a_row_and_uses_every_mission():
     game, planner = game_of(*level_names()), Planner()
-    decisions, happened = planner.minds["decision"], Counter()
+    decisions, happened = planner.states["decision"], Counter()
     missions, stages = Counter(), Counter()
     while not game.outcome:
         happened.update(game.step(planner.decide(game.observe()))["happening"].tolist())
@@ -39,7 +39,7 @@ def test_the_autopilot_clears_the_five_levels_in_a_row_and_uses_every_mission():
         stages[decisions["stage"][0]] += 1
     assert (game.outcome, game.progress.lives_lost) == (Outcome.CLEARED, 0)
     assert set(missions) == set(Mission)
-    assert stages[Stage.RETAINED] > stages[Stage.SEARCH] > 0
+    assert stages[DecisionStage.RETAINED] > stages[DecisionStage.SEARCH] > 0
     assert min(happened[Happening.PURCHASE], happened[Happening.TILES_BROKEN]) > 0
     assert happened[Happening.PICKUP] > 30
 
@@ -100,7 +100,7 @@ def test_navigation_marks_a_dead_end_and_the_ship_leaves_its_mouth():
     scene, planner = Scene(ship=(80, 170)), Planner()
     scene.draw(*FORK)
     planner.decide(scene.observe())
-    chart = planner.minds[0].trial.chart
+    chart = planner.states[0].trial.chart
     dead = chart.cells["loss"][21:27, :20] >= DEAD_END
     assert dead[:, :10].all()
     assert not dead[:, 10:].any()

@@ -3,9 +3,9 @@
 from itertools import groupby
 
 import pytest
+from pilotlab.shmup.lab.playtest.bench import ArenaRunner
 
 from pilotlab.shmup.bulletml.parser import load_pattern
-from pilotlab.shmup.lab.playtest.bench import Bench
 from pilotlab.shmup.pilot.players import SKILLS, Player
 from pilotlab.shmup.play.arena import ArenaGame
 from pilotlab.shmup.play.arena_info import Arena
@@ -34,7 +34,7 @@ def test_an_input_is_kept_for_its_hold(name):
     holds = [len(list(run)) for _, run in groupby(pressed)]
     assert min(holds[:-1]) >= SKILLS[name].hold_frames
     assert len(holds) > 5
-    assert Bench(arena("pincer")).fly_player(name, 0) in (len(pressed) - 1, len(pressed))
+    assert ArenaRunner(arena("pincer")).fly_player(name, 0) in (len(pressed) - 1, len(pressed))
 
 
 @pytest.mark.parametrize("name", SKILLS)
@@ -49,7 +49,7 @@ def test_a_shot_is_answered_only_after_the_reaction_time(name):
 
 
 def test_more_skill_survives_longer():
-    benches = [Bench(arena(name)) for name in ("pincer", "fireworks")]
+    benches = [ArenaRunner(arena(name)) for name in ("pincer", "fireworks")]
     novice, skilled, expert = (
         sum(bench.fly_player(name, seed) for bench in benches for seed in range(5))
         for name in SKILLS

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from pilotlab.kernel.structs import table
+from pilotlab.shmup.lab.profile import STAGES
 from pilotlab.shmup.pilot.decide import Memory
-from pilotlab.shmup.pilot.decision import CRUSH, Stage
+from pilotlab.shmup.pilot.decision import CRUSH, DecisionStage
 from pilotlab.shmup.pilot.planner import Planner
 from pilotlab.shmup.pilot.search import MOVES
-from pilotlab.shmup.pilot.stages import STAGES
 from pilotlab.shmup.rules.observation import FIRE, Kind, Motion
 from pilotlab.shmup.world.game import Game
 from pilotlab.shmup.world.state import Happening
@@ -66,7 +66,7 @@ def test_a_random_maneuver_goes_as_validation_said(level):
         planner = judged(observation, inputs)
         if is_guessing(planner):
             continue
-        verdict, trial = planner.decision.maneuver.verdict, planner.minds[0].trial
+        verdict, trial = planner.decision.maneuver.verdict, planner.states[0].trial
         happened, contact = [], 0
         for frame in range(1, planner.forecast.span + 1):
             events = game.step(inputs[frame])
@@ -125,7 +125,7 @@ def test_contact_that_cannot_be_escaped_is_reported_as_such():
     scene.add(160, 144, half=400, kind=Kind.SHOT, damage=4)
     planner.decide(scene.observe())
     verdict = planner.decision.maneuver.verdict
-    assert planner.decision.stage == Stage.EVASION
+    assert planner.decision.stage == DecisionStage.EVASION
     assert (verdict.verified, verdict.contact_frame, verdict.contact_id) == (0, 1, 1)
 
 
@@ -155,4 +155,8 @@ def test_a_plan_counts_on_combat_only_when_nothing_else_is_safe():
     scene.add(168, 40, health=1, vy=4 * ONE)
     planner.decide(scene.observe())
     verdict = planner.decision.maneuver.verdict
-    assert (planner.decision.stage, verdict.verified, verdict.destroyed) == (Stage.COMBAT, 1, 1)
+    assert (planner.decision.stage, verdict.verified, verdict.destroyed) == (
+        DecisionStage.COMBAT,
+        1,
+        1,
+    )

@@ -12,7 +12,7 @@ from pilotlab.inspector.packet import Block, Span, read_packet
 from pilotlab.inspector.shmup.replay import replay_packet
 from pilotlab.inspector.shmup.shelf import Shelf
 from pilotlab.shmup.lab import analysis_recorded as recorded
-from pilotlab.shmup.lab.draw_scene import ONE, SHIP_ID, Rows, boxes, field_size, sprites
+from pilotlab.shmup.play.picture.scene import ONE, SHIP_ID, Rows, boxes, field_size, sprites
 from pilotlab.shmup.play.recording import ShmupRecording, open_shmup
 from pilotlab.shmup.rules.observation import Gun, Kind, Motion
 

@@ -7,10 +7,10 @@ import msgspec
 
 from pilotlab.inspector.packet import Block
 from pilotlab.shmup.lab import analysis_recorded as recorded
-from pilotlab.shmup.lab.draw_art import INKS, SPACE, SPRITES
 from pilotlab.shmup.pilot.config import PlannerConfig
 from pilotlab.shmup.play.export import COLUMNS, table_row
 from pilotlab.shmup.play.messages import MANEUVER, WORLD, GameEvent
+from pilotlab.shmup.play.picture.art import INKS, SPACE, SPRITES
 from pilotlab.shmup.play.recording import ShmupRecording
 from pilotlab.shmup.rules.observation import Kind, Ware
 

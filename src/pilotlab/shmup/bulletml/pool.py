@@ -15,10 +15,12 @@ from numpy.typing import NDArray
 
 from pilotlab.kernel.jit import kernel, step
 from pilotlab.shmup.bulletml.program import MAX_TOP_ACTIONS, REGISTERS
+from pilotlab.shmup.rules.fixed import ONE
 
 MAX_BULLETS = 50_000  # a pool's capacity, unless it is given another
 MAX_STACK_CELLS = 30_000  # for one script: one for each open reference, parameter and repeat
 MAX_STEPS = 4_000_000  # instructions in one frame, for all scripts together
+FAR_PX = 8192  # places are cut off here, so that their differences fit 16.16
 CELLS_PER_BULLET = 16  # on average
 
 NONE = 0  # no script or cell: slot 0 of both arrays is never given out
@@ -261,3 +263,9 @@ def new_bullet(pool: Pool, x: float, y: float, owner: int) -> Record:
     state.next_id += 1
     state.count += 1
     return bullet
+
+
+@step
+def fixed(pixels: float) -> int:
+    """A bullet's place or velocity, as a game in 16.16 fixed point takes it."""
+    return round(ONE * (pixels if abs(pixels) < FAR_PX else FAR_PX if pixels > 0 else -FAR_PX))

@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass
+from io import BytesIO
 from pathlib import Path
 
 import numpy as np
@@ -9,19 +10,20 @@ from numpy.typing import NDArray
 
 from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
-from pilotlab.files.writing import refuse_overwrite, replacing
+from pilotlab.files.writing import output_files, replacing
 from pilotlab.kernel.jit import kernel
 from pilotlab.shmup.bulletml.arena import EMITTER_X, EMITTER_Y, arena_conditions
 from pilotlab.shmup.bulletml.compiler import compile_patterns
 from pilotlab.shmup.bulletml.faults import check, fault
 from pilotlab.shmup.bulletml.interpreter import advance, start_emitter
-from pilotlab.shmup.bulletml.parser import Pattern
+from pilotlab.shmup.bulletml.parser import Pattern, load_pattern
 from pilotlab.shmup.bulletml.pool import MAX_BULLETS, NEVER, Pool, Record, Status, new_pool
 from pilotlab.shmup.bulletml.program import Program
 from pilotlab.shmup.bulletml.script import Conditions
 
 MAX_FRAMES = 1_000_000
 MAX_SHOTS = 2_000_000
+_PLOTTED_SHOTS = 50_000
 _FRAMES_PER_CALL = 2048  # Ctrl-C is only seen between calls
 
 SHOT = np.dtype([("frame", "<i8"), ("direction", "<f8"), ("speed", "<f8")])
@@ -29,25 +31,59 @@ SHOT = np.dtype([("frame", "<i8"), ("direction", "<f8"), ("speed", "<f8")])
 
 @dataclass(frozen=True, eq=False)
 class Trace:
+    """The `shots` of a pattern: an array with the fields `frame`, `direction` and `speed`."""
+
     shots: NDArray[np.void]  # SHOT, in the order fired; degrees clockwise from up
     bullet_frames: int  # the emitter counts as a bullet, here and in the peak
     peak_bullets: int
     aim_frame: int | None  # the first in which the target's position affected a bullet's motion
     cpu_s: float  # of the frames alone, without parsing or compiling
+    note: str | None = None
+
+    def __repr__(self) -> str:
+        return f"<Trace: {len(self.shots):,} shots, at most {self.peak_bullets:,} bullets at once>"
+
+    def _repr_png_(self) -> bytes:
+        from matplotlib.figure import Figure  # slow to import
+
+        shots, png = self.shots[:_PLOTTED_SHOTS], BytesIO()
+        figure = Figure(figsize=(8, 3.6), layout="constrained")
+        axes = figure.subplots()
+        dots = axes.scatter(shots["frame"], shots["direction"] % 360, 6, shots["speed"], lw=0)
+        axes.set(xlabel="Frame", ylabel="Degrees clockwise from up", yticks=range(0, 361, 90))
+        axes.set_title(f"{len(shots):,} of {len(self.shots):,} shots", fontsize=11)
+        figure.colorbar(dots, label="Speed")
+        figure.savefig(png, format="png")
+        return png.getvalue()
 
 
 def trace_pattern(
-    pattern: Pattern,
+    pattern: Pattern | StrPath,
     *,
+    out: StrPath | None = None,
     frames: int = 1200,
     rank: float = 0.5,
     rand: float | None = None,
     seed: int = 0,
+    force: bool = False,
 ) -> Trace:
-    """Run a pattern once in the arena. `rand` makes every $rand that value; else it is seeded."""
+    """List every shot that a BulletML pattern fires. `out` names a CSV file to write.
+
+    The field is 320 x 480, with the emitter at (160, 100) and a still target at (160, 400).
+    `rand` gives every $rand that value; without it, `seed` chooses them.
+    """
     if not 0 <= frames <= MAX_FRAMES:
         raise InputError(f"must be from 0 to {MAX_FRAMES:,}, not {frames}", place="frames")
     conditions = arena_conditions(rank=rank, rand=rand, seed=seed)
+    with output_files(out, force=force):
+        loaded = pattern if isinstance(pattern, Pattern) else load_pattern(pattern)
+        trace = _trace(loaded, frames, conditions)
+        if out is not None:
+            write_trace(trace, out, force=force)
+    return trace
+
+
+def _trace(pattern: Pattern, frames: int, conditions: Conditions) -> Trace:
     compiled = compile_patterns([pattern])
     pool = new_pool()
     shots = np.empty(MAX_SHOTS + MAX_BULLETS, SHOT)
@@ -65,15 +101,15 @@ def trace_pattern(
     if fired > MAX_SHOTS:
         raise fault(compiled, pool, f"fires more than a trace's limit of {MAX_SHOTS:,} shots")
     aim_frame = int(pool.state["aim_frame"][0])
-    return Trace(
-        shots[:fired].copy(), bullet_frames, peak, None if aim_frame == NEVER else aim_frame, cpu_s
-    )
+    aimed = None if aim_frame == NEVER else aim_frame
+    idle = "No action has a label that starts with 'top', so nothing ran."
+    note = None if pattern.top_actions else idle
+    return Trace(shots[:fired].copy(), bullet_frames, peak, aimed, cpu_s, note)
 
 
 def write_trace(trace: Trace, path: StrPath, *, force: bool = False) -> None:
     """Write the shots as CSV, with the columns `frame,direction,speed`."""
-    refuse_overwrite(Path(path), force)
-    with replacing(Path(path)) as scratch:
+    with output_files(path, force=force), replacing(Path(path)) as scratch:
         header = "frame,direction,speed"
         np.savetxt(scratch, trace.shots, "%d,%.9f,%.9f", header=header, comments="")
 

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pilotlab.shmup.lab.analysis_recorded import Digest, buttons, maneuver_path, moment
-from pilotlab.shmup.lab.draw_scene import Rows, field_size
 from pilotlab.shmup.pilot.planner import Planner
 from pilotlab.shmup.pilot.prediction.track import Role
 from pilotlab.shmup.play.messages import COUNTERS
+from pilotlab.shmup.play.picture.scene import Rows, field_size
 from pilotlab.shmup.play.recorder import decision_outcome
 from pilotlab.shmup.play.recording import ShmupRecording
 from pilotlab.shmup.play.replay import analysis_config, planner_before

@@ -5,9 +5,9 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from pilotlab.shmup.lab.draw_art import BURST_FRAMES
-from pilotlab.shmup.lab.draw_scene import ONE, Aged, Rows, field_size, rows_in_view
 from pilotlab.shmup.play.messages import COUNTERS, Attached, Campaign, DecisionOutcome
+from pilotlab.shmup.play.picture.art import BURST_FRAMES
+from pilotlab.shmup.play.picture.scene import ONE, Aged, Rows, field_size, rows_in_view
 from pilotlab.shmup.play.recording import Frame, ShmupRecording
 from pilotlab.shmup.rules.observation import BUY, DOWN, FIRE, FOCUS, LEFT, MAX_COLUMNS, RIGHT, UP
 

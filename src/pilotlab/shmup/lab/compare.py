@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,23 +18,25 @@ import numpy as np
 from pilotlab.blackbox.provenance import current_provenance
 from pilotlab.core.errors import InputError, UnavailableError
 from pilotlab.files import StrPath
-from pilotlab.files.writing import claiming_folder
+from pilotlab.files.folder import output_folder
 from pilotlab.kernel.structs import dtype_of
 from pilotlab.shmup.lab import compare_side
 from pilotlab.shmup.lab.compare_report import (
+    COMPARISON,
+    FILES,
     Change,
     Comparison,
+    Fingerprints,
     Measures,
     Side,
-    refuse_results,
     write_results,
 )
-from pilotlab.shmup.lab.compare_side import MEASURES, Fingerprints, Job, Refusal
+from pilotlab.shmup.lab.compare_side import MEASURES, Job, Refusal
 from pilotlab.shmup.pilot.config import PlannerConfig
 from pilotlab.shmup.pilot.decision import Decision
 from pilotlab.shmup.play.loop import timing_of
 from pilotlab.shmup.play.messages import COUNTERS, MANEUVER, WORLD
-from pilotlab.shmup.play.recording import ShmupRecording, open_shmup
+from pilotlab.shmup.play.recording import ShmupRecording, Source, open_shmup
 from pilotlab.shmup.play.replay import analysis_config, replan
 from pilotlab.shmup.play.tables import Codec
 from pilotlab.shmup.world.game import RULES_VERSION
@@ -50,48 +53,57 @@ class _Run(NamedTuple):
 
 
 def compare_recording(
-    path: StrPath,
-    out: StrPath,
+    source: Source,
+    out: StrPath | None = None,
     *,
     from_frame: int | None = None,
     to_frame: int | None = None,
-    without: Sequence[str] = (),
+    without: str | Sequence[str] | None = None,
     force: bool = False,
-    on_side: Callable[[str], None] | None = None,
+    on_side: Callable[[str], None] = lambda name: None,
 ) -> Comparison:
-    """Compare the frames from `from_frame` to `to_frame`, both included; earlier ones warm up.
+    """Check that prediction reuse changes no decision of a recording, and time both planners.
 
-    `without` turns parts of the reuse off on the optimised side. `out` is a folder.
+    It compares the frames from `from_frame` to `to_frame`, both included; earlier ones warm up.
+    `without` turns parts of the reuse off on the optimised side. `out` names a folder to write.
     """
-    refuse_results(Path(out), force)
-    recording = open_shmup(path)
-    first, last = recording.span(from_frame, to_frame)
-    configs = {
-        "reference": analysis_config(recording, False),
-        "optimized": analysis_config(recording, True, without),
-    }
-    replan(recording, recording.first_frame)  # any compiling happens here, and in neither side
-    with tempfile.TemporaryDirectory() as scratch:
-        runs = {}
-        for name, config in configs.items():
-            if on_side:
+    with nullcontext() if out is None else output_folder(out, COMPARISON, force=force) as folder:
+        if folder:
+            folder.check(*FILES)
+        recording = open_shmup(source)
+        first, last = recording.span(from_frame, to_frame)
+        configs = {
+            "reference": analysis_config(recording, False),
+            "optimized": analysis_config(recording, True, without),
+        }
+        replan(recording, recording.first_frame)  # any compiling happens here, in neither side
+        with tempfile.TemporaryDirectory() as scratch:
+            runs = {}
+            for name, config in configs.items():
                 on_side(name)
-            runs[name] = _run(path, Path(scratch, name), config, first, last)
-        result = _compare(recording, *runs.values())
-    with claiming_folder(Path(out)):
-        refuse_results(Path(out), force)  # another run may have ended since
-        write_results(Path(out), result, {name: run.measures for name, run in runs.items()})
+                runs[name] = _run(recording, Path(scratch, name), config, first, last)
+            result = _compare(recording, *runs.values())
+        result.measures.update({name: run.measures for name, run in runs.items()})
+        if folder:
+            write_results(folder, result)
     return result
 
 
-def _run(path: StrPath, folder: Path, config: PlannerConfig, first: int, last: int) -> _Run:
+def _run(
+    recording: ShmupRecording, folder: Path, config: PlannerConfig, first: int, last: int
+) -> _Run:
     folder.mkdir()
+    if isinstance(recording.source, bytes):
+        path = folder / "recording.mcap"
+        path.write_bytes(recording.source)
+    else:
+        path = recording.source
     job = msgspec.json.encode(Job(os.fsencode(path), os.fsencode(folder), config, first, last))
     command = [sys.executable, "-P", "-m", compare_side.__name__]
     process = subprocess.run(command, input=job, capture_output=True, check=False)
     if process.returncode == compare_side.REFUSED:
         refusal = msgspec.json.decode(process.stdout, type=Refusal)
-        raise InputError(refusal.cause, path, refusal.place)
+        raise InputError(refusal.cause, recording.name, refusal.place)
     if process.returncode:
         said = process.stderr.decode(errors="replace").strip().rpartition("\n")[2]
         cause = said or f"exit status {process.returncode}"

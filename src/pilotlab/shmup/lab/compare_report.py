@@ -1,6 +1,8 @@
-"""What a comparison found, and the folder that it writes."""
+"""What a comparison found, and the folder that it writes. This loads no compiled code."""
 
 from collections.abc import Iterator, Mapping
+from functools import cached_property
+from io import BytesIO
 from pathlib import Path
 
 import msgspec
@@ -8,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pilotlab.blackbox.provenance import Provenance
-from pilotlab.core.errors import InputError
-from pilotlab.files.writing import refuse_overwrite, replacing, write_bytes
-from pilotlab.shmup.lab.compare_side import Fingerprints
+from pilotlab.files.folder import OutputFolder, ResultKind
+from pilotlab.files.reading import read_bytes
+from pilotlab.files.writing import replacing
 from pilotlab.shmup.pilot.config import PlannerConfig
 from pilotlab.shmup.play.messages import Timing
 
@@ -20,6 +22,12 @@ FILES = ("report.json", "report.txt", "timings.png", "reference.csv", "optimized
 
 _COLOURS = {"reference": "#c2571a", "optimized": "#1f5fa8"}
 _PLOTTED_MEANS = 300
+
+
+class Fingerprints(msgspec.Struct, frozen=True):
+    source: str  # of the planner and all that it imports, with Numba's version
+    recording: str
+    assets: str  # the levels or patterns in it
 
 
 class Change(msgspec.Struct, frozen=True):
@@ -36,8 +44,8 @@ class Side(msgspec.Struct, frozen=True):
     work: dict[str, int]  # summed over the compared frames
 
 
-class Comparison(msgspec.Struct, frozen=True, kw_only=True):
-    """Times are CPU times."""
+class Comparison(msgspec.Struct, frozen=True, kw_only=True, dict=True):
+    """Whether the two planners were `identical`, and their CPU times, which a notebook plots."""
 
     identical: bool
     decisions: int
@@ -58,23 +66,39 @@ class Comparison(msgspec.Struct, frozen=True, kw_only=True):
     provenance: Provenance
     notes: tuple[str, ...]
 
+    def __repr__(self) -> str:
+        times = f"{self.reference_ms:.3f} ms a decision, and {self.optimized_ms:.3f} with reuse"
+        return f"<Comparison: {_verdict(self)} {times}>"
 
-def refuse_results(folder: Path, force: bool) -> None:
-    if folder.exists() and not folder.is_dir():
-        raise InputError("is a file; give the name of a folder", folder)
-    for name in FILES:
-        refuse_overwrite(folder / name, force)
+    def _repr_png_(self) -> bytes | None:
+        return _plot(self) if self.measures else None
+
+    @cached_property
+    def measures(self) -> dict[str, Measures]:
+        """For "reference" and "optimized", the columns of that side's CSV file."""
+        return {}
 
 
-def write_results(folder: Path, result: Comparison, sides: Mapping[str, Measures]) -> None:
-    for name, measures in sides.items():
-        with replacing(folder / f"{name}.csv") as scratch:
+def _files_in(folder: Path) -> tuple[str, ...]:
+    try:
+        report = msgspec.json.decode(read_bytes(folder / "report.json", 2**20), type=dict)
+    except (ValueError, RecursionError):
+        return ()
+    return FILES if {"changed_actions", "changed_validation"} <= report.keys() else ()
+
+
+COMPARISON = ResultKind("shmup compare", _files_in)
+
+
+def write_results(folder: OutputFolder, result: Comparison) -> None:
+    for name, measures in result.measures.items():
+        with replacing(folder.file(f"{name}.csv")) as scratch:
             rows = np.column_stack(list(measures.values()))
             np.savetxt(scratch, rows, "%d", ",", header=",".join(measures), comments="")
-    _plot(folder / "timings.png", result, sides)
+    folder.write("timings.png", _plot(result))
     text = "\n".join([*report_lines(result), "", *_detail_lines(result), ""])
-    write_bytes(folder / "report.txt", text.encode())
-    write_bytes(folder / "report.json", msgspec.json.format(msgspec.json.encode(result)) + b"\n")
+    folder.write("report.txt", text.encode())
+    folder.write("report.json", msgspec.json.format(msgspec.json.encode(result)) + b"\n")
 
 
 def report_lines(result: Comparison) -> Iterator[str]:
@@ -120,7 +144,7 @@ def _detail_lines(result: Comparison) -> Iterator[str]:
         yield f"Fingerprint of the {name}: {digest}"
 
 
-def _plot(out: Path, result: Comparison, sides: Mapping[str, Measures]) -> None:
+def _plot(result: Comparison) -> bytes:
     from matplotlib.figure import Figure  # slow to import
 
     figure = Figure(figsize=(9, 6), layout="constrained")
@@ -128,7 +152,7 @@ def _plot(out: Path, result: Comparison, sides: Mapping[str, Measures]) -> None:
     figure.suptitle(_verdict(result), fontsize=11)
     width = -(-result.decisions // _PLOTTED_MEANS)
     starts = np.arange(0, result.decisions, width)
-    for name, measures in sides.items():
+    for name, measures in result.measures.items():
         times_ms, colour = measures["decide_ns"] / 1e6, _COLOURS[name]
         means = np.add.reduceat(times_ms, starts) / np.diff(starts, append=result.decisions)
         label = f"{name.replace('z', 's')}, mean {times_ms.mean():.4f} ms"
@@ -146,5 +170,6 @@ def _plot(out: Path, result: Comparison, sides: Mapping[str, Measures]) -> None:
     for axes in (course, spread):
         axes.grid(alpha=0.25)
         axes.spines[["top", "right"]].set_visible(False)
-    with replacing(out) as scratch:
-        figure.savefig(scratch, dpi=110)
+    png = BytesIO()
+    figure.savefig(png, format="png", dpi=110)
+    return png.getvalue()

@@ -12,6 +12,7 @@ import numpy as np
 
 from pilotlab.core.errors import InputError
 from pilotlab.kernel.sources import source_hash
+from pilotlab.shmup.lab.compare_report import Fingerprints
 from pilotlab.shmup.pilot.config import PlannerConfig
 from pilotlab.shmup.pilot.planner import Planner
 from pilotlab.shmup.play.messages import COUNTERS
@@ -30,12 +31,6 @@ class Job(msgspec.Struct, frozen=True):
     config: PlannerConfig
     from_frame: int
     to_frame: int
-
-
-class Fingerprints(msgspec.Struct, frozen=True):
-    source: str  # of the planner and all that it imports, with Numba's version
-    recording: str
-    assets: str  # the levels or patterns in it
 
 
 class Refusal(msgspec.Struct, frozen=True):

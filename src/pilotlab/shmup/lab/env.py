@@ -21,7 +21,7 @@ from pilotlab.shmup.world.compile import compile_level
 from pilotlab.shmup.world.game import Game
 from pilotlab.shmup.world.level import Level
 from pilotlab.shmup.world.load import load_level
-from pilotlab.shmup.world.state import Outcome, Stage
+from pilotlab.shmup.world.state import CompiledLevel, Outcome
 
 MOVES = (0, LEFT, RIGHT, UP, DOWN, LEFT | UP, RIGHT | UP, LEFT | DOWN, RIGHT | DOWN)
 
@@ -45,7 +45,7 @@ class _Settings(Struct, frozen=True):
 class Episode(CampaignGame):
     """One level, which was compiled beforehand."""
 
-    def __init__(self, level: Level, stage: Stage, seed: int) -> None:
+    def __init__(self, level: Level, stage: CompiledLevel, seed: int) -> None:
         self.campaign, self._game = Campaign((level,), seed), Game([stage], seed)
 
 

@@ -15,7 +15,6 @@ from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
 from pilotlab.shmup.lab.env import Episode, ShmupEnv
 from pilotlab.shmup.pilot.baselines import Idle
-from pilotlab.shmup.play.black_box import open_black_box
 from pilotlab.shmup.play.loop import summarise
 from pilotlab.shmup.play.messages import (
     AGENT,
@@ -26,7 +25,7 @@ from pilotlab.shmup.play.messages import (
     Header,
     PilotInfo,
 )
-from pilotlab.shmup.play.recorder import Recorder
+from pilotlab.shmup.play.recorder import Recorder, open_black_box
 from pilotlab.shmup.play.recording import open_shmup
 from pilotlab.shmup.rules.observation import Observation
 

@@ -6,19 +6,20 @@ A decision is one compiled call, which a profiler cannot see into. Here it is ma
 import cProfile
 import time
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from types import CodeType
 
 import msgspec
 
-from pilotlab.files import StrPath
 from pilotlab.shmup.pilot.config import PlannerConfig
+from pilotlab.shmup.pilot.decide import Step
 from pilotlab.shmup.pilot.planner import Planner
-from pilotlab.shmup.pilot.stages import STAGES
 from pilotlab.shmup.play.messages import COUNTERS
-from pilotlab.shmup.play.recording import ShmupRecording, open_shmup
+from pilotlab.shmup.play.recording import Source, open_shmup
 from pilotlab.shmup.play.replay import analysis_config, planner_before
 
+STAGES = {step.name.lower(): partial(Planner.decide, steps=step.value) for step in Step}
 DECODING = "decoding"
 CAVEAT = (
     "These times include the profiler's overhead and a call for each stage, so they are no speed"
@@ -40,6 +41,8 @@ class StageTime(msgspec.Struct, frozen=True):
 
 
 class Profile(msgspec.Struct, frozen=True, kw_only=True):
+    """The CPU time of each of a decision's `stages`, and the `work` that was counted."""
+
     prediction_reuse: bool
     config: PlannerConfig
     decisions: int
@@ -47,16 +50,24 @@ class Profile(msgspec.Struct, frozen=True, kw_only=True):
     work: dict[str, int]
     note: str = CAVEAT
 
+    def __repr__(self) -> str:
+        shares = ", ".join(f"{each.stage} {each.share:.0%}" for each in self.stages)
+        return f"<Profile of {self.decisions:,} decisions: {shares}>"
+
 
 def profile_recording(
-    source: ShmupRecording | StrPath,
+    source: Source,
     *,
     prediction_reuse: bool | None = None,
-    without: Sequence[str] | None = None,
+    without: str | Sequence[str] | None = None,
     from_frame: int | None = None,
     to_frame: int | None = None,
 ) -> Profile:
-    """Decide on a recording's observations again; in the recorded mode unless another is given."""
+    """Show which stages and functions the decisions of a recording spend their time in.
+
+    It decides on the recorded observations again, from `from_frame` to `to_frame`. It takes the
+    recorded mode, unless `prediction_reuse` or `without` gives another.
+    """
     recording = open_shmup(source)
     first, last = recording.span(from_frame, to_frame)
     config = analysis_config(recording, prediction_reuse, without)

@@ -10,9 +10,9 @@ from pilotlab.core.errors import InputError
 from pilotlab.core.footage import Footage, Shot
 from pilotlab.core.video import Frame as Picture
 from pilotlab.shmup.lab import analysis_recorded as recorded
-from pilotlab.shmup.lab.draw import Painter
-from pilotlab.shmup.lab.draw_art import INKS
-from pilotlab.shmup.lab.draw_scene import boxes, field_size
+from pilotlab.shmup.play.picture.art import INKS
+from pilotlab.shmup.play.picture.painter import Painter
+from pilotlab.shmup.play.picture.scene import boxes, field_size
 from pilotlab.shmup.play.recording import Frame, ShmupRecording
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ _PATH_WIDTHS_PT = {"member": 3.2, "script": 1.3, "root": 1.3}
 
 def recording_footage(recording: ShmupRecording, shot: Shot) -> Footage:
     if shot.options.camera == "follow":
-        raise InputError("a shmup video always shows the whole field", place="--camera")
+        raise InputError("a shmup video always shows the whole field", place="camera")
     first, fps = recording.first_frame, recording.header.fps
     marks = tuple(
         ((frame - first) / fps, _MARK_COLOURS[recorded.MARKS[event.what]])

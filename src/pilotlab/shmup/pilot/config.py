@@ -37,10 +37,11 @@ class PlannerConfig(msgspec.Struct, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         for name, (low, high) in _RANGES.items():
             if not low <= getattr(self, name) <= high:
-                raise InputError(f"{name} must be between {low} and {high:,}")
+                raise InputError(f"must be between {low} and {high:,}", place=name)
         for part in self.without:
             if part not in REUSE_PARTS:
-                raise InputError(f"'{part}' is no part of the reuse; {suggest(part, REUSE_PARTS)}")
+                cause = f"'{part}' is no part of the reuse; {suggest(part, REUSE_PARTS)}"
+                raise InputError(cause, place="without")
 
     @property
     def reused_parts(self) -> tuple[ReusePart, ...]:

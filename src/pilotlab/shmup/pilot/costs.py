@@ -5,7 +5,7 @@ from pilotlab.shmup.pilot.decision import Mission
 from pilotlab.shmup.pilot.missions import DRIFT_PULL, HEIGHT_PULL, Goal
 from pilotlab.shmup.pilot.navigation import DEAD_END, Chart, loss_at
 from pilotlab.shmup.rules.fixed import FRACTION_BITS, ONE, clamp
-from pilotlab.shmup.rules.observation import Camera, Setup, Ship
+from pilotlab.shmup.rules.observation import ScrollCamera, Setup, Ship
 
 CHANGE = 24  # of the input
 
@@ -56,7 +56,7 @@ def harm_cost(damage: int, fatal: bool, frame: int, span: int) -> int:
 
 
 @step
-def ending_cost(chart: Chart, setup: Setup, ship: Ship, camera: Camera) -> tuple[int, bool]:
+def ending_cost(chart: Chart, setup: Setup, ship: Ship, camera: ScrollCamera) -> tuple[int, bool]:
     """With whether the ship is stranded."""
     loss = loss_at(chart, setup, ship.x, ship.y + camera.y)
     if loss >= DEAD_END:

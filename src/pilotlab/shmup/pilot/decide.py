@@ -6,11 +6,11 @@ from typing import Annotated
 from pilotlab.kernel.jit import kernel, step
 from pilotlab.kernel.struct_memory import clear, copy_into
 from pilotlab.kernel.structs import Table
-from pilotlab.shmup.pilot.decision import FRAMES, Decision, Maneuver, Stage, Verdict
+from pilotlab.shmup.pilot.decision import FRAMES, Decision, DecisionStage, Maneuver, Verdict
 from pilotlab.shmup.pilot.missions import NO_TARGET, Goal, choose_goal, purchase
 from pilotlab.shmup.pilot.navigation import update_chart
 from pilotlab.shmup.pilot.prediction.forecast import Forecast, foresee
-from pilotlab.shmup.pilot.search import Search, improve, is_safe
+from pilotlab.shmup.pilot.search import ManeuverSearch, improve, is_safe
 from pilotlab.shmup.pilot.validation import NO_LIMIT, STEER, Trial, set_scene, validate
 from pilotlab.shmup.rules.observation import BUY, Body, Observation, Row, Status
 
@@ -41,19 +41,19 @@ class Memory:
     inputs: Annotated[Table[int], FRAMES]
 
 
-class Mind:
+class PlannerState:
     decision: Decision
     memory: Memory
     stale: int  # the plan is due for a wider search than a repair
     fighting: int  # the plan was last validated with combat
     fallback: Maneuver
-    search: Search
+    search: ManeuverSearch
     trial: Trial
 
 
 @kernel
 def decide_frame(
-    minds: Table[Mind],
+    states: Table[PlannerState],
     status: Table[Status],
     bodies: Table[Body],
     terrain: Table[Row],
@@ -64,8 +64,8 @@ def decide_frame(
 
     The observation comes in parts, which Python hands over faster.
     """
-    mind, observation = minds[0], Observation(status, bodies, terrain, scripts)
-    trial, forecast = mind.trial, mind.trial.scene.forecast
+    state, observation = states[0], Observation(status, bodies, terrain, scripts)
+    trial, forecast = state.trial, state.trial.scene.forecast
     if steps & Step.FORESEE:
         reuse = forecast.work.prediction_reuse
         clear(forecast.work)
@@ -78,46 +78,46 @@ def decide_frame(
     if steps & Step.CHOOSE_GOAL:
         choose_goal(trial.goal, forecast, trial.chart, observation)
     if steps & Step.CHECK_RETAINED:
-        _check_retained(mind, observation)
+        _check_retained(state, observation)
     if steps & Step.SEARCH:
-        _search_if_needed(mind, observation)
-        _remember(mind, observation)
-    return mind.decision.command
+        _search_if_needed(state, observation)
+        _remember(state, observation)
+    return state.decision.command
 
 
 @step
-def _check_retained(mind: Mind, observation: Observation) -> None:
-    decision, memory, goal = mind.decision, mind.memory, mind.trial.goal
+def _check_retained(state: PlannerState, observation: Observation) -> None:
+    decision, memory, goal = state.decision, state.memory, state.trial.goal
     decision.mission = goal.mission
     decision.target = 0 if goal.target == NO_TARGET else observation.bodies[goal.target].id
-    retained = _recall(mind, observation.status[0])
+    retained = _recall(state, observation.status[0])
     memory.fighting &= retained
-    mind.search.tried = 0
+    state.search.tried = 0
     fighting = memory.fighting != 0 or _needs_combat(goal)
-    _judge(mind, observation, fighting and _is_armed(observation))
-    patience = mind.trial.scene.forecast.settings.patience
-    mind.stale = not retained or memory.age >= patience or memory.target != decision.target
-    keep = is_safe(decision.maneuver.verdict) and not mind.stale
-    decision.stage = Stage.RETAINED if keep else Stage.SEARCH
+    _judge(state, observation, fighting and _is_armed(observation))
+    patience = state.trial.scene.forecast.settings.patience
+    state.stale = not retained or memory.age >= patience or memory.target != decision.target
+    keep = is_safe(decision.maneuver.verdict) and not state.stale
+    decision.stage = DecisionStage.RETAINED if keep else DecisionStage.SEARCH
 
 
 @step
-def _search_if_needed(mind: Mind, observation: Observation) -> None:
-    decision = mind.decision
-    if decision.stage != Stage.RETAINED:
-        _replan(mind, observation)
-        mind.memory.fighting = mind.fighting
-        decision.stage = Stage.COMBAT if mind.fighting else Stage.SEARCH
+def _search_if_needed(state: PlannerState, observation: Observation) -> None:
+    decision = state.decision
+    if decision.stage != DecisionStage.RETAINED:
+        _replan(state, observation)
+        state.memory.fighting = state.fighting
+        decision.stage = DecisionStage.COMBAT if state.fighting else DecisionStage.SEARCH
         if not decision.maneuver.verdict.verified:
-            decision.stage = Stage.EVASION
-        mind.memory.age *= not mind.stale
+            decision.stage = DecisionStage.EVASION
+        state.memory.age *= not state.stale
 
 
 @step
-def _recall(mind: Mind, status: Status) -> bool:
+def _recall(state: PlannerState, status: Status) -> bool:
     """The pending inputs, what is left of the plan, and then steering for the goal."""
-    memory, inputs = mind.memory, mind.decision.maneuver.inputs
-    forecast = mind.trial.scene.forecast
+    memory, inputs = state.memory, state.decision.maneuver.inputs
+    forecast = state.trial.scene.forecast
     retained = memory.frames > 0 and memory.run == status.run and memory.frame + 1 == status.frame
     left = min(memory.frames, FRAMES) - 1 if retained else 0
     for frame in range(forecast.span):
@@ -128,29 +128,29 @@ def _recall(mind: Mind, status: Status) -> bool:
 
 
 @step
-def _judge(mind: Mind, observation: Observation, fighting: bool) -> None:
-    validate(mind.trial, observation, mind.decision.maneuver, fighting, NO_LIMIT)
-    mind.fighting = fighting
-    mind.search.tried += 1
+def _judge(state: PlannerState, observation: Observation, fighting: bool) -> None:
+    validate(state.trial, observation, state.decision.maneuver, fighting, NO_LIMIT)
+    state.fighting = fighting
+    state.search.tried += 1
 
 
 @step
-def _replan(mind: Mind, observation: Observation) -> None:
+def _replan(state: PlannerState, observation: Observation) -> None:
     """A plan that is safe with every enemy alive is better, if a short search finds one."""
-    trial, plan, search = mind.trial, mind.decision.maneuver, mind.search
-    forecast, armed, wide = trial.scene.forecast, _is_armed(observation), mind.stale != 0
+    trial, plan, search = state.trial, state.decision.maneuver, state.search
+    forecast, armed, wide = trial.scene.forecast, _is_armed(observation), state.stale != 0
     search.stop = forecast.work.simulated_frames + _budget(forecast, plan.verdict)
-    if not mind.fighting or (wide and not _needs_combat(trial.goal)):
+    if not state.fighting or (wide and not _needs_combat(trial.goal)):
         was_safe = is_safe(plan.verdict)
-        copy_into(mind.fallback, plan)
-        if mind.fighting:
-            _judge(mind, observation, False)
+        copy_into(state.fallback, plan)
+        if state.fighting:
+            _judge(state, observation, False)
         improve(search, trial, observation, plan, False, wide, not armed)
         if is_safe(plan.verdict) or not armed:
             return
         if was_safe:
-            copy_into(plan, mind.fallback)
-        _judge(mind, observation, True)
+            copy_into(plan, state.fallback)
+        _judge(state, observation, True)
         wide = False
     improve(search, trial, observation, plan, True, wide, True)
 
@@ -174,12 +174,12 @@ def _is_armed(observation: Observation) -> bool:
 
 
 @step
-def _remember(mind: Mind, observation: Observation) -> None:
-    decision, memory, trial = mind.decision, mind.memory, mind.trial
+def _remember(state: PlannerState, observation: Observation) -> None:
+    decision, memory, trial = state.decision, state.memory, state.trial
     status, forecast = observation.status[0], trial.scene.forecast
     span, inputs = forecast.span, decision.maneuver.inputs
     decision.command = inputs[forecast.delay] | purchase(trial.goal, observation, forecast.delay)
-    decision.maneuvers = mind.search.tried
+    decision.maneuvers = state.search.tried
     for frame in range(span):
         decision.path_x[frame], decision.path_y[frame] = trial.path.x[frame], trial.path.y[frame]
     for frame in range(span, FRAMES):

@@ -9,7 +9,7 @@ FRAMES = 128  # room for the frames of a forecast, the present one included
 CRUSH = -1  # in place of a body's id
 
 
-class Stage(IntEnum):
+class DecisionStage(IntEnum):
     RETAINED = 0  # the plan from the frame before
     SEARCH = 1
     COMBAT = 2  # found once the search also counted on what the ship destroys

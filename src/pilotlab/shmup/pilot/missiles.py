@@ -41,7 +41,7 @@ class Flight:
     count: int
     next_due: int
     has_targets: int  # a bolt might hit one
-    plain: int  # as for a Field
+    plain: int  # as for a HazardField
     left: Annotated[Table[int], _ROOM]  # FAR for one that is gone
     top: Annotated[Table[int], _ROOM]
     width: Annotated[Table[int], _ROOM]

@@ -7,7 +7,7 @@ import numpy as np
 from pilotlab.core.errors import InputError
 from pilotlab.kernel.structs import dtype_of, table
 from pilotlab.shmup.pilot.config import REUSE_PARTS, PlannerConfig
-from pilotlab.shmup.pilot.decide import EVERY_STEP, Memory, Mind, decide_frame
+from pilotlab.shmup.pilot.decide import EVERY_STEP, Memory, PlannerState, decide_frame
 from pilotlab.shmup.rules.fixed import ONE
 from pilotlab.shmup.rules.observation import MAX_BODIES, MAX_ROWS, MAX_SCRIPT_WORDS, Observation
 
@@ -37,23 +37,23 @@ class Planner:
                 f"an observation holds one status, and at most {MAX_BODIES:,} bodies,"
                 f" {MAX_ROWS:,} rows and {MAX_SCRIPT_WORDS:,} script words"
             )
-        return decide_frame(self.minds, status, bodies, terrain, scripts, steps)
+        return decide_frame(self.states, status, bodies, terrain, scripts, steps)
 
     def snapshot(self) -> bytes:
         """The retained plan. No cache is part of it, as none can change a decision."""
-        return bytes(self.minds["memory"].tobytes())
+        return bytes(self.states["memory"].tobytes())
 
     def restore(self, snapshot: bytes) -> None:
         """Take up a snapshot, of a planner in any prediction mode, with every cache empty."""
         if len(snapshot) != dtype_of(Memory).itemsize:
             raise InputError("the pilot's checkpoint has the wrong size")
         self._forget()
-        self.minds["memory"] = np.frombuffer(snapshot, dtype_of(Memory))
+        self.states["memory"] = np.frombuffer(snapshot, dtype_of(Memory))
 
     def _forget(self) -> None:
-        self.minds = table(Mind)
-        self.decision: Any = self.minds[0].decision
-        self.forecast: Any = self.minds[0].trial.scene.forecast
+        self.states = table(PlannerState)
+        self.decision: Any = self.states[0].decision
+        self.forecast: Any = self.states[0].trial.scene.forecast
         self.work: Any = self.forecast.work
         settings = self.forecast.settings
         for part in REUSE_PARTS:

@@ -26,9 +26,9 @@ from pilotlab.shmup.rules.observation import (
     RIGHT,
     UP,
     Body,
-    Camera,
     Observation,
     Row,
+    ScrollCamera,
     Ship,
     Status,
 )
@@ -84,7 +84,7 @@ class Person:
     # Scratch, within a look.
     then: Status  # as it will be when the decision acts
     ship: Ship
-    camera: Camera
+    camera: ScrollCamera
     seen_count: int
     seen: Annotated[Table[Body], MAX_BODIES]
 

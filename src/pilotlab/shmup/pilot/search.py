@@ -26,7 +26,7 @@ _FAN_FRAMES = 8
 _FIRST_LEAD = 12  # frames before the trouble; it grows while changes near the trouble fail
 
 
-class Search:
+class ManeuverSearch:
     dice: Wide
     rolls: int
     tried: int
@@ -44,7 +44,7 @@ def is_safe(verdict: Verdict) -> bool:
 
 @routine
 def improve(
-    search: Search,
+    search: ManeuverSearch,
     trial: Trial,
     observation: Observation,
     plan: Maneuver,
@@ -88,7 +88,7 @@ def _fan(maneuver: Maneuver, forecast: Forecast, status: Status, number: int) ->
 
 
 @step
-def _vary(search: Search, forecast: Forecast, status: Status, lead: int) -> None:
+def _vary(search: ManeuverSearch, forecast: Forecast, status: Status, lead: int) -> None:
     parent = search.elite[min(_roll(search, search.elite_count), _roll(search, search.elite_count))]
     copy_into(search.candidate, parent)
     verdict = parent.verdict
@@ -126,7 +126,7 @@ def _next_change(forecast: Forecast, status: Status, frame: int) -> int:
 
 
 @step
-def _limit(search: Search) -> int:
+def _limit(search: ManeuverSearch) -> int:
     """Runners-up are only worth keeping while nothing is safe."""
     if search.elite_count and is_safe(search.elite[0].verdict):
         return search.elite[0].verdict.cost
@@ -134,7 +134,7 @@ def _limit(search: Search) -> int:
 
 
 @step
-def _rank(search: Search, trial: Trial) -> None:
+def _rank(search: ManeuverSearch, trial: Trial) -> None:
     cost = search.candidate.verdict.cost
     if cost >= _limit(search):
         return
@@ -152,7 +152,7 @@ def _rank(search: Search, trial: Trial) -> None:
 
 
 @step
-def _roll(search: Search, sides: int) -> int:
+def _roll(search: ManeuverSearch, sides: int) -> int:
     search.rolls += 1
     draw = np.int64(bits(np.uint64(search.dice << 24), np.uint64(search.rolls)) >> np.uint64(33))
     return int(draw * sides >> 31)

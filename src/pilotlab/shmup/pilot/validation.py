@@ -57,9 +57,9 @@ from pilotlab.shmup.rules.observation import (
     RIGHT,
     UP,
     Body,
-    Camera,
     Observation,
     Row,
+    ScrollCamera,
     Setup,
     Ship,
 )
@@ -84,7 +84,7 @@ class Trial:
     goal: Goal
     pickup_count: int
     ship: Ship
-    camera: Camera
+    camera: ScrollCamera
     query: Query
     fetched: int  # the goal's target has been collected
     path: Path

@@ -9,8 +9,7 @@ from pilotlab.kernel.jit import kernel, routine, step
 from pilotlab.kernel.struct_memory import clear, copy_into
 from pilotlab.kernel.structs import Table
 from pilotlab.shmup.bulletml.interpreter import advance
-from pilotlab.shmup.bulletml.places import FAR_PX, fixed
-from pilotlab.shmup.bulletml.pool import Pool, Record, copy_records, release_scripts
+from pilotlab.shmup.bulletml.pool import FAR_PX, Pool, Record, copy_records, fixed, release_scripts
 from pilotlab.shmup.bulletml.program import Program
 from pilotlab.shmup.bulletml.script import Conditions
 from pilotlab.shmup.rules.collision import hull_gap

@@ -8,8 +8,7 @@ from numpy.typing import NDArray
 
 from pilotlab.core.errors import InputError
 from pilotlab.kernel.structs import table
-from pilotlab.shmup.bulletml.places import FAR_PX
-from pilotlab.shmup.bulletml.pool import MAX_BULLETS
+from pilotlab.shmup.bulletml.pool import FAR_PX, MAX_BULLETS
 from pilotlab.shmup.play.arena_frame import Shot
 from pilotlab.shmup.play.tables import pack, unpacker
 from pilotlab.shmup.rules.fixed import ONE

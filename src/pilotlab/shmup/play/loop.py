@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from io import BytesIO
 
 import msgspec
 import numpy as np
@@ -9,11 +10,10 @@ from numpy.typing import ArrayLike
 
 from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
-from pilotlab.shmup.play.black_box import open_black_box
 from pilotlab.shmup.play.games import Playable
 from pilotlab.shmup.play.messages import MAX_FRAMES, Header, Summary, Timing
 from pilotlab.shmup.play.pilots import Pilot, warm_up
-from pilotlab.shmup.play.recorder import Recorder
+from pilotlab.shmup.play.recorder import Recorder, open_black_box
 from pilotlab.shmup.world.state import Outcome
 
 OnFrame = Callable[[int], None]  # gets the number of frames played so far
@@ -51,7 +51,7 @@ def record_game(
     game: Playable,
     pilot: Pilot,
     header: Header,
-    out: StrPath,
+    out: StrPath | BytesIO,
     *,
     frames: int | None = None,
     force: bool = False,

@@ -180,6 +180,14 @@ class Summary(Struct, frozen=True, kw_only=True):
     state_hash: str
     decision_ms: Timing | None = None
 
+    def in_words(self) -> str:
+        ending = {"time_up": "out of time", "playing": "still playing"}.get(self.outcome)
+        return (
+            f"{ending or self.outcome.replace('_', ' ')} after {self.frames:,} frames:"
+            f" {self.lives_lost} {'life' if self.lives_lost == 1 else 'lives'} lost,"
+            f" damage {self.damage:,}, pickups {self.pickups:,}, score {self.score:,}"
+        )
+
 
 class Given(Struct, frozen=True):
     """What a Gymnasium agent chose this frame's input from, flattened."""

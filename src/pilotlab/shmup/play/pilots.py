@@ -28,8 +28,9 @@ class Pilot(Protocol):
 
 
 def describe_pilot(name: str, config: PlannerConfig | None = None) -> PilotInfo:
+    name = name.lower()
     if name not in PILOT_NAMES:
-        raise InputError(f"'{name}' is no pilot; {suggest(name, PILOT_NAMES)}")
+        raise InputError(f"'{name}' is no pilot; {suggest(name, PILOT_NAMES)}", place="pilot")
     if name == MANEUVER:
         return PilotInfo(name, config or PlannerConfig())
     if config is not None:
@@ -47,14 +48,16 @@ def open_pilot(info: PilotInfo) -> Pilot | None:
 
 
 def in_mode(
-    config: PlannerConfig | None, prediction_reuse: bool | None, without: Sequence[str] | None
+    config: PlannerConfig | None, prediction_reuse: bool | None, without: str | Sequence[str] | None
 ) -> PlannerConfig:
     """The same settings in another prediction mode. With neither given, the mode stays."""
     config = config or PlannerConfig()
     if prediction_reuse is None and without is None:
         return config
     settings = msgspec.structs.asdict(config)
-    settings.update(prediction_reuse=prediction_reuse is not False, without=tuple(without or ()))
+    names = without if isinstance(without, str) else ",".join(without or ())
+    parts = tuple(names.lower().replace(",", " ").split())
+    settings.update(prediction_reuse=prediction_reuse is not False, without=parts)
     return PlannerConfig(**settings)
 
 

@@ -1,18 +1,26 @@
 """Turn a run's frames into a recording's messages."""
 
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from io import BytesIO
 from typing import Any
 
 import zstandard
+from msgspec.structs import replace
 
-from pilotlab.blackbox.writer import RecordingWriter
+from pilotlab.blackbox.layout import Channel
+from pilotlab.blackbox.writer import RecordingWriter, write_recording
 from pilotlab.core.errors import InputError
-from pilotlab.shmup.pilot.decision import Mission, Stage
+from pilotlab.files import StrPath
+from pilotlab.shmup.pilot.config import PILOT_VERSION
+from pilotlab.shmup.pilot.decision import DecisionStage, Mission
 from pilotlab.shmup.play.games import Playable
 from pilotlab.shmup.play.messages import (
     CHECKPOINT_FRAMES,
     CHECKPOINTS,
     FRAMES,
     SUMMARY,
+    WORLD,
     CheckpointMessage,
     DecisionOutcome,
     FrameMessage,
@@ -27,11 +35,27 @@ from pilotlab.shmup.play.recording import observation_fault
 from pilotlab.shmup.play.tables import encode, pack
 from pilotlab.shmup.rules.fixed import ONE
 from pilotlab.shmup.rules.observation import MAX_BODIES, Observation
+from pilotlab.shmup.world.game import RULES_VERSION
 from pilotlab.shmup.world.state import Happening
 
 _STAGES, _MISSIONS, _HAPPENINGS = (
-    {member.value: member.name.lower() for member in names} for names in (Stage, Mission, Happening)
+    {member.value: member.name.lower() for member in names}
+    for names in (DecisionStage, Mission, Happening)
 )
+
+
+def open_black_box(
+    header: Header, out: StrPath | BytesIO, force: bool = False, more: Sequence[Channel[Any]] = ()
+) -> AbstractContextManager[RecordingWriter]:
+    """For a Recorder. If the block fails, its frames so far stay in the file."""
+    return write_recording(
+        out,
+        world=WORLD,
+        rules_version=RULES_VERSION,
+        header=replace(header, pilot_version=PILOT_VERSION),
+        channels=[FRAMES, CHECKPOINTS, SUMMARY, *more],
+        force=force,
+    )
 
 
 class Recorder:

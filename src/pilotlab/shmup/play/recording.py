@@ -3,7 +3,9 @@
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any, NamedTuple
+from pathlib import Path
+from textwrap import shorten
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import zstandard
@@ -12,6 +14,7 @@ from pilotlab.blackbox.layout import Channel
 from pilotlab.blackbox.reader import Recording
 from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
+from pilotlab.files.inputs import note_inputs
 from pilotlab.shmup.pilot.config import PILOT_VERSION
 from pilotlab.shmup.pilot.decision import Decision
 from pilotlab.shmup.play.messages import (
@@ -44,6 +47,7 @@ from pilotlab.shmup.rules.observation import (
 )
 
 _MODE_SEARCH_FRAMES = 32
+_SHOWN_FRAMES = 6
 _MAX_TILE_BITS = 30
 _LAST_BLOCK = b"\x01\x00\x00"  # empty; without one, zstd holds back the end of a stream
 
@@ -68,12 +72,15 @@ class Codecs(NamedTuple):
 
 
 class ShmupRecording:
-    """Frames keep the numbers that they had in the game. Threads may share one of these.
+    """A recorded flight, from `open_shmup`. A notebook shows six of its frames.
+
+    Frames keep the numbers that they had in the game. Threads may share one of these.
 
     `messages` holds every frame's scalars and events; tables are unpacked only when asked for.
     """
 
     def __init__(self, file: Recording) -> None:
+        self.source = file._source  # its file, or its bytes
         self.name, self.provenance = file.name, file.provenance
         self.header = file.header(Header)
         self.first_frame = self.header.first_frame
@@ -100,6 +107,20 @@ class ShmupRecording:
         self.cut_note = (
             f"The recording was cut short after frame {self.last_frame}." if self.cut else None
         )
+
+    def __repr__(self) -> str:
+        game, pilot = shorten(self.header.game.title, 80), self.header.pilot.name
+        frames = f"frames {self.first_frame:,} to {self.last_frame:,}{', cut short' * self.cut}"
+        return f"<ShmupRecording of {game}: {pilot} pilot, {frames}>"
+
+    def _repr_png_(self) -> bytes:
+        from pilotlab.core.video import encode_png
+        from pilotlab.shmup.play.picture.painter import contact_sheet
+
+        places = np.linspace(0, len(self.messages), 2 * _SHOWN_FRAMES + 1)[1::2]
+        numbers = np.unique(self.first_frame + places.astype(int)).tolist()
+        frames = [(self.frame(n).observation, self.level_at(n), f"frame {n:,}") for n in numbers]
+        return encode_png(contact_sheet(frames))
 
     @property
     def other_pilot_version(self) -> str | None:
@@ -284,13 +305,42 @@ def observation_fault(observation: Any) -> str | None:
     return None
 
 
-def open_shmup(
-    source: ShmupRecording | StrPath | bytes, *, name: str = "recording"
-) -> ShmupRecording:
-    """A file, or a file's bytes, which messages then call `name`."""
-    if isinstance(source, ShmupRecording):
-        return source
-    return ShmupRecording(Recording(source, world=WORLD, name=name))
+class Flight(Summary, frozen=True, kw_only=True, dict=True):
+    """How a flight ended: `cleared`, `frames`, `lives_lost`, `damage`, `pickups` and `score`.
+
+    Its `recording` holds every frame, whether or not a file was written.
+    """
+
+    source: Path | bytes  # of the recording
+    note: str | None = None
+
+    def __repr__(self) -> str:
+        return f"<Flight: {self.in_words()}>"
+
+    def _repr_png_(self) -> bytes:
+        return self.recording._repr_png_()
+
+    @cached_property
+    def recording(self) -> ShmupRecording:
+        return open_shmup(self.source)
+
+    @property
+    def summary(self) -> Summary:
+        return Summary(**{name: getattr(self, name) for name in Summary.__struct_fields__})
+
+
+Source: TypeAlias = ShmupRecording | Flight | StrPath | bytes
+
+
+def open_shmup(source: Source, *, name: str = "recording") -> ShmupRecording:
+    """Open a recording: a file, a flight, or a file's bytes, which messages then call `name`."""
+    if isinstance(source, Flight):
+        source = source.recording
+    if not isinstance(source, ShmupRecording):
+        return ShmupRecording(Recording(source, world=WORLD, name=name))
+    if isinstance(source.source, Path):
+        note_inputs(source.source)
+    return source
 
 
 def _latest(frames: list[int], frame: int) -> int:

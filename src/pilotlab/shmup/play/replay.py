@@ -51,7 +51,7 @@ def bring_pilot(pilot: Pilot, recording: ShmupRecording, frame: int) -> None:
 def analysis_config(
     recording: ShmupRecording,
     prediction_reuse: bool | None = None,
-    without: Sequence[str] | None = None,
+    without: str | Sequence[str] | None = None,
 ) -> PlannerConfig:
     """The recorded settings, or else the defaults; in the recorded mode unless another is given."""
     recorded = recording.header.pilot.planner
@@ -74,7 +74,7 @@ def planner_before(recording: ShmupRecording, frame: int, config: PlannerConfig)
 
 
 def replan(recording: ShmupRecording, frame: int, config: PlannerConfig | None = None) -> Planner:
-    """A new planner that has just decided on a frame."""
+    """Plan one frame of a recording again. The planner that is returned holds the `decision`."""
     planner = planner_before(recording, frame, config or analysis_config(recording))
     planner.decide(recording.frame(frame).observation)
     return planner

@@ -191,7 +191,7 @@ class Ship:
     score: int
 
 
-class Camera:
+class ScrollCamera:
     y: int  # of the screen's top on the map; it falls as the level goes on
     speed: int
     stop: int  # the y at which it waits
@@ -204,7 +204,7 @@ class Status:
     frame: int
     setup: Setup
     ship: Ship
-    camera: Camera
+    camera: ScrollCamera
     prices: Annotated[Table[int], len(Ware)]  # 0: not for sale
     pending: Annotated[Table[int], MAX_INPUT_DELAY]  # inputs yet to take effect, oldest first
 

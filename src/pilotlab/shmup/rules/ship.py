@@ -10,8 +10,8 @@ from pilotlab.shmup.rules.observation import (
     LEFT,
     RIGHT,
     UP,
-    Camera,
     Row,
+    ScrollCamera,
     Setup,
     Ship,
 )
@@ -21,7 +21,7 @@ _NEW_GROUND_PER_RESERVE = 4  # so that reversing cannot hold the scroll up for e
 
 
 @step
-def fly(setup: Setup, ship: Ship, camera: Camera, terrain: Table[Row], held: int) -> int:
+def fly(setup: Setup, ship: Ship, camera: ScrollCamera, terrain: Table[Row], held: int) -> int:
     """Move the camera and the ship. Returns the scroll: how far the map moved down the screen."""
     across = (held & RIGHT != 0) - (held & LEFT != 0)
     down = (held & DOWN != 0) - (held & UP != 0)
@@ -65,12 +65,12 @@ def pull_trigger(setup: Setup, ship: Ship, held: int) -> bool:
 
 
 @step
-def forward_scroll(camera: Camera, y: int) -> int:
+def forward_scroll(camera: ScrollCamera, y: int) -> int:
     return clamp(y - camera.stop, 0, camera.speed)
 
 
 @step
-def _scroll(setup: Setup, camera: Camera, pulling_back: bool) -> int:
+def _scroll(setup: Setup, camera: ScrollCamera, pulling_back: bool) -> int:
     scroll = forward_scroll(camera, camera.y)
     if pulling_back and camera.reserve >= setup.reverse_speed > 0:
         scroll = -setup.reverse_speed

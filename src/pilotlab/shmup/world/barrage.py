@@ -3,32 +3,21 @@
 An emitter's `owner` is the id of its enemy, and any other bullet's the id of its own body.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from pilotlab.kernel.jit import kernel, step
 from pilotlab.kernel.struct_memory import copy_into
 from pilotlab.kernel.structs import Table
 from pilotlab.shmup.bulletml.interpreter import NOT_FOUND, advance, find_emitter, start_emitter
-from pilotlab.shmup.bulletml.places import fixed
-from pilotlab.shmup.bulletml.pool import Pool, Record, release_scripts
+from pilotlab.shmup.bulletml.pool import Pool, Record, fixed, release_scripts
 from pilotlab.shmup.bulletml.program import Program
 from pilotlab.shmup.bulletml.script import SEEDED, Conditions
 from pilotlab.shmup.rules.bodies import find, on_screen, place
 from pilotlab.shmup.rules.fixed import ONE
 from pilotlab.shmup.rules.observation import Kind
-from pilotlab.shmup.world.state import World, admit
+from pilotlab.shmup.world.state import BarrageTerms, World, admit
 
 CROWD = 768  # with so many bodies no bullet enters, which leaves room for enemies and bolts
-
-
-class BarrageTerms(NamedTuple):
-    rank: float
-    speed_scale: float
-    bullet_half: int
-    damage: int
-    rest_frames: int
 
 
 @kernel

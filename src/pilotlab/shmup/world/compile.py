@@ -1,4 +1,4 @@
-"""A Level as the Stage that the game runs, with every check that the kernels rely on."""
+"""A Level as the CompiledLevel that the game runs, with every check that the kernels rely on."""
 
 import math
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ from pilotlab.shmup.world.chart import (
 )
 from pilotlab.shmup.world.level import Commands, Enemy, Level
 from pilotlab.shmup.world.patterns import compile_level_patterns
-from pilotlab.shmup.world.state import Checkpoint, Spawn, Stage, Terms
+from pilotlab.shmup.world.state import Checkpoint, CompiledLevel, Spawn, Terms
 from pilotlab.shmup.world.troops import Troops
 
 MAX_SPAWNS = 20_000
@@ -50,7 +50,7 @@ def to_level(data: dict[str, Any], file: StrPath | None = None) -> Level:
         raise
 
 
-def compile_level(level: Level, file: StrPath | None = None) -> Stage:
+def compile_level(level: Level, file: StrPath | None = None) -> CompiledLevel:
     """Raises InputError, naming `file` or else the level, for any level that cannot be played."""
     file = file or f"level '{level.name}'"
     level = to_level(msgspec.to_builtins(level), file)
@@ -60,7 +60,7 @@ def compile_level(level: Level, file: StrPath | None = None) -> Stage:
         raise InputError(error.cause, file, error.place) from None
 
 
-def _compile(level: Level) -> Stage:
+def _compile(level: Level) -> CompiledLevel:
     _check_speeds(level)
     troops = Troops(level)
     chart = read_chart(level, troops.symbols)
@@ -71,7 +71,7 @@ def _compile(level: Level) -> Stage:
     scripts: Any = np.array(troops.scripts.words, np.int32)
     checkpoints = _checkpoints(level, chart)
     start, terms, patterns = _start(level), _terms(level, chart), compile_level_patterns(level)
-    return Stage(start, terms, terrain, scripts, spawns, checkpoints, patterns)
+    return CompiledLevel(start, terms, terrain, scripts, spawns, checkpoints, patterns)
 
 
 def _check_speeds(level: Level) -> None:

@@ -13,16 +13,18 @@ from pilotlab.shmup.world.enemies import (
     move_bodies,
     remove_gone,
 )
-from pilotlab.shmup.world.state import MAX_WAVES, Happening, Outcome, Stage, World, report
+from pilotlab.shmup.world.state import MAX_WAVES, CompiledLevel, Happening, Outcome, World, report
 
 
 @kernel
-def begin_level(worlds: Table[World], stage: Stage) -> None:
+def begin_level(worlds: Table[World], stage: CompiledLevel) -> None:
     _start_life(worlds[0], stage)
 
 
 @kernel
-def play_frame(worlds: Table[World], terrain: Table[Row], stage: Stage, command: int) -> int:
+def play_frame(
+    worlds: Table[World], terrain: Table[Row], stage: CompiledLevel, command: int
+) -> int:
     """Returns the Outcome."""
     world, terms = worlds[0], stage.terms[0]
     status, progress = world.status, world.progress
@@ -51,7 +53,7 @@ def play_frame(worlds: Table[World], terrain: Table[Row], stage: Stage, command:
 
 
 @step
-def _outcome(world: World, stage: Stage) -> int:
+def _outcome(world: World, stage: CompiledLevel) -> int:
     if world.status.ship.lives == 0:
         return Outcome.GAME_OVER
     if world.status.camera.y <= 0 and not has_core(world):
@@ -62,7 +64,7 @@ def _outcome(world: World, stage: Stage) -> int:
 
 
 @step
-def _pass_checkpoint(world: World, stage: Stage) -> None:
+def _pass_checkpoint(world: World, stage: CompiledLevel) -> None:
     ship, ahead = world.status.ship, world.progress.checkpoint + 1
     if (
         ahead < len(stage.checkpoints)
@@ -73,7 +75,7 @@ def _pass_checkpoint(world: World, stage: Stage) -> None:
 
 
 @step
-def _lose_life(world: World, terrain: Table[Row], stage: Stage) -> None:
+def _lose_life(world: World, terrain: Table[Row], stage: CompiledLevel) -> None:
     ship = world.status.ship
     how = Happening.SHOT_DOWN if ship.shield == 0 else Happening.CRUSHED
     report(world, how, 0, 1, ship.x, ship.y)
@@ -86,7 +88,7 @@ def _lose_life(world: World, terrain: Table[Row], stage: Stage) -> None:
 
 
 @routine
-def _start_life(world: World, stage: Stage) -> None:
+def _start_life(world: World, stage: CompiledLevel) -> None:
     """At the last checkpoint, with the waves from there on yet to come."""
     status, progress = world.status, world.progress
     ship, camera = status.ship, status.camera

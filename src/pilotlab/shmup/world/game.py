@@ -16,7 +16,7 @@ from pilotlab.shmup.bulletml.storage import pool_from_bytes, pool_to_bytes
 from pilotlab.shmup.rules.observation import MAX_BODIES, Body, Observation, Row, Status
 from pilotlab.shmup.world.barrage import run_patterns
 from pilotlab.shmup.world.frame import begin_level, play_frame
-from pilotlab.shmup.world.state import MAX_WAVES, Gunner, Outcome, Progress, Stage, World
+from pilotlab.shmup.world.state import MAX_WAVES, CompiledLevel, Gunner, Outcome, Progress, World
 
 RULES_VERSION = 1
 
@@ -38,7 +38,7 @@ class GameSnapshot(msgspec.Struct, frozen=True, omit_defaults=True):
 class Game:
     """Levels in a row. Lives, upgrades, cash and score carry over; the shield starts full."""
 
-    def __init__(self, stages: Sequence[Stage], seed: int = 0) -> None:
+    def __init__(self, stages: Sequence[CompiledLevel], seed: int = 0) -> None:
         self.stages = tuple(stages)
         self._plain_stages = [stage._replace(patterns=None) for stage in stages]
         self.outcome = Outcome.PLAYING
@@ -135,7 +135,7 @@ def _unpack(data: bytes, struct: type, count: int, name: str) -> Any:
     return np.frombuffer(bytearray(data), dtype_of(struct))
 
 
-def _check_indices(stage: Stage, status: Any, progress: Any, bodies: Any) -> None:
+def _check_indices(stage: CompiledLevel, status: Any, progress: Any, bodies: Any) -> None:
     """All that a kernel indexes or shifts by unchecked. The path interpreter checks for itself."""
     _require(status.setup == stage.start[0].setup, "settings")
     _require(0 <= status.ship.engine < stage.terms[0].tiers, "speed tier")

@@ -193,6 +193,8 @@ class Barrage(_Table, frozen=True):
 
 
 class Level(_Table, frozen=True, kw_only=True):
+    """A map, and the enemies that enter it. A notebook shows the map."""
+
     format: Literal[1]
     name: Name
     fps: Annotated[int, Meta(ge=1, le=240)] = 25
@@ -207,3 +209,16 @@ class Level(_Table, frozen=True, kw_only=True):
     prices: Prices = Prices()
     pickups: Pickups = Pickups()
     barrage: Barrage = Barrage()
+
+    def __repr__(self) -> str:
+        return f"<Level '{self.name}': {self.rows:,} rows, {len(self.waves):,} waves>"
+
+    @property
+    def rows(self) -> int:
+        return sum(1 for line in self.map.splitlines() if line.strip())
+
+    def _repr_png_(self) -> bytes:
+        from pilotlab.core.video import encode_png
+        from pilotlab.shmup.world.map_picture import draw_map
+
+        return encode_png(draw_map(self.map))

@@ -8,7 +8,7 @@ import msgspec
 from pilotlab.files import StrPath
 from pilotlab.files.documents import read_table, refuse_newer
 from pilotlab.files.reading import bundled_names, locate
-from pilotlab.files.writing import refuse_overwrite, write_bytes
+from pilotlab.files.writing import output_files, write_bytes
 from pilotlab.shmup.world.compile import compile_level, to_level
 from pilotlab.shmup.world.level import MAX_FILE_BYTES, Level
 from pilotlab.shmup.world.patterns import with_patterns
@@ -23,7 +23,7 @@ def level_names() -> list[str]:
 
 
 def load_level(name: StrPath) -> Level:
-    """From a TOML file or a bundled level's name. It is checked in full, and holds its patterns."""
+    """Read a TOML file, or a bundled level by name. It is checked, and holds its patterns."""
     path = locate(name, _BUNDLED, "level")
     table = read_table(path, MAX_FILE_BYTES)
     refuse_newer(table.get("format"), 1, "level", path)
@@ -33,7 +33,7 @@ def load_level(name: StrPath) -> Level:
 
 
 def save_level(level: Level, path: StrPath, *, force: bool = False) -> None:
-    """As TOML, with a line for each row, wave, part and command."""
+    """Write a level as TOML, with a line for each row, wave, part and command."""
     import tomlkit
 
     def inline(value: Any) -> Any:
@@ -47,7 +47,6 @@ def save_level(level: Level, path: StrPath, *, force: bool = False) -> None:
             return items
         return value
 
-    refuse_overwrite(Path(path), force)
     document = msgspec.to_builtins(level)
     rows = "\n".join(tomlkit.string(row).as_string()[1:-1] for row in level.map.split("\n"))
     document["map"] = tomlkit.value(f'"""\n{rows}"""')
@@ -57,4 +56,5 @@ def save_level(level: Level, path: StrPath, *, force: bool = False) -> None:
             enemy[key] = inline(value).multiline(True) if key == "parts" else inline(value)
     paths = document.get("paths", {})
     document["paths"] = {name: inline(each).multiline(True) for name, each in paths.items()}
-    write_bytes(Path(path), tomlkit.dumps(document).encode())
+    with output_files(path, force=force):
+        write_bytes(Path(path), tomlkit.dumps(document).encode())

@@ -1,21 +1,15 @@
 """A level's BulletML patterns: from their files into the level, and from there into a program."""
 
 from pathlib import Path
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from pilotlab.core.errors import InputError
-from pilotlab.shmup.bulletml.compiler import Compiled, compile_patterns
+from pilotlab.shmup.bulletml.compiler import compile_patterns
 from pilotlab.shmup.bulletml.parser import bundled_patterns, load_pattern, parse_pattern
 from pilotlab.shmup.rules.fixed import to_fixed
-from pilotlab.shmup.world.barrage import BarrageTerms
 from pilotlab.shmup.world.level import MAX_FILE_BYTES, Level
-
-
-class Patterns(NamedTuple):
-    compiled: Compiled  # in the order of their names
-    terms: BarrageTerms
+from pilotlab.shmup.world.state import BarrageTerms, Patterns
 
 
 def with_patterns(level: Level, file: Path) -> Level:

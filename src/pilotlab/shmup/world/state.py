@@ -1,14 +1,12 @@
 """A compiled level, and all that changes while it is played."""
 
 from enum import IntEnum
-from typing import TYPE_CHECKING, Annotated, NamedTuple
+from typing import Annotated, NamedTuple
 
 from pilotlab.kernel.jit import step
 from pilotlab.kernel.structs import Table, Wide
+from pilotlab.shmup.bulletml.compiler import Compiled
 from pilotlab.shmup.rules.observation import MAX_BODIES, Body, Row, Status, Ware
-
-if TYPE_CHECKING:
-    from pilotlab.shmup.world.patterns import Patterns
 
 MAX_TIERS = 8
 MAX_WAVES = 2048
@@ -42,7 +40,20 @@ class Terms:
     wave_cash: int  # dropped when a whole wave is destroyed
 
 
-class Stage(NamedTuple):
+class BarrageTerms(NamedTuple):
+    rank: float
+    speed_scale: float
+    bullet_half: int
+    damage: int
+    rest_frames: int
+
+
+class Patterns(NamedTuple):
+    compiled: Compiled  # in the order of their names
+    terms: BarrageTerms
+
+
+class CompiledLevel(NamedTuple):
     """A level as the game runs it. Nothing in it changes."""
 
     start: Table[Status]  # one: setup, camera speed, and a new ship
@@ -51,7 +62,10 @@ class Stage(NamedTuple):
     scripts: Table[int]
     spawns: Table[Spawn]  # by falling camera_y. The camera waits at a core until it is destroyed
     checkpoints: Table[Checkpoint]  # by falling camera_y; the first is the start
-    patterns: "Patterns | None" = None  # kernels take a Stage without them
+    patterns: Patterns | None = None  # kernels take a CompiledLevel without them
+
+    def __repr__(self) -> str:
+        return f"<CompiledLevel: {len(self.terrain):,} rows, {len(self.spawns):,} bodies>"
 
 
 class Outcome(IntEnum):

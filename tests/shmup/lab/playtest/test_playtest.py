@@ -182,7 +182,7 @@ def test_threads_and_reuse_change_no_result(tmp_path):
 def test_earlier_results_stay_unless_forced(playtest):
     report = Path(playtest.report)
     before = report.read_bytes()
-    with pytest.raises(InputError, match="--force"):
+    with pytest.raises(InputError, match="`force=True`"):
         playtest_patterns("lotus", report.parent)
     assert report.read_bytes() == before
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from pilotlab.kernel.structs import table
-from pilotlab.shmup.lab.playtest.bench import Bench
 from pilotlab.shmup.lab.playtest.refuge import Finding, Proof, close_refuges, new_grids
+from pilotlab.shmup.lab.playtest.runner import ArenaRunner
 from pilotlab.shmup.pilot.players import MOVES
 from pilotlab.shmup.play.arena import ArenaGame
 from pilotlab.shmup.play.arena_frame import play_frame
@@ -70,15 +70,15 @@ def test_no_reachable_position_is_ever_closed(seed):
 @pytest.mark.parametrize(("radius_px", "closed"), [(5, False), (5.75, True)])
 def test_a_gap_closes_just_above_the_size_that_fits(radius_px, closed):
     rules = ArenaRules(ship_radius_px=radius_px)
-    bench = Bench(Arena(name="", pattern=wall((160, 164, 168), 20), rules=rules, frames=50))
-    assert (bench.prove(0.5, 50, 2**60) is not None) == closed
-    assert (bench.search(np.zeros(50, np.uint8), radius_px, 10**6).inputs is None) == closed
+    runner = ArenaRunner(Arena(name="", pattern=wall((160, 164, 168), 20), rules=rules, frames=50))
+    assert (runner.prove(0.5, 50, 2**60) is not None) == closed
+    assert (runner.search(np.zeros(50, np.uint8), radius_px, 10**6).inputs is None) == closed
 
 
 def test_a_gap_too_far_to_reach_is_closed_and_aim_ends_a_proof():
     def closing(pattern, **rules):
         arena = Arena(name="", pattern=pattern, rules=ArenaRules(**rules), frames=50)
-        return Bench(arena).prove(1, 50, 2**60)
+        return ArenaRunner(arena).prove(1, 50, 2**60)
 
     # The wall starts at y = 100 in frame 21, and passes y = 476 in 19 more.
     far_gap = wall((8, 12, 16, 20), 20)

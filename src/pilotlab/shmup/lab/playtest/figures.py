@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from pilotlab.shmup.lab.playtest.bench import Bench, Inputs
 from pilotlab.shmup.lab.playtest.examine import Findings
+from pilotlab.shmup.lab.playtest.runner import ArenaRunner, Inputs
 from pilotlab.shmup.play.arena_info import ArenaRules
 from pilotlab.shmup.rules.fixed import ONE
 
@@ -25,16 +25,16 @@ _PATH_FRAMES = 90
 _CLOSE_UP_PX = 120
 
 
-def draw_figures(bench: Bench, findings: Findings) -> str:
-    result, rules = findings.result, bench.arena.rules
-    figures = [_scene(bench, findings), _heat_map(bench, findings)]
+def draw_figures(runner: ArenaRunner, findings: Findings) -> str:
+    result, rules = findings.result, runner.arena.rules
+    figures = [_scene(runner, findings), _heat_map(runner, findings)]
     close_ups = []
     if result.tightness and findings.widest is not None:
         radius_px = result.tightness.largest_radius_px
         for moment in sorted(result.tightness.moments, key=lambda each: each.frame):
             side = max(_CLOSE_UP_PX, 6 * rules.ship_radius_px)
             box = moment.x_px - side / 2, moment.y_px - side / 2, side, side
-            picture = _frame(bench, findings.widest[: moment.frame + 1], box, radius_px)
+            picture = _frame(runner, findings.widest[: moment.frame + 1], box, radius_px)
             caption = f"Frame {moment.frame:,}: gap {moment.gap_px:.1f} px"
             close_ups.append(_figure(picture, box, caption))
     tight = f"<h4>Tightest moments of the widest run</h4><div>{''.join(close_ups)}</div>"
@@ -43,34 +43,34 @@ def draw_figures(bench: Bench, findings: Findings) -> str:
     )
 
 
-def _scene(bench: Bench, findings: Findings) -> str:
+def _scene(runner: ArenaRunner, findings: Findings) -> str:
     """The busiest frame of a run that survives, or else how it ends."""
-    result, box = findings.result, (0.0, 0.0, *bench.arena.rules.field_px)
+    result, box = findings.result, (0.0, 0.0, *runner.arena.rules.field_px)
     if closing := findings.closing:
         refuges = closing.refuges_px[:: len(closing.refuges_px) // _MAX_DRAWN + 1]
         dots = "".join(f"M{x:.0f} {y:.0f}h0" for x, y in np.unique(refuges.round(), axis=0))
-        picture = _bullets(bench.shots_after(findings.inputs[: closing.frame]), bench, box)
+        picture = _bullets(runner.shots_after(findings.inputs[: closing.frame]), runner, box)
         picture += f'<path class="refuge" d="{dots}"/>'
         return _figure(picture, box, f"The last refuges, before frame {closing.frame:,}")
     if result.verdict == "survivable":
-        counts = bench.fly(findings.inputs)["bullets"]
+        counts = runner.fly(findings.inputs)["bullets"]
         frame = int(np.flatnonzero(counts == counts.max())[-1])  # when a burst has spread out
         caption = f"Frame {frame:,}, the busiest"
     else:
         frame = result.autopilot_frames or 0
         caption = f"Frame {frame:,}: the autopilot is hit"
-    return _figure(_frame(bench, findings.inputs[: frame + 1], box), box, caption)
+    return _figure(_frame(runner, findings.inputs[: frame + 1], box), box, caption)
 
 
-def _frame(bench: Bench, inputs: Inputs, box: Box, ring_px: float | None = None) -> str:
-    rules, moments = bench.arena.rules, bench.fly(inputs)[-_PATH_FRAMES:]
+def _frame(runner: ArenaRunner, inputs: Inputs, box: Box, ring_px: float | None = None) -> str:
+    rules, moments = runner.arena.rules, runner.fly(inputs)[-_PATH_FRAMES:]
     points = [(x / ONE, y / ONE) for x, y in moments[["x", "y"]].tolist()]
     path = " ".join(dict.fromkeys(f"{x:.1f},{y:.1f}" for x, y in points))
     ring = _hull(
         rules, points[-1], ring_px or rules.ship_radius_px + 7, "ring" if ring_px else "halo"
     )
     return (
-        _bullets(bench.shots_after(inputs), bench, box)
+        _bullets(runner.shots_after(inputs), runner, box)
         + f'<polyline class="path" points="{path}"/>{ring}'
         + _hull(rules, points[-1], max(rules.ship_radius_px, 0.5), "ship")
     )
@@ -84,7 +84,7 @@ def _hull(rules: ArenaRules, centre: tuple[float, float], radius: float, style: 
     )
 
 
-def _bullets(shots: Any, bench: Bench, box: Box) -> str:
+def _bullets(shots: Any, runner: ArenaRunner, box: Box) -> str:
     """Each is a stroke of no length, whose cap is its shape."""
     left, top, width, height = box
     shots = shots[shots["half"] > 0]
@@ -98,8 +98,8 @@ def _bullets(shots: Any, bench: Bench, box: Box) -> str:
         f"M{x:.0f} {y:.0f}l{-_TRAIL_FRAMES * vx:.0f} {-_TRAIL_FRAMES * vy:.0f}"
         for x, y, vx, vy, _ in rows
     )
-    cap = "round" if bench.arena.rules.bullet_shape == "circle" else "square"
-    width, height = bench.arena.rules.field_px
+    cap = "round" if runner.arena.rules.bullet_shape == "circle" else "square"
+    width, height = runner.arena.rules.field_px
     drawn = f'<rect class="field" width="{width:g}" height="{height:g}"/>'
     drawn += f'<path class="trail" d="{trails}"/>'
     for size in np.unique(rows[:, 4]):
@@ -114,15 +114,15 @@ def _dots(points: Iterable[Any]) -> str:
     return "".join(f"M{x:.1f} {y:.1f}h0" for x, y in points)
 
 
-def _heat_map(bench: Bench, findings: Findings) -> str:
-    rules, touches, safe = bench.arena.rules, findings.touches, findings.safe
+def _heat_map(runner: ArenaRunner, findings: Findings) -> str:
+    rules, touches, safe = runner.arena.rules, findings.touches, findings.safe
     hottest = max(float(np.percentile(touches[touches > 0], 99)), 1) if touches.any() else 1
     levels = np.ceil(np.sqrt(np.minimum(touches / hottest, 1)) * _HEAT_LEVELS).astype(np.uint8)
     picture, spots = "", findings.result.safe_spots
     if safe.shape == touches.shape:
         levels[safe] = _HEAT_LEVELS + 1
     else:
-        points = (bench.grid_point(safe.shape, *place) for place in np.argwhere(safe))
+        points = (runner.grid_point(safe.shape, *place) for place in np.argwhere(safe))
         dots = "".join(f"M{x:.0f} {y:.0f}h0" for x, y in points)
         size = min(spots.spacing_px / 2, 6) if spots else 0
         picture = f'<path class="safe" stroke-width="{size:g}" d="{dots}"/>'

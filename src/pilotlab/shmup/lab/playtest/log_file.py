@@ -12,8 +12,7 @@ import numpy as np
 
 from pilotlab.core.errors import InputError
 from pilotlab.files.reading import read_text
-from pilotlab.shmup.bulletml.places import FAR_PX
-from pilotlab.shmup.bulletml.pool import MAX_BULLETS
+from pilotlab.shmup.bulletml.pool import FAR_PX, MAX_BULLETS
 from pilotlab.shmup.play.arena_log import MAX_LOG_RADIUS_PX, MAX_LOG_ROWS, pack_log
 from pilotlab.shmup.rules.fixed import ONE
 

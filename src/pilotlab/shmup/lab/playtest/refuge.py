@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from pilotlab.kernel.jit import kernel, routine, step
 from pilotlab.kernel.struct_memory import copy_into
 from pilotlab.kernel.structs import Table, Wide
-from pilotlab.shmup.bulletml.places import FAR_PX
+from pilotlab.shmup.bulletml.pool import FAR_PX
 from pilotlab.shmup.pilot.players import MOVES
 from pilotlab.shmup.play.arena_frame import FAULT, Course, Flight, Run, Shot, play_frame
 from pilotlab.shmup.rules.fixed import ONE

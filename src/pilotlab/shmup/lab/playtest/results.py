@@ -1,14 +1,21 @@
 """What a playtest finds. Lengths are pixels, and frames count from 0."""
 
+from functools import cached_property
+from html import escape
+from pathlib import Path, PureWindowsPath
 from typing import Literal
 
+import msgspec
 from msgspec import Struct, field
 
+from pilotlab.files.folder import ResultKind
+from pilotlab.files.reading import read_bytes
 from pilotlab.shmup.play.arena_info import ArenaRules
 
 Verdict = Literal["survivable", "impossible", "no_threat", "unknown", "error"]
 HARDEST_FIRST: tuple[Verdict, ...] = ("impossible", "unknown", "survivable", "no_threat", "error")
 
+REPORT, SUMMARY, RECORDINGS = "report.html", "playtest.json", "recordings"
 MAX_RADIUS_PX = 32.0  # larger hit boxes are not tried
 
 
@@ -26,7 +33,7 @@ class TightMoment(Struct, frozen=True):
 
 class Tightness(Struct, frozen=True):
     largest_radius_px: float  # that was found to survive; a larger one may
-    recording: str  # of a ship of that size
+    recording: str | None  # of a ship of that size
     moments: tuple[TightMoment, ...]  # of that run, the tightest first
 
 
@@ -62,15 +69,38 @@ class PatternResult(Struct, frozen=True, kw_only=True):
     players: dict[str, PlayerRecord] = field(default_factory=dict)
     safe_spots: SafeSpots | None = None
 
+    def __repr__(self) -> str:
+        rank = "" if self.rank is None else f" at rank {self.rank:g}"
+        return f"<PatternResult '{self.name}'{rank}: {self.verdict}>"
 
-class Playtest(Struct, frozen=True, kw_only=True):
+
+class Playtest(Struct, frozen=True, kw_only=True, dict=True):
+    """A result for each of the `patterns` at each rank. A notebook shows the whole report."""
+
     patterns: tuple[PatternResult, ...]  # in the order given
     counts: dict[Verdict, int]
     rules: ArenaRules  # every verdict holds for these, this seed, and its own rank and frames
     seed: int
-    report: str
+    report: str | None
     notes: tuple[str, ...]
     cpu_s: float
+
+    def __repr__(self) -> str:
+        return f"<Playtest: {self.counts_text()}>"
+
+    def _repr_html_(self) -> str | None:
+        if "html" not in self.pages:
+            return None
+        style = "width: 100%; height: 720px; border: 0"
+        return f'<iframe sandbox style="{style}" srcdoc="{escape(self.pages["html"])}"></iframe>'
+
+    @cached_property
+    def pages(self) -> dict[str, str]:
+        """Under "html", the report."""
+        return {}
+
+    def counts_text(self) -> str:
+        return ", ".join(f"{count:,} {name}" for name, count in self.counts.items() if count)
 
     @property
     def all_survivable(self) -> bool:
@@ -88,3 +118,18 @@ def ease(result: PatternResult) -> tuple[float, ...]:
         result.tightness.largest_radius_px if result.tightness else -1,
         result.safe_spots.share if result.safe_spots else 0,
     )
+
+
+def _files_in(folder: Path) -> list[str]:
+    """Its paths are as they were when it was written, so only their last parts count."""
+    try:
+        playtest = msgspec.json.decode(read_bytes(folder / SUMMARY, 2**28), type=Playtest)
+    except (ValueError, RecursionError):
+        return []
+    paths = [each.recording for each in playtest.patterns]
+    paths += [each.tightness.recording for each in playtest.patterns if each.tightness]
+    names = [PureWindowsPath(path).name for path in paths if path and path.endswith(".mcap")]
+    return [REPORT, SUMMARY, *(f"{RECORDINGS}/{name}" for name in names)]
+
+
+PLAYTEST = ResultKind("shmup playtest", _files_in)

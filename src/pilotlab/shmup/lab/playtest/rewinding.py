@@ -41,7 +41,7 @@ _PATIENCE = 48  # hits without progress, before a long rewind
 _SHORT_REWIND = 12  # legs
 
 
-class Search:
+class RewindSearch:
     key: Wide
     rolls: Wide
     work: Wide
@@ -73,7 +73,7 @@ def new_saves(peak_bullets: int) -> Saves:
 
 @kernel
 def search_inputs(
-    searches: Table[Search],
+    searches: Table[RewindSearch],
     course: Course,
     run: Run,
     saves: Saves,
@@ -135,14 +135,14 @@ def _save(saves: Saves, slot: int, run: Run) -> bool:
 
 
 @step
-def _roll(search: Search, sides: int) -> int:
+def _roll(search: RewindSearch, sides: int) -> int:
     search.rolls += 1
     draw = np.int64(bits(np.uint64(search.key), np.uint64(search.rolls)) >> np.uint64(33))
     return int(draw * sides >> 31)
 
 
 @routine
-def _pick_goal(search: Search, run: Run, frames: int) -> None:
+def _pick_goal(search: RewindSearch, run: Run, frames: int) -> None:
     """Within about so many frames' flight."""
     setup, ship = run.flights[0].status.setup, run.flights[0].status.ship
     across = min(frames * ship.speed_x, setup.width)
@@ -152,7 +152,7 @@ def _pick_goal(search: Search, run: Run, frames: int) -> None:
 
 
 @routine
-def _choose(search: Search, course: Course, run: Run, inputs: NDArray[np.uint8]) -> None:
+def _choose(search: RewindSearch, course: Course, run: Run, inputs: NDArray[np.uint8]) -> None:
     """The way to the goal if that is clear, or else the best of a few random moves."""
     _gather(search, run)
     best, best_frames = _toward_goal(search, run.flights[0].status.ship)
@@ -170,7 +170,7 @@ def _choose(search: Search, course: Course, run: Run, inputs: NDArray[np.uint8])
 
 
 @step
-def _gather(search: Search, run: Run) -> None:
+def _gather(search: RewindSearch, run: Run) -> None:
     flight, moved = run.flights[0], search.moved
     ship = flight.status.ship
     reach = _LOOK * ship.speed_x + flight.status.setup.half_width + _COMFORT
@@ -190,7 +190,7 @@ def _foresee(moved: Shot, shot: Shot, first: int, last: int) -> None:
 
 
 @step
-def _toward_goal(search: Search, ship: Ship) -> tuple[int, int]:
+def _toward_goal(search: RewindSearch, ship: Ship) -> tuple[int, int]:
     dx, dy = search.goal_x - ship.x, search.goal_y - ship.y
     away = max(abs(dx), abs(dy))
     move = (RIGHT if dx > 0 else LEFT) if 2 * abs(dx) > away else 0
@@ -202,7 +202,7 @@ def _toward_goal(search: Search, ship: Ship) -> tuple[int, int]:
 
 
 @routine
-def _danger(search: Search, course: Course, run: Run, move: int, frames: int) -> int:
+def _danger(search: RewindSearch, course: Course, run: Run, move: int, frames: int) -> int:
     """Of holding a move for some frames and then letting go, if all flies straight on."""
     flight, ship, moved = run.flights[0], search.ship, search.moved
     setup = flight.status.setup

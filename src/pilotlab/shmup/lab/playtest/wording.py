@@ -1,14 +1,10 @@
 """The words that the terminal and the report share."""
 
-from pilotlab.shmup.lab.playtest.results import MAX_RADIUS_PX, PatternResult, Playtest
+from pilotlab.shmup.lab.playtest.results import MAX_RADIUS_PX, PatternResult
 from pilotlab.shmup.pilot.players import SKILLS
 from pilotlab.shmup.play.arena_info import ArenaRules
 
 NOTHING = "-"
-
-
-def counts_text(playtest: Playtest) -> str:
-    return ", ".join(f"{count:,} {name}" for name, count in playtest.counts.items() if count)
 
 
 def rules_text(rules: ArenaRules) -> str:

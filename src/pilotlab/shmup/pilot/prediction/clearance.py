@@ -6,7 +6,7 @@ from pilotlab.kernel.jit import routine, step
 from pilotlab.kernel.struct_memory import copy_into
 from pilotlab.kernel.structs import Table, Wide
 from pilotlab.shmup.pilot.decision import FRAMES
-from pilotlab.shmup.pilot.prediction.field import GROUPS, Field, gap_bound, least_gap
+from pilotlab.shmup.pilot.prediction.field import GROUPS, HazardField, gap_bound, least_gap
 from pilotlab.shmup.pilot.prediction.forecast import Forecast
 from pilotlab.shmup.pilot.prediction.lanes import Probe
 from pilotlab.shmup.rules.collision import hull_gap
@@ -43,7 +43,7 @@ class Clearances:
 
 class Scene:
     forecast: Forecast
-    field: Field
+    field: HazardField
     clearances: Clearances
     # What the maneuver in hand has harmed. The last two go by a body's index.
     casualty_count: int

@@ -30,7 +30,7 @@ _SPARE = MAX_BODIES + GROUPS * LANES
 _SLOTS = _SPARE + LANES
 
 
-class Field:
+class HazardField:
     slots: int  # for each frame
     plain: int  # every body is a harmful box, just as it collides
     swept: int
@@ -52,7 +52,7 @@ def is_missile(body: Body) -> bool:
 
 
 @routine
-def lay_out(field: Field, forecast: Forecast, observation: Observation) -> None:
+def lay_out(field: HazardField, forecast: Forecast, observation: Observation) -> None:
     bodies, status = observation.bodies, observation.status[0]
     field.swept = status.setup.swept
     field.plain = not (status.setup.swept or status.setup.is_round)
@@ -83,18 +83,18 @@ def lay_out(field: Field, forecast: Forecast, observation: Observation) -> None:
 
 
 @step
-def hide(field: Field, index: int) -> None:
+def hide(field: HazardField, index: int) -> None:
     """Make a body far from everything, until it is shown again."""
     field.width[field.slot_of[index]] = -FAR // 2
 
 
 @step
-def show(field: Field, index: int, body: Body) -> None:
+def show(field: HazardField, index: int, body: Body) -> None:
     field.width[field.slot_of[index]] = body.right - body.left
 
 
 @step
-def least_gap(field: Field, frame: int, group: int, count: int, probe: Probe) -> int:
+def least_gap(field: HazardField, frame: int, group: int, count: int, probe: Probe) -> int:
     """None of the first `count` members has less. For all of a plain field, it is exact."""
     least = wrap(NO_GAP)
     if field.swept:
@@ -107,21 +107,21 @@ def least_gap(field: Field, frame: int, group: int, count: int, probe: Probe) ->
 
 
 @step
-def gap_bound(field: Field, frame: int, group: int, member: int, probe: Probe) -> int:
+def gap_bound(field: HazardField, frame: int, group: int, member: int, probe: Probe) -> int:
     if field.swept:
         return _swept_gap(field, frame, group, member, probe)
     return member_gap(field, frame, group, member, probe)
 
 
 @step
-def member_gap(field: Field, frame: int, group: int, member: int, probe: Probe) -> int:
+def member_gap(field: HazardField, frame: int, group: int, member: int, probe: Probe) -> int:
     slot = unsigned(field.first[group] + member)
     at = unsigned(frame * field.slots + field.first[group] + member)
     return gap_to(field.left[at], field.top[at], field.width[slot], field.height[slot], probe)
 
 
 @step
-def _swept_gap(field: Field, frame: int, group: int, member: int, probe: Probe) -> int:
+def _swept_gap(field: HazardField, frame: int, group: int, member: int, probe: Probe) -> int:
     """To the box around where the member is and where it was a frame before."""
     slot = unsigned(field.first[group] + member)
     now = unsigned(frame * field.slots + field.first[group] + member)
@@ -133,7 +133,7 @@ def _swept_gap(field: Field, frame: int, group: int, member: int, probe: Probe) 
 
 
 @step
-def _enlist(field: Field, index: int, body: Body, track: Track) -> None:
+def _enlist(field: HazardField, index: int, body: Body, track: Track) -> None:
     if track.selected and not is_missile(body):
         field.members[track.rides][field.counts[track.rides]] = index
         field.counts[track.rides] += 1
@@ -163,7 +163,7 @@ def _comes_in_reach(forecast: Forecast, status: Status, body: Body, track: Track
 
 
 @step
-def _enter(field: Field, slot: int, body: Body, track: Track) -> None:
+def _enter(field: HazardField, slot: int, body: Body, track: Track) -> None:
     left, top, slots = body.left, body.top, field.slots
     field.width[slot], field.height[slot] = body.right - left, body.bottom - top
     lefts, tops, xs, ys = field.left, field.top, track.x, track.y

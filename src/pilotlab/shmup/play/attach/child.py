@@ -13,11 +13,14 @@ import msgspec
 
 from pilotlab.core.errors import InputError, UnavailableError
 from pilotlab.files import StrPath
+from pilotlab.files.inputs import note_inputs
+from pilotlab.files.writing import output_files
 from pilotlab.shmup.pilot.config import PlannerConfig
 from pilotlab.shmup.play.attach.protocol import MAX_MESSAGE_BYTES, Input, released
-from pilotlab.shmup.play.attach.session import Autopilot
+from pilotlab.shmup.play.attach.session import ATTACH_CONFIG, Autopilot
 from pilotlab.shmup.play.loop import OnFrame
 from pilotlab.shmup.play.messages import MANEUVER, Summary
+from pilotlab.shmup.play.pilots import in_mode
 
 TIMEOUT_S = 30.0
 MAX_TIMEOUT_S = 86_400.0
@@ -36,23 +39,39 @@ def attach_game(
     out: StrPath | None = None,
     *,
     pilot: str = MANEUVER,
+    horizon: int | None = None,
+    prediction_reuse: bool | None = None,
+    without: str | Sequence[str] | None = None,
     config: PlannerConfig | None = None,
     frames: int | None = None,
-    timeout_s: float = TIMEOUT_S,
+    timeout: float = TIMEOUT_S,
     force: bool = False,
     on_log: Callable[[str], None] = lambda line: None,
     on_frame: OnFrame | None = None,
 ) -> Summary:
-    """Start `command`, without a shell, and fly it. `on_log` gets lines that are not protocol.
+    """Start someone else's game, without a shell, and fly it. `out` names an MCAP file to write.
 
-    A bad message raises InputError, and a game that stalls or dies raises UnavailableError.
+    `command` is the program and its arguments. `horizon`, `prediction_reuse` and `without` change
+    those settings of the autopilot's `config`. `timeout` is the seconds to wait for each message,
+    and `on_log` gets the game's other lines. A bad message raises InputError, and a game that
+    stalls or dies raises UnavailableError.
     """
     if isinstance(command, str) or not command:
         raise InputError("give the game's command as a list: the program, then its arguments")
-    if not 0 < timeout_s <= MAX_TIMEOUT_S:
+    if not 0 < timeout <= MAX_TIMEOUT_S:
         raise InputError(f"must be above 0 and at most {MAX_TIMEOUT_S:,.0f} s", place="timeout")
-    with Autopilot(out, pilot=pilot, config=config, frames=frames, force=force) as autopilot:
-        child = _Child(command, timeout_s, on_log)
+    if (horizon, prediction_reuse, without) != (None, None, None):
+        config = in_mode(config or ATTACH_CONFIG, prediction_reuse, without)
+        if horizon is not None:
+            settings = msgspec.structs.asdict(config)
+            settings["horizon"] = horizon
+            config = PlannerConfig(**settings)
+    with (
+        output_files(out, force=force),
+        Autopilot(out, pilot=pilot, config=config, frames=frames, force=force) as autopilot,
+    ):
+        note_inputs(*command)
+        child = _Child(command, timeout, on_log)
         try:
             while autopilot.summary is None:
                 answer = autopilot.send(child.receive(autopilot.place))

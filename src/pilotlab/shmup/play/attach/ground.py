@@ -31,7 +31,7 @@ class Ground:
         self._shifts: tuple[int, int] | None = None
 
     def update(self, camera: CameraNow | None, terrain: TerrainNow | None) -> tuple[int, ...]:
-        """Returns the fields of a Camera."""
+        """Returns the fields of a ScrollCamera."""
         before, speed = self._camera, camera.speed if camera else None
         if camera:
             self._camera = self._view.vector(camera.x, camera.y)

@@ -1,4 +1,4 @@
-"""The messages of docs/attach.md. Lengths are in the game's own units, and speeds are per frame."""
+"""The messages of the attach protocol. Lengths are in the game's units, and speeds per frame."""
 
 import re
 from typing import Annotated, Any, Literal, TypedDict
@@ -30,18 +30,18 @@ Facing = Literal["up", "right", "down", "left"]
 BodyKind = Literal["enemy", "boss", "bullet", "pickup", "harmless", "own_shot"]
 
 
-class Part(Struct, kw_only=True, forbid_unknown_fields=True):
+class StrictObject(Struct, kw_only=True, forbid_unknown_fields=True):
     pass
 
 
-class Edges(Part):
+class Edges(StrictObject):
     left: Place
     top: Place
     right: Place
     bottom: Place
 
 
-class Shape(Part):
+class Shape(StrictObject):
     w: Size | None = None
     h: Size | None = None
     r: Size | None = None
@@ -51,7 +51,7 @@ class Shape(Part):
             raise ValueError("give either w and h, for a box, or r, for a circle")
 
 
-class GunSpec(Part):
+class GunSpec(StrictObject):
     speed: Positive
     reload_frames: Count
     length: Size | None = None
@@ -66,7 +66,7 @@ class ShipSpec(Shape, kw_only=True):
     grace_frames: Count = 0
 
 
-class Message(Part, tag_field="pilotlab"):
+class Message(StrictObject, tag_field="pilotlab"):
     pass
 
 
@@ -82,7 +82,7 @@ class Hello(Message, tag="hello"):
     tile: Positive | None = None
 
 
-class ShipNow(Part):
+class ShipNow(StrictObject):
     x: Place
     y: Place
     speed: Speed | None = None
@@ -93,14 +93,14 @@ class ShipNow(Part):
     power: Points = 1.0
 
 
-class WeaponNow(Part):
+class WeaponNow(StrictObject):
     aim: Literal["ship", "left", "right"]
     speed: Positive
     period: Annotated[int, Meta(ge=1, le=10**6)]
     wait: Annotated[int, Meta(ge=1, le=10**6)]
 
 
-class ScriptNow(Part):
+class ScriptNow(StrictObject):
     """The fields of a rules Script and PathState, as they are."""
 
     start: Word
@@ -138,13 +138,13 @@ class BodyNow(Shape, kw_only=True):
         return self.attached_to if self.follows is None else self.follows
 
 
-class CameraNow(Part):
+class CameraNow(StrictObject):
     x: Place = 0.0
     y: Place = 0.0
     speed: Size | None = None
 
 
-class TerrainNow(Part):
+class TerrainNow(StrictObject):
     rows: Annotated[
         tuple[Annotated[str, Meta(max_length=MAX_ROWS)], ...], Meta(max_length=MAX_ROWS)
     ]

@@ -9,16 +9,15 @@ from typing import Any, Self
 
 from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
-from pilotlab.files.writing import refuse_overwrite
+from pilotlab.files.writing import claiming, refuse_overwrite
 from pilotlab.kernel.structs import table
 from pilotlab.shmup.pilot.config import PlannerConfig
 from pilotlab.shmup.play.attach.game import AttachedGame
 from pilotlab.shmup.play.attach.protocol import End, Frame, Hello, Input, as_text, parse, released
-from pilotlab.shmup.play.black_box import open_black_box
 from pilotlab.shmup.play.loop import summarise, timing_of
 from pilotlab.shmup.play.messages import MANEUVER, MAX_FRAMES, Header, Summary
 from pilotlab.shmup.play.pilots import describe_pilot, open_pilot, warm_up
-from pilotlab.shmup.play.recorder import Recorder
+from pilotlab.shmup.play.recorder import Recorder, open_black_box
 from pilotlab.shmup.rules.observation import Observation
 from pilotlab.shmup.world.state import Event
 
@@ -29,7 +28,7 @@ _NO_EVENTS = table(Event, 0)
 
 
 class Autopilot:
-    """`send` it the messages of docs/attach.md, in a `with` block.
+    """A pilot for a game in this process. `send` it the protocol's messages, in a `with` block.
 
     If the block fails, the frames so far stay in `out`. Without `out`, nothing is recorded.
     """
@@ -43,18 +42,20 @@ class Autopilot:
         frames: int | None = None,
         force: bool = False,
     ) -> None:
+        pilot = pilot.lower()
         self._info = describe_pilot(pilot, config or (ATTACH_CONFIG if pilot == MANEUVER else None))
         flier = open_pilot(self._info)
         assert flier is not None
         if frames is not None and not 1 <= frames <= MAX_FRAMES:
             raise InputError(f"must be between 1 and {MAX_FRAMES:,}", place="frames")
+        self._file = ExitStack()
         if out is not None:
             refuse_overwrite(Path(out), force)
+            self._file.enter_context(claiming(Path(out)))  # until the recording claims it
         self.summary: Summary | None = None  # once the run is over
         self._pilot, self._limit, self._out, self._force = flier, frames or MAX_FRAMES, out, force
         self._game: AttachedGame | None = None
         self._recorder: Recorder | None = None
-        self._file = ExitStack()
         self._times_ms: list[float] = []
         self._unrecorded: tuple[Observation, int] | None = None  # its events are yet to come
         self._closed = False
@@ -135,6 +136,7 @@ class Autopilot:
         observation, pilot = game.observe(), self._pilot
         if self.frames == 0 and self._out is not None:
             header = Header(game=game.info, pilot=self._info, fps=game.view.hello.fps)
+            self._file.close()
             writer = self._file.enter_context(open_black_box(header, self._out, self._force))
             self._recorder = Recorder(writer, header)
         if self._recorder:

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pilotlab.shmup.lab.draw_art import BURST_FRAMES, NUMBERS, ROCKS, SIDES
 from pilotlab.shmup.play.messages import GameEvent
+from pilotlab.shmup.play.picture.art import BURST_FRAMES, NUMBERS, ROCKS, SIDES
 from pilotlab.shmup.rules.observation import ARMOURED, MAX_COLUMNS, Gun, Kind
 
 Rows = NDArray[np.float64]

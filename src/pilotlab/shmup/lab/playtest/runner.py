@@ -33,7 +33,7 @@ class Closing(NamedTuple):
     refuges_px: NDArray[np.float64]  # the centres of the last open cells
 
 
-class Bench:
+class ArenaRunner:
     """Making one flies the arena with a still ship, and raises if the pattern breaks a limit."""
 
     def __init__(self, arena: Arena) -> None:
@@ -77,7 +77,7 @@ class Bench:
 
     def search(self, inputs: Inputs, radius_px: float, budget: int, number: int = 0) -> Attempt:
         """Start from some inputs, and rewrite them until they survive."""
-        searches, inputs = table(rewinding.Search), inputs.copy()
+        searches, inputs = table(rewinding.RewindSearch), inputs.copy()
         searches["key"] = stream_key(number, "rewinding", to_fixed(radius_px)) >> 1
         course, run = self._fresh(radius_px)
         found = rewinding.search_inputs(searches, course, run, self._saves, inputs, budget)

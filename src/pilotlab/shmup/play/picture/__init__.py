@@ -1,0 +1,1 @@
+"""How a frame of the game looks."""
