@@ -12,7 +12,7 @@ from stable_baselines3 import PPO
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import VecNormalize
 
-from pilotlab.race.lab.record_episodes import RecordEpisodes
+from pilotlab.race import RecordEpisodes
 
 RACE = "pilotlab.gym:pilotlab/Race-v0"
 

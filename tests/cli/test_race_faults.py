@@ -33,4 +33,4 @@ def test_training_resumes_after_a_fault_in_its_checkpoint(run_cli, tmp_path, kil
     (tmp_path / "run").mkdir()
     run_limited(run_cli, args, last_bytes - 1, kill=kill)
     assert run_cli(*args, "--resume").json["policy_hash"] == whole["policy_hash"]
-    assert list(tmp_path.rglob(".*")) == []
+    assert {path.name for path in tmp_path.rglob(".*")} == {".pilotlab-race-train.files"}

@@ -73,7 +73,7 @@ def test_earlier_files_are_safe(run_cli, circuit, out):
     rows = circuit.read_text()
     result = run_cli("race", "route", circuit, "--out", circuit, "--force")
     assert (result.exit_code, circuit.read_text()) == (2, rows)
-    assert "is the track itself" in result.stderr
+    assert "is an input" in result.stderr
 
 
 @pytest.mark.parametrize(
@@ -145,7 +145,7 @@ def test_the_second_file_is_safe_too(run_cli, circuit, out):
     other = circuit.rename(out.with_name("route_f1tenth.csv"))
     rows, options = other.read_text(), ("--out", out, "--line", "racing")
     assert "already exists" in run_cli("race", "route", "meadow", *options).stderr
-    assert "is the track itself" in run_cli("race", "route", other, *options, "--force").stderr
+    assert "is an input" in run_cli("race", "route", other, *options, "--force").stderr
     assert (other.read_text(), out.exists()) == (rows, False)
 
 

@@ -73,7 +73,7 @@ def test_a_leak_gets_a_message_and_a_picture(run_cli, leaky, tmp_path):
         (["--close-gaps", "-1"], "--close-gaps: must be from 0"),
         (["--out", "a.gif"], "must end in .png"),
         (["--out", "a.png", "--out", "b.png"], "at most one picture"),
-        (["--out", "hall.png", "--force"], "is the track itself"),
+        (["--out", "hall.png", "--force"], "is an input"),
     ],
 )
 def test_bad_options(run_cli, leaky, monkeypatch, options, message):

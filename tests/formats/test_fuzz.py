@@ -16,7 +16,7 @@ from pilotlab.race.sim.policy import load_policy
 from pilotlab.race.track.load import load_track
 from pilotlab.race.track.maps.grid import read_grid
 from pilotlab.race.train.config import load_config
-from pilotlab.race.train.folder import RunFolder
+from pilotlab.race.train.folder import load_checkpoint
 from pilotlab.race.train.history import read_history
 from pilotlab.race.train.track_options import saved_options
 from pilotlab.shmup.bulletml.parser import load_pattern
@@ -33,7 +33,7 @@ READERS = {
     "car.toml": load_car,
     "config.toml": load_config,
     "policy.json": load_policy,
-    "training/checkpoint.json": lambda path: RunFolder(path.parent).load_checkpoint(),
+    "training/checkpoint.json": lambda path: load_checkpoint(path.parent),
     "training/history.csv": lambda path: read_history(path.parent),
     "track-options.json": lambda path: saved_options(path.parent),
     "exchange-1.json": open_race,

@@ -18,7 +18,7 @@ from pilotlab.race.sim.policy import load_policy
 from pilotlab.race.track.load import load_track
 from pilotlab.race.track.options import MapOptions
 from pilotlab.race.train.config import load_config
-from pilotlab.race.train.folder import RunFolder
+from pilotlab.race.train.folder import load_checkpoint
 from pilotlab.race.train.history import read_history
 from pilotlab.race.train.run import train
 from pilotlab.race.train.track_options import saved_options
@@ -111,7 +111,7 @@ def test_a_typed_file_may_state_its_format_and_a_newer_one_is_named(name, read, 
         ("exchange-2.json", open_recording, "not 9; a newer pilotlab"),
         (
             "training/checkpoint.json",
-            lambda path: RunFolder(path.parent).load_checkpoint(),
+            lambda path: load_checkpoint(path.parent),
             "has checkpoint format version 9",
         ),
     ],

@@ -46,7 +46,7 @@ def over_bridges():
 
 @cache
 def columns(recording):
-    return open_race(recording).columns
+    return open_race(recording).values
 
 
 @cache

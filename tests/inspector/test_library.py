@@ -3,11 +3,11 @@ import pytest
 from pilotlab.core.errors import InputError
 from pilotlab.inspector.library import MAX_DEPTH, Library
 from pilotlab.inspector.server import serving
+from pilotlab.race.run_files import OPTIONS_FILE
 from pilotlab.race.track.load import load_track
 from pilotlab.race.track.options import MapOptions
-from pilotlab.race.train.track_options import OPTIONS_FILE, save_options
 from tests.inspector.examples import call, write_ring
-from tests.race.lab.folders import write_run
+from tests.race.lab.folders import save_options, write_run
 from tests.race.track import halls
 
 
@@ -112,13 +112,13 @@ def test_a_track_is_read_as_the_given_folders_trained_on_it(tmp_path):
     save_options(write_run(tmp_path / "back", ended=False), backwards)
     found, note = opened()
     assert found == load_track("meadow", backwards).content_hash() != plain
-    assert "back trained on it with --reverse, so" in note
+    assert "back trained on it with `reverse=True`, so" in note
     assert opened("pretzel") == (load_track("pretzel").content_hash(), None)
 
     write_run(tmp_path / "forth", ended=False)
     found, note = opened()
     assert found == plain
-    assert "--reverse; " in note
+    assert "`reverse=True`; " in note
     assert "forth trained on it with none" in note
 
     (tmp_path / "back" / OPTIONS_FILE).write_text("{")

@@ -23,7 +23,7 @@ def exported_rows(source, tmp_path):
 
 
 def test_the_csv_holds_every_column_exactly(tmp_path):
-    rows, columns = exported_rows(mcap_bytes(), tmp_path), open_recording(mcap_bytes()).columns
+    rows, columns = exported_rows(mcap_bytes(), tmp_path), open_recording(mcap_bytes()).values
     assert PROMISED <= set(rows[0]) == set(columns)
     for name, values in columns.items():
         read = str if name == "status" else float

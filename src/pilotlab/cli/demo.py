@@ -34,13 +34,14 @@ def demo(
     folder = out or new_folder()
     shown = not (no_view or as_json) and view.can_show()
     say("Evolving a driver from scratch on a bundled track, while the autopilot flies a level.")
-    with watching(folder, wanted=shown, stay=True) as watched:
+    with watching(wanted=shown, stay=True) as on_start:
         with compile_status(), training_progress() as on_progress:
             result = run_demo(
                 folder,
                 threads=threads,
                 force=force,
-                on_progress=watched(on_progress),
+                on_start=on_start,
+                on_progress=on_progress,
                 on_trained=lambda: say(
                     "Finishing the autopilot's run. The first time, its planner compiles."
                 ),

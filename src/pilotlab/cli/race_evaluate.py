@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from rich.cells import cell_len
 
+from pilotlab import race
 from pilotlab.cli.options import Json, Threads
 from pilotlab.cli.output import compile_status, finish
 from pilotlab.cli.race_options import (
@@ -15,9 +16,7 @@ from pilotlab.cli.race_options import (
     MaxSpeed,
     Reverse,
     Start,
-    as_trained,
-    map_options,
-    open_track,
+    telling,
 )
 
 if TYPE_CHECKING:
@@ -62,16 +61,21 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Drive a policy on tracks, and list its laps, contacts and ratio to the ideal lap."""
-    from pilotlab.race.lab import evaluate as lab
-    from pilotlab.race.sim.car import choose_car
-    from pilotlab.race.sim.policy import load_policy
-
-    driver, options = load_policy(policy), map_options(start, reverse, despeckle, close_gaps)
-    roads = [open_track(name, as_trained(options, [name], policy, driver)) for name in tracks]
-    body = choose_car(roads[0], car or driver.car, max_speed_mps=max_speed, grip_mps2=grip)
-    with compile_status():
-        result = lab.evaluate(
-            driver, roads, laps=laps, car=body, stress=stress, ideal=ideal, threads=threads
+    with telling(), compile_status():
+        result = race.evaluate(
+            policy,
+            tracks,
+            laps=laps,
+            stress=stress,
+            ideal=ideal,
+            car=car,
+            max_speed=max_speed,
+            grip=grip,
+            start=start,
+            reverse=reverse,
+            despeckle=despeckle,
+            close_gaps=close_gaps,
+            threads=threads,
         )
     finish(result, as_json, lines=_report(result))
 

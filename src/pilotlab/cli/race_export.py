@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from pilotlab import race
 from pilotlab.cli.options import Force, Json
 from pilotlab.cli.output import finish
 
@@ -27,13 +28,11 @@ def export_policy(
     as_json: Json = False,
 ) -> None:
     """Write a policy as an ONNX model, with its input scaling and its sensor layout."""
-    from pilotlab.race.lab import onnx_policy
-    from pilotlab.race.sim.policy import load_policy
-
-    result = onnx_policy.export_policy(load_policy(policy), out, gemm=gemm, force=force)
+    result = race.export_policy(policy, out, gemm=gemm, force=force)
     lines = [
         f"Wrote {out}.",
         f"Input 'readings':  {', '.join(result.inputs)}",
         f"Output 'controls': {', '.join(result.outputs)}",
     ]
-    finish(result, as_json, lines=lines)
+    keys = ("out", "policy_hash", "inputs", "outputs")
+    finish({key: getattr(result, key) for key in keys}, as_json, lines=lines)

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from pilotlab import race
 from pilotlab.cli.options import Force, Json
 from pilotlab.cli.output import finish
 
@@ -31,14 +32,10 @@ def generate(
     as_json: Json = False,
 ) -> None:
     """Write a random, valid tile track or circuit."""
-    from pilotlab.race.track.generate import generate_track, generate_tracks
+    from pilotlab.race.track.generate import generated_files
     from pilotlab.race.track.geometry import track_length_m
 
-    tracks = (
-        {out: generate_track(seed, out, scale=scale, force=force)}
-        if count is None
-        else generate_tracks(seed, count, out, scale=scale, force=force)
-    )
+    tracks = race.generate(seed=seed, scale=scale, count=count, out=out, force=force)
     rows = [
         {
             "out": path,
@@ -46,7 +43,7 @@ def generate(
             "length_m": track_length_m(track),
             "hash": track.content_hash(),
         }
-        for path, track in tracks.items()
+        for path, track in zip(generated_files(out, seed, count), tracks, strict=True)
     ]
     lines = ["Wrote {out}: {pieces} pieces, {length_m:,.0f} m.".format_map(row) for row in rows]
     finish(rows[0] if count is None else {"tracks": rows}, as_json, lines=lines)

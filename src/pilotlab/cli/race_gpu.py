@@ -4,9 +4,16 @@ from typing import Annotated
 
 import typer
 
+from pilotlab import race
 from pilotlab.cli.options import Json, Threads
 from pilotlab.cli.output import compile_status, finish, say
-from pilotlab.cli.race_options import CloseGaps, Despeckle, Reverse, Start, map_options, open_track
+from pilotlab.cli.race_options import (
+    CloseGaps,
+    Despeckle,
+    Reverse,
+    Start,
+    telling,
+)
 
 
 def check_gpu(
@@ -25,15 +32,16 @@ def check_gpu(
     as_json: Json = False,
 ) -> None:
     """Check that the GPU gives the CPU's results bit for bit, and time both."""
-    from pilotlab.race.track.load import bundled_tracks
-    from pilotlab.race.train import gpu_check
-    from pilotlab.race.train.config import load_config
-
-    settings, options = load_config(config), map_options(start, reverse, despeckle, close_gaps)
-    roads = [open_track(name, options) for name in tracks or bundled_tracks()]
-    with compile_status():
-        result = gpu_check.check_gpu(
-            roads, settings, threads, lambda case: say(f"Driving on both: {case}")
+    with telling(), compile_status():
+        result = race.check_gpu(
+            tracks,
+            config,
+            threads=threads,
+            on_case=lambda case: say(f"Driving on both: {case}"),
+            start=start,
+            reverse=reverse,
+            despeckle=despeckle,
+            close_gaps=close_gaps,
         )
     width = max(len(check.case) for check in result.checks)
     lines = [

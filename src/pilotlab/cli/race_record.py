@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from pilotlab import race
 from pilotlab.cli.options import Force, Json
 from pilotlab.cli.output import compile_status, finish, say
 from pilotlab.cli.race_options import (
@@ -14,9 +15,7 @@ from pilotlab.cli.race_options import (
     MaxSpeed,
     Reverse,
     Start,
-    as_trained,
-    map_options,
-    open_track,
+    telling,
 )
 
 if TYPE_CHECKING:
@@ -72,23 +71,31 @@ def record(
 ) -> None:
     """Drive a policy on a track, and record what it sensed and commanded."""
     from pilotlab.blackbox.writer import partial_path
-    from pilotlab.race.record.recorder import record_drive
-    from pilotlab.race.sim.car import choose_car
-    from pilotlab.race.sim.policy import load_policy
 
-    driver, options = load_policy(policy), map_options(start, reverse, despeckle, close_gaps)
-    road = open_track(track, as_trained(options, [track], policy, driver))
-    body = choose_car(road, car or driver.car, max_speed_mps=max_speed, grip_mps2=grip)
     growing = partial_path(out) if out.is_file() else out
     try:
-        with compile_status():
-            summary = record_drive(
-                road, driver, out, seconds=seconds, laps=laps, every=every, car=body, force=force
-            )
+        with telling(), compile_status():
+            summary = race.drive(
+                track,
+                policy,
+                seconds=seconds,
+                laps=laps,
+                every=every,
+                car=car,
+                max_speed=max_speed,
+                grip=grip,
+                start=start,
+                reverse=reverse,
+                despeckle=despeckle,
+                close_gaps=close_gaps,
+                out=out,
+                force=force,
+            ).summary
     except KeyboardInterrupt:
         if growing.exists():
             say(f"Interrupted. {growing} holds the drive so far.")
         raise
+    assert summary
     if seconds is None and summary.status == "active":
         say("The recording reached its length limit before the last lap ended.", style="yellow")
     lines = [f"Recorded {drive_line(summary)}", f"Wrote {summary.samples:,} samples to {out}"]

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import msgspec
 import typer
 
+from pilotlab import race
 from pilotlab.cli.options import Force, Json
 from pilotlab.cli.output import compile_status, finish
 from pilotlab.cli.race_options import (
@@ -17,10 +18,8 @@ from pilotlab.cli.race_options import (
     MaxSpeed,
     Reverse,
     Start,
-    map_options,
-    open_track,
+    telling,
 )
-from pilotlab.core.errors import InputError
 
 if TYPE_CHECKING:
     from pilotlab.race.route.model import RacingLine, Route
@@ -99,43 +98,38 @@ def route(
     line, and knows nothing of the car's body or dynamics. The racing line takes the same lanes,
     fits the whole body, and comes with a speed profile and an ideal lap time.
     """
-    from pilotlab.race.route.csv_file import check_destinations, write_route
-    from pilotlab.race.route.plan import plan_route
-    from pilotlab.race.sim.car import choose_car
-
-    racing = line is Line.RACING
-    for option, value in (("--spare", spare), ("--max-speed", max_speed), ("--grip", grip)):
-        if value is not None and not racing:
-            raise InputError("only affects a racing line; add --line racing", place=option)
-    paths = check_destinations(out, force=True, racing=racing)
-    for path in paths:
-        if path.is_file() and Path(track).is_file() and path.samefile(track):
-            raise InputError("is the track itself; give the route another name", path)
-    check_destinations(out, force, racing=racing)
-    road = open_track(track, map_options(start, reverse, despeckle, close_gaps))
-    chosen = choose_car(road, car, max_speed_mps=max_speed, grip_mps2=grip)
-    found: Route
-    with compile_status():
-        if racing:
-            from pilotlab.race.route.racing import plan_racing_line
-
-            found = plan_racing_line(road, chosen, margin_m=margin, spare_m=spare, cell_m=cell)
-        else:
-            found = plan_route(road, car=chosen, margin_m=margin, cell_m=cell)
-    written = write_route(found, out, force=force) if found.available else []
-    result = _figures(found) | {"car": chosen.name, "files": written}
-    if racing:
-        result["limits"] = {name: getattr(chosen, name) for name in sorted(_LIMITS)}
-    finish(result, as_json, lines=_summary(found, chosen, written), ok=found.available)
+    with telling(), compile_status():
+        found = race.plan(
+            track,
+            line=line.value,
+            margin=margin,
+            spare=spare,
+            cell=cell,
+            car=car,
+            max_speed=max_speed,
+            grip=grip,
+            start=start,
+            reverse=reverse,
+            despeckle=despeckle,
+            close_gaps=close_gaps,
+            out=out,
+            force=force,
+        )
+    assert found.car
+    result = _figures(found) | {"car": found.car.name, "files": found.files}
+    if line is Line.RACING:
+        result["limits"] = {name: getattr(found.car, name) for name in sorted(_LIMITS)}
+    finish(result, as_json, lines=_summary(found, found.car, found.files), ok=found.available)
 
 
 def _figures(found: "Route") -> dict[str, Any]:
     fields = msgspec.structs.asdict(found)
-    single = {name: value for name, value in fields.items() if not isinstance(value, tuple)}
-    return single | {"points": len(found.points), "place_xy": found.place_xy}
+    del fields["track"]
+    numbers = {name: value for name, value in fields.items() if not isinstance(value, tuple)}
+    return numbers | {"points": len(found.points), "place_xy": found.place_xy}
 
 
-def _summary(found: "Route", car: "Car", written: list[Path]) -> list[str]:
+def _summary(found: "Route", car: "Car", written: tuple[Path, ...]) -> list[str]:
     from pilotlab.race.route.model import RacingLine
 
     if not found.available:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from pilotlab import race
 from pilotlab.cli.options import Force, Json, Threads
 from pilotlab.cli.output import EXIT_INTERRUPTED, compile_status, finish
 from pilotlab.cli.race_options import (
@@ -14,17 +15,14 @@ from pilotlab.cli.race_options import (
     MaxSpeed,
     Reverse,
     Start,
-    as_trained,
-    map_options,
-    open_track,
+    telling,
 )
 from pilotlab.cli.training_progress import training_progress
 from pilotlab.cli.watch import watching
+from pilotlab.files.handover import UNFINISHED
 
 if TYPE_CHECKING:
-    from pilotlab.race.train.run import TrainResult
-
-_MAX_SEED = 2**63 - 1
+    from pilotlab.race.train.results import TrainResult
 
 
 def _count(text: str) -> int:
@@ -58,9 +56,7 @@ def train(
     ] = None,
     seed: Annotated[
         int | None,
-        typer.Option(
-            "--seed", min=0, max=_MAX_SEED, metavar="N", help="Picks the run.", show_default="0"
-        ),
+        typer.Option("--seed", metavar="N", help="Picks the run.", show_default="0"),
     ] = None,
     no_boost: Annotated[
         bool, typer.Option("--no-boost", help="Take the car's boost away.")
@@ -100,45 +96,32 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Evolve a driver, and record its best lap."""
-    from pilotlab.race.sim.car import load_car
-    from pilotlab.race.sim.policy import load_policy
-    from pilotlab.race.train import run
-    from pilotlab.race.train.config import load_config
-    from pilotlab.race.train.job import Request
-    from pilotlab.race.train.track_options import saved_options
-
-    options = map_options(start, reverse, despeckle, close_gaps)
-    parent = load_policy(start_from) if start_from else None
-    if resume:
-        options = options.over(saved_options(out))
-    if start_from and parent:
-        options = as_trained(options, tracks, start_from, parent)
-    request = Request(
-        car=load_car(car) if car else None,
-        boost=not no_boost,
-        max_speed_mps=max_speed,
-        grip_mps2=grip,
-        ticks=ticks,
-        seed=seed,
-        config=load_config(config) if config else None,
-        start_from=parent,
-        track_options=options,
-    )
-    roads = [open_track(name, options) for name in tracks]
-    with watching(out, wanted=watch, stay=not as_json) as watched:
-        with compile_status(), training_progress() as on_progress:
-            result = run.train(
-                roads,
-                out,
-                request,
+    with watching(wanted=watch, stay=not as_json) as on_start:
+        with telling(), compile_status(), training_progress() as on_progress:
+            run = race.evolve(
+                tracks,
+                ticks=ticks,
+                seed=seed,
+                config=config,
+                start_from=start_from,
+                boost=not no_boost,
+                car=car,
+                max_speed=max_speed,
+                grip=grip,
+                start=start,
+                reverse=reverse,
+                despeckle=despeckle,
+                close_gaps=close_gaps,
                 device=device,
                 ray=ray,
                 threads=threads,
+                out=out,
                 resume=resume,
                 force=force,
-                on_progress=watched(on_progress),
+                on_start=on_start,
+                on_progress=on_progress,
             )
-        finish_training(result, as_json)
+        finish_training(run.saved(), as_json)
 
 
 def finish_training(result: "TrainResult", as_json: bool) -> None:
@@ -155,6 +138,8 @@ def finish_training(result: "TrainResult", as_json: bool) -> None:
     lines += [f"{effort}.", f"Policy:    {result.policy}", f"Recording: {result.recording}"]
     if result.interrupted:
         lines.append("Interrupted. `race train` with --resume continues from here.")
+        if (stage := result.policy.parent).name == UNFINISHED:
+            lines.append(f"This run is in {stage}; what {stage.parent} held before is unchanged.")
     finish(result, as_json, lines=lines)
     if result.interrupted:
         raise typer.Exit(EXIT_INTERRUPTED)

@@ -17,10 +17,11 @@ import msgspec
 
 from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
+from pilotlab.files.handover import UNFINISHED
 from pilotlab.film.record.messages import RECORDING_FILE
+from pilotlab.race.run_files import HISTORY_FILE, TRACK_FILE
 from pilotlab.race.track.centre_line import read_centre_line
 from pilotlab.race.track.load import track_files
-from pilotlab.race.train.history import HISTORY_FILE, TRACK_FILE
 from pilotlab.runs.worlds import recording_world
 
 Kind = Literal["track", "policy", "recording", "training"]
@@ -56,16 +57,28 @@ class Library:
                 raise InputError("no such file or folder", path)
             if not path.is_dir() and (not path.is_file() or _given_kind(path) is None):
                 raise InputError("is not a recording, a track, a policy or a folder", path)
-        self._roots = list(dict.fromkeys(Path(path).resolve() for path in paths))
+        self._given = list(dict.fromkeys(Path(path).resolve() for path in paths))
+        self._roots = self._given
+        self._unfinished = {
+            root
+            for root in self._given
+            if root.name == UNFINISHED
+            and _is_training(root)
+            and not any(map(root.parent.is_relative_to, self._given))
+        }
         self._entries: dict[str, Entry] = {}
 
     def scan(self) -> list[Entry]:
         """What is there now."""
-        entries = {entry.key: entry for root in self._roots for entry in self._below(root)}
+        self._roots = roots = self._roots_now()
+        pairs = zip(roots, self._given, strict=True)
+        entries = {entry.key: entry for pair in pairs for entry in self._below(*pair)}
         self._entries = entries
         return list(entries.values())
 
     def entry(self, key: str, kind: Kind) -> Entry:
+        if self._roots != self._roots_now():
+            self.scan()
         entry = self._entries.get(key) or {e.key: e for e in self.scan()}.get(key)
         if entry is None or entry.kind != kind:
             raise InputError(f"no such {kind} below the paths that the inspector was given")
@@ -86,6 +99,11 @@ class Library:
         if not self._holds(path):
             raise InputError("is not below the paths that the inspector was given", path.name)
 
+    def _roots_now(self) -> list[Path]:
+        """An unfinished run that was given is followed into the folder that it is handed to."""
+        ended = {run for run in self._unfinished if not _is_training(run)}
+        return [r.parent if r in ended and _is_training(r.parent) else r for r in self._given]
+
     def _holds(self, path: Path) -> bool:
         real = Path(os.path.realpath(path))
         inside = any(real.is_relative_to(root) for root in self._roots)
@@ -94,7 +112,7 @@ class Library:
         except OSError:
             return False
 
-    def _below(self, root: Path) -> Iterator[Entry]:
+    def _below(self, root: Path, as_given: Path) -> Iterator[Entry]:
         has_namesake = sum(other.name == root.name for other in self._roots) > 1
         for path in (root, *islice(_walk(root), MAX_FILES)):
             if not self._holds(path):
@@ -109,7 +127,12 @@ class Library:
                 label = os.fsencode(name).decode(errors="replace")
                 # A film's folder stands for its recording.
                 given = path in self._roots or path == root / RECORDING_FILE
-                yield Entry(_key(path), _key(path.parent), kind, label, given, path, view)
+                known_as = as_given / path.relative_to(root)  # so keys outlast a handover
+                yield Entry(_key(known_as), _key(known_as.parent), kind, label, given, path, view)
+
+
+def _is_training(folder: Path) -> bool:
+    return (folder / HISTORY_FILE).is_file()
 
 
 def _key(path: Path) -> str:
@@ -117,17 +140,18 @@ def _key(path: Path) -> str:
 
 
 def _walk(root: Path) -> Iterator[Path]:
-    """Nearest first, through no linked or hidden folder, and no deeper than a training folder."""
+    """Nearest first, through no linked or hidden folder. Of a run's, only `unfinished`."""
     pending = deque([(root, 0)])
     while pending:
         folder, depth = pending.popleft()
         try:
             children = sorted(folder.iterdir())
-            is_last = depth == MAX_DEPTH or folder / HISTORY_FILE in children
+            is_training = folder / HISTORY_FILE in children
             for child in children:
                 if not child.name.startswith("."):
                     yield child
-                    if not is_last and child.is_dir() and not child.is_symlink():
+                    enters = child.name == UNFINISHED if is_training else depth < MAX_DEPTH
+                    if enters and child.is_dir() and not child.is_symlink():
                         pending.append((child, depth + 1))
         except OSError:
             continue
@@ -142,7 +166,7 @@ def _given_kind(path: Path) -> Kind | None:
 
 def _found_kind(path: Path) -> Kind | None:
     if path.is_dir():
-        return "training" if (path / HISTORY_FILE).is_file() else None
+        return "training" if _is_training(path) else None
     status = path.stat()
     return _file_kind(path, status.st_size, status.st_mtime_ns)
 

@@ -14,10 +14,9 @@ from msgspec.structs import replace
 from pilotlab.core.errors import UnavailableError
 from pilotlab.files import StrPath
 from pilotlab.files.writing import refuse_overwrite, replacing
-from pilotlab.race.track.load import load_track
 from pilotlab.race.train.evolution import Tally
-from pilotlab.race.train.job import Request
-from pilotlab.race.train.run import TrainResult, train
+from pilotlab.race.train.results import TrainResult
+from pilotlab.race.train.run import evolve
 
 AUTOPILOT_FILE = "autopilot.mcap"
 FILM_FILE, VIDEO_FILE = "lap-film.mcap", "lap-film.mp4"
@@ -36,6 +35,7 @@ def run_demo(
     *,
     threads: int | None = None,
     force: bool = False,
+    on_start: Callable[[Path], None] | None = None,
     on_progress: Callable[[Tally, int], None] | None = None,
     on_trained: Callable[[], None] | None = None,
     on_filming: Callable[[], None] | None = None,
@@ -48,14 +48,15 @@ def run_demo(
     for name in (AUTOPILOT_FILE, FILM_FILE, VIDEO_FILE):
         refuse_overwrite(folder / name, force)
     with _flight(at_once=threads != 1) as land:
-        result = train(
-            [load_track(_TRACK)],
-            folder,
-            Request(ticks=_TICKS),
+        result = evolve(
+            _TRACK,
+            ticks=_TICKS,
+            out=folder,
+            on_start=on_start,
             threads=threads,
             force=force,
             on_progress=on_progress,
-        )
+        ).saved()
         if not result.interrupted:
             if on_trained:
                 on_trained()

@@ -68,7 +68,7 @@ def export_race(recording: RaceRecording, target: Target) -> Export:
     with replacing(target.path) as scratch:
         if target.suffix == ".csv":
             with scratch.open("w", encoding="utf-8", newline="") as table:
-                write_csv(recording.columns, table)
+                write_csv(recording.values, table)
         else:
             with scratch.open("wb") as file:
                 file.writelines(encode_log(recording.log))

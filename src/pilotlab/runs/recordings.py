@@ -12,7 +12,7 @@ from pilotlab.files import StrPath
 from pilotlab.files.handover import settle
 from pilotlab.files.inputs import note_inputs
 from pilotlab.files.writing import output_files
-from pilotlab.race.train.history import HISTORY_FILE
+from pilotlab.race.run_files import HISTORY_FILE
 from pilotlab.runs.exports import Export, Target, export_generations
 from pilotlab.runs.worlds import Opened, world_of
 

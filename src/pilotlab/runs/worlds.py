@@ -10,7 +10,7 @@ from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
 from pilotlab.film.record.recording import FilmRecording, is_film_folder, open_film
 from pilotlab.race.record.recording import RaceRecording, open_race
-from pilotlab.race.train.history import HISTORY_FILE
+from pilotlab.race.run_files import HISTORY_FILE
 from pilotlab.runs.exports import Export, Target, export_film, export_race, export_shmup
 from pilotlab.shmup.play.recording import ShmupRecording, open_shmup
 

@@ -15,12 +15,11 @@ from pilotlab.inspector.packet import Block
 from pilotlab.inspector.server import serving
 from pilotlab.race.lab.generations import race_generations
 from pilotlab.race.record.samples import TimedPose
+from pilotlab.race.run_files import champion_file
 from pilotlab.race.track.options import MapOptions
-from pilotlab.race.train.folder import champion_file
-from pilotlab.race.train.track_options import save_options
 from tests.inspector.browser.test_layout import OUT_OF_PLACE
 from tests.inspector.examples import MARKUP, call, crash
-from tests.race.lab.folders import SPEEDS_MPS, write_run
+from tests.race.lab.folders import SPEEDS_MPS, save_options, write_run
 
 BEST = "Best lap\N{RIGHT SINGLE QUOTATION MARK}s black box"
 DROP = """([bytes, name]) => {
@@ -220,4 +219,4 @@ def test_a_track_that_is_read_as_trained_says_so(show, tmp_path):
     save_options(write_run(tmp_path / "run"), MapOptions(reverse=True))
     ui = show(tmp_path / "run" / "best.mcap", tmp_path / "run")
     ui.pick("Track", "meadow")
-    expect(ui.alert).to_contain_text("run trained on it with --reverse")
+    expect(ui.alert).to_contain_text("run trained on it with `reverse=True`")

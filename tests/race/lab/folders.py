@@ -2,9 +2,15 @@
 
 import msgspec
 
+from pilotlab.race.run_files import (
+    CURVE_FILE,
+    OPTIONS_FILE,
+    RECORDING_FILE,
+    TRACK_FILE,
+    champion_file,
+)
 from pilotlab.race.sim.policy import Training, save_policy
-from pilotlab.race.train.folder import CURVE_FILE, RECORDING_FILE, RunFolder
-from pilotlab.race.train.history import TRACK_FILE, Generation, write_history
+from pilotlab.race.train.history import Generation, write_history
 from tests.race.drivers import wall_follower
 from tests.race.record.examples import mcap_bytes, meadow
 
@@ -22,8 +28,8 @@ def write_run(folder, speeds_mps=SPEEDS_MPS, *, ended=True):
     (folder / TRACK_FILE).write_bytes(msgspec.json.encode(meadow()))
     champions = [champion(number, speed) for number, speed in enumerate(speeds_mps, 1)]
     for number, policy in enumerate(champions, 1):
-        RunFolder(folder).keep_champion(number, policy)
-    save_policy(champions[-1] if champions else wall_follower(), folder / "policy.json")
+        save_policy(policy, folder / champion_file(number), force=True)
+    save_policy(champions[-1] if champions else wall_follower(), folder / "policy.json", force=True)
     history = [
         Generation(number, 1000 * number, speed, 2 * speed, 1.0, 900 / speed, 900 / speed)
         for number, speed in enumerate(speeds_mps, 1)
@@ -33,3 +39,7 @@ def write_run(folder, speeds_mps=SPEEDS_MPS, *, ended=True):
         (folder / RECORDING_FILE).write_bytes(mcap_bytes())
         (folder / CURVE_FILE).write_bytes(b"")
     return folder
+
+
+def save_options(folder, options):
+    (folder / OPTIONS_FILE).write_bytes(msgspec.json.encode(options))

@@ -5,7 +5,7 @@ import pytest
 import shapely
 from PIL import ImageColor
 
-from pilotlab.race.lab.draw import CAR, RAY, SURFACES, Body, Camera, Painter
+from pilotlab.race.lab.draw import CAR, RAY, SURFACES, Body, Painter, Viewport
 from pilotlab.race.lab.draw_road import piece_areas, piece_levels
 from pilotlab.race.track.load import load_track
 
@@ -31,7 +31,7 @@ def test_each_surface_is_painted_where_the_track_has_it(name):
 
 
 def test_a_car_has_its_place_size_heading_and_rays():
-    painter, camera = Painter(None, (300, 200), unit=2), Camera(100, 50, 5)
+    painter, camera = Painter(None, (300, 200), unit=2), Viewport(100, 50, 5)
     car = Body(105, 53, math.pi / 2, 6, 2, ray_ends=[(90, 45)])
     frame = painter.paint([car], camera)
     body = where(frame, CAR)

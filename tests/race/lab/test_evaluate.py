@@ -21,7 +21,7 @@ def test_each_drive_is_the_one_that_a_recording_shows(tmp_path):
         end = record_drive(meadow(), policy, tmp_path / "a.mcap", laps=2, car=car, force=True)
         assert (outcome.lap_times_s, outcome.contacts) == (end.lap_times_s, end.contacts)
         assert outcome.status == end.status
-    columns = open_race(tmp_path / "a.mcap").columns
+    columns = open_race(tmp_path / "a.mcap").values
     touched = next(index for index, count in enumerate(columns["contacts"]) if count)
     assert outcome.first_contact_m == pytest.approx(columns["progress_m"][touched], abs=1.5)
     assert (result.clean, result.stress_clean) == (1, {"slippery": 0})

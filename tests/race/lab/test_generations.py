@@ -7,11 +7,10 @@ from PIL import Image, ImageColor
 
 from pilotlab.core.errors import InputError
 from pilotlab.race.lab.generations import age_colour, pick_generations, race_generations, standings
+from pilotlab.race.run_files import TRACK_FILE, champion_file
 from pilotlab.race.sim.drive import start_drive
 from pilotlab.race.sim.policy import load_policy, save_policy
 from pilotlab.race.sim.rules import Limits
-from pilotlab.race.train.folder import champion_file
-from pilotlab.race.train.history import TRACK_FILE
 from pilotlab.race.train.run import train
 from tests.race.drivers import constant
 from tests.race.lab.folders import write_run
@@ -72,7 +71,7 @@ def test_it_races_only_what_the_history_covers_and_what_is_still_there(tmp_path)
 
 
 def test_a_faulty_folder_is_refused_with_the_file(tmp_path):
-    save_policy(constant(), write_run(tmp_path) / champion_file(2))
+    save_policy(constant(), write_run(tmp_path) / champion_file(2), force=True)
     with pytest.raises(InputError, match=r"generation-000002\.json: has another car or layout"):
         race_generations(tmp_path)
     history = tmp_path / "history.csv"

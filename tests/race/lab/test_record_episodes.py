@@ -4,12 +4,15 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from pilotlab.blackbox.episodes import EPISODES
 from pilotlab.core.errors import InputError, UnavailableError
+from pilotlab.files.folder import holding_folder
 from pilotlab.inspector.race.replay import replay_packet
 from pilotlab.race.record import logs
 from pilotlab.race.record.exchange import encode_log
 from pilotlab.race.record.recording import open_race
 from pilotlab.race.record.verify import verify_race
+from tests.files.kills import visible
 from tests.race.drivers import car_with, wall_follower
 from tests.race.record.examples import edited, meadow, open_document
 
@@ -47,7 +50,7 @@ def test_chosen_episodes_hold_what_was_given_and_done(tmp_path, run_cli):
     *_, (given, actions, earned) = [play(env, seed) for seed in range(3)]
     env.reset()
     env.close()
-    assert [path.name for path in sorted(tmp_path.iterdir())] == [
+    assert [path.name for path in sorted(tmp_path.glob("[!.]*"))] == [
         "episode-000000.mcap",
         "episode-000002.mcap",
     ]
@@ -116,15 +119,43 @@ def test_an_episode_past_the_limit_keeps_its_beginning(tmp_path, monkeypatch):
     assert (check.identical, check.samples) == (True, 10)
 
 
-def test_earlier_episodes_need_force(tmp_path):
-    earlier, other = tmp_path / "episode-000007.mcap", tmp_path / "lap.mcap"
-    earlier.touch()
-    other.touch()
+def begin_episodes(env, episodes):
+    for _ in range(episodes):
+        env.reset(seed=0)
+        env.step(np.zeros(env.action_space.shape, np.float32))
+
+
+@pytest.mark.parametrize("listed", [True, False])
+def test_earlier_episodes_need_force_and_stay_until_a_new_one_is_whole(tmp_path, listed):
+    with RecordEpisodes(race(), tmp_path, agent="first") as env:
+        begin_episodes(env, 3)
+    if not listed:  # as 0.2.0 left it
+        next(tmp_path.glob(".*.files")).unlink()
+    (tmp_path / "episode-000009.mcap").write_text("the user's own")
+    earlier = visible(tmp_path)
     with pytest.raises(InputError, match="force=True"):
         RecordEpisodes(race(), tmp_path)
-    assert earlier.exists()
-    RecordEpisodes(race(), tmp_path, force=True)
-    assert list(tmp_path.iterdir()) == [other]
+    with RecordEpisodes(race(), tmp_path, force=True) as env:
+        env.reset()
+    with RecordEpisodes(race(), tmp_path, agent="second", force=True) as env:
+        begin_episodes(env, 1)
+        assert visible(tmp_path) == earlier
+        with pytest.raises(InputError, match="in use by another run"):
+            holding_folder(tmp_path, EPISODES, force=True).__enter__()
+        begin_episodes(env, 1)
+        assert "episode-000002.mcap" not in visible(tmp_path)
+    assert [open_race(path).log.source for path in env.recordings] == ["second"] * 2
+    assert set(tmp_path.glob("[!.]*")) == {*env.recordings, tmp_path / "episode-000009.mcap"}
+
+
+def test_a_later_wrapper_takes_over_from_one_that_was_left_open(tmp_path):
+    left_open = RecordEpisodes(race(), tmp_path)
+    begin_episodes(left_open, 2)
+    with RecordEpisodes(race(), tmp_path, force=True) as env:
+        begin_episodes(env, 1)
+    with pytest.raises(InputError, match="taken over"):
+        left_open.reset()
+    assert list(visible(tmp_path)) == ["episode-000000.mcap"]
 
 
 @pytest.mark.parametrize(

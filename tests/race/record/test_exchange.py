@@ -51,4 +51,4 @@ def test_the_manual_examples_open(version):
     text = (DOCS / "exchange.md").read_text(encoding="utf-8")
     example = re.findall(r"```json\n(.*?)```", text, re.DOTALL)[version - 1]
     assert json.loads(example)["version"] == version
-    assert open_race(example.encode()).columns["x_m"]
+    assert open_race(example.encode()).values["x_m"]

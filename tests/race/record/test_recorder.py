@@ -29,7 +29,7 @@ def test_recording_changes_no_bit_of_the_drive(every):
     log = recorded(policy, seconds=250 / 60, every=every)
     assert plain["contacts"] > 0
     assert log.summary.state_hash == plain.state_hash()
-    assert log.frames[-1] == take_sample(plain, meadow().origin, policy)
+    assert log.frames[-1] == take_sample(plain, meadow().origin, policy.layout)
     assert [s.tick for s in log.frames] == sorted({1, *range(every, 250, every), 250})
 
 
@@ -94,7 +94,7 @@ def test_a_reset_leaves_no_decision_to_sample():
     drive.advance(5)
     drive.reset()
     with pytest.raises(ValueError, match="before its first tick"):
-        take_sample(drive, (0, 0), wanderer())
+        take_sample(drive, (0, 0), wanderer().layout)
 
 
 def test_a_delayed_command_arrives_with_the_tick_that_sent_it():
@@ -160,12 +160,12 @@ def test_laps_that_outlast_the_limit_end_in_a_whole_recording(monkeypatch):
     ("options", "message"),
     [
         ({"seconds": 1, "laps": 1}, "not both"),
-        ({"seconds": 0}, "--seconds: must be above 0"),
-        ({"seconds": math.nan}, "--seconds: must be above 0"),
+        ({"seconds": 0}, "seconds: must be above 0"),
+        ({"seconds": math.nan}, "seconds: must be above 0"),
         ({"seconds": 7201}, "at most 7,200"),
-        ({"seconds": 7000, "every": 1}, "raise --every"),
-        ({"laps": 0}, "--laps: must be from 1"),
-        ({"every": 0}, "--every: must be from 1"),
+        ({"seconds": 7000, "every": 1}, "raise `every=`"),
+        ({"laps": 0}, "laps: must be from 1"),
+        ({"every": 0}, "every: must be from 1"),
         ({"car": car_with(width_m=20.0)}, "touches a wall"),
     ],
 )

@@ -171,12 +171,12 @@ def test_a_policy_built_with_whole_numbers_matches_its_own_recording():
 
 
 def test_what_was_not_recorded_is_absent():
-    assert list(open_document(pose_document()).columns) == ["time_s", "x_m", "y_m", "heading_rad"]
+    assert list(open_document(pose_document()).values) == ["time_s", "x_m", "y_m", "heading_rad"]
     document = drive_document()
     for frame in document["frames"]:
         del frame["decision"]["activations"], frame["rewards"]
     del document["frames"][1]["decision"]["rays"]
-    columns = open_document(document).columns
+    columns = open_document(document).values
     assert not [name for name in columns if name.startswith(("hidden", "reward"))]
     assert [value is None for value in columns["ray_2_x_m"][:3]] == [False, True, False]
 
@@ -184,7 +184,7 @@ def test_what_was_not_recorded_is_absent():
 def test_columns_name_each_value():
     opened = open_race(mcap_bytes())
     sample = opened.log.frames[9]
-    row = {name: values[9] for name, values in opened.columns.items()}
+    row = {name: values[9] for name, values in opened.values.items()}
     assert (row["tick"], row["time_s"], row["decision_tick"]) == (54, 0.9, 53)
     assert row["input_2_ray_-20"] == sample.decision.inputs[2]
     assert row["ray_2_distance_m"] == sample.decision.rays.distance_m[1]

@@ -3,9 +3,10 @@ import math
 import msgspec
 import pytest
 
+from pilotlab import Difference
 from pilotlab.core.errors import InputError, UnavailableError
 from pilotlab.race.record.recording import open_race
-from pilotlab.race.record.verify import Difference, verify_race
+from pilotlab.race.record.verify import verify_race
 from pilotlab.race.sim.rules import RULES_VERSION
 from tests.race.record.examples import (
     drive_document,
@@ -38,12 +39,12 @@ def test_an_untouched_recording_is_identical():
     ],
 )
 def test_a_change_of_one_bit_is_named_by_tick_and_field(path, column):
-    true = open_race(mcap_bytes()).columns[column][7]
+    true = open_race(mcap_bytes()).values[column][7]
     false = math.nextafter(true, math.inf)
     document = edited(drive_document(), f"frames.7.{path}", false)
     result = verify_race(open_document(edited(document, "frames.20.state.y_m", 0)))
     assert not result.identical
-    assert result.first_difference == Difference(42, column, false, true)
+    assert result.first_difference == Difference(column, false, true, tick=42)
     assert result.state_hash == document["summary"]["state_hash"]
 
 
@@ -51,7 +52,7 @@ def test_a_false_summary_is_found_and_the_true_one_reported():
     document = drive_document()
     contacts = document["summary"]["contacts"]
     result = verify_race(open_document(edited(document, "summary.contacts", 0)))
-    assert result.first_difference == Difference(300, "summary.contacts", 0, contacts)
+    assert result.first_difference == Difference("summary.contacts", 0, contacts, tick=300)
     assert result.contacts == contacts > 0
 
 

@@ -168,7 +168,7 @@ def test_a_leak_is_found_and_sealed(tmp_path, leaks, hall_wall):
     path = save(tmp_path, picture)
     error = refusal(path)
     assert "a wall leaks" in error.cause
-    assert "--close-gaps 0." in error.cause
+    assert "`close_gaps=0." in error.cause
     assert error.finding.leaks
     assert shapely.dwithin(holes, shapely.points(error.finding.leaks), 0.1).all()
     track, finding = survey_track(path, MapOptions(close_gaps_m=0.4))

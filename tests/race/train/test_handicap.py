@@ -8,7 +8,7 @@ from pilotlab.race.sim.rules import Limits
 from pilotlab.race.train.config import Mutation, TrainConfig
 from pilotlab.race.train.evolution import Evolution
 from pilotlab.race.train.job import Request, new_job
-from pilotlab.race.train.strategy import Search, Strategy
+from pilotlab.race.train.strategy import Strategy, StrategyState
 from tests.race.drivers import car_with, wall_follower
 from tests.race.record.examples import meadow
 
@@ -37,7 +37,7 @@ def test_only_comparing_by_generation_lets_one_crash_outweigh_small_gains(
 ):
     layout = wall_follower().layout
     strategy = Strategy(layout, Mutation(compare=compare))
-    search = Search(*np.zeros((3, layout.weight_count), np.float32))
+    search = StrategyState(*np.zeros((3, layout.weight_count), np.float32))
     distribution = strategy.ask(search, 0.1, key=1)
     # The first driver gains a little on its opposite in three episodes, and crashes in the fourth.
     crash, mixed = np.zeros((2, 1, 4, 32), np.float32)

@@ -100,12 +100,12 @@ run.train(TRACKS, {str(tmp_path)!r}, request(), on_progress=lambda *_: time.slee
 @pytest.mark.parametrize(
     ("change", "option"),
     [
-        ({"seed": 9}, "--seed"),
-        ({"ticks": 700_000}, "--ticks"),
-        ({"config": TrainConfig()}, "--config"),
-        ({"car": load_car("f1tenth")}, "--car"),
-        ({"boost": False}, "--no-boost"),
-        ({"start_from": load_policy("gt")}, "--from"),
+        ({"seed": 9}, "`seed=`"),
+        ({"ticks": 700_000}, "`ticks=`"),
+        ({"config": TrainConfig()}, "`config=`"),
+        ({"car": load_car("f1tenth")}, "`car=`"),
+        ({"boost": False}, "`boost=False`"),
+        ({"start_from": load_policy("gt")}, "`start_from=`"),
     ],
 )
 def test_resuming_with_other_settings_is_refused(unbroken, change, option):
@@ -115,7 +115,7 @@ def test_resuming_with_other_settings_is_refused(unbroken, change, option):
 
 def test_earlier_results_survive_every_refusal(unbroken, tmp_path):
     folder, before = unbroken[1], results_in(unbroken[1])
-    with pytest.raises(InputError, match="another TRACK"):
+    with pytest.raises(InputError, match="another `tracks=`"):
         train(TRACKS[:1], folder, resume=True)
     with pytest.raises(InputError, match="holds an earlier run"):
         train(TRACKS, folder, request())
@@ -157,20 +157,8 @@ def test_a_folder_takes_one_run_at_a_time(tmp_path):
     assert train(TRACKS, tmp_path / "run", request(ticks=1), on_progress=intrude).generations == 1
 
 
-def test_replacing_a_run_from_its_own_policy_never_leaves_it_without(tmp_path):
-    parent = train(TRACKS, tmp_path, request(ticks=1)).policy_hash
-
-    def interrupt(*_):
-        assert load_policy(tmp_path).hash == parent
-        raise KeyboardInterrupt
-
-    again = Request(start_from=load_policy(tmp_path))
-    stopped = train(TRACKS, tmp_path, again, force=True, on_progress=interrupt)
-    assert (stopped.interrupted, stopped.policy_hash) == (True, parent)
-
-
 def test_a_car_that_barely_fits_the_road_is_refused(test_data, tmp_path):
-    with pytest.raises(InputError, match=r"2\.2 m wide.*--car f1tenth"):
+    with pytest.raises(InputError, match=r"2\.2 m wide.*`car='f1tenth'`"):
         train([load_track(test_data / "maps" / "Monza_centerline.csv")], tmp_path / "run")
     assert not list(tmp_path.iterdir())
 

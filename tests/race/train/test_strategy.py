@@ -9,7 +9,7 @@ from pilotlab.race.train.config import Mutation
 from pilotlab.race.train.founder import default_layout, founder_genome
 from pilotlab.race.train.mirror import mirror_of, weight_tables
 from pilotlab.race.train.rollout import _draw_group
-from pilotlab.race.train.strategy import Search, Strategy
+from pilotlab.race.train.strategy import Strategy, StrategyState
 
 GT = load_car("gt")
 LAYOUT = default_layout(GT)
@@ -24,7 +24,7 @@ def drivers(distribution, groups):
 
 def search_at(genome):
     genome = np.asarray(genome, np.float32)
-    return Search(genome, np.zeros_like(genome), genome)
+    return StrategyState(genome, np.zeros_like(genome), genome)
 
 
 def outputs(layout, genome, inputs):

@@ -4,10 +4,11 @@ from pathlib import Path
 
 from pilotlab.core.errors import InputError
 from pilotlab.inspector.library import Library
+from pilotlab.race.run_files import OPTIONS_FILE, POLICY_FILE
 from pilotlab.race.sim.policy import load_policy
 from pilotlab.race.track.load import track_name
 from pilotlab.race.track.options import MapOptions
-from pilotlab.race.train.track_options import OPTIONS_FILE, as_flags, saved_options
+from pilotlab.race.train.track_options import saved_options
 
 
 def options_as_trained(library: Library, track: Path) -> tuple[MapOptions, str | None]:
@@ -15,8 +16,6 @@ def options_as_trained(library: Library, track: Path) -> tuple[MapOptions, str |
     folders = [entry for entry in library.scan() if entry.kind == "training"]
     if not any((folder.path / OPTIONS_FILE).is_file() for folder in folders):
         return MapOptions(), None
-    from pilotlab.race.train.folder import POLICY_FILE  # loads Numba
-
     name, found = track_name(track), dict[MapOptions, str]()
     for folder in folders:
         files = folder.path / POLICY_FILE, folder.path / OPTIONS_FILE
@@ -30,11 +29,11 @@ def options_as_trained(library: Library, track: Path) -> tuple[MapOptions, str |
             if files[1].exists():
                 return MapOptions(), f"It is read with the default options, because of {error}."
     uses = [
-        f"{label} trained on it with {' '.join(as_flags(options)) or 'none'}"
+        f"{label} trained on it with {' '.join(options.spelled()) or 'none'}"
         for options, label in found.items()
     ]
     if len(found) > 1:
         advice = "View one of these folders to read it as that did."
         return MapOptions(), f"It is read with the default options. {'; '.join(uses)}. {advice}"
     options = next(iter(found), MapOptions())
-    return options, f"{uses[0]}, so it is read that way here." if as_flags(options) else None
+    return options, f"{uses[0]}, so it is read that way here." if options.spelled() else None

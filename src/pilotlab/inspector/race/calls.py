@@ -16,12 +16,13 @@ from pilotlab.inspector.race.generations import follow_run
 from pilotlab.inspector.race.replay import policy_summary, replay_packet
 from pilotlab.race.lab.draw_road import piece_areas
 from pilotlab.race.record.recording import open_race
+from pilotlab.race.run_files import HISTORY_FILE
 from pilotlab.race.sim.car import Car
 from pilotlab.race.sim.policy import Policy, load_policy
 from pilotlab.race.track.geometry import check_track
 from pilotlab.race.track.load import load_track
 from pilotlab.race.track.model import Track
-from pilotlab.race.train.history import HISTORY_FILE, read_history
+from pilotlab.race.train.history import read_history
 
 GIVE_UP_S = 900  # of simulated time, on a lap that does not end
 

@@ -10,8 +10,8 @@ from pilotlab.core.errors import InputError
 from pilotlab.inspector.library import Library
 from pilotlab.inspector.packet import Block, read_packet
 from pilotlab.inspector.race.drawing import track_drawing
+from pilotlab.race.run_files import CURVE_FILE, HISTORY_FILE
 from pilotlab.race.sim.rules import TICK_HZ
-from pilotlab.race.train.history import HISTORY_FILE
 
 QUIET_S = 30  # a run saves every 2 s, or after each generation if that takes longer
 
@@ -69,8 +69,6 @@ def follow_run(library: Library, packet: bytearray) -> bytes:
 
 def _state(folder: Path, saved_at: float) -> Literal["training", "ended", "quiet"]:
     """From the files' times: a try at the folder's lock could turn away a run that is starting."""
-    from pilotlab.race.train.folder import CURVE_FILE
-
     curve = folder / CURVE_FILE  # the last file that a run writes
     has_curve = curve.is_file()
     if time.time() < saved_at + QUIET_S and not (has_curve and curve.stat().st_mtime >= saved_at):

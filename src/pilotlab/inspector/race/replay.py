@@ -28,8 +28,8 @@ def replay_packet(recording: RaceRecording, selected: Track | None, *, file: byt
         drawing = track_drawing(log.track) if log.track else None
     except InputError as error:
         raise InputError(error.cause, recording.name, error.place) from None
-    columns = [block.add_column(name, values) for name, values in recording.columns.items()]
-    analysis, doubts = _analysis(recording.columns, log.track or selected)
+    columns = [block.add_column(name, values) for name, values in recording.values.items()]
+    analysis, doubts = _analysis(recording.values, log.track or selected)
     columns += [block.add_column(name, values, analysis=True) for name, values in analysis.items()]
     drive = log if isinstance(log, DriveLog) else None
     header = {

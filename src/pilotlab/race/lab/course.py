@@ -157,7 +157,10 @@ class Cars:
             self._clock = 0
 
     def act(self, actions: NDArray[f32]) -> None:
-        remote.act(self.course.model, self.fleet, actions, self._clock, self.reports)
+        model = self.course.model
+        remote.act(
+            model, self.fleet, actions, self._clock, model.brain.decision_interval, self.reports
+        )
         self._clock += self.course.layout.decision_interval
 
     def observe(self) -> None:

@@ -39,7 +39,7 @@ _GLASS = polygons(
 )
 
 
-class Camera(NamedTuple):
+class Viewport(NamedTuple):
     x_m: float  # at the centre of the picture
     y_m: float
     scale: float  # points to a metre
@@ -92,34 +92,34 @@ class Painter:
         self._levels: list[_Level] = []
         self._under_bridge: list[int] = []
         self._road_width_m = 0.0
-        self._scenery: tuple[Camera, NDArray[np.uint8]] | None = None
+        self._scenery: tuple[Viewport, NDArray[np.uint8]] | None = None
         if track:
             self._shape_road(track)
 
-    def overview(self, box: Box | None = None) -> Camera:
+    def overview(self, box: Box | None = None) -> Viewport:
         """Fits the whole track into a box of the picture, by default nearly all of it."""
         width, height = self.canvas.width, self.canvas.height
         left, top, across, down = box or (0.04 * width, 0.04 * height, 0.92 * width, 0.92 * height)
         west, south, east, north = self._extent
         scale = min(across / max(east - west, 1), down / max(north - south, 1))
-        return Camera(
+        return Viewport(
             (west + east) / 2 - (left + across / 2 - width / 2) / scale,
             (south + north) / 2 + (top + down / 2 - height / 2) / scale,
             scale,
         )
 
-    def follow(self, car: Body) -> Camera:
+    def follow(self, car: Body) -> Viewport:
         span_m = max(_FOLLOW_LENGTHS * (car.length_m or 0), 4 * self._road_width_m) or 50
-        return Camera(car.x_m, car.y_m, min(self.canvas.width, self.canvas.height) / span_m)
+        return Viewport(car.x_m, car.y_m, min(self.canvas.width, self.canvas.height) / span_m)
 
     def paint(
-        self, cars: Sequence[Body], camera: Camera | None = None, trails: Sequence[Trail] = ()
+        self, cars: Sequence[Body], camera: Viewport | None = None, trails: Sequence[Trail] = ()
     ) -> Frame:
         """A new array of rows, columns and RGB. Later cars are drawn over earlier ones."""
         self.draw(cars, camera or self.overview(), trails)
         return self.canvas.frame()
 
-    def draw(self, cars: Sequence[Body], camera: Camera, trails: Sequence[Trail] = ()) -> None:
+    def draw(self, cars: Sequence[Body], camera: Viewport, trails: Sequence[Trail] = ()) -> None:
         """Like `paint`, but leaves the picture on `canvas`, to add to."""
         with self._seen_by(camera):
             if self._scenery and self._scenery[0] == camera:
@@ -140,20 +140,20 @@ class Painter:
                         for surface, shape in level.surfaces.items():
                             self.canvas.draw(shape, f"{SURFACES[surface]}99")
 
-    def draw_outline(self, camera: Camera, colour: str) -> None:
+    def draw_outline(self, camera: Viewport, colour: str) -> None:
         """The road in one colour over what is there, as for a small map in a corner."""
         with self._seen_by(camera):
             for level in self._levels:
                 self.canvas.draw(level.area, colour, colour, 0.75)
 
-    def on_canvas(self, camera: Camera, points_m: ArrayLike) -> NDArray[np.float64]:
+    def on_canvas(self, camera: Viewport, points_m: ArrayLike) -> NDArray[np.float64]:
         """Where the canvas has these places, in points."""
         offsets = np.asarray(points_m, float) - camera[:2]
         centre = np.array([self.canvas.width, self.canvas.height]) / 2
         places: NDArray[np.float64] = centre + offsets * (camera.scale, -camera.scale)
         return places
 
-    def _seen_by(self, camera: Camera) -> AbstractContextManager[None]:
+    def _seen_by(self, camera: Viewport) -> AbstractContextManager[None]:
         x, y = self.on_canvas(camera, (0, 0))
         return self.canvas.placed(x, y, camera.scale, flip=True)
 
@@ -184,7 +184,7 @@ class Painter:
             surfaces = {surface: filled(found) for surface, found in paved.items() if found}
             self._levels.append(_Level(lines(*walls), polygons(*holes), filled(own), surfaces))
 
-    def _draw_scenery(self, camera: Camera) -> None:
+    def _draw_scenery(self, camera: Viewport) -> None:
         canvas, scale = self.canvas, camera.scale
         canvas.clear(GROUND)
         self._draw_grid(camera)
@@ -209,7 +209,7 @@ class Painter:
             with canvas.placed(start.x_m, start.y_m, self._road_width_m / 12, start.heading_rad):
                 canvas.draw(polygons(*(corners + square for square in squares)), "#ffffffb0")
 
-    def _draw_grid(self, camera: Camera) -> None:
+    def _draw_grid(self, camera: Viewport) -> None:
         """It shows the motion when the camera follows a car."""
         step = 10 ** math.ceil(math.log10(25 / camera.scale))
         step /= 2 if step * camera.scale > 90 else 1

@@ -8,7 +8,6 @@ from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
 from pilotlab.kernel.float32 import f32
-from pilotlab.race.lab.camera import RENDER_MODES, Camera, checked_render_mode
 from pilotlab.race.lab.course import (
     Cars,
     Episode,
@@ -19,6 +18,7 @@ from pilotlab.race.lab.course import (
     observation_space,
     open_courses,
 )
+from pilotlab.race.lab.env_render import RENDER_MODES, EnvRenderer, checked_render_mode
 from pilotlab.race.sim.remote import REPORT
 from pilotlab.race.sim.rules import ACTIVE, TICK_HZ
 
@@ -51,7 +51,7 @@ class RaceEnv(gymnasium.Env[Vector, Vector]):
         self._reports = np.zeros(1, REPORT)
         self._choices = [Cars(course, self._inputs, self._reports) for course in courses]
         self._cars: Cars | None = None
-        self._camera = Camera()
+        self._renderer = EnvRenderer()
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -78,7 +78,7 @@ class RaceEnv(gymnasium.Env[Vector, Vector]):
         return observation, float(report["reward"]) - earned, retired, False, info
 
     def render(self) -> Any:
-        return self._camera.frame(self._driving(), 0) if self.render_mode else None
+        return self._renderer.frame(self._driving(), 0) if self.render_mode else None
 
     def _driving(self) -> Cars:
         if self._cars is None:

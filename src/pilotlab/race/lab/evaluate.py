@@ -9,7 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pilotlab.core.errors import InputError
+from pilotlab.files import StrPath
 from pilotlab.kernel.jit import thread_count
+from pilotlab.race.lab.driving import entrants
 from pilotlab.race.record.logs import MAX_TICKS
 from pilotlab.race.record.recorder import MAX_LAPS
 from pilotlab.race.route.racing import plan_racing_line
@@ -20,8 +22,13 @@ from pilotlab.race.sim.model import build_model, with_car
 from pilotlab.race.sim.policy import Policy
 from pilotlab.race.sim.rules import TICK_HZ, Limits, Rewards, Status
 from pilotlab.race.sim.starts import standing_start
-from pilotlab.race.sim.state import Model, Record
+from pilotlab.race.sim.state import (
+    Model,
+    StartRow,
+)
+from pilotlab.race.track.load import listed
 from pilotlab.race.track.model import Track
+from pilotlab.race.track.options import StartOption, map_options
 
 STRESSES = {
     "grip 90%": Handicap(grip=0.9),
@@ -56,34 +63,51 @@ class TrackOutcome(Outcome, frozen=True, kw_only=True):
 
 
 class Evaluation(msgspec.Struct, frozen=True):
+    """How a policy did: `clean` counts tracks, and `tracks` has the outcome on each."""
+
     policy_hash: str  # with the car that drove
     car: str
     clean: int  # tracks
     stress_clean: dict[str, int]
     tracks: list[TrackOutcome]
 
+    def __repr__(self) -> str:
+        return f"<Evaluation: clean on {self.clean} of {len(self.tracks)}, with {self.car!r}>"
+
 
 def evaluate(
-    policy: Policy,
-    tracks: Sequence[Track],
+    policy: Policy | StrPath,
+    tracks: Track | StrPath | Sequence[Track | StrPath],
     *,
     laps: int = 1,
-    car: Car | None = None,
     stress: bool | Mapping[str, Handicap] = False,
     ideal: bool = True,
+    car: Car | StrPath | None = None,
+    max_speed: float | None = None,
+    grip: float | None = None,
+    start: StartOption = None,
+    reverse: bool = False,
+    despeckle: bool = False,
+    close_gaps: float | None = None,
     threads: int | None = None,
     on_track: Callable[[TrackOutcome], None] | None = None,
 ) -> Evaluation:
-    """`car` replaces the policy's. `stress` drives each track again under each named handicap."""
+    """Drive a policy on each track, and list its laps, contacts and ratio to the ideal lap.
+
+    `stress=True` drives each again with less grip, more delay and more sensor noise; it may also be
+    your own `{"name": Handicap(...)}`. `ideal=False` plans no ideal laps.
+    The car and the track options are as in `drive`.
+    """
     if not 1 <= laps <= MAX_LAPS:
-        raise InputError(f"must be from 1 to {MAX_LAPS:,}", place="--laps")
-    policy = msgspec.structs.replace(policy, car=car or policy.car, hash=None)
+        raise InputError(f"must be from 1 to {MAX_LAPS:,}", place="laps")
+    options = map_options(start, reverse, despeckle, close_gaps)
+    roads, policy = entrants(listed(tracks), policy, options, car, max_speed, grip)
     handicaps = STRESSES if stress is True else stress or {}
     cars = {name: handicap.apply(policy.car) for name, handicap in handicaps.items()}
     outcomes = []
     pool = ThreadPoolExecutor(thread_count(threads))
     try:
-        for outcome in pool.map(partial(_try_track, policy, cars, laps, ideal), tracks):
+        for outcome in pool.map(partial(_try_track, policy, cars, laps, ideal), roads):
             outcomes.append(outcome)
             if on_track:
                 on_track(outcome)
@@ -122,7 +146,7 @@ def _try_track(
     )
 
 
-def _outcome(model: Model, genome: NDArray[np.float32], start: Record, noise_key: int) -> Outcome:
+def _outcome(model: Model, genome: NDArray[np.float32], start: StartRow, noise_key: int) -> Outcome:
     drive, first_contact_m = Drive(model, genome, start, noise_key), None
     drive.advance(MAX_TICKS)
     if drive["contacts"]:  # the same drive again, under the rule that a contact ends it

@@ -18,6 +18,13 @@ from numpy.typing import NDArray
 from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
 from pilotlab.kernel.streams import u64
+from pilotlab.race.run_files import (
+    CHAMPIONS_FOLDER,
+    HISTORY_FILE,
+    POLICY_FILE,
+    TRACK_FILE,
+    champion_file,
+)
 from pilotlab.race.sim import cpu
 from pilotlab.race.sim.car import Car
 from pilotlab.race.sim.drive import drive_noise_key
@@ -28,13 +35,8 @@ from pilotlab.race.sim.rules import ACTIVE, FINISHED, STATUSES, TICK_HZ, Limits,
 from pilotlab.race.sim.starts import standing_start
 from pilotlab.race.sim.state import LANES, ROW, STATE, Model, Table
 from pilotlab.race.track.model import Track
-from pilotlab.race.train.folder import (
-    CHAMPIONS_FOLDER,
-    POLICY_FILE,
-    champion_file,
-    read_track,
-)
-from pilotlab.race.train.history import HISTORY_FILE, TRACK_FILE, Generation, read_history
+from pilotlab.race.train.folder import read_track
+from pilotlab.race.train.history import Generation, read_history
 
 MAX_CHAMPIONS = 50
 EVERY_TICKS = 6  # between samples

@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 
 from pilotlab.core.errors import InputError, UnavailableError, needs_extra
 from pilotlab.files import StrPath
-from pilotlab.files.writing import refuse_overwrite, write_bytes
+from pilotlab.files.writing import output_files, write_bytes
 from pilotlab.race.sim.layout import SensorKind
-from pilotlab.race.sim.policy import Layer, Policy
+from pilotlab.race.sim.policy import Layer, Policy, load_policy
 from pilotlab.race.sim.rules import CONTROLS, TICK_HZ
 
 if TYPE_CHECKING:
@@ -32,22 +32,36 @@ _UNITS: dict[SensorKind, str] = {
 
 
 class ExportedPolicy(msgspec.Struct, frozen=True):
-    out: Path
+    """The bytes of an ONNX `model`, with the names of its inputs and outputs in order."""
+
+    out: Path | None
     policy_hash: str
     inputs: list[str]
     outputs: list[str]
+    model: bytes
+
+    def __repr__(self) -> str:
+        return f"<ExportedPolicy: {len(self.inputs)} readings to {', '.join(self.outputs)}>"
 
 
 def export_policy(
-    policy: Policy, out: StrPath, *, gemm: bool = False, force: bool = False
+    policy: Policy | StrPath, out: StrPath | None = None, *, gemm: bool = False, force: bool = False
 ) -> ExportedPolicy:
-    out = Path(out)
-    if out.suffix.lower() != ".onnx":
-        raise InputError("a model's name must end in .onnx", out)
-    refuse_overwrite(out, force)
-    write_bytes(out, onnx_model(policy, gemm=gemm).SerializeToString())
+    """Turn a policy into an ONNX model, with its input scaling and its sensor layout.
+
+    `gemm` uses plain Gemm and Softsign layers, for small runtimes; the last digits then differ.
+    `out` saves the model as an `.onnx` file.
+    """
+    path = None if out is None else Path(out)
+    if path and path.suffix.lower() != ".onnx":
+        raise InputError("a model's name must end in .onnx", path)
+    with output_files(path, force=force):
+        policy = load_policy(policy)
+        model = onnx_model(policy, gemm=gemm).SerializeToString()
+        if path:
+            write_bytes(path, model)
     inputs = [sensor.name for sensor in policy.layout.sensors]
-    return ExportedPolicy(out, policy.content_hash(), inputs, list(policy.layout.outputs))
+    return ExportedPolicy(path, policy.content_hash(), inputs, list(policy.layout.outputs), model)
 
 
 def onnx_model(policy: Policy, *, gemm: bool = False) -> "onnx.ModelProto":

@@ -11,7 +11,7 @@ import msgspec
 import numpy as np
 from gymnasium.spaces import flatdim, flatten
 
-from pilotlab.blackbox.episodes import episode_folder, episode_path
+from pilotlab.blackbox.episodes import EpisodeFolder
 from pilotlab.blackbox.writer import write_recording
 from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
@@ -20,7 +20,6 @@ from pilotlab.race.lab.env import RaceEnv
 from pilotlab.race.record import logs
 from pilotlab.race.record.sampler import as_agent_sample, summarise, take_sample
 from pilotlab.race.record.samples import MAX_OBSERVATION
-from pilotlab.race.sim.agent import stand_in
 from pilotlab.race.sim.drive import Gauges
 from pilotlab.race.sim.rules import RULES_VERSION, TICK_HZ
 
@@ -34,7 +33,8 @@ class RecordEpisodes(gymnasium.Wrapper[Any, Any, Any, Any]):
     """Write `folder/episode-000000.mcap`, and so on, with a sample for each step.
 
     Put it outside all other wrappers: it then records the observations that the agent gets and
-    the actions that the car gets. `when` picks episodes by number. `force` deletes earlier ones.
+    the actions that the car gets. `when` picks episodes by number. `force` replaces earlier ones,
+    once the first new one is whole.
     """
 
     def __init__(
@@ -52,8 +52,8 @@ class RecordEpisodes(gymnasium.Wrapper[Any, Any, Any, Any]):
             raise InputError("RecordEpisodes wraps one race environment, not a vector of them")
         if flatdim(env.observation_space) > MAX_OBSERVATION:
             raise InputError(f"a recorded observation has at most {MAX_OBSERVATION:,} values")
-        self._folder = episode_folder(folder, force)
-        self.recordings: list[Path] = []  # those that are complete
+        self._folder = EpisodeFolder(folder, force)
+        self.recordings = self._folder.recordings  # those that are complete
         self._when, self._agent, self._episodes = when, agent[:_MAX_NAME], 0
         self._chosen: tuple[Path, Cars, Episode] | None = None
         self._file: _EpisodeFile | None = None
@@ -77,12 +77,13 @@ class RecordEpisodes(gymnasium.Wrapper[Any, Any, Any, Any]):
 
     def close(self) -> None:
         self._finish()
+        self._folder.close()
         super().close()
 
     def began(self, cars: Cars, episode: Episode) -> None:
         self._finish()
         if self._when(self._episodes):
-            self._chosen = episode_path(self._folder, self._episodes), cars, episode
+            self._chosen = self._folder.path(self._episodes), cars, episode
         self._episodes, self._given = self._episodes + 1, None
 
     def acted(self) -> None:
@@ -107,7 +108,7 @@ class RecordEpisodes(gymnasium.Wrapper[Any, Any, Any, Any]):
         file, self._file, self._chosen = self._file, None, None
         if file is not None:
             file.close()
-            self.recordings.append(file.path)
+            self._folder.completed(file.path)
 
 
 class _EpisodeFile:
@@ -135,7 +136,7 @@ class _EpisodeFile:
             logs.MAX_TICKS // layout.decision_interval,
         )
         self.path, self._samples, self._origin = path, 0, track.origin
-        self._gauges, self._policy = Gauges(course.model, cars.fleet), stand_in(car, layout)
+        self._gauges, self._layout = Gauges(course.model, cars.fleet), layout
         self._stack = ExitStack()
         self._writer = self._stack.enter_context(
             write_recording(
@@ -154,7 +155,7 @@ class _EpisodeFile:
 
     def add(self, given: Observation | None) -> None:
         self._gauges.note_lap()
-        sample = take_sample(self._gauges, self._origin, self._policy)
+        sample = take_sample(self._gauges, self._origin, self._layout)
         sample = as_agent_sample(sample, None if given == sample.decision.inputs else given)
         self._writer.write(logs.SAMPLES, sample.tick / TICK_HZ, sample)
         self._samples += 1

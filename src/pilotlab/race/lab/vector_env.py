@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 
 from pilotlab.core.errors import InputError
 from pilotlab.kernel.float32 import f32
-from pilotlab.race.lab.camera import RENDER_MODES, Camera, checked_render_mode
 from pilotlab.race.lab.course import (
     Cars,
     Settings,
@@ -23,6 +22,7 @@ from pilotlab.race.lab.course import (
     observation_space,
     open_courses,
 )
+from pilotlab.race.lab.env_render import RENDER_MODES, EnvRenderer, checked_render_mode
 from pilotlab.race.sim.remote import REPORT
 from pilotlab.race.sim.rules import ACTIVE, TICK_HZ
 
@@ -78,7 +78,7 @@ class RaceVectorEnv(VectorEnv[Batch, Batch, NDArray[Any]]):
         self._origins = np.repeat([course.track.origin for course in courses], np.diff(edges), 0)
         self._rngs: dict[int, np.random.Generator] = {}
         self._ended: Mask = np.zeros(num_envs, bool)
-        self._camera = Camera()
+        self._renderer = EnvRenderer()
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """A copy or a pickle turns each group's views into arrays of their own."""
@@ -139,7 +139,7 @@ class RaceVectorEnv(VectorEnv[Batch, Batch, NDArray[Any]]):
             return None
         self._require_reset()
         every = ((cars, n) for _, cars in self._groups for n in range(len(cars.inputs)))
-        return tuple(self._camera.frame(cars, number) for cars, number in every)
+        return tuple(self._renderer.frame(cars, number) for cars, number in every)
 
     def _require_reset(self) -> None:
         if not self._rngs:

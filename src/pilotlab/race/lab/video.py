@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from pilotlab.core import picture
 from pilotlab.core.footage import Footage, Shot
 from pilotlab.core.video import Frame
-from pilotlab.race.lab.draw import CAR, Body, Camera, Painter, Trail
+from pilotlab.race.lab.draw import CAR, Body, Painter, Trail, Viewport
 from pilotlab.race.record.columns import ray_names
 from pilotlab.race.record.logs import DriveLog
 from pilotlab.race.record.recording import RaceRecording
@@ -60,7 +60,7 @@ class _Scene:
     def __init__(self, recording: RaceRecording, shot: Shot) -> None:
         self._log, self._columns, self._smooth = (
             recording.log,
-            recording.columns,
+            recording.values,
             shot.options.smooth,
         )
         self._follows = shot.options.camera != "whole"
@@ -139,7 +139,7 @@ class _Scene:
         start, *ends = self._local(np.array(places, np.float64)).tolist()
         return car._replace(ray_start=start, ray_ends=ends)
 
-    def _draw_contacts(self, camera: Camera, behind: slice) -> None:
+    def _draw_contacts(self, camera: Viewport, behind: slice) -> None:
         past = self._contacts[(self._contacts >= behind.start) & (self._contacts < behind.stop)]
         spots = self._painter.on_canvas(camera, self._poses[past, :2])
         for x, y in np.unique(np.round(spots / 2) * 2, axis=0):

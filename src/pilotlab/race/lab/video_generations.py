@@ -8,7 +8,7 @@ from pilotlab.core import picture
 from pilotlab.core.footage import Footage, Shot
 from pilotlab.core.picture import Box, Canvas
 from pilotlab.core.video import Frame
-from pilotlab.race.lab.draw import WALL, Body, Camera, Painter, Trail
+from pilotlab.race.lab.draw import WALL, Body, Painter, Trail, Viewport
 from pilotlab.race.lab.generations import Champion, Race, standings
 from pilotlab.race.lab.video import BLENDED, CARD, blend, draw_title, sample_at
 from pilotlab.race.sim.rules import TICK_HZ
@@ -85,14 +85,14 @@ class _Scene:
         size = race.car.length_m, race.car.width_m
         return Body(x, y, heading, *size, piece, champion.colour, edge=WALL)
 
-    def _camera(self, cars: list[Body]) -> Camera:
+    def _camera(self, cars: list[Body]) -> Viewport:
         canvas = self._painter.canvas
         if self._options.camera == "follow":
             x, y, scale = self._painter.follow(cars[self._winner])
-            return Camera(x + _SIDE_PT / scale, y, scale / 2)
+            return Viewport(x + _SIDE_PT / scale, y, scale / 2)
         return self._painter.overview((26, 68, canvas.width - _SIDE_PT - 52, canvas.height - 92))
 
-    def _draw_labels(self, camera: Camera, cars: list[tuple[Body, Champion]]) -> None:
+    def _draw_labels(self, camera: Viewport, cars: list[tuple[Body, Champion]]) -> None:
         """To each car's left, the leaders first, and none over another."""
         canvas, aside = self._painter.canvas, max(9, self._race.car.width_m * camera.scale)
         taken: list[tuple[float, float]] = []

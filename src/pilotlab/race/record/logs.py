@@ -8,7 +8,7 @@ from msgspec import Meta
 from pilotlab.blackbox import layout as container
 from pilotlab.blackbox.provenance import Provenance
 from pilotlab.files.documents import convert
-from pilotlab.race.record.samples import Count, Hash, Number, Part, Sample, Summary, TimedPose
+from pilotlab.race.record.samples import Count, Hash, LogStruct, Number, Sample, Summary, TimedPose
 from pilotlab.race.sim.car import Car, Size
 from pilotlab.race.sim.layout import DecisionInterval, HiddenLayers, Layout, Sensors
 from pilotlab.race.sim.policy import Policy
@@ -34,7 +34,7 @@ _FIXED_NUMBERS = 50  # in a sample, beside the network's units and the rays; rou
 T = TypeVar("T", bound=msgspec.Struct)
 
 
-class Phases(Part, frozen=True, omit_defaults=False):
+class Phases(LogStruct, frozen=True, omit_defaults=False):
     """Whether each part of a sample was read before or after the physics of its tick."""
 
     state: Literal["post_physics"] = "post_physics"
@@ -44,7 +44,7 @@ class Phases(Part, frozen=True, omit_defaults=False):
     decision: Literal["pre_physics"] = "pre_physics"
 
 
-class ControlRange(Part, frozen=True):
+class ControlRange(LogStruct, frozen=True):
     """Normalising clamps a command between `low` and `high`."""
 
     control: Control
@@ -53,7 +53,7 @@ class ControlRange(Part, frozen=True):
     default: Number
 
 
-class Subject(Part, frozen=True, kw_only=True):
+class Subject(LogStruct, frozen=True, kw_only=True):
     """What both versions may say of a drive."""
 
     format: Format

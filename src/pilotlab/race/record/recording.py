@@ -1,17 +1,19 @@
 """Open a race recording of any kind. That starts no simulation and does not load Numba."""
 
 import codecs
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
+import numpy as np
+from numpy.typing import NDArray
 
 from pilotlab.blackbox.layout import Channel, in_mib
 from pilotlab.blackbox.reader import Recording
 from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
+from pilotlab.files.folder import read_result
 from pilotlab.files.reading import read_bytes
 from pilotlab.race.record.columns import Columns, log_columns
 from pilotlab.race.record.exchange import decode_log
@@ -29,23 +31,68 @@ from pilotlab.race.record.logs import (
 )
 from pilotlab.race.record.samples import Sample, Summary
 from pilotlab.race.record.validate import check_log, check_selection, restated
+from pilotlab.race.run_files import RECORDING_FILE, TRAINING
 from pilotlab.race.sim.policy import Policy
 from pilotlab.race.track.model import Track
 
 _MCAP_MAGIC = b"\x89MCAP"
 
 
-@dataclass(frozen=True)
 class RaceRecording:
-    """A validated recording. What it says of itself is its own claim until it is verified."""
+    """A drive's black box. What a file says of itself is its own claim until it is verified.
 
-    name: str  # what messages call it
-    container: Literal["mcap", "json"]
-    log: Log  # an MCAP file gives the same `DriveLog` as its JSON export
+    `columns` has an array for each column of the CSV export, such as `x_m` and `speed_mps`.
+    `summary` tells how the drive ended, if that was recorded, and `log` holds everything.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        container: Literal["mcap", "json", "memory"],
+        log: Log | bytes,
+        summary: Summary | None = None,
+    ) -> None:
+        self.name, self.container, self._log = name, container, log
+        self.summary = log.summary if isinstance(log, DriveLog) else summary
+
+    @property
+    def log(self) -> Log:
+        """An MCAP file that was just written stays packed until its samples are wanted."""
+        if isinstance(self._log, bytes):
+            self._log = _read_mcap(self._log, self.name)
+        return self._log
 
     @cached_property
-    def columns(self) -> Columns:
+    def values(self) -> Columns:
+        """The columns as plain Python values."""
         return log_columns(self.log)
+
+    @cached_property
+    def columns(self) -> dict[str, NDArray[Any]]:
+        """A value that was not recorded is None, and a column of nothing else is left out."""
+        return {name: np.array(values) for name, values in self.values.items()}
+
+    @property
+    def lap_s(self) -> float | None:
+        """The first lap, from a standing start."""
+        return self.summary.lap_s if self.summary else None
+
+    def __repr__(self) -> str:
+        return f"<RaceRecording {self.name!r}: {self._outline()}>"
+
+    def _repr_png_(self) -> bytes:
+        from pilotlab.race.track.picture import line_png
+
+        columns = self.columns
+        points = np.column_stack([columns["x_m"], columns["y_m"]])
+        speeds = np.hypot(columns["vx_mps"], columns["vy_mps"]) if "vx_mps" in columns else None
+        return line_png(f"{self.name}: {self._outline()}", self.log.track, points, speeds)
+
+    def _outline(self) -> str:
+        if not (end := self.summary):
+            return f"{len(self.log.frames):,} samples"
+        lap = f"first lap {end.lap_s:.3f} s" if end.lap_s else "no complete lap"
+        return f"{end.samples:,} samples, {lap}, {end.contacts:,} contacts, {end.status}"
 
     @property
     def cut(self) -> bool:
@@ -72,7 +119,9 @@ def open_race(
     With a `track` or a `policy`, a recording of another one is refused.
     """
     if not isinstance(source, bytes):
-        path = Path(source) / "best.mcap" if Path(source).is_dir() else Path(source)
+        if (path := Path(source)).is_dir():
+            read_result(path, TRAINING)
+            path /= RECORDING_FILE
         name, source = str(path), read_bytes(path, MAX_BYTES)
     elif len(source) > MAX_BYTES:
         raise InputError(f"is larger than the limit of {in_mib(MAX_BYTES)}", name)

@@ -14,16 +14,16 @@ from pilotlab.race.record.samples import (
     Summary,
 )
 from pilotlab.race.sim.drive import Gauges
-from pilotlab.race.sim.policy import Policy
+from pilotlab.race.sim.layout import Layout
 from pilotlab.race.sim.rules import CONTROLS, TICK_HZ
 from pilotlab.race.track.model import Point
 
 
-def take_sample(drive: Gauges, origin: Point, policy: Policy) -> Sample:
+def take_sample(drive: Gauges, origin: Point, layout: Layout) -> Sample:
     """The drive's latest tick. `origin` is the track's."""
     commands = drive.commands()
-    issued_tick = drive.tick - 1 - policy.car.command_delay_ticks
-    commanded = policy.layout.outputs if issued_tick >= 0 else ()
+    issued_tick = drive.tick - 1 - drive.model.brain.delay
+    commanded = layout.outputs if issued_tick >= 0 else ()
     return Sample(
         tick=drive.tick,
         state=_state(drive, origin),

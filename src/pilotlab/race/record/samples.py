@@ -18,11 +18,13 @@ Count = Annotated[int, Meta(ge=0, le=2**31 - 1)]
 Hash = Annotated[str, Meta(pattern="^[0-9a-f]{64}$")]
 
 
-class Part(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True, gc=False):
+class LogStruct(
+    msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True, gc=False
+):
     """The settings that the parts of a recording share."""
 
 
-class CarState(Part, frozen=True, kw_only=True):
+class CarState(LogStruct, frozen=True, kw_only=True):
     """The car after the tick. Its position is the centre of its body."""
 
     x_m: Number
@@ -46,7 +48,7 @@ class CarState(Part, frozen=True, kw_only=True):
     lap_start_tick: Count | None = None
 
 
-class RewardTotals(Part, frozen=True):
+class RewardTotals(LogStruct, frozen=True):
     """What the drive has earned since its start."""
 
     total: Number
@@ -57,7 +59,7 @@ class RewardTotals(Part, frozen=True):
     lap: Number | None = None
 
 
-class Controls(Part, frozen=True):
+class Controls(LogStruct, frozen=True):
     """A value for each control."""
 
     steering: Number
@@ -67,7 +69,7 @@ class Controls(Part, frozen=True):
     boost: Number
 
 
-class RayHits(Part, frozen=True):
+class RayHits(LogStruct, frozen=True):
     """The sensor's pose at the decision, and where each ray ended, free of sensor noise."""
 
     sensor_x_m: Number
@@ -78,7 +80,7 @@ class RayHits(Part, frozen=True):
     y_m: tuple[Number, ...]
 
 
-class Decision(Part, frozen=True):
+class Decision(LogStruct, frozen=True):
     """The latest inference: what the network saw and computed."""
 
     tick: Count  # of the state that it saw; it stays the same while the decision is held
@@ -90,7 +92,7 @@ class Decision(Part, frozen=True):
     observation: Annotated[tuple[Number, ...], Meta(max_length=MAX_OBSERVATION)] | None = None
 
 
-class Sample(Part, frozen=True, kw_only=True):
+class Sample(LogStruct, frozen=True, kw_only=True):
     """One tick: the car after it, the controls that drove it, and the latest decision before it."""
 
     tick: Count
@@ -104,7 +106,7 @@ class Sample(Part, frozen=True, kw_only=True):
     decision: Decision
 
 
-class TimedPose(Part, frozen=True):
+class TimedPose(LogStruct, frozen=True):
     """Where a car was, at a time counted from any origin."""
 
     time_s: Number
@@ -113,7 +115,7 @@ class TimedPose(Part, frozen=True):
     heading_rad: Number
 
 
-class Summary(Part, frozen=True):
+class Summary(LogStruct, frozen=True):
     """How a drive ended."""
 
     ticks: Count

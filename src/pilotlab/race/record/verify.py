@@ -9,8 +9,7 @@ from pilotlab.race.record.logs import MAX_TICKS, DriveLog, Header, agent_layout
 from pilotlab.race.record.recording import RaceRecording
 from pilotlab.race.record.sampler import as_agent_sample, summarise, take_sample
 from pilotlab.race.record.samples import Sample, Summary
-from pilotlab.race.sim.agent import dictate, stand_in
-from pilotlab.race.sim.drive import start_drive
+from pilotlab.race.sim.drive import AgentDrive, Drive, line_up
 from pilotlab.race.sim.rules import RULES_VERSION
 
 
@@ -20,28 +19,30 @@ def verify_race(recording: RaceRecording) -> Verification[Summary]:
     if not isinstance(log, DriveLog):
         raise UnavailableError(f"{recording.name}: holds poses only, so it cannot be re-run")
     track, policy = log.track, log.policy
-    if policy is None and log.car is not None:
-        policy = stand_in(log.car, agent_layout(log))
-    if track is None or policy is None:
-        held = {"track": track, "policy": policy}
+    car = policy.car if policy else log.car
+    if track is None or car is None:
+        held = {"track": track, "policy": car}
         lacks = " and no ".join(key for key, value in held.items() if value is None)
         raise UnavailableError(f"{recording.name}: holds no {lacks}, so it cannot be re-run")
     if log.car and any(frame.decision.outputs is None for frame in log.frames):
         raise UnavailableError(f"{recording.name}: lacks its agent's outputs, so cannot be re-run")
     if log.frames[-1].tick > MAX_TICKS:
         raise InputError(f"is longer than the limit of {MAX_TICKS:,} ticks", recording.name)
+    layout = policy.layout if policy else agent_layout(log)
     try:
-        drive = start_drive(track, policy, log.limits, log.rewards, log.start_station)
+        model, start, key = line_up(track, car, layout, log.limits, log.rewards, log.start_station)
     except InputError as error:
         raise InputError(f"cannot be re-run: {error}", recording.name) from None
-    header = msgspec.structs.replace(log, hidden_layers=policy.layout.hidden_layers)
+    drive = Drive(model, policy.genome(), start, key) if policy else AgentDrive(model, start, key)
+    header = msgspec.structs.replace(log, hidden_layers=layout.hidden_layers)
     difference = None
     for recorded in log.frames:
-        if log.car:
-            dictate(drive, recorded.decision.outputs or ())
-        drive.advance(recorded.tick - drive.tick)
+        if isinstance(drive, AgentDrive):
+            drive.command(recorded.decision.outputs or (), recorded.tick - drive.tick)
+        else:
+            drive.advance(recorded.tick - drive.tick)
         if difference is None:
-            rerun = take_sample(drive, track.origin, policy)
+            rerun = take_sample(drive, track.origin, layout)
             if log.car:
                 rerun = as_agent_sample(rerun, recorded.decision.observation)
             difference = first_difference(_differences(header, recorded, rerun), tick=recorded.tick)

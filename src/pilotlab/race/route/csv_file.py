@@ -9,27 +9,30 @@ from pathlib import Path
 
 from pilotlab.core.errors import InputError, UnavailableError
 from pilotlab.files import StrPath
-from pilotlab.files.writing import refuse_overwrite, write_bytes
+from pilotlab.files.writing import output_files, write_bytes
 from pilotlab.race.route.model import RacingLine, Route
 
 
-def check_destinations(out: StrPath, force: bool, *, racing: bool = False) -> list[Path]:
-    """The files that `write_route` would write."""
-    paths = [Path(out)]
-    refuse_overwrite(paths[0], force)
-    if paths[0].suffix.lower() != ".csv":
+def route_files(out: StrPath, *, racing: bool) -> list[Path]:
+    path = Path(out)
+    if path.suffix.lower() != ".csv" and not path.is_dir():  # a folder has its own message
         raise InputError("the name of a route must end in .csv", out)
-    if racing:
-        paths.append(paths[0].with_stem(f"{paths[0].stem}_f1tenth"))
-        refuse_overwrite(paths[1], force)
-    return paths
+    return [path, path.parent / f"{path.stem}_f1tenth{path.suffix}"] if racing else [path]
 
 
 def write_route(route: Route, out: StrPath, *, force: bool = False) -> list[Path]:
-    """A racing line also goes to NAME_f1tenth.csv. Returns the files that were written."""
-    paths = check_destinations(out, force, racing=isinstance(route, RacingLine))
-    if not route.available:
-        raise UnavailableError(f"{route.place}: {route.reason}")
+    """Save a line as CSV, and a racing line as NAME_f1tenth.csv too. Returns those files."""
+    paths = route_files(out, racing=isinstance(route, RacingLine))
+    with output_files(*paths, force=force):
+        if not route.available:
+            raise UnavailableError(f"{route.place}: {route.reason}")
+        if isinstance(route, RacingLine):
+            write_bytes(paths[1], _f1tenth_table(route))
+        write_bytes(paths[0], _own_table(route))
+    return paths
+
+
+def _own_table(route: Route) -> bytes:
     xs, ys = zip(*route.points, strict=True)
     columns: dict[str, Sequence[float]] = {"x_m": xs, "y_m": ys, "piece": route.pieces}
     if isinstance(route, RacingLine):
@@ -41,9 +44,7 @@ def write_route(route: Route, out: StrPath, *, force: bool = False) -> list[Path
             "acceleration_mps2": route.acceleration_mps2,
             "time_s": route.flying_s,
         }
-        write_bytes(paths[1], _f1tenth_table(route))
-    write_bytes(paths[0], _table(",".join(columns), columns, ","))
-    return paths
+    return _table(",".join(columns), columns, ",")
 
 
 def _f1tenth_table(line: RacingLine) -> bytes:

@@ -12,7 +12,7 @@ from pilotlab.race.route.search import Budget, Leg, PieceSearch
 from pilotlab.race.track.model import Point, Pose
 
 
-class Stage(NamedTuple):
+class Crossing(NamedTuple):
     """A piece to cross, and the anchors at which that may end."""
 
     region: Region
@@ -27,7 +27,7 @@ class _Way(NamedTuple):
 
 
 def cheapest_lap(
-    pose: Pose, stages: Sequence[Stage], margin_m: float, cell_m: float, budget: Budget
+    pose: Pose, stages: Sequence[Crossing], margin_m: float, cell_m: float, budget: Budget
 ) -> tuple[Leg, ...]:
     """One leg for each stage. The last stage has the start as its only goal."""
     start = pose.x_m, pose.y_m

@@ -1,8 +1,11 @@
 """A suggested route, a racing line, their limits, and the refusal that planning may raise."""
 
+from pathlib import Path
+
 import msgspec
 
-from pilotlab.race.track.model import Point
+from pilotlab.race.sim.car import Car
+from pilotlab.race.track.model import Point, Track
 
 MAX_EXPANSIONS = 6_000_000
 MAX_POINTS = 2048
@@ -24,6 +27,28 @@ class Route(msgspec.Struct, frozen=True, kw_only=True):
     plan_cpu_s: float  # without compilation
     margin_m: float
     cell_m: float
+    # `plan` fills these in.
+    track: Track | None = None
+    car: Car | None = None
+    files: tuple[Path, ...] = ()
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {self._outline()}>"
+
+    def _repr_png_(self) -> bytes:
+        from pilotlab.race.track.picture import line_png
+
+        title = f"{self.track.name}: {self._outline()}" if self.track else self._outline()
+        if not self.available:
+            return line_png(title, self.track, self.place_xy or ())
+        speeds = (*self.speed_mps, self.speed_mps[0]) if isinstance(self, RacingLine) else None
+        return line_png(title, self.track, (*self.points, self.points[0]), speeds)
+
+    def _outline(self) -> str:
+        if not self.available:
+            return f"unavailable, {self.reason}"
+        lap = f", ideal lap {self.lap_s:.2f} s" if isinstance(self, RacingLine) else ""
+        return f"{self.length_m:,.1f} m in {len(self.points):,} points{lap}"
 
 
 class RacingLine(Route, frozen=True, kw_only=True):

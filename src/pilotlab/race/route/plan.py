@@ -11,7 +11,7 @@ import shapely
 
 from pilotlab.core.errors import InputError
 from pilotlab.race.route.certificate import ON_GATE_M, certify
-from pilotlab.race.route.lanes import Stage, cheapest_lap
+from pilotlab.race.route.lanes import Crossing, cheapest_lap
 from pilotlab.race.route.model import MAX_EXPANSIONS, NoRouteError, Route
 from pilotlab.race.route.openings import lane_anchors
 from pilotlab.race.route.regions import Region, track_regions
@@ -131,16 +131,18 @@ def _check_cell(regions: Sequence[Region], cell_m: float) -> None:
         )
 
 
-def _stages(regions: Sequence[Region], start: Point, margin_m: float, cell_m: float) -> list[Stage]:
+def _stages(
+    regions: Sequence[Region], start: Point, margin_m: float, cell_m: float
+) -> list[Crossing]:
     """The pieces in their saved order, and the first again unless the start is on its gate."""
     first, last = regions[0], regions[-1]
     stages = [
-        Stage(before, lane_anchors(before, after, margin_m, cell_m))
+        Crossing(before, lane_anchors(before, after, margin_m, cell_m))
         for before, after in zip(regions, (*regions[1:], first), strict=True)
     ]
     if first.gates.geoms[0].distance(shapely.Point(start)) <= ON_GATE_M:
-        return [*stages[:-1], Stage(last, [start])]
-    return [*stages, Stage(first, [start])]
+        return [*stages[:-1], Crossing(last, [start])]
+    return [*stages, Crossing(first, [start])]
 
 
 def _as_saved(local_m: float, origin_m: float) -> float:

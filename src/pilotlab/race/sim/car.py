@@ -24,7 +24,7 @@ Offset = Annotated[float, Meta(ge=-15, le=15)]
 
 
 class Car(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """The body is a rectangle centred on the centre of gravity."""
+    """A car's size, limits and sensor. The body is a rectangle round the centre of gravity."""
 
     name: Annotated[str, Meta(max_length=200)]
     length_m: Size
@@ -62,6 +62,10 @@ class Car(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
         if 2 * abs(self.sensor_left_m) > self.width_m:
             raise ValueError("sensor_left_m puts the sensor outside the body")
 
+    def __repr__(self) -> str:
+        size = f"{self.length_m:g} x {self.width_m:g} m"
+        return f"<Car {self.name!r}: {size}, {self.top_speed_mps:g} m/s, {self.grip_mps2:.4g} m/s2>"
+
     def control_ranges(self) -> list[tuple[float, float]]:
         """Normalising a command clamps it to its range; in the order of `CONTROLS`."""
         ranges = [(0.0, 1.0)] * len(CONTROLS)
@@ -74,8 +78,10 @@ class Car(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
         return msgspec.structs.replace(self, boost_mps2=0.0)
 
 
-def load_car(name: StrPath) -> Car:
-    """A bundled car, or a TOML file."""
+def load_car(name: Car | StrPath) -> Car:
+    """Read a car: `"gt"`, `"f1tenth"` or a TOML file. A loaded car is returned as it is."""
+    if isinstance(name, Car):
+        return name
     path = locate(name, _BUNDLED, "car")
     table = {"name": path.stem, **read_typed_table(path, _MAX_FILE_BYTES, "car")}
     return convert(with_base(table, path, "base"), Car, path)
@@ -89,12 +95,11 @@ def choose_car(
     grip_mps2: float | None = None,
 ) -> Car:
     """The given car, or else the track's (`f1tenth` on a map), with its limits changed."""
-    if not isinstance(car, Car):
-        # By path: the track's choice must not mean a file of that name in the working folder.
-        car = load_car(car or _BUNDLED / f"{track.car}.toml")
+    # By path: the track's choice must not mean a file of that name in the working folder.
+    car = load_car(car or _BUNDLED / f"{track.car}.toml")
     for option, field, value in (
-        ("--max-speed", "top_speed_mps", max_speed_mps),
-        ("--grip", "grip_mps2", grip_mps2),
+        ("max_speed", "top_speed_mps", max_speed_mps),
+        ("grip", "grip_mps2", grip_mps2),
     ):
         if value is not None:
             try:

@@ -8,7 +8,7 @@ import numpy as np
 
 from pilotlab.kernel.float32 import ONE, TWO, ZERO, clamp, f32, lesser, unrotate
 from pilotlab.kernel.jit import step
-from pilotlab.race.sim.state import Record
+from pilotlab.race.sim.state import PieceRow
 
 BINS = 128
 NEAR_LIST = BINS
@@ -20,7 +20,7 @@ _THREE = TWO + ONE
 
 
 @step
-def first_list(piece: Record, x: f32, y: f32) -> np.uint32:
+def first_list(piece: PieceRow, x: f32, y: f32) -> np.uint32:
     """Of the cell that holds the point."""
     u, v = unrotate(x - piece.grid_x, y - piece.grid_y, piece.grid_cos, piece.grid_sin)
     column = np.uint32(clamp(u, ZERO, f32(piece.columns) - ONE))

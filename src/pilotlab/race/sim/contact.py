@@ -12,7 +12,7 @@ from pilotlab.kernel.float32 import ONE, TWO, ZERO, clamp, f32, greater, lesser,
 from pilotlab.kernel.jit import step
 from pilotlab.kernel.simd import Vector, every, load
 from pilotlab.race.sim.cells import NEAR_LIST, first_list
-from pilotlab.race.sim.state import NO_PACK, Chassis, Record, Road
+from pilotlab.race.sim.state import NO_PACK, CarLanes, Chassis, PackRow, Road, WallRow
 
 SKIN = f32(0.002)  # m; a corner that closes in on a wall touches it at this distance
 _RESTITUTION = f32(0.25)
@@ -38,13 +38,13 @@ class _Touch(NamedTuple):
 
 
 @step
-def find_near_walls(road: Road, cars: Record, lane: int) -> None:
+def find_near_walls(road: Road, cars: CarLanes, lane: int) -> None:
     number = first_list(road.pieces[cars.piece[lane]], cars.x[lane], cars.y[lane])
     cars.near_pack[lane] = road.lists[number + np.uint32(NEAR_LIST)]
 
 
 @step
-def meet_walls(road: Road, chassis: Chassis, cars: Record, lane: int) -> bool:
+def meet_walls(road: Road, chassis: Chassis, cars: CarLanes, lane: int) -> bool:
     """Correct the `next_` pose and velocity for the near walls, and tell if any was touched."""
     old = _Pose(cars.x[lane], cars.y[lane], cars.cos[lane], cars.sin[lane])
     new = _Pose(cars.next_x[lane], cars.next_y[lane], cars.next_cos[lane], cars.next_sin[lane])
@@ -82,7 +82,7 @@ def _stays_in_front(road: Road, near: np.uint32, chassis: Chassis, old: _Pose, n
 
 
 @step
-def _gaps(pack: Record, chassis: Chassis, pose: _Pose) -> Vector:
+def _gaps(pack: PackRow, chassis: Chassis, pose: _Pose) -> Vector:
     """The body's least distance in front of each wall's line, to the bit as `_extent` has it."""
     normal_x, normal_y = load(pack.normal_x), load(pack.normal_y)
     x, y = pose.x - load(pack.ax), pose.y - load(pack.ay)
@@ -115,7 +115,7 @@ def _first_touch(
 
 
 @step
-def _passes_clear(wall: Record, chassis: Chassis, old: _Pose, new: _Pose) -> bool:
+def _passes_clear(wall: WallRow, chassis: Chassis, old: _Pose, new: _Pose) -> bool:
     """In front of the wall, or beyond one end, all the way."""
     out_0, back_0, ahead_0 = _extent(wall, chassis, old)
     out_1, back_1, ahead_1 = _extent(wall, chassis, new)
@@ -126,7 +126,7 @@ def _passes_clear(wall: Record, chassis: Chassis, old: _Pose, new: _Pose) -> boo
 
 
 @step
-def _extent(wall: Record, chassis: Chassis, pose: _Pose) -> tuple[f32, f32, f32]:
+def _extent(wall: WallRow, chassis: Chassis, pose: _Pose) -> tuple[f32, f32, f32]:
     """The body's least distance in front of the wall's line, and its span along that line."""
     along, out = _wall_frame(wall, pose.x - wall.ax, pose.y - wall.ay)
     cos, sin = _wall_frame(wall, pose.cos, pose.sin)
@@ -136,13 +136,13 @@ def _extent(wall: Record, chassis: Chassis, pose: _Pose) -> tuple[f32, f32, f32]
 
 
 @step
-def _wall_frame(wall: Record, x: f32, y: f32) -> tuple[f32, f32]:
+def _wall_frame(wall: WallRow, x: f32, y: f32) -> tuple[f32, f32]:
     return unrotate(x, y, wall.normal_y, -wall.normal_x)
 
 
 @step
 def _corner_touch(
-    wall: Record, forward: f32, left: f32, old: _Pose, new: _Pose, first: _Touch
+    wall: WallRow, forward: f32, left: f32, old: _Pose, new: _Pose, first: _Touch
 ) -> _Touch:
     x, y = rotate(forward, left, old.cos, old.sin)
     along_0, out_0 = _wall_frame(wall, old.x - wall.ax + x, old.y - wall.ay + y)
@@ -160,7 +160,7 @@ def _corner_touch(
 
 
 @step
-def _end_touch(wall: Record, chassis: Chassis, old: _Pose, new: _Pose, first: _Touch) -> _Touch:
+def _end_touch(wall: WallRow, chassis: Chassis, old: _Pose, new: _Pose, first: _Touch) -> _Touch:
     """Tests the wall's first end; its second is the first of the wall that follows."""
     x_0, y_0 = unrotate(wall.ax - old.x, wall.ay - old.y, old.cos, old.sin)
     x_1, y_1 = unrotate(wall.ax - new.x, wall.ay - new.y, new.cos, new.sin)
@@ -189,7 +189,7 @@ def _time_within(start: f32, end: f32, half: f32) -> tuple[f32, f32]:
 
 
 @step
-def _overlaps(wall: Record, chassis: Chassis, pose: _Pose) -> bool:
+def _overlaps(wall: WallRow, chassis: Chassis, pose: _Pose) -> bool:
     ax, ay = unrotate(wall.ax - pose.x, wall.ay - pose.y, pose.cos, pose.sin)
     bx, by = unrotate(wall.bx - pose.x, wall.by - pose.y, pose.cos, pose.sin)
     enter_x, leave_x = _time_within(ax, bx, chassis.half_length)
@@ -198,7 +198,7 @@ def _overlaps(wall: Record, chassis: Chassis, pose: _Pose) -> bool:
 
 
 @step
-def _bounce(chassis: Chassis, cars: Record, lane: int, touch: _Touch) -> None:
+def _bounce(chassis: Chassis, cars: CarLanes, lane: int, touch: _Touch) -> None:
     """An impulse off the wall, then one of friction along it."""
     nx, ny = touch.normal_x, touch.normal_y
     impulse = greater((ONE + _RESTITUTION) * _stopping(chassis, cars, lane, touch, nx, ny), ZERO)
@@ -209,7 +209,7 @@ def _bounce(chassis: Chassis, cars: Record, lane: int, touch: _Touch) -> None:
 
 
 @step
-def _stopping(chassis: Chassis, cars: Record, lane: int, touch: _Touch, x: f32, y: f32) -> f32:
+def _stopping(chassis: Chassis, cars: CarLanes, lane: int, touch: _Touch, x: f32, y: f32) -> f32:
     """The impulse per kilogram that stops the point of contact along the unit vector (x, y)."""
     arm = touch.lever_x * y - touch.lever_y * x
     speed: f32 = cars.next_vx[lane] * x + cars.next_vy[lane] * y + cars.next_yaw_rate[lane] * arm
@@ -217,7 +217,7 @@ def _stopping(chassis: Chassis, cars: Record, lane: int, touch: _Touch, x: f32, 
 
 
 @step
-def _kick(chassis: Chassis, cars: Record, lane: int, touch: _Touch, x: f32, y: f32) -> None:
+def _kick(chassis: Chassis, cars: CarLanes, lane: int, touch: _Touch, x: f32, y: f32) -> None:
     cars.next_vx[lane] += x
     cars.next_vy[lane] += y
     cars.next_yaw_rate[lane] += (touch.lever_x * y - touch.lever_y * x) * chassis.inverse_inertia

@@ -2,6 +2,7 @@
 
 from pilotlab.kernel.float32 import clamp, f32
 from pilotlab.kernel.jit import step
+from pilotlab.kernel.structs import Table as Lanes
 from pilotlab.race.sim.rules import (
     BOOST,
     BRAKE,
@@ -11,7 +12,13 @@ from pilotlab.race.sim.rules import (
     STEERING,
     THROTTLE,
 )
-from pilotlab.race.sim.state import Block, Brain, Record, Table
+from pilotlab.race.sim.state import (
+    Block,
+    Brain,
+    ChannelRow,
+    Table,
+    ValueLanes,
+)
 
 _COUNT = len(CONTROLS)
 _DEFAULT = f32(CONTROL_DEFAULT)
@@ -41,7 +48,7 @@ def clear_commands(commands: Table, lane: int) -> None:
 
 
 @step
-def _normalise(channel: Record, raw: Record, applied: Table, lanes: range) -> None:
+def _normalise(channel: ChannelRow, raw: ValueLanes, applied: Lanes[f32], lanes: range) -> None:
     low, high = channel.low, channel.high
     for lane in lanes:
         applied[lane] = clamp(raw.value[lane], low, high)

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from pilotlab.kernel.jit import kernel, step
 from pilotlab.kernel.streams import u64
 from pilotlab.race.sim.rules import ACTIVE
-from pilotlab.race.sim.state import LANES, ROW, Fleet, Model, Record, Road, Table
+from pilotlab.race.sim.state import LANES, ROW, CarLanes, Fleet, Model, Road, StartRow, Table
 from pilotlab.race.sim.tick import place, run_ticks
 
 _TICKS_BETWEEN_SWAPS = 16
@@ -15,7 +15,7 @@ _KEY_ROWS = 2  # CARS begins with its only wide field, the noise key
 
 
 @kernel
-def reset(road: Road, fleet: Fleet, index: int, start: Record, noise_key: u64) -> None:
+def reset(road: Road, fleet: Fleet, index: int, start: StartRow, noise_key: u64) -> None:
     """Put every car of one block at a start."""
     for lane in range(LANES):
         place(road, fleet, index, lane, start, noise_key)
@@ -41,7 +41,8 @@ def _advance_live_cars(
     came_from: NDArray[np.int64],
 ) -> None:
     """Retired cars move to the last lanes, which are left out, and move back at the end."""
-    cars, live = fleet.cars[index], LANES
+    cars: CarLanes = fleet.cars[index]
+    live = LANES
     for tick in range(first_tick, end_tick, _TICKS_BETWEEN_SWAPS):
         for lane in range(live - 1, -1, -1):
             if cars.status[lane] != ACTIVE:
@@ -57,7 +58,8 @@ def _advance_live_cars(
 
 @step
 def _swap_cars(fleet: Fleet, index: int, rows: tuple[Table, Table], a: int, b: int) -> None:
-    keys = fleet.cars[index].noise_key
+    cars: CarLanes = fleet.cars[index]
+    keys = cars.noise_key
     keys[a], keys[b] = keys[b], keys[a]
     weights = fleet.weights[index // (len(fleet.cars) // len(fleet.weights))]
     for table in (rows[0], rows[1], weights, fleet.units[index], fleet.commands[index]):

@@ -1,20 +1,24 @@
 """One car driven on the CPU a few ticks at a time, and read-outs of the kernels' own memory."""
 
 import hashlib
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pilotlab.core.errors import InputError
+from pilotlab.files import StrPath
 from pilotlab.kernel.streams import stream_key, u64
-from pilotlab.race.sim import cpu
-from pilotlab.race.sim.layout import RAY
+from pilotlab.race.sim import cpu, remote
+from pilotlab.race.sim.car import Car
+from pilotlab.race.sim.layout import RAY, Layout
 from pilotlab.race.sim.model import build_model, new_fleet
-from pilotlab.race.sim.policy import Policy
+from pilotlab.race.sim.policy import Policy, load_policy
 from pilotlab.race.sim.rules import ACTIVE, CONTROLS, STATUSES, Limits, Rewards, Status
 from pilotlab.race.sim.starts import standing_start, station_starts
-from pilotlab.race.sim.state import ROW, STATE, Fleet, Model, Record
+from pilotlab.race.sim.state import ROW, STATE, Fleet, Model, StartRow
+from pilotlab.race.track.load import load_track
 from pilotlab.race.track.model import Track
 
 _LAP_POLL_TICKS = 30  # shorter than any lap, so that none goes unseen
@@ -103,8 +107,13 @@ class Gauges:
 
 
 class Drive(Gauges):
+    """A car to step by hand. `drive["x"]`, `drive["progress"]` and so on read its state.
+
+    Its positions are metres from the track's `origin`.
+    """
+
     def __init__(
-        self, model: Model, genome: NDArray[np.float32], start: Record, noise_key: int = 0
+        self, model: Model, genome: NDArray[np.float32], start: StartRow, noise_key: int = 0
     ) -> None:
         weights = np.zeros((1, len(genome)), ROW)
         weights["value"][0, :, 0] = genome
@@ -112,12 +121,15 @@ class Drive(Gauges):
         self._start, self._noise_key = start, u64(noise_key)
         self.reset()
 
+    def __repr__(self) -> str:
+        return f"<Drive: {self.status} at tick {self.tick:,}, {self['progress']:,.1f} m along>"
+
     def reset(self) -> None:
         cpu.reset(self.model.road, self.fleet, 0, self._start, self._noise_key)
         self.lap_ticks = []
 
     def advance(self, ticks: int) -> None:
-        """Stops early if the car retires."""
+        """Let the policy drive for so many ticks, of 60 a second, or until the car retires."""
         end = self.tick + ticks
         while self.active and self.tick < end:
             stop = min(end, self.tick + _LAP_POLL_TICKS)
@@ -125,16 +137,53 @@ class Drive(Gauges):
             self.note_lap()
 
 
+class AgentDrive(Gauges):
+    """A car without a network, which an outside agent commands."""
+
+    def __init__(self, model: Model, start: StartRow, noise_key: int) -> None:
+        super().__init__(model, new_fleet(model.brain, 1, np.zeros((1, 1), ROW)))
+        self._inputs = np.zeros((1, len(model.brain.sensors)), np.float32)
+        self._held = np.zeros((1, model.brain.widths[-1]), np.float32)
+        self._report = np.zeros(1, remote.REPORT)
+        cpu.reset(model.road, self.fleet, 0, start, u64(noise_key))
+
+    def command(self, outputs: Sequence[float], ticks: int) -> None:
+        """Drive on, and answer each decision that falls due with these outputs."""
+        end, interval = self.tick + ticks, self.model.brain.decision_interval
+        while self.active and self.tick < end:
+            if self.tick % interval == 0:
+                remote.observe(self.model, self.fleet, self._inputs, self._report)
+                self._held[0] = outputs
+            span = min(end - self.tick, interval - self.tick % interval, _LAP_POLL_TICKS)
+            remote.act(self.model, self.fleet, self._held, self.tick, span, self._report)
+            self.note_lap()
+
+
 def start_drive(
-    track: Track,
-    policy: Policy,
+    track: Track | StrPath,
+    policy: Policy | StrPath,
     limits: Limits | None = None,
     rewards: Rewards | None = None,
     station: int | None = None,
 ) -> Drive:
-    """A fresh drive of the policy's car from the track's saved start, or from a station."""
-    car = policy.car
-    model = build_model(track, car, policy.layout, rewards or Rewards(), limits or Limits())
+    """Put a policy's car at the track's start, or at rest on a station, to `advance` by hand."""
+    policy = load_policy(policy)
+    model, start, noise_key = line_up(
+        load_track(track), policy.car, policy.layout, limits, rewards, station
+    )
+    return Drive(model, policy.genome(), start, noise_key)
+
+
+def line_up(
+    track: Track,
+    car: Car,
+    layout: Layout,
+    limits: Limits | None,
+    rewards: Rewards | None,
+    station: int | None,
+) -> tuple[Model, StartRow, int]:
+    """The model, the start and the noise key of a fresh drive."""
+    model = build_model(track, car, layout, rewards or Rewards(), limits or Limits())
     if station is None:
         starts = standing_start(track, car, model.road)
     else:
@@ -142,7 +191,7 @@ def start_drive(
         starts = starts[starts["station"] == station]
         if not len(starts):
             raise InputError(f"has no station {station} with room for the car", track.name)
-    return Drive(model, policy.genome(), starts[0], drive_noise_key(car.noise_seed))
+    return model, starts[0], drive_noise_key(car.noise_seed)
 
 
 def drive_noise_key(noise_seed: int) -> int:

@@ -23,7 +23,7 @@ from pilotlab.kernel.float32 import (
 )
 from pilotlab.kernel.jit import step
 from pilotlab.race.sim.rules import TICK_HZ
-from pilotlab.race.sim.state import DT, Chassis, Record
+from pilotlab.race.sim.state import DT, CarLanes, Chassis
 
 _HZ = f32(TICK_HZ)
 _MIN_LOAD = f32(0.05)  # share of the weight that an axle keeps
@@ -41,7 +41,7 @@ class _Axle(NamedTuple):
 
 
 @step
-def roll(chassis: Chassis, cars: Record, lane: int) -> None:
+def roll(chassis: Chassis, cars: CarLanes, lane: int) -> None:
     steering = cars.steering_angle[lane]
     turn = cars.steering[lane] * chassis.max_steering - steering
     steering = snap(steering + clamp(turn, -chassis.steering_step, chassis.steering_step))
@@ -69,7 +69,9 @@ def roll(chassis: Chassis, cars: Record, lane: int) -> None:
 
 
 @step
-def _tyre_forces(chassis: Chassis, cars: Record, lane: int, steering: f32) -> tuple[f32, f32, f32]:
+def _tyre_forces(
+    chassis: Chassis, cars: CarLanes, lane: int, steering: f32
+) -> tuple[f32, f32, f32]:
     """Forwards, leftwards and the torque, in the body's frame."""
     forward, left = unrotate(cars.vx[lane], cars.vy[lane], cars.cos[lane], cars.sin[lane])
     yaw_rate = cars.yaw_rate[lane]
@@ -111,7 +113,7 @@ def _tyre_forces(chassis: Chassis, cars: Record, lane: int, steering: f32) -> tu
 
 
 @step
-def _drive(chassis: Chassis, cars: Record, lane: int, forward: f32) -> f32:
+def _drive(chassis: Chassis, cars: CarLanes, lane: int, forward: f32) -> f32:
     """What the motor and the boost ask of the tyres. Also draws on the store, or refills it."""
     energy, asked = cars.boost_energy[lane], cars.boost[lane]
     boost = lesser(asked, energy / chassis.boost_drain)

@@ -10,6 +10,8 @@ from pilotlab.race.sim.car import Car
 
 
 class Handicap(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """What makes a car harder to drive: a wider body, less grip, more delay and more noise."""
+
     margin_m: Annotated[float, Meta(ge=0, le=5)] = 0.0  # added all round the body
     grip: Annotated[float, Meta(ge=0.1, le=1)] = 1.0  # share of the car's own
     delay_ticks: Annotated[int, Meta(ge=0, le=60)] = 0  # these two add to the car's own

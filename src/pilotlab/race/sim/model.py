@@ -1,8 +1,12 @@
 """Turning a track, a car and a layout into the tables that the kernels read."""
 
+from dataclasses import dataclass, field
+from functools import lru_cache
+
 import numpy as np
 
 from pilotlab.core.errors import InputError
+from pilotlab.files.documents import content_hash
 from pilotlab.kernel import exact
 from pilotlab.kernel.float32 import f32
 from pilotlab.race.sim.car import Car
@@ -38,6 +42,15 @@ from pilotlab.race.track.model import SURFACE_GRIP, Track
 
 _MAX_WALLS = 2**16  # the index names a wall in 16 bits
 _NO_LIMIT = 2**31 - 1
+_ROADS_KEPT = 4  # the index of a real circuit takes up to 25 MB
+
+
+@dataclass(frozen=True)
+class _Geometry:
+    """Equal for equal pieces, which are all of a track that shapes its road."""
+
+    pieces_hash: str
+    track: Track = field(compare=False)
 
 
 def build_model(track: Track, car: Car, layout: Layout, rewards: Rewards, limits: Limits) -> Model:
@@ -47,7 +60,8 @@ def build_model(track: Track, car: Car, layout: Layout, rewards: Rewards, limits
         body=exact.hypot(car.length_m, car.width_m) / 2 + float(chassis.max_move),
         sensor=exact.hypot(car.sensor_forward_m, car.sensor_left_m),
     )
-    return Model(_road(track, reach), chassis, _brain(car, layout), scoring(car, rewards, limits))
+    road = _road(_Geometry(content_hash(track.pieces), track), reach)
+    return Model(road, chassis, _brain(car, layout), scoring(car, rewards, limits))
 
 
 def with_car(model: Model, car: Car, layout: Layout) -> Model:
@@ -80,7 +94,10 @@ def new_fleet(brain: Brain, blocks: int, weights: Table) -> Fleet:
     )
 
 
-def _road(track: Track, reach: Reach) -> Road:
+@lru_cache(_ROADS_KEPT)
+def _road(geometry: _Geometry, reach: Reach) -> Road:
+    """Drives share it, and none writes to it."""
+    track = geometry.track
     walls, pieces, stations = _walls(track), _pieces(track), _stations(track)
     lists, packs = index_walls(track, walls, pieces, reach)
     return Road(walls, pieces, stations, lists, packs, stations["distance"][-1])

@@ -11,8 +11,10 @@ from numpy.typing import NDArray
 from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
 from pilotlab.files.documents import content_hash, convert, read_table, refuse_newer
+from pilotlab.files.folder import read_result
 from pilotlab.files.reading import bundled_names, locate
-from pilotlab.files.writing import write_bytes
+from pilotlab.files.writing import output_files, write_bytes
+from pilotlab.race.run_files import POLICY_FILE, TRAINING
 from pilotlab.race.sim.car import Car, with_base
 from pilotlab.race.sim.layout import Layout
 
@@ -40,6 +42,8 @@ class Training(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Policy(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """A driver: its `car`, the `layout` of its sensors and network, and the weights."""
+
     format: Literal["pilotlab-policy"] = "pilotlab-policy"
     version: Literal[1] = 1
     hash: str | None = None  # checked where present; a file written by hand leaves it out
@@ -64,6 +68,10 @@ class Policy(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
             raise ValueError(
                 "the hash does not match the content; if you edited the policy, remove its hash"
             )
+
+    def __repr__(self) -> str:
+        network = "-".join(map(str, self.layout.widths))
+        return f"<Policy {self.content_hash()[:8]}: a {network} network for {self.car.name!r}>"
 
     def content_hash(self) -> str:
         """Of all that decides how it drives."""
@@ -93,12 +101,17 @@ def make_policy(
 
 
 def bundled_policies() -> list[str]:
+    """The names of the drivers that come with pilotlab."""
     return bundled_names(_BUNDLED)
 
 
-def load_policy(name: StrPath) -> Policy:
-    """A policy's JSON file, a training folder, or a bundled name."""
-    trained = Path(name) / "policy.json"
+def load_policy(name: Policy | StrPath) -> Policy:
+    """Read a driver: `"gt"`, `"f1tenth"`, a JSON file or a training folder."""
+    if isinstance(name, Policy):
+        return name
+    if Path(name).is_dir():
+        read_result(Path(name), TRAINING)
+    trained = Path(name) / POLICY_FILE
     path = trained if trained.is_file() else locate(name, _BUNDLED, "policy")
     if path.suffix.lower() != ".json":
         raise InputError("is not a policy; those are .json files", path)
@@ -109,5 +122,11 @@ def load_policy(name: StrPath) -> Policy:
     return convert(table, Policy, path)
 
 
-def save_policy(policy: Policy, file: StrPath) -> None:
-    write_bytes(Path(file), msgspec.json.format(msgspec.json.encode(policy), indent=1) + b"\n")
+def save_policy(policy: Policy, out: StrPath, *, force: bool = False) -> None:
+    """Write a driver as a JSON file, which `load_policy` and every command can read."""
+    with output_files(out, force=force):
+        write_bytes(Path(out), policy_json(policy))
+
+
+def policy_json(policy: Policy) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(policy), indent=1) + b"\n"

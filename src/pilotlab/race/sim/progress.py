@@ -9,7 +9,7 @@ import numpy as np
 from pilotlab.kernel.float32 import ONE, ZERO, clamp, f32, greater, unrotate
 from pilotlab.kernel.jit import step
 from pilotlab.race.sim.rules import CRASHED, FINISHED, STALL_TICKS, STALLED, WRONG_WAY
-from pilotlab.race.sim.state import Record, Road, Scoring
+from pilotlab.race.sim.state import CarLanes, PieceRow, Road, Scoring, StationRow
 
 _ON_GATE = f32(0.01)  # m; a start on a gate may be rounded to either side of it
 _MIN_SPAN = f32(1e-6)
@@ -17,7 +17,7 @@ _NEXT = np.uint32(1)
 
 
 @step
-def follow_gates(road: Road, cars: Record, lane: int) -> None:
+def follow_gates(road: Road, cars: CarLanes, lane: int) -> None:
     """Update the piece for the move from the present to the `next_` position."""
     last = np.uint32(len(road.pieces) - 2)
     for _ in range(len(road.pieces)):
@@ -37,7 +37,7 @@ def follow_gates(road: Road, cars: Record, lane: int) -> None:
 
 
 @step
-def _passes(gate: Record, cars: Record, lane: int, way: f32) -> bool:
+def _passes(gate: PieceRow, cars: CarLanes, lane: int, way: f32) -> bool:
     cos, sin = gate.gate_along_x * way, gate.gate_along_y * way
     past, aside = unrotate(
         cars.next_x[lane] - gate.gate_x, cars.next_y[lane] - gate.gate_y, cos, sin
@@ -51,7 +51,7 @@ def _passes(gate: Record, cars: Record, lane: int, way: f32) -> bool:
 
 
 @step
-def distance_along(road: Road, cars: Record, lane: int) -> f32:
+def distance_along(road: Road, cars: CarLanes, lane: int) -> f32:
     """From the first gate to the car, between the two stations whose cross-sections enclose it."""
     piece, station = cars.piece[lane], cars.station[lane]
     x, y = cars.x[lane], cars.y[lane]
@@ -68,12 +68,12 @@ def distance_along(road: Road, cars: Record, lane: int) -> f32:
 
 
 @step
-def _past(station: Record, x: f32, y: f32) -> f32:
+def _past(station: StationRow, x: f32, y: f32) -> f32:
     return f32((x - station.x) * station.along_x + (y - station.y) * station.along_y)
 
 
 @step
-def keep_score(road: Road, scoring: Scoring, cars: Record, lane: int, touched: bool) -> None:
+def keep_score(road: Road, scoring: Scoring, cars: CarLanes, lane: int, touched: bool) -> None:
     cars.ticks[lane] += 1
     tick = cars.ticks[lane]
     within_lap = distance_along(road, cars, lane) - cars.start_distance[lane]
@@ -101,6 +101,6 @@ def keep_score(road: Road, scoring: Scoring, cars: Record, lane: int, touched: b
 
 
 @step
-def total_reward(cars: Record, lane: int) -> f32:
+def total_reward(cars: CarLanes, lane: int) -> f32:
     earned = cars.progress_reward[lane] + cars.contact_reward[lane] + cars.impact_reward[lane]
     return f32(earned + cars.steering_reward[lane] + cars.lap_reward[lane])

@@ -12,7 +12,7 @@ from pilotlab.kernel.streams import u64
 from pilotlab.race.sim.progress import total_reward
 from pilotlab.race.sim.rules import ACTIVE
 from pilotlab.race.sim.sensors import sense
-from pilotlab.race.sim.state import LANES, Block, Fleet, Model, Record, Road, Table
+from pilotlab.race.sim.state import LANES, Block, CarLanes, Fleet, Model, Road, Table
 from pilotlab.race.sim.tick import obey, place
 
 REPORT = np.dtype(
@@ -32,22 +32,25 @@ def restart(
 
 
 @kernel
-def act(model: Model, fleet: Fleet, actions: NDArray[f32], clock: int, reports: Table) -> None:
-    """Hold each car's action for one decision. `clock` counts the ticks that the fleet has run.
+def act(
+    model: Model, fleet: Fleet, actions: NDArray[f32], clock: int, ticks: int, reports: Table
+) -> None:
+    """Hold each car's action for `ticks`. `clock` counts the ticks that the fleet has run.
 
     A restart empties a car's ring of commands, so it can join the ring at any slot.
     """
     brain, outputs = model.brain, actions.shape[1]
     for index in range(len(fleet.cars)):
-        cars, weights = fleet.cars[index], fleet.weights[0]
+        cars: CarLanes = fleet.cars[index]
+        weights = fleet.weights[0]
         block = Block(cars, weights, fleet.units[index], fleet.hits[index], fleet.commands[index])
         first, lanes = index * LANES, range(u64(0), _lanes_used(len(actions), index))
         for output in range(outputs):
             unit = block.units[len(block.units) - outputs + output].value
             for lane in lanes:
-                # Adding zero turns -0 into 0, as a network's sum does when this is re-run.
+                # Adding zero turns -0 into 0, as a network's sum does.
                 unit[lane] = actions[first + int(lane), output] + ZERO
-        for tick in range(clock, clock + brain.decision_interval):
+        for tick in range(clock, clock + ticks):
             obey(model, block, lanes, tick % (brain.delay + 1))
             if len(actions) == 1 and cars.status[0] != ACTIVE:
                 break  # a recording reads the commands of the last tick
@@ -58,7 +61,8 @@ def act(model: Model, fleet: Fleet, actions: NDArray[f32], clock: int, reports: 
 def observe(model: Model, fleet: Fleet, inputs: NDArray[f32], reports: Table) -> None:
     """Retired cars look too: a learner needs the last observation of an episode."""
     for index in range(len(fleet.cars)):
-        cars, weights = fleet.cars[index], fleet.weights[0]
+        cars: CarLanes = fleet.cars[index]
+        weights = fleet.weights[0]
         block = Block(cars, weights, fleet.units[index], fleet.hits[index], fleet.commands[index])
         first, lanes = index * LANES, range(u64(0), _lanes_used(len(inputs), index))
         rows = reports[first:]
@@ -79,7 +83,7 @@ def _lanes_used(count: int, index: int) -> u64:
 
 
 @step
-def _report(cars: Record, lanes: range, rows: Table) -> None:
+def _report(cars: CarLanes, lanes: range, rows: Table) -> None:
     for lane in lanes:
         row = rows[lane]
         row.x, row.y, row.cos, row.sin = cars.x[lane], cars.y[lane], cars.cos[lane], cars.sin[lane]

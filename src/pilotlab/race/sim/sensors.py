@@ -15,7 +15,17 @@ from pilotlab.race.sim.layout import (
     YAW_RATE,
 )
 from pilotlab.race.sim.rules import ACTIVE
-from pilotlab.race.sim.state import NO_PACK, PACK_WIDTH, Block, Model, Record, Road, Table
+from pilotlab.race.sim.state import (
+    NO_PACK,
+    PACK_WIDTH,
+    Block,
+    CarLanes,
+    Model,
+    PackRow,
+    RayLanes,
+    Road,
+    Table,
+)
 
 
 @step
@@ -48,7 +58,7 @@ def sense(model: Model, block: Block, lanes: range) -> None:
 
 
 @step
-def _reading(kind: int, cars: Record, lane: int) -> f32:
+def _reading(kind: int, cars: CarLanes, lane: int) -> f32:
     forward, lateral = unrotate(cars.vx[lane], cars.vy[lane], cars.cos[lane], cars.sin[lane])
     value: f32 = cars.grip[lane]
     value = forward if kind == FORWARD_SPEED else value
@@ -79,7 +89,7 @@ def _aim_rays(road: Road, sensors: Table, block: Block, lanes: range) -> None:
 
 
 @step
-def _cast_rays(road: Road, limit: f32, cars: Record, hit: Record, lanes: range) -> None:
+def _cast_rays(road: Road, limit: f32, cars: CarLanes, hit: RayLanes, lanes: range) -> None:
     """One sensor's ray for each car."""
     for lane in lanes:
         if cars.status[lane] == ACTIVE:
@@ -91,7 +101,7 @@ def _cast_rays(road: Road, limit: f32, cars: Record, hit: Record, lanes: range) 
 
 
 @step
-def _nearest_wall(road: Road, cars: Record, hit: Record, lane: int, limit: f32) -> f32:
+def _nearest_wall(road: Road, cars: CarLanes, hit: RayLanes, lane: int, limit: f32) -> f32:
     """At least `limit` if no wall is nearer than that."""
     x, y = cars.sensor_x[lane], cars.sensor_y[lane]
     dx, dy = hit.dx[lane], hit.dy[lane]
@@ -105,7 +115,7 @@ def _nearest_wall(road: Road, cars: Record, hit: Record, lane: int, limit: f32) 
 
 
 @step
-def _distances(pack: Record, x: f32, y: f32, dx: f32, dy: f32, missed: Vector) -> Vector:
+def _distances(pack: PackRow, x: f32, y: f32, dx: f32, dy: f32, missed: Vector) -> Vector:
     ax, ay, bx, by = load(pack.ax) - x, load(pack.ay) - y, load(pack.bx) - x, load(pack.by) - y
     # Two walls compute the same side for the corner they share, so no ray slips between.
     a_left, b_left = dx * ay - dy * ax, dx * by - dy * bx

@@ -18,7 +18,7 @@ def standing_start(track: Track, car: Car, road: Road) -> Table:
     if not _is_clear(track, road, start, car.length_m / 2, car.width_m / 2)[0]:
         raise InputError(
             f"the car '{car.name}' ({car.length_m:g} x {car.width_m:g} m) touches a wall there;"
-            " choose a smaller car with --car, or move the start",
+            " choose a smaller car with `car=`, or move the start",
             track.name,
             "start",
         )

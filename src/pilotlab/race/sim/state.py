@@ -6,108 +6,136 @@ one transaction. Each step of the tick takes the range of lanes to work on: all 
 the CPU, one on a GPU. Lengths are metres in the track's own frame, angles radians.
 """
 
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pilotlab.kernel.float32 import f32
-from pilotlab.race.sim.rules import CONTROLS, TICK_HZ
+from pilotlab.kernel.streams import u64
+from pilotlab.kernel.structs import Table as Lanes
+from pilotlab.race.sim.rules import TICK_HZ
 
 LANES = 32
 DT = f32(1 / TICK_HZ)
 
-Record: TypeAlias = Any  # one element of a structured array
 Table: TypeAlias = NDArray[Any]
+u32 = np.uint32
 
-# Enough to start a drive from; a snapshot of a moving car is a valid start.
-START = np.dtype(
-    [
-        ("x", "f4"),  # the body's centre
-        ("y", "f4"),
-        ("cos", "f4"),  # the heading, as a unit vector
-        ("sin", "f4"),
-        ("vx", "f4"),  # m/s
-        ("vy", "f4"),
-        ("yaw_rate", "f4"),  # rad/s
-        ("steering_angle", "f4"),
-        ("boost_energy", "f4"),  # share of a full store
-        ("piece", "u4"),
-        ("station", "u4"),
-    ],
-    align=True,
-)
-
-# With the start's fields, the whole state of a car; frozen once it retires.
-STATE = np.dtype(
-    [
-        *START.descr,
-        ("acceleration", "f4"),  # m/s² forwards in the last tick, which shifts the load
-        ("grip", "f4"),  # of the surface under the centre; asphalt is 1
-        ("status", "i4"),
-        ("ticks", "i4"),  # that have updated the statistics below
-        ("contacts", "i4"),  # ticks in which the body touched a wall
-        ("turns", "i4"),  # entries into the first piece, less exits backwards
-        ("start_distance", "f4"),  # along the track from the first gate
-        ("progress", "f4"),  # along the track from the start, over all laps
-        ("farthest", "f4"),  # the progress at which the stall clock was last reset
-        ("farthest_tick", "i4"),
-        ("laps", "i4"),
-        ("lap_start_tick", "i4"),
-        ("last_lap_ticks", "i4"),
-        ("progress_reward", "f4"),
-        ("contact_reward", "f4"),
-        ("impact_reward", "f4"),
-        ("steering_reward", "f4"),
-        ("lap_reward", "f4"),
-    ]
-)
-
-_WORKING = np.dtype(
-    [
-        ("noise_key", "u8"),  # `cpu` counts on this being first, and on 32 bits for the others
-        # The latest decision: its pre-physics tick (-1 for none), and the sensor's pose then.
-        ("decision_tick", "i4"),
-        ("sensor_x", "f4"),
-        ("sensor_y", "f4"),
-        ("sensor_cos", "f4"),
-        ("sensor_sin", "f4"),
-        ("sensor_lists", "u4"),  # the first wall list of the sensor's cell
-        ("near_pack", "u4"),  # the first of the walls within the body's reach
-        # Where the tyres would take the car in this tick, if there were no walls.
-        ("next_x", "f4"),
-        ("next_y", "f4"),
-        ("next_cos", "f4"),
-        ("next_sin", "f4"),
-        ("next_vx", "f4"),
-        ("next_vy", "f4"),
-        ("next_yaw_rate", "f4"),
-        ("next_steering_angle", "f4"),
-        ("next_boost_energy", "f4"),
-        ("next_acceleration", "f4"),
-        *((control, "f4") for control in CONTROLS),  # as applied in the latest tick
-    ]
-)
+# Each record is declared once, as a class that only mypy and `_dtype` read.
+Float = TypeVar("Float")
+Index = TypeVar("Index")
+_SCALARS: dict[Any, Any] = {Float: f32, Index: u32, int: np.int32}
 
 
-def _by_lane(fields: list[Any]) -> np.dtype[np.void]:
-    return np.dtype([(name, kind, (LANES,)) for name, kind in fields], align=True)
+def _dtype(*records: type, lanes: bool = False) -> np.dtype[np.void]:
+    """The records' own fields, in order: one value of each, or one for each lane."""
+    fields = []
+    for record in records:
+        for name, hint in record.__annotations__.items():
+            (kind,) = get_args(hint) or (hint,)
+            fields.append((name, _SCALARS.get(kind, kind), (LANES,) if lanes else ()))
+    return np.dtype(fields, align=True)
 
 
-CARS = _by_lane(_WORKING.descr + STATE.descr)
-ROW = _by_lane([("value", "f4")])
-RAY_HIT = _by_lane(
-    [
-        *((name, "f4") for name in ("distance", "x", "y")),  # free of sensor noise
-        # While the ray is cast: its direction, and the first two packs of the walls in its way.
-        *((name, "f4") for name in ("dx", "dy")),
-        *((name, "u4") for name in ("pack", "second_pack")),
-    ]
-)
+class _Motion(Generic[Float, Index]):
+    """Enough to start a drive from; a snapshot of a moving car is a valid start."""
+
+    x: Float  # the body's centre
+    y: Float
+    cos: Float  # the heading, as a unit vector
+    sin: Float
+    vx: Float  # m/s
+    vy: Float
+    yaw_rate: Float  # rad/s
+    steering_angle: Float
+    boost_energy: Float  # share of a full store
+    piece: Index
+    station: Index
+
+
+class _Standing:
+    """With its motion, the whole state of a car; frozen once it retires."""
+
+    acceleration: Lanes[f32]  # m/s² forwards in the last tick, which shifts the load
+    grip: Lanes[f32]  # of the surface under the centre; asphalt is 1
+    status: Lanes[int]
+    ticks: Lanes[int]  # that have updated the statistics below
+    contacts: Lanes[int]  # ticks in which the body touched a wall
+    turns: Lanes[int]  # entries into the first piece, less exits backwards
+    start_distance: Lanes[f32]  # along the track from the first gate
+    progress: Lanes[f32]  # along the track from the start, over all laps
+    farthest: Lanes[f32]  # the progress at which the stall clock was last reset
+    farthest_tick: Lanes[int]
+    laps: Lanes[int]
+    lap_start_tick: Lanes[int]
+    last_lap_ticks: Lanes[int]
+    progress_reward: Lanes[f32]
+    contact_reward: Lanes[f32]
+    impact_reward: Lanes[f32]
+    steering_reward: Lanes[f32]
+    lap_reward: Lanes[f32]
+
+
+class _Working:
+    noise_key: Lanes[u64]  # `cpu` counts on this being first, and on 32 bits for the others
+    # The latest decision: its pre-physics tick (-1 for none), and the sensor's pose then.
+    decision_tick: Lanes[int]
+    sensor_x: Lanes[f32]
+    sensor_y: Lanes[f32]
+    sensor_cos: Lanes[f32]
+    sensor_sin: Lanes[f32]
+    sensor_lists: Lanes[u32]  # the first wall list of the sensor's cell
+    near_pack: Lanes[u32]  # the first of the walls within the body's reach
+    # Where the tyres would take the car in this tick, if there were no walls.
+    next_x: Lanes[f32]
+    next_y: Lanes[f32]
+    next_cos: Lanes[f32]
+    next_sin: Lanes[f32]
+    next_vx: Lanes[f32]
+    next_vy: Lanes[f32]
+    next_yaw_rate: Lanes[f32]
+    next_steering_angle: Lanes[f32]
+    next_boost_energy: Lanes[f32]
+    next_acceleration: Lanes[f32]
+    # The controls, as applied in the latest tick.
+    steering: Lanes[f32]
+    throttle: Lanes[f32]
+    brake: Lanes[f32]
+    handbrake: Lanes[f32]
+    boost: Lanes[f32]
+
+
+class CarLanes(_Working, _Motion[Lanes[f32], Lanes[u32]], _Standing):
+    """The cars of a block."""
+
+
+class ValueLanes:
+    value: Lanes[f32]
+
+
+class RayLanes:
+    distance: Lanes[f32]  # this and the point that was hit are free of sensor noise
+    x: Lanes[f32]
+    y: Lanes[f32]
+    # While the ray is cast: its direction, and the first two packs of the walls in its way.
+    dx: Lanes[f32]
+    dy: Lanes[f32]
+    pack: Lanes[u32]
+    second_pack: Lanes[u32]
+
+
+StartRow: TypeAlias = _Motion[f32, u32]
+
+START = _dtype(_Motion)
+STATE = _dtype(_Motion, _Standing)
+CARS = _dtype(_Working, _Motion, _Standing, lanes=True)
+ROW = _dtype(ValueLanes, lanes=True)
+RAY_HIT = _dtype(RayLanes, lanes=True)
 
 
 class Block(NamedTuple):
-    cars: Record  # CARS
+    cars: CarLanes
     weights: Table  # ROW (weights), in the order of `Policy.genome`
     units: Table  # ROW (inputs, each hidden layer, outputs) of the latest decision
     hits: Table  # RAY_HIT (sensors) of the latest decision; only the rays' are used
@@ -124,57 +152,80 @@ class Fleet(NamedTuple):
     commands: Table
 
 
-WALL = np.dtype(
-    [
-        *((name, "f4") for name in ("ax", "ay", "bx", "by")),  # free space is on the left
-        ("normal_x", "f4"),  # unit, into the free space
-        ("normal_y", "f4"),
-        ("length", "f4"),
-        ("piece", "u4"),
-    ],
-    align=True,
-)
-# A link in a list of walls, with copies of their fields. The first wall also fills spare slots.
+class WallRow:
+    ax: f32  # from a to b, with free space on the left
+    ay: f32
+    bx: f32
+    by: f32
+    normal_x: f32  # unit, into the free space
+    normal_y: f32
+    length: f32
+    piece: u32
+
+
+class PackRow:
+    """A link in a list of walls, with copies of their fields. The first also fills spare slots."""
+
+    next: u32
+    count: u32
+    walls: NDArray[np.uint16]  # their rows
+    ax: NDArray[f32]
+    ay: NDArray[f32]
+    bx: NDArray[f32]
+    by: NDArray[f32]
+    normal_x: NDArray[f32]
+    normal_y: NDArray[f32]
+
+
+class PieceRow:
+    grip: f32
+    first_station: u32
+    first_wall: u32
+    gate_x: f32  # the middle of the way in
+    gate_y: f32
+    gate_along_x: f32  # unit, the way of travel
+    gate_along_y: f32
+    gate_half_width: f32
+    grid_x: f32  # the corner of the piece's grid of index cells
+    grid_y: f32
+    grid_cos: f32  # its first axis, divided by the size of a cell
+    grid_sin: f32
+    columns: u32
+    rows: u32
+    first_cell: u32
+
+
+class StationRow:
+    x: f32
+    y: f32
+    along_x: f32
+    along_y: f32
+    distance: f32
+
+
+class ChannelRow:
+    unit: int  # of the network, that commands this control; -1 for none
+    low: f32
+    high: f32
+
+
+WALL, PIECE, STATION, CHANNEL = map(_dtype, (WallRow, PieceRow, StationRow, ChannelRow))
 PACK_WIDTH = 4  # walls, which are tested in one register
-PACKED_FIELDS = ("ax", "ay", "bx", "by", "normal_x", "normal_y")
+PACKED_FIELDS = tuple(PackRow.__annotations__)[3:]
 PACK = np.dtype(
     [
         ("next", "u4"),
         ("count", "u4"),
-        ("walls", "u2", (PACK_WIDTH,)),  # their rows
+        ("walls", "u2", (PACK_WIDTH,)),
         *((name, "f4", (PACK_WIDTH,)) for name in PACKED_FIELDS),
     ],
     align=True,
 )
-NO_PACK = np.uint32(0)  # ends a list; as a pack, it has only walls of no length
-PIECE = np.dtype(
-    [
-        ("grip", "f4"),
-        ("first_station", "u4"),
-        ("first_wall", "u4"),
-        ("gate_x", "f4"),  # the middle of the way in
-        ("gate_y", "f4"),
-        ("gate_along_x", "f4"),  # unit, the way of travel
-        ("gate_along_y", "f4"),
-        ("gate_half_width", "f4"),
-        ("grid_x", "f4"),  # the corner of the piece's grid of index cells
-        ("grid_y", "f4"),
-        ("grid_cos", "f4"),  # its first axis, divided by the size of a cell
-        ("grid_sin", "f4"),
-        ("columns", "u4"),
-        ("rows", "u4"),
-        ("first_cell", "u4"),
-    ],
-    align=True,
-)
-STATION = np.dtype(
-    [(name, "f4") for name in ("x", "y", "along_x", "along_y", "distance")], align=True
-)
+NO_PACK = u32(0)  # ends a list; as a pack, it has only walls of no length
 SENSOR = np.dtype(
     [("kind", "i4"), *((name, "f4") for name in ("cos", "sin", "range", "offset", "divisor"))],
     align=True,
 )
-CHANNEL = np.dtype([("unit", "i4"), ("low", "f4"), ("high", "f4")], align=True)  # unit -1: none
 
 
 class Road(NamedTuple):

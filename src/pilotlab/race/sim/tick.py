@@ -10,7 +10,7 @@ from pilotlab.race.sim.network import infer
 from pilotlab.race.sim.progress import distance_along, follow_gates, keep_score
 from pilotlab.race.sim.rules import ACTIVE
 from pilotlab.race.sim.sensors import sense
-from pilotlab.race.sim.state import Block, Fleet, Model, Record, Road
+from pilotlab.race.sim.state import Block, CarLanes, Fleet, Model, Road, StartRow
 
 
 @step
@@ -18,7 +18,8 @@ def run_ticks(
     model: Model, fleet: Fleet, index: int, lanes: range, first_tick: int, end_tick: int
 ) -> None:
     """Drive one block from the state at `first_tick` to `end_tick`, or until all have retired."""
-    brain, cars = model.brain, fleet.cars[index]
+    brain = model.brain
+    cars: CarLanes = fleet.cars[index]
     weights = fleet.weights[index // (len(fleet.cars) // len(fleet.weights))]
     block = Block(cars, weights, fleet.units[index], fleet.hits[index], fleet.commands[index])
     held, slot = first_tick % brain.decision_interval, first_tick % (brain.delay + 1)
@@ -48,7 +49,7 @@ def obey(model: Model, block: Block, lanes: range, slot: int) -> None:
 
 
 @step
-def _any_active(cars: Record, lanes: range) -> bool:
+def _any_active(cars: CarLanes, lanes: range) -> bool:
     found = False
     for lane in lanes:
         found |= cars.status[lane] == ACTIVE
@@ -56,7 +57,7 @@ def _any_active(cars: Record, lanes: range) -> bool:
 
 
 @step
-def _move(model: Model, cars: Record, lane: int) -> None:
+def _move(model: Model, cars: CarLanes, lane: int) -> None:
     touched = meet_walls(model.road, model.chassis, cars, lane)
     follow_gates(model.road, cars, lane)
     steered = abs(cars.next_steering_angle[lane] - cars.steering_angle[lane])
@@ -75,9 +76,9 @@ def _move(model: Model, cars: Record, lane: int) -> None:
 
 
 @step
-def place(road: Road, fleet: Fleet, index: int, lane: int, start: Record, noise_key: u64) -> None:
+def place(road: Road, fleet: Fleet, index: int, lane: int, start: StartRow, noise_key: u64) -> None:
     """Reset a car to a start: no statistics, no cached decision, no command on its way."""
-    cars = fleet.cars[index]
+    cars: CarLanes = fleet.cars[index]
     cars.x[lane], cars.y[lane] = start.x, start.y
     cars.cos[lane], cars.sin[lane] = start.cos, start.sin
     cars.vx[lane], cars.vy[lane], cars.yaw_rate[lane] = start.vx, start.vy, start.yaw_rate

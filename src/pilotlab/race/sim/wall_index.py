@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from pilotlab.core.errors import InputError
 from pilotlab.kernel.jit import kernel, step
 from pilotlab.race.sim.cells import BINS, LISTS_PER_CELL, bin_edge
-from pilotlab.race.sim.state import Record, Table
+from pilotlab.race.sim.state import PieceRow, Table, WallRow
 from pilotlab.race.sim.wall_packs import pack_lists
 from pilotlab.race.track.model import Track
 
@@ -155,7 +155,7 @@ def _fill_lists(
 
 
 @step
-def _cell_at(piece: Record, index: int, u: float, v: float) -> _Cell:
+def _cell_at(piece: PieceRow, index: int, u: float, v: float) -> _Cell:
     cos, sin = np.float64(piece.grid_cos), np.float64(piece.grid_sin)
     size = 1 / math.sqrt(cos * cos + sin * sin)
     cos, sin = cos * size, sin * size
@@ -267,7 +267,7 @@ def _is_near(edge: _Edge, half: float, distance: float) -> bool:
 
 
 @step
-def _wall_edge(wall: Record, cell: _Cell) -> _Edge:
+def _wall_edge(wall: WallRow, cell: _Cell) -> _Edge:
     x, y = np.float64(wall.ax), np.float64(wall.ay)
     return _edge(x, y, np.float64(wall.bx), np.float64(wall.by), cell)
 

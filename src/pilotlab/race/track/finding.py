@@ -10,6 +10,8 @@ from pilotlab.race.track.model import Point, Segment, Track
 if TYPE_CHECKING:
     from pilotlab.race.track.maps.grid import Grid, Mask
 
+PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
+
 
 @dataclass(frozen=True, kw_only=True)
 class Finding:
@@ -25,6 +27,14 @@ class Finding:
     specks: tuple[Point, ...] = ()  # that were cleared
     leaks: tuple[Point, ...] = ()
 
+    def __repr__(self) -> str:
+        return f"<Finding of {self.name!r}: {self.track or 'no track'}>"
+
+    def _repr_png_(self) -> bytes:
+        from pilotlab.race.track.picture import finding_figure, notebook_png
+
+        return notebook_png(finding_figure(self))
+
 
 class MapError(InputError):
     """The map holds no track. `draw_finding` shows its `finding`."""
@@ -32,3 +42,9 @@ class MapError(InputError):
     def __init__(self, cause: str, file: Path, finding: Finding) -> None:
         super().__init__(cause, file)
         self.finding = finding
+
+    def drawn_in(self, picture: Path) -> InputError:
+        from pilotlab.race.track.picture import draw_finding
+
+        draw_finding(self.finding, picture, force=True)
+        return InputError(f"{self.cause}.\nWhat was found is drawn in {picture}", self.file)

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from pilotlab.core.errors import InputError, suggest
 from pilotlab.files import StrPath
-from pilotlab.files.writing import refuse_overwrite, write_bytes
+from pilotlab.files.writing import output_files, refuse_overwrite, write_bytes
 from pilotlab.kernel.dice import Dice
 from pilotlab.race.track.circuit import build_circuit
 from pilotlab.race.track.freeform import Scale, centre_line_csv, random_centre_line
@@ -28,41 +28,60 @@ _TURNS: tuple[Turn, ...] = ("left", "right")
 _FEATURES: tuple[Kind, ...] = ("split", "chicane", "narrowing", "posts", "custom")
 
 
+def generate(
+    *,
+    seed: int = 0,
+    scale: Scale | None = None,
+    count: int | None = None,
+    out: StrPath | None = None,
+    force: bool = False,
+) -> list[Track]:
+    """Make a list of random, valid tracks: one, or those of `count` seeds from `seed` on.
+
+    They are tile tracks, or with a `scale` free-form circuits: `"full"` for the car `gt`, and
+    `"small"` or `"hall"` for `f1tenth`. `out` saves them, and its suffix then chooses: `.toml` for
+    tiles, and `.csv` for circuits. With a `count`, `a.csv` gives `a-000.csv`, `a-001.csv`, ...
+    """
+    if count is not None and not 1 <= count <= MAX_COUNT:
+        raise InputError(f"must be from 1 to {MAX_COUNT:,}", place="count")
+    if scale not in (None, *get_args(Scale)):
+        raise InputError(suggest(str(scale), get_args(Scale)), place="scale")
+    if out is None:
+        seeds = range(seed, seed + (count or 1))
+        return [random_circuit(n, scale) if scale else random_track(n) for n in seeds]
+    suffix, paths = Path(out).suffix.lower(), generated_files(out, seed, count)
+    if suffix not in (".toml", ".csv"):
+        raise InputError("the name must end in .toml for tiles, or in .csv for a circuit", out)
+    if suffix == ".toml" and scale not in (None, "full"):
+        raise InputError("tile tracks are full-scale; name a .csv file for a small circuit", out)
+    for path in paths:
+        refuse_overwrite(path, force)
+    # One claim at a time, since each keeps a file open.
+    return [_write(n, scale or "full", path, force) for n, path in enumerate(paths, seed)]
+
+
+def generated_files(out: StrPath, seed: int, count: int | None) -> list[Path]:
+    out = Path(out)
+    if count is None:
+        return [out]
+    return [out.parent / f"{out.stem}-{n:03}{out.suffix}" for n in range(seed, seed + count)]
+
+
 def generate_track(seed: int, out: StrPath, *, scale: Scale = "full", force: bool = False) -> Track:
     """Write the track of this seed, and return it: tiles as `.toml`, a circuit as `.csv`."""
-    path = Path(out)
-    suffix = path.suffix.lower()
-    if suffix not in (".toml", ".csv"):
-        raise InputError("the name must end in .toml for tiles, or in .csv for a circuit", path)
-    if scale not in get_args(Scale):
-        raise InputError(suggest(str(scale), get_args(Scale)), place="--scale")
-    if suffix == ".toml" and scale != "full":
-        raise InputError("tile tracks are full-scale; name a .csv file for a small circuit", path)
-    refuse_overwrite(path, force)
-    if suffix == ".toml":
-        layout = random_layout(seed)
-        track, text = build_tiles(layout), layout_toml(layout)
-    else:
-        line = random_centre_line(seed, scale)
-        track, text = build_circuit(path.stem, line, path), centre_line_csv(line)
-    try:
+    return generate(seed=seed, scale=scale, out=out, force=force)[0]
+
+
+def _write(seed: int, scale: Scale, path: Path, force: bool) -> Track:
+    with output_files(path, force=force):
+        if path.suffix.lower() == ".toml":
+            layout = random_layout(seed)
+            track, text = build_tiles(layout), layout_toml(layout)
+        else:
+            line = random_centre_line(seed, scale)
+            track, text = build_circuit(path.stem, line, path), centre_line_csv(line)
         write_bytes(path, text.encode())
-    except OSError as error:
-        raise InputError(f"cannot be written ({error.strerror})", path) from None
     return track
-
-
-def generate_tracks(
-    seed: int, count: int, out: StrPath, *, scale: Scale = "full", force: bool = False
-) -> dict[Path, Track]:
-    """The tracks of `count` seeds from `seed` on. `a.csv` gives `a-000.csv`, `a-001.csv`, ..."""
-    if not 1 <= count <= MAX_COUNT:
-        raise InputError(f"must be from 1 to {MAX_COUNT:,}", place="--count")
-    out = Path(out)
-    paths = {n: out.parent / f"{out.stem}-{n:03}{out.suffix}" for n in range(seed, seed + count)}
-    for path in paths.values():
-        refuse_overwrite(path, force)
-    return {path: generate_track(n, path, scale=scale, force=force) for n, path in paths.items()}
 
 
 def random_circuit(seed: int, scale: Scale = "full") -> Track:

@@ -1,5 +1,8 @@
 """Opening a track by path or by bundled name."""
 
+import logging
+from collections.abc import Sequence
+from os import PathLike
 from pathlib import Path
 
 from pilotlab.core.errors import InputError
@@ -9,16 +12,19 @@ from pilotlab.race.track.centre_line import read_centre_line
 from pilotlab.race.track.circuit import build_circuit
 from pilotlab.race.track.finding import Finding
 from pilotlab.race.track.model import Track
-from pilotlab.race.track.options import MapOptions
+from pilotlab.race.track.options import MapOptions, StartOption, map_options
 from pilotlab.race.track.start import restarted
 from pilotlab.race.track.tile_file import read_layout
 from pilotlab.race.track.tiles import build_tiles
+
+LOG = logging.getLogger("pilotlab.race")  # how tracks were read
 
 _BUNDLED = Path(__file__).parent / "bundled"
 _MAP_SUFFIXES = (".yaml", ".yml")
 
 
 def bundled_tracks() -> list[str]:
+    """The names of the tracks that come with pilotlab."""
     return bundled_names(_BUNDLED)
 
 
@@ -38,14 +44,51 @@ def track_name(name_or_path: StrPath) -> str:
     return read_layout(path).name if path.suffix.lower() == ".toml" else path.stem
 
 
-def load_track(name_or_path: StrPath, options: MapOptions | None = None) -> Track:
-    """Read tiles (`.toml`), a centre line with widths (`.csv`) or a ROS map (`.yaml`)."""
-    return survey_track(name_or_path, options)[0]
+def load_track(
+    name_or_path: Track | StrPath,
+    options: MapOptions | None = None,
+    *,
+    start: StartOption = None,
+    reverse: bool = False,
+    despeckle: bool = False,
+    close_gaps: float | None = None,
+) -> Track:
+    """Read a bundled track, tiles (`.toml`), a centre line (`.csv`) or a ROS map (`.yaml`).
+
+    `start` is `(x, y)` or `(x, y, heading)` in the file's metres and radians, and `reverse` drives
+    the other way round. On a map, `despeckle` clears specks from the road, and `close_gaps` seals
+    gaps of up to that many metres in the walls. Every call that takes a track has these four
+    keywords. `options` supplies those that are not given, as from `saved_options`.
+    """
+    given = map_options(start, reverse, despeckle, close_gaps)
+    return survey_track(name_or_path, given.over(options or MapOptions()))[0]
 
 
-def survey_track(name_or_path: StrPath, options: MapOptions | None = None) -> tuple[Track, Finding]:
+def open_track(source: Track | StrPath, options: MapOptions) -> Track:
+    """`load_track`, which also logs how a map was read."""
+    track, finding = survey_track(source, options)
+    for note in finding.notes:
+        is_last = note is finding.notes[-1]
+        LOG.info("%s: %s", track.name, note, extra={"finding": finding if is_last else None})
+    return track
+
+
+def listed(tracks: Track | StrPath | Sequence[Track | StrPath]) -> list[Track | StrPath]:
+    return [tracks] if isinstance(tracks, Track | str | PathLike) else list(tracks)
+
+
+def survey_track(
+    name_or_path: Track | StrPath, options: MapOptions | None = None
+) -> tuple[Track, Finding]:
     """`load_track`, and with it how a map was read. A map with no track raises `MapError`."""
-    path, options = locate(name_or_path, _BUNDLED, "track"), options or MapOptions()
+    options = options or MapOptions()
+    if isinstance(name_or_path, Track):
+        if options.despeckle or options.close_gaps_m:
+            place = "despeckle" if options.despeckle else "close_gaps"
+            raise InputError("needs the map's file, not a loaded track", place=place)
+        track = restarted(name_or_path, options, None)
+        return track, Finding(name=track.name, track=track)
+    path = locate(name_or_path, _BUNDLED, "track")
     suffix = path.suffix.lower()
     if suffix in _MAP_SUFFIXES:
         from pilotlab.race.track.maps.read import read_map  # SciPy is slow to import

@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 
 from pilotlab.files import StrPath
-from pilotlab.files.writing import refuse_overwrite, write_bytes
+from pilotlab.files.writing import output_files, write_bytes
 from pilotlab.race.track.centre_line import COLUMNS, MIN_WIDTH_M
 from pilotlab.race.track.geometry import track_length_m
 from pilotlab.race.track.model import Pose, Track
@@ -60,7 +60,7 @@ def measure_track(track: Track) -> Measures:
 
 
 def describe_start(track: Track) -> str:
-    """The pose as `--start` takes it, and the way round."""
+    """The pose as `start=` takes it, and the way round."""
     x, y, heading = (round(value, 3) + 0.0 for value in msgspec.structs.astuple(_start(track)))
     return f"{x:.12g},{y:.12g},{heading:g} (x, y, heading in radians), {_direction(track)}"
 
@@ -94,9 +94,9 @@ def road_profile(track: Track) -> Profile:
 
 def write_centre_line(track: Track, out: StrPath, *, force: bool = False) -> None:
     """In the format that `load_track` and TUM's optimisers read."""
-    refuse_overwrite(Path(out), force)
     rows = (",".join(f"{value:.4f}" for value in row) for row in np.hstack(road_profile(track)))
-    write_bytes(Path(out), "\n".join((f"# {','.join(COLUMNS)}", *rows, "")).encode())
+    with output_files(out, force=force):
+        write_bytes(Path(out), "\n".join((f"# {','.join(COLUMNS)}", *rows, "")).encode())
 
 
 def _short_of_bays(widths_m: Floats, nearest_m: Floats, track: Track, index: int) -> Floats:

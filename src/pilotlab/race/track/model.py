@@ -63,13 +63,23 @@ class Piece(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Track(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
-    """An ordered ring of pieces. The start lies in the first piece, or on its gate."""
+    """A track, as an ordered ring of pieces. The start lies in the first piece, or on its gate."""
 
     name: str
     origin: Point  # m, in the track file's own coordinates
     start: Pose
     pieces: tuple[Piece, ...]
     car: Literal["gt", "f1tenth"] = "gt"  # the one that drives here unless another is chosen
+
+    def __repr__(self) -> str:
+        from pilotlab.race.track.geometry import track_length_m
+
+        return f"<Track {self.name!r}: {track_length_m(self):,.0f} m in {len(self.pieces)} pieces>"
+
+    def _repr_png_(self) -> bytes:
+        from pilotlab.race.track.picture import line_png
+
+        return line_png(self.name, self)
 
     def content_hash(self) -> str:
         """Identifies the geometry; the name and the car take no part."""

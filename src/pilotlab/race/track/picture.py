@@ -1,5 +1,6 @@
 """Drawing a track, over its map if it has one, or what was found in a map that gave none."""
 
+import io
 import math
 import textwrap
 from pathlib import Path
@@ -10,15 +11,14 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.transforms import Affine2D
+from numpy.typing import ArrayLike
 
 from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
-from pilotlab.files.writing import refuse_overwrite, replacing
-from pilotlab.race.track.finding import Finding
+from pilotlab.files.writing import output_files, replacing
+from pilotlab.race.track.finding import PICTURE_SUFFIXES, Finding
 from pilotlab.race.track.model import Track
 from pilotlab.race.track.sections import Floats
-
-PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
 
 _SURFACES = {"asphalt": "#cfe0f2", "dirt": "#e2c9a0", "ice": "#d9f7f4"}
 _FREE, _UNKNOWN, _OCCUPIED, _REACHED = (255,) * 3, (222,) * 3, (70,) * 3, (160, 200, 240)
@@ -31,14 +31,50 @@ def draw_finding(finding: Finding, out: StrPath, *, force: bool = False) -> None
     out = Path(out)
     if out.suffix.lower() not in PICTURE_SUFFIXES:
         raise InputError(f"a picture's name must end in {', '.join(PICTURE_SUFFIXES)}", out)
-    refuse_overwrite(out, force)
+    with output_files(out, force=force), replacing(out) as scratch:
+        finding_figure(finding).savefig(scratch, dpi=130)
+
+
+def notebook_png(figure: Figure) -> bytes:
+    data = io.BytesIO()
+    figure.savefig(data, format="png", dpi=80)
+    return data.getvalue()
+
+
+def line_png(
+    title: str, track: Track | None, points: ArrayLike = (), speeds_mps: ArrayLike | None = None
+) -> bytes:
+    """A track for a notebook, with a line in the track file's own coordinates."""
+    line = np.reshape(points, (-1, 2)).astype(float)
+    if track:
+        figure = finding_figure(Finding(name=title, track=track), guides=not len(line))
+    else:
+        figure = Figure(figsize=(11, 7), layout="constrained")
+        figure.subplots().set(xlabel="x (m)", ylabel="y (m)", aspect="equal")
+    axes = figure.axes[0]
+    axes.set_title(textwrap.shorten(title, 110), parse_math=False)
+    if len(line) == 1:
+        axes.plot(*line.T, "o", color=_LEAK, markersize=20, fillstyle="none")
+    elif speeds_mps is None:
+        axes.plot(*line.T, color=_LEAK, linewidth=1.5)
+    else:
+        steps = LineCollection(list(np.stack([line[:-1], line[1:]], 1)), linewidths=2.5, zorder=3)
+        steps.set(array=np.asarray(speeds_mps, float)[:-1], cmap="plasma", capstyle="round")
+        axes.add_collection(steps)
+        axes.autoscale(not track)
+        figure.colorbar(steps, label="speed (m/s)", shrink=0.7)
+    return notebook_png(figure)
+
+
+def finding_figure(finding: Finding, *, guides: bool = True) -> Figure:
+    """`guides` are the gates, the pieces' numbers and the centre line."""
     low, high = _view(finding)
     width, height = high - low
     figure = Figure(figsize=(11, min(max(10 * height / width + 1.3, 4), 12)), layout="constrained")
     axes = figure.subplots()
     _draw_map(axes, finding)
     if finding.track:
-        _draw_track(axes, finding.track)
+        _draw_track(axes, finding.track, guides)
     elif finding.start:
         axes.plot([], [], "s", color=np.divide(_REACHED, 255), label="free space that was tried")
         axes.plot(*finding.start, "P", color=_START, markersize=9, label="start")
@@ -49,8 +85,7 @@ def draw_finding(finding: Finding, out: StrPath, *, force: bool = False) -> None
     name = textwrap.shorten(finding.name, 80)
     axes.set_title(name if finding.track else f"{name}: no track", parse_math=False)
     figure.legend(loc="outside lower center", ncols=7, frameon=False)
-    with replacing(out) as scratch:
-        figure.savefig(scratch, dpi=130)
+    return figure
 
 
 def _view(finding: Finding) -> tuple[Floats, Floats]:
@@ -86,7 +121,7 @@ def _draw_map(axes: Axes, finding: Finding) -> None:
     axes.imshow(colours, origin="lower", extent=extent, transform=placed + axes.transData)
 
 
-def _draw_track(axes: Axes, track: Track) -> None:
+def _draw_track(axes: Axes, track: Track, guides: bool) -> None:
     def placed(points: Any) -> Floats:
         return np.asarray(np.reshape(points, (-1, 2)) + track.origin)
 
@@ -98,8 +133,14 @@ def _draw_track(axes: Axes, track: Track) -> None:
     axes.add_collection(PolyCollection([placed(p.footprint) for p in pieces], facecolors=surfaces))
     if obstacles := [placed(ring) for piece in pieces for ring in piece.obstacles]:
         axes.add_collection(PolyCollection(obstacles, facecolors=_LEAK, label="obstacle"))
-    lines([p.gate for p in pieces], colors="#7f93a8", linewidths=0.6, label="gate")
     lines([w for p in pieces for w in p.walls], colors=_WALL, linewidths=0.8, label="wall")
+    x, y = placed((track.start.x_m, track.start.y_m))[0]
+    axes.plot(x, y, "o", color=_START, label="start")
+    heading = track.start.heading_rad
+    axes.quiver(x, y, math.cos(heading), math.sin(heading), color=_START, scale=20, width=0.004)
+    if not guides:
+        return
+    lines([p.gate for p in pieces], colors="#7f93a8", linewidths=0.6, label="gate")
     stations = [station for piece in pieces for station in piece.stations]
     middle = placed([(s.x_m, s.y_m) for s in (*stations, stations[0])])
     axes.plot(*middle.T, color=_MIDDLE, linewidth=0.7, label="centre line")
@@ -107,10 +148,6 @@ def _draw_track(axes: Axes, track: Track) -> None:
         station = pieces[index].stations[len(pieces[index].stations) // 2]
         x, y = placed((station.x_m, station.y_m))[0]
         axes.annotate(str(index), (x, y), (3, 3), textcoords="offset points", fontsize=8)
-    x, y = placed((track.start.x_m, track.start.y_m))[0]
-    axes.plot(x, y, "o", color=_START, label="start")
-    heading = track.start.heading_rad
-    axes.quiver(x, y, math.cos(heading), math.sin(heading), color=_START, scale=20, width=0.004)
 
 
 def _draw_marks(axes: Axes, finding: Finding) -> None:

@@ -50,7 +50,7 @@ def start_at(
             f"({point[0] + origin[0]:.10g}, {point[1] + origin[1]:.10g}) is not on the road; "
             f"the nearest place in the middle of it is {x + origin[0]:.2f},{y + origin[1]:.2f}"
         )
-        raise InputError(cause, file, "--start")
+        raise InputError(cause, file, "`start=`")
     index, (along_x, along_y) = found
     backwards = facing is not None and facing[0] * along_x + facing[1] * along_y < 0
     if heading_rad is None:

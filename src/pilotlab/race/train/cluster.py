@@ -43,7 +43,7 @@ class RayRollouts:
         if not self._slots():
             self.close()
             lacking = " or ".join(_RESOURCES[kind] for kind in self._devices)
-            raise InputError(f"the cluster has no {lacking}", place="--ray")
+            raise InputError(f"the cluster has no {lacking}", place="ray")
         self.device = "ray " + "+".join(sorted(set(self._slots())))
         self._job = self._ray.put(job)
         # max_calls=0 keeps a GPU's worker, and the tracks on its card, from one task to the next.
@@ -68,7 +68,7 @@ class RayRollouts:
                 results = self._ray.get([part for _, part in parts])
             except self._ray.exceptions.RayError as error:
                 cause = str(getattr(error, "cause", error)).strip()
-                hint = "--resume continues from the last checkpoint"
+                hint = "`resume=True` continues from the last checkpoint"
                 raise UnavailableError(f"a cluster worker failed: {cause}; {hint}") from None
             self._measure([device for device, _ in parts], results)
             scores = [part for part, _ in results]
@@ -134,9 +134,7 @@ def _connect(ray: Any, address: str, threads: int) -> None:
             _knock(address)
             ray.init(address, **quiet)
         except (OSError, ValueError, RuntimeError) as error:
-            raise InputError(
-                f"no Ray cluster answers at {address}: {error}", place="--ray"
-            ) from None
+            raise InputError(f"no Ray cluster answers at {address}: {error}", place="ray") from None
         return
     with (
         # Even without a dashboard or usage reports, this server asks cloud metadata addresses

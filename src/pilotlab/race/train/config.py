@@ -15,6 +15,7 @@ from pilotlab.race.sim.rules import Rewards
 
 HEAT_SIZE = 32  # drivers that are compared with each other: one block of cars
 MAX_HEATS = 2**15
+MAX_TICKS = 10**15
 
 _BUNDLED = Path(__file__).with_name("configs")
 _MAX_FILE_BYTES = 2**20
@@ -36,7 +37,9 @@ class Mutation(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class TrainConfig(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    ticks: Annotated[int, Meta(ge=1, le=10**15)] = 150_000_000
+    """The settings of a training run, with the keys of a config file."""
+
+    ticks: Annotated[int, Meta(ge=1, le=MAX_TICKS)] = 150_000_000
     population: Annotated[int, Meta(ge=HEAT_SIZE, multiple_of=HEAT_SIZE)] = 256
     episodes: Annotated[int, Meta(ge=1)] = 1  # starts that each driver gets in a generation
     episode_s: Annotated[float, Meta(ge=1, le=600)] = 10.0
@@ -58,8 +61,10 @@ class TrainConfig(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return self.population // HEAT_SIZE
 
 
-def load_config(name: StrPath) -> TrainConfig:
-    """A TOML file, or a bundled name."""
+def load_config(name: TrainConfig | StrPath) -> TrainConfig:
+    """Read the settings of a training run: a TOML file, or a bundled name such as `"gpu"`."""
+    if isinstance(name, TrainConfig):
+        return name
     path = locate(name, _BUNDLED, "config")
     table = read_typed_table(path, _MAX_FILE_BYTES, "config")
     if isinstance(ticks := table.get("ticks"), float) and ticks.is_integer():  # such as 2e9

@@ -31,7 +31,7 @@ class Lessons(NamedTuple):
     lapped: bool
 
 
-class Grounds(NamedTuple):
+class TrackStarts(NamedTuple):
     """The starts that a track offers before any trial."""
 
     standing: Table  # one row
@@ -39,8 +39,8 @@ class Grounds(NamedTuple):
     top_speed_mps: float
 
 
-def first_lessons(grounds: Grounds) -> Lessons:
-    return Lessons(grounds.standing, np.zeros(0, START), lapped=False)
+def first_lessons(track_starts: TrackStarts) -> Lessons:
+    return Lessons(track_starts.standing, np.zeros(0, START), lapped=False)
 
 
 def learn(lessons: Lessons, trial: Trial, episode_s: float) -> Lessons:
@@ -55,7 +55,7 @@ def learn(lessons: Lessons, trial: Trial, episode_s: float) -> Lessons:
 
 def plan_heats(
     config: TrainConfig,
-    grounds: Sequence[Grounds],
+    track_starts: Sequence[TrackStarts],
     lessons: Sequence[Lessons],
     seed: int,
     generation: int,
@@ -73,12 +73,12 @@ def plan_heats(
     starts = np.zeros((groups, episodes), START)
     for track in np.unique(tracks):
         rows = tracks == track
-        starts[rows] = _pick_starts(grounds[track], lessons[track], dice[rows])
+        starts[rows] = _pick_starts(track_starts[track], lessons[track], dice[rows])
     noise_keys = (dice[..., -1] * 2**53).astype(u64)
     return Heats(0, tracks, starts, noise_keys, round(config.episode_s * TICK_HZ))
 
 
-def _pick_starts(grounds: Grounds, lessons: Lessons, dice: NDArray[np.float64]) -> Table:
+def _pick_starts(track_starts: TrackStarts, lessons: Lessons, dice: NDArray[np.float64]) -> Table:
     troubled, scouting, place, pace, _ = np.moveaxis(dice, -1, 0)
 
     def pick(table: Table) -> Table:
@@ -86,11 +86,11 @@ def _pick_starts(grounds: Grounds, lessons: Lessons, dice: NDArray[np.float64]) 
         return table[rows]
 
     starts = pick(lessons.path)
-    if not lessons.lapped and len(grounds.stations):
+    if not lessons.lapped and len(track_starts.stations):
         slow, fast = _SCOUTING_SPEEDS
         scouts, speed = (
-            pick(grounds.stations),
-            (slow + (fast - slow) * pace) * grounds.top_speed_mps,
+            pick(track_starts.stations),
+            (slow + (fast - slow) * pace) * track_starts.top_speed_mps,
         )
         scouts["vx"], scouts["vy"] = speed * scouts["cos"], speed * scouts["sin"]
         starts = np.where(scouting < _SCOUTING_SHARE, scouts, starts)

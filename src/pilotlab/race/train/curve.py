@@ -1,18 +1,17 @@
 """The learning curve as a picture."""
 
+import io
 import textwrap
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pilotlab.files.writing import replacing
 from pilotlab.race.train.history import Generation
 
 _TRIAL, _BEST = "#8fb3d9", "#1f5fa8"
 
 
-def draw_learning_curve(history: list[Generation], title: str, out: Path) -> None:
+def learning_curve_png(history: list[Generation], title: str, dpi: int = 110) -> bytes:
     from matplotlib.figure import Figure  # slow to import, and only needed at the end
 
     def column(name: str) -> NDArray[np.float64]:
@@ -37,5 +36,6 @@ def draw_learning_curve(history: list[Generation], title: str, out: Path) -> Non
     for axes in (laps, progress, rewards):
         axes.grid(alpha=0.25)
         axes.spines[["top", "right"]].set_visible(False)
-    with replacing(out) as scratch:
-        figure.savefig(scratch, dpi=110)
+    data = io.BytesIO()
+    figure.savefig(data, format="png", dpi=dpi)
+    return data.getvalue()

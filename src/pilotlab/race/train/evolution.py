@@ -17,12 +17,12 @@ from pilotlab.race.sim.policy import Policy, Training, make_policy
 from pilotlab.race.sim.rules import TICK_HZ
 from pilotlab.race.sim.starts import standing_start, station_starts
 from pilotlab.race.sim.state import Model
-from pilotlab.race.train.curriculum import Grounds, Lessons, first_lessons, learn, plan_heats
+from pilotlab.race.train.curriculum import Lessons, TrackStarts, first_lessons, learn, plan_heats
 from pilotlab.race.train.history import Generation
 from pilotlab.race.train.job import Job
 from pilotlab.race.train.population import Distribution
 from pilotlab.race.train.rollout import Heats, Rollouts
-from pilotlab.race.train.strategy import Search, Strategy
+from pilotlab.race.train.strategy import Strategy, StrategyState
 from pilotlab.race.train.trial import Stint, Trial, drive_stint, drive_trial
 
 _HEAT_TICKS_PER_TRIAL_TICK = 20  # so single laps take at most a twentieth of the budget
@@ -64,7 +64,7 @@ class Tally(msgspec.Struct, frozen=True):
 
 
 class State(NamedTuple):
-    search: Search
+    search: StrategyState
     lessons: tuple[Lessons, ...]
     tally: Tally
 
@@ -82,8 +82,8 @@ class Evolution:
         # The heats' wall index covers a body at least as large, so it serves the trials too.
         self._trial_models = [with_car(model, car, job.founder.layout) for model in self.models]
         self._strategy = Strategy(job.founder.layout, job.config.mutation)
-        self._grounds = [
-            Grounds(
+        self._track_starts = [
+            TrackStarts(
                 standing_start(track, car, model.road),
                 station_starts(track, car, model.road),
                 car.top_speed_mps,
@@ -93,8 +93,8 @@ class Evolution:
 
     def first_state(self) -> State:
         genome = self.job.founder.genome()
-        lessons = tuple(first_lessons(grounds) for grounds in self._grounds)
-        return State(Search(genome, np.zeros_like(genome), genome), lessons, Tally())
+        lessons = tuple(first_lessons(track_starts) for track_starts in self._track_starts)
+        return State(StrategyState(genome, np.zeros_like(genome), genome), lessons, Tally())
 
     def warm_up(self, rollouts: Rollouts) -> None:
         """Compile everything with a tick's work, so that no timing includes it."""
@@ -102,7 +102,9 @@ class Evolution:
         distribution, heats = self.plan(state)
         scores = rollouts.start(distribution, heats._replace(ticks=1))()
         self._strategy.tell(state.search, distribution, scores.rewards)
-        drive_trial(self._trial_models[0], state.search.champion, self._grounds[0].standing[0], 0)
+        drive_trial(
+            self._trial_models[0], state.search.champion, self._track_starts[0].standing[0], 0
+        )
 
     def _is_last(self, tally: Tally) -> bool:
         """Another generation, with its trial and the final one, might not fit in the budget."""
@@ -120,7 +122,9 @@ class Evolution:
         job, number = self.job, state.tally.generation
         spread = self._strategy.spread(state.tally.ticks / job.config.ticks)
         distribution = self._strategy.ask(state.search, spread, stream_key(job.seed, number))
-        return distribution, plan_heats(job.config, self._grounds, state.lessons, job.seed, number)
+        return distribution, plan_heats(
+            job.config, self._track_starts, state.lessons, job.seed, number
+        )
 
     def advance(self, state: State, rollouts: Rollouts) -> tuple[State, Generation]:
         """The previous champion has its trial while the heats run."""
@@ -155,8 +159,8 @@ class Evolution:
         policy, began = self.champion(state, device), time.thread_time()
         genome, noise_key = policy.genome(), drive_noise_key(policy.car.noise_seed)
         drives = [
-            (model, genome, grounds.standing[0], noise_key)
-            for model, grounds in zip(self._trial_models, self._grounds, strict=True)
+            (model, genome, track_starts.standing[0], noise_key)
+            for model, track_starts in zip(self._trial_models, self._track_starts, strict=True)
         ]
         trials = [drive_trial(*drive) for drive in drives]
         progress = math.fsum(trial.progress for trial in trials) / len(trials)

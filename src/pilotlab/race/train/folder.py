@@ -1,7 +1,5 @@
 """A training folder: its files, and the checkpoint from which a killed run goes on."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
 
@@ -10,28 +8,33 @@ import numpy as np
 
 from pilotlab.core.errors import InputError
 from pilotlab.files.documents import content_hash, convert, read_table, refuse_newer
-from pilotlab.files.writing import claiming_folder, write_bytes
+from pilotlab.files.file_list import list_name, read_list
+from pilotlab.files.folder import OutputFolder
 from pilotlab.kernel.float32 import f32
-from pilotlab.race.sim.policy import Policy, save_policy
+from pilotlab.race.run_files import (
+    CHECKPOINT_FILE,
+    HISTORY_FILE,
+    OPTIONS_FILE,
+    POLICY_FILE,
+    TRACK_FILE,
+    TRAINING,
+    champion_file,
+)
+from pilotlab.race.sim.policy import Policy, policy_json
 from pilotlab.race.sim.rules import RULES_VERSION
 from pilotlab.race.sim.state import START
 from pilotlab.race.track.geometry import check_track
 from pilotlab.race.track.model import Track
+from pilotlab.race.track.options import MapOptions
 from pilotlab.race.train.config import TrainConfig
 from pilotlab.race.train.curriculum import Lessons
 from pilotlab.race.train.evolution import State, Tally
-from pilotlab.race.train.history import HISTORY_FILE, TRACK_FILE, Generation, write_history
+from pilotlab.race.train.history import Generation, write_history
 from pilotlab.race.train.job import Job
-from pilotlab.race.train.strategy import Search
+from pilotlab.race.train.strategy import StrategyState
 
-POLICY_FILE = "policy.json"
-RECORDING_FILE = "best.mcap"
-CURVE_FILE = "learning-curve.png"
-CHECKPOINT_FILE = "checkpoint.json"
-CHAMPIONS_FOLDER = "champions"
 CHECKPOINT_VERSION = 1
 
-_FILES = (CHECKPOINT_FILE, POLICY_FILE, RECORDING_FILE, CURVE_FILE, HISTORY_FILE, TRACK_FILE)
 _MAX_CHECKPOINT_BYTES = 2**29
 _MAX_TRACK_BYTES = 2**25
 
@@ -57,7 +60,7 @@ class Checkpoint(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_field
     hash: str = ""  # of all the rest, since the kernels trust the indices in the arrays
 
     def state(self) -> State:
-        search = Search(*(np.frombuffer(part, f32).copy() for part in self.progress.search))
+        search = StrategyState(*(np.frombuffer(part, f32).copy() for part in self.progress.search))
         lessons = tuple(
             Lessons(
                 np.frombuffer(path, START).copy(), np.frombuffer(troubles, START).copy(), lapped
@@ -67,66 +70,54 @@ class Checkpoint(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_field
         return State(search, lessons, self.progress.tally)
 
 
-class RunFolder:
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self._has_track = False
+class RunWriter:
+    """Saves a run as it grows."""
 
-    def earlier_results(self) -> list[Path]:
-        champions = (self.path / CHAMPIONS_FOLDER).glob("generation-*.json")
-        return [*(self.path / name for name in _FILES if (self.path / name).exists()), *champions]
+    def __init__(self, folder: OutputFolder, job: Job, options: MapOptions) -> None:
+        self._folder, self._job, self._options = folder, job, options
+        self._track_hashes = tuple(track.content_hash() for track in job.tracks)
 
-    def clear(self) -> None:
-        """Remove what an earlier run wrote, and nothing else.
+    def begin(self, state: State, history: list[Generation]) -> None:
+        """The checkpoint comes first, so that whatever a kill leaves can be resumed."""
+        folder = self._folder
+        is_ours = CHECKPOINT_FILE in read_list(folder.stage / list_name(TRAINING.command))
+        if is_ours and not folder.resumed:
+            # An unfinished run is about to be cleared away, and half of it must not be resumed.
+            (folder.stage / CHECKPOINT_FILE).unlink(missing_ok=True)
+        self._save_checkpoint(state, history)
+        if self._options != MapOptions():
+            folder.write(OPTIONS_FILE, msgspec.json.encode(self._options), durable=True)
+        folder.write(TRACK_FILE, msgspec.json.encode(self._job.tracks[0]), durable=True)
+        self._save_results(state, history)
 
-        Its policy stays until `save` replaces it, since the new run may be starting from it.
-        """
-        for path in self.earlier_results():
-            if path.name != POLICY_FILE:
-                path.unlink()
-
-    def load_checkpoint(self) -> Checkpoint | None:
-        path = self.path / CHECKPOINT_FILE
-        if not path.exists():
-            return None
-        try:
-            return _read_checkpoint(path)
-        except InputError as error:
-            hint = "--from starts a new run from the folder's policy"
-            raise InputError(f"{error.cause}; {hint}", path, error.place) from None
-
-    def save(
-        self, job: Job, track_hashes: tuple[str, ...], state: State, history: list[Generation]
-    ) -> None:
+    def save(self, state: State, history: list[Generation]) -> None:
         """The checkpoint goes last, so the other files are never behind it."""
-        if not self._has_track:
-            write_bytes(self.path / TRACK_FILE, msgspec.json.encode(job.tracks[0]))
-            self._has_track = True
-        best = state.tally.best
-        save_policy(best.policy if best else job.founder, self.path / POLICY_FILE)
-        write_history(self.path, history)  # a page that follows the run takes this as its cue
+        self._save_results(state, history)
+        self._save_checkpoint(state, history)
+
+    def keep_champion(self, generation: int, policy: Policy) -> None:
+        self._folder.write(champion_file(generation), msgspec.json.encode(policy))
+
+    def _save_results(self, state: State, history: list[Generation]) -> None:
+        policy = state.tally.best.policy if state.tally.best else self._job.founder
+        self._folder.write(POLICY_FILE, policy_json(policy), durable=True)
+        # A page that follows the run takes this file as its cue.
+        write_history(self._folder.file(HISTORY_FILE).parent, history)
+
+    def _save_checkpoint(self, state: State, history: list[Generation]) -> None:
         centre, velocity, champion = (part.tobytes() for part in state.search)
         lessons = tuple(
             (one.path.tobytes(), one.troubles.tobytes(), one.lapped) for one in state.lessons
         )
         checkpoint = Checkpoint(
-            seed=job.seed,
-            config=job.config,
-            track_hashes=track_hashes,
-            founder=job.founder,
+            seed=self._job.seed,
+            config=self._job.config,
+            track_hashes=self._track_hashes,
+            founder=self._job.founder,
             progress=Progress((centre, velocity, champion), lessons, state.tally, tuple(history)),
         )
         checkpoint = msgspec.structs.replace(checkpoint, hash=content_hash(checkpoint))
-        write_bytes(self.path / CHECKPOINT_FILE, msgspec.json.encode(checkpoint))
-
-    def keep_champion(self, generation: int, policy: Policy) -> None:
-        path = self.path / champion_file(generation)
-        write_bytes(path, msgspec.json.encode(policy), durable=False)
-
-
-def champion_file(generation: int) -> Path:
-    """Within a training folder."""
-    return Path(CHAMPIONS_FOLDER, f"generation-{generation:06}.json")
+        self._folder.write(CHECKPOINT_FILE, msgspec.json.encode(checkpoint), durable=True)
 
 
 def read_track(path: Path) -> Track:
@@ -136,10 +127,13 @@ def read_track(path: Path) -> Track:
     return track
 
 
-@contextmanager
-def claim_folder(path: Path) -> Iterator[RunFolder]:
-    with claiming_folder(path):
-        yield RunFolder(path)
+def load_checkpoint(folder: Path) -> Checkpoint:
+    path = folder / CHECKPOINT_FILE
+    try:
+        return _read_checkpoint(path)
+    except InputError as error:
+        hint = "`start_from=` starts a new run from the folder's policy"
+        raise InputError(f"{error.cause}; {hint}", path, error.place) from None
 
 
 def _read_checkpoint(path: Path) -> Checkpoint:

@@ -1,13 +1,14 @@
 """The release gate for GPUs: every car's final state must equal the CPU's, bit for bit."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from pilotlab.files import StrPath
 from pilotlab.kernel.cuda import require_gpu
 from pilotlab.kernel.float32 import f32
 from pilotlab.kernel.jit import thread_count
@@ -15,8 +16,10 @@ from pilotlab.race.sim.model import scoring
 from pilotlab.race.sim.policy import load_policy
 from pilotlab.race.sim.rules import Limits
 from pilotlab.race.sim.state import CARS, LANES, STATE, Model, Table
+from pilotlab.race.track.load import bundled_tracks, listed, open_track
 from pilotlab.race.track.model import Track
-from pilotlab.race.train.config import TrainConfig
+from pilotlab.race.track.options import StartOption, map_options
+from pilotlab.race.train.config import TrainConfig, load_config
 from pilotlab.race.train.evolution import Evolution
 from pilotlab.race.train.founder import default_car
 from pilotlab.race.train.job import Request, new_job
@@ -36,6 +39,8 @@ class CaseCheck(msgspec.Struct, frozen=True):
 
 
 class GpuCheck(msgspec.Struct, frozen=True):
+    """Whether the GPU's results are `identical` to the CPU's, with the figures of each case."""
+
     gpu: str
     threads: int
     identical: bool
@@ -43,18 +48,26 @@ class GpuCheck(msgspec.Struct, frozen=True):
 
 
 def check_gpu(
-    tracks: list[Track],
-    config: TrainConfig,
+    tracks: Track | StrPath | Sequence[Track | StrPath] | None = None,
+    config: TrainConfig | StrPath = "gpu",
     threads: int | None = None,
     on_case: Callable[[str], None] | None = None,
+    *,
+    start: StartOption = None,
+    reverse: bool = False,
+    despeckle: bool = False,
+    close_gaps: float | None = None,
 ) -> GpuCheck:
-    """Drive a generation of the bundled driver's mutants on each track, and then on all at once.
+    """Check that the GPU gives the CPU's results bit for bit, and time both.
 
+    A generation of the bundled driver's mutants drives each track, and then all at once.
     The last case, "rough", reaches the rest of the code: it has sensor noise, an offset sensor and
     a command delay, drives on after contacts, and leaves out the first group as a cluster's part.
     """
     name, threads = require_gpu(), thread_count(threads)
-    policy = load_policy(default_car(tracks).name)
+    config, options = load_config(config), map_options(start, reverse, despeckle, close_gaps)
+    loaded = [open_track(track, options) for track in listed(tracks or bundled_tracks())]
+    policy = load_policy(default_car(loaded).name)
     rough_car = msgspec.structs.replace(
         policy.car,
         sensor_noise=0.05,
@@ -62,7 +75,7 @@ def check_gpu(
         command_delay_ticks=4,
     )
     checks = []
-    cases = [(track.name, [track], False) for track in tracks] + [("all, rough", tracks, True)]
+    cases = [(track.name, [track], False) for track in loaded] + [("all, rough", loaded, True)]
     for case, roads, rough in cases:
         if on_case:
             on_case(case)

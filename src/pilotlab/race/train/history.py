@@ -11,10 +11,8 @@ from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
 from pilotlab.files.reading import read_text
 from pilotlab.files.writing import write_bytes
+from pilotlab.race.run_files import HISTORY_FILE
 
-HISTORY_FILE = "history.csv"
-# The run's first track. Named here, so that listing folders need not load the simulator.
-TRACK_FILE = "champions-track.json"
 _MAX_FILE_BYTES = 2**28
 
 Count = Annotated[int, msgspec.Meta(ge=0, le=2**62)]

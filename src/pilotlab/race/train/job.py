@@ -4,24 +4,27 @@ import math
 import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import msgspec
 
 from pilotlab.core.errors import InputError
+from pilotlab.files import StrPath
 from pilotlab.files.documents import convert
-from pilotlab.race.sim.car import Car, choose_car
+from pilotlab.race.sim.car import Car, choose_car, load_car
 from pilotlab.race.sim.layout import Layout
 from pilotlab.race.sim.model import build_model
-from pilotlab.race.sim.policy import Policy, make_policy
+from pilotlab.race.sim.policy import Policy, load_policy, make_policy
 from pilotlab.race.sim.rules import Limits
 from pilotlab.race.sim.state import Model
 from pilotlab.race.track.model import Track
 from pilotlab.race.track.options import MapOptions
-from pilotlab.race.train.config import TrainConfig
+from pilotlab.race.train.config import TrainConfig, load_config
 from pilotlab.race.train.founder import default_car, default_layout, founder_genome
 
 MAX_TRACKS = 1000
+MAX_SEED = 2**63 - 1
 _MIN_ROAD_WIDTHS = 1.25  # of the car
 _MAX_POPULATION_WEIGHTS = 2**29
 
@@ -44,29 +47,35 @@ class Job(NamedTuple):
 class Request:
     """None leaves a choice to the default, or to the run that is being resumed."""
 
-    car: Car | None = None
+    car: Car | StrPath | None = None
     boost: bool = True  # False takes it from the car
     max_speed_mps: float | None = None  # this and the grip replace the car's
     grip_mps2: float | None = None
     ticks: int | None = None  # replaces the config's
     seed: int | None = None
-    config: TrainConfig | None = None
-    start_from: Policy | None = None
-    # What the tracks were loaded with. It is only noted in the folder, for `saved_options`.
+    config: TrainConfig | StrPath | None = None
+    start_from: Policy | StrPath | None = None
+    # How named tracks are read, or loaded ones were. The folder notes it, for `saved_options`.
     track_options: MapOptions | None = None
+
+    @cached_property
+    def parent(self) -> Policy | None:
+        return load_policy(self.start_from) if self.start_from else None
 
 
 def new_job(tracks: Sequence[Track], request: Request) -> Job:
     if not 1 <= len(tracks) <= MAX_TRACKS:
         raise InputError(f"training takes from 1 to {MAX_TRACKS:,} tracks, not {len(tracks):,}")
-    config, seed, parent = _config(request, TrainConfig()), request.seed or 0, request.start_from
+    if not 0 <= (request.seed or 0) <= MAX_SEED:
+        raise InputError(f"must be from 0 to {MAX_SEED:,}", place="seed")
+    config, seed, parent = _config(request, TrainConfig()), request.seed or 0, request.parent
     car = _car(request, tracks[0], parent.car if parent else default_car(tracks))
     for track in tracks:
         _check_room(track, car)
     layout = _layout(config, parent.layout if parent else default_layout(car))
     if parent and layout != parent.layout:
         raise InputError(
-            "the config's sensors, layers or outputs are not the policy's", None, "--from"
+            "the config's sensors, layers or outputs are not the policy's", None, "start_from"
         )
     if config.population * layout.weight_count > _MAX_POPULATION_WEIGHTS:
         raise InputError(f"population times weights may be at most {_MAX_POPULATION_WEIGHTS:,}")
@@ -79,36 +88,36 @@ def _check_room(track: Track, car: Car) -> None:
     if width_m < _MIN_ROAD_WIDTHS * car.width_m:
         raise InputError(
             f"its road is {width_m:.2g} m wide, too narrow for the car '{car.name}'"
-            f" ({car.width_m:g} m); choose a smaller one, such as --car f1tenth",
+            f" ({car.width_m:g} m); choose a smaller one, such as `car='f1tenth'`",
             track.name,
         )
 
 
 def changed_option(job: Job, request: Request) -> str | None:
     """An option of the request that contradicts the job, if any."""
-    parent, founder = request.start_from, job.founder
+    parent, founder = request.parent, job.founder
     agreement = {
-        "--seed": request.seed in (None, job.seed),
-        "--ticks": request.ticks in (None, job.config.ticks),
-        "--config": _config(request, job.config, job.config.ticks) == job.config,
-        "--no-boost": request.boost or not founder.car.boost_mps2,
-        "--max-speed": request.max_speed_mps in (None, founder.car.top_speed_mps),
-        "--grip": request.grip_mps2 in (None, founder.car.grip_mps2),
-        "--car": _car(request, job.tracks[0], founder.car) == founder.car,
-        "--from": not parent or parent.genome().tobytes() == founder.genome().tobytes(),
+        "`seed=`": request.seed in (None, job.seed),
+        "`ticks=`": request.ticks in (None, job.config.ticks),
+        "`config=`": _config(request, job.config, job.config.ticks) == job.config,
+        "`boost=False`": request.boost or not founder.car.boost_mps2,
+        "`max_speed=`": request.max_speed_mps in (None, founder.car.top_speed_mps),
+        "`grip=`": request.grip_mps2 in (None, founder.car.grip_mps2),
+        "`car=`": _car(request, job.tracks[0], founder.car) == founder.car,
+        "`start_from=`": not parent or parent.genome().tobytes() == founder.genome().tobytes(),
     }
     return next((option for option, agrees in agreement.items() if not agrees), None)
 
 
 def _config(request: Request, default: TrainConfig, ticks: int | None = None) -> TrainConfig:
-    fields = msgspec.to_builtins(request.config or default)
+    fields = msgspec.to_builtins(load_config(request.config or default))
     if (ticks := request.ticks if ticks is None else ticks) is not None:
         fields["ticks"] = ticks
     return convert(fields, TrainConfig)
 
 
 def _car(request: Request, track: Track, default: Car) -> Car:
-    car = convert(msgspec.to_builtins(request.car or default), Car)
+    car = convert(msgspec.to_builtins(load_car(request.car or default)), Car)
     car = choose_car(track, car, max_speed_mps=request.max_speed_mps, grip_mps2=request.grip_mps2)
     return car if request.boost else car.without_boost()
 
@@ -116,4 +125,4 @@ def _car(request: Request, track: Track, default: Car) -> Car:
 def _layout(config: TrainConfig, default: Layout) -> Layout:
     fields = {name: getattr(config, name) for name in Layout.__struct_fields__}
     chosen = {name: value for name, value in fields.items() if value is not None}
-    return convert(msgspec.to_builtins(default) | msgspec.to_builtins(chosen), Layout, "--config")
+    return convert(msgspec.to_builtins(default) | msgspec.to_builtins(chosen), Layout, "`config=`")

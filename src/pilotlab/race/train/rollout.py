@@ -14,7 +14,7 @@ from pilotlab.kernel.streams import u64
 from pilotlab.race.sim import cpu
 from pilotlab.race.sim.model import new_fleet
 from pilotlab.race.sim.progress import total_reward
-from pilotlab.race.sim.state import LANES, ROW, Fleet, Model, Table
+from pilotlab.race.sim.state import LANES, ROW, CarLanes, Fleet, Model, Table
 from pilotlab.race.train.population import Distribution, draw_driver
 
 
@@ -107,8 +107,9 @@ def _draw_group(distribution: Distribution, group: int, weights: Table) -> None:
 @kernel
 def collect(fleet: Fleet, rewards: NDArray[f32]) -> int:
     """Copy the first block's rewards out, and count its ticks."""
+    cars: CarLanes = fleet.cars[0]
     ticks = 0
     for lane in range(LANES):
-        rewards[lane] = total_reward(fleet.cars[0], lane)
-        ticks += fleet.cars[0].ticks[lane]
+        rewards[lane] = total_reward(cars, lane)
+        ticks += cars.ticks[lane]
     return ticks

@@ -2,62 +2,111 @@
 
 import time
 from collections.abc import Callable, Sequence
-from contextlib import closing, suppress
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from pathlib import Path
 from typing import get_args
 
-import msgspec
-
 from pilotlab.core.errors import InputError, suggest
 from pilotlab.files import StrPath
-from pilotlab.kernel.cuda import require_gpu
+from pilotlab.files.folder import OutputFolder, output_folder
+from pilotlab.files.writing import replacing
 from pilotlab.kernel.jit import thread_count
-from pilotlab.race.record.recorder import record_drive
+from pilotlab.race.record.recorder import Recorder
+from pilotlab.race.run_files import (
+    CHECKPOINT_FILE,
+    CURVE_FILE,
+    RECORDING_FILE,
+    RUN_FILES,
+    TRAINING,
+)
+from pilotlab.race.sim.car import Car
+from pilotlab.race.sim.policy import Policy
 from pilotlab.race.sim.rules import TICK_HZ
+from pilotlab.race.track.load import listed
 from pilotlab.race.track.model import Track
-from pilotlab.race.track.options import MapOptions
+from pilotlab.race.track.options import MapOptions, StartOption, map_options
 from pilotlab.race.train.cluster import RayRollouts
-from pilotlab.race.train.curve import draw_learning_curve
+from pilotlab.race.train.config import MAX_TICKS, TrainConfig
 from pilotlab.race.train.devices import Device, local_rollouts
 from pilotlab.race.train.evolution import Evolution, Tally
 from pilotlab.race.train.folder import (
-    CURVE_FILE,
-    POLICY_FILE,
-    RECORDING_FILE,
     Checkpoint,
-    RunFolder,
-    claim_folder,
+    RunWriter,
+    load_checkpoint,
 )
 from pilotlab.race.train.job import Job, Request, changed_option, new_job
+from pilotlab.race.train.results import TrackResult, TrainingRun, TrainResult
 from pilotlab.race.train.rollout import Rollouts
-from pilotlab.race.train.track_options import save_options
+from pilotlab.race.train.track_options import as_trained, open_tracks, saved_options
 
 _CHECKPOINT_EVERY_S = 2.0
-_TRACK_OPTIONS = "TRACK, --start, --reverse, --despeckle or --close-gaps"
+_TRACK_OPTIONS = "`tracks=`, `start=`, `reverse=`, `despeckle=` or `close_gaps=`"
+_NO_CHECKPOINT = "has no checkpoint to resume; `force=True` replaces its run"
+
+OnProgress = Callable[[Tally, int], None]
 
 
-class TrackResult(msgspec.Struct, frozen=True):
-    track: str
-    clean_lap_s: float | None
+def evolve(
+    tracks: Track | StrPath | Sequence[Track | StrPath],
+    *,
+    ticks: float | None = None,
+    seed: int | None = None,
+    config: TrainConfig | StrPath | None = None,
+    start_from: Policy | StrPath | None = None,
+    boost: bool = True,
+    car: Car | StrPath | None = None,
+    max_speed: float | None = None,
+    grip: float | None = None,
+    start: StartOption = None,
+    reverse: bool = False,
+    despeckle: bool = False,
+    close_gaps: float | None = None,
+    device: Device | None = None,
+    ray: str | None = None,
+    threads: int | None = None,
+    out: StrPath | OutputFolder | None = None,
+    resume: bool = False,
+    force: bool = False,
+    on_start: Callable[[Path], None] | None = None,
+    on_progress: OnProgress | None = None,
+) -> TrainingRun:
+    """Evolve a driver on one track or several, and record its best lap of the first.
 
+    `ticks` is the budget of car-ticks, 150 million by default, and `start_from` a policy to go on
+    from. `car` is `"gt"`, `"f1tenth"` or a file; `max_speed` (m/s), `grip` (m/s²) and `boost=False`
+    change it. `device`, `ray` and `threads` change the speed, never the policy.
 
-class TrainResult(msgspec.Struct, frozen=True):
-    ticks: int  # of live cars, trials included
-    first_lap_ticks: int | None
-    lap_s: float | None  # this and `contacts` are of the recording, on the first track
-    contacts: int
-    rollout_cpu_s: float
-    policy_hash: str
-    generations: int
-    tracks: list[TrackResult]
-    device: str
-    interrupted: bool
-    policy: Path
-    recording: Path
+    `out` saves the run in a folder, and `resume` continues the run there. With `force`, an earlier
+    run stays whole until the new one, which grows in the subfolder `unfinished`, is done. Ctrl-C
+    ends a run early, with all its files. `on_start` gets the folder in which the run grows, and
+    `on_progress` the tally and the budget, at the start and after each generation.
+    """
+    if ticks is not None and not (1 <= ticks <= MAX_TICKS and ticks == int(ticks)):
+        raise InputError(f"must be a whole number from 1 to {MAX_TICKS:,}", place="ticks")
+    if resume and out is None:
+        raise InputError("needs `out=`, the folder of the run to continue", place="resume")
+    request = Request(
+        car=car,
+        boost=boost,
+        max_speed_mps=max_speed,
+        grip_mps2=grip,
+        ticks=None if ticks is None else int(ticks),
+        seed=seed,
+        config=config,
+        start_from=start_from,
+    )
+    given, sources = map_options(start, reverse, despeckle, close_gaps), listed(tracks)
+    with _opened(out, resume, force) as folder:
+        inherited = _resumed_options(folder)
+        if start_from and request.parent:
+            parents = as_trained(given.over(inherited), sources, start_from, request.parent)
+            inherited = inherited.over(parents)
+        run = _Run(open_tracks(sources, given, inherited), request, given.over(inherited), folder)
+        return run.complete(device, ray, threads, on_start, on_progress)
 
 
 def train(
-    tracks: Sequence[Track],
+    tracks: Track | StrPath | Sequence[Track | StrPath],
     out: StrPath,
     request: Request | None = None,
     *,
@@ -66,104 +115,111 @@ def train(
     threads: int | None = None,
     resume: bool = False,
     force: bool = False,
-    on_progress: Callable[[Tally, int], None] | None = None,
+    on_progress: OnProgress | None = None,
 ) -> TrainResult:
-    """Evolve a driver. The keyword options change speed and files, never the policy.
+    """`evolve` into a folder, with all that decides the policy gathered in a `Request`."""
+    request = request or Request()
+    with _opened(out, resume, force) as folder:
+        options = (request.track_options or MapOptions()).over(_resumed_options(folder))
+        run = _Run(open_tracks(listed(tracks), MapOptions(), options), request, options, folder)
+        return run.complete(device, ray, threads, None, on_progress).saved()
 
-    `on_progress` gets the tally and the budget of ticks, at the start and after each generation.
-    Ctrl-C ends the run early with all its files, and `resume` then continues it.
-    """
-    if device not in (None, *get_args(Device)):
-        raise InputError(suggest(str(device), get_args(Device)), place="device")
-    if device == "cuda" and not ray:
-        require_gpu()
-    threads = thread_count(threads)
-    with claim_folder(Path(out)) as folder:
-        run = _Run(folder, tracks, request or Request(), resume, force)
-        rollouts: Rollouts = (
-            RayRollouts(run.evolution.job, ray, threads, device)
-            if ray
-            else local_rollouts(run.evolution.models, device or "cpu", threads)
-        )
-        with closing(rollouts):
-            run.begin(rollouts)
-            with suppress(KeyboardInterrupt):
-                run.evolve(rollouts, on_progress or (lambda tally, budget: None))
-        return run.conclude(rollouts.device)
+
+def _opened(
+    out: StrPath | OutputFolder | None, resume: bool, force: bool
+) -> AbstractContextManager[OutputFolder | None]:
+    """A caller that has files of its own to add opens the folder itself, as a `TRAINING`."""
+    if out is None or isinstance(out, OutputFolder):
+        return nullcontext(out)
+    kind = TRAINING._replace(refusal=_NO_CHECKPOINT) if resume else TRAINING
+    return output_folder(out, kind, force=force, resume=CHECKPOINT_FILE if resume else None)
+
+
+def _resumed_options(folder: OutputFolder | None) -> MapOptions:
+    return saved_options(folder.stage) if folder and folder.resumed else MapOptions()
 
 
 class _Run:
     def __init__(
         self,
-        folder: RunFolder,
         tracks: Sequence[Track],
         request: Request,
-        resume: bool,
-        force: bool,
+        options: MapOptions,
+        folder: OutputFolder | None,
     ) -> None:
-        self._folder, self._track_hashes = folder, tuple(track.content_hash() for track in tracks)
-        self._track_options = request.track_options or MapOptions()
-        self._resumed = folder.load_checkpoint() if resume else None
-        if self._resumed:
-            job = self._resumed_job(self._resumed, tracks, request)
-        elif force or not folder.earlier_results():
-            job = new_job(tracks, request)
-        elif resume:
-            raise InputError("has no checkpoint to resume; --force replaces its run", folder.path)
+        saved = None
+        if folder:
+            folder.check(*RUN_FILES)
+        if folder and folder.resumed:
+            saved = load_checkpoint(folder.stage)
+            job = _resumed_job(saved, tracks, request, folder.stage)
         else:
-            raise InputError(
-                "holds an earlier run; --resume continues it, and --force replaces it", folder.path
-            )
-        self.evolution = Evolution(job)
-        self._state = self._resumed.state() if self._resumed else self.evolution.first_state()
-        self._history = list(self._resumed.progress.history) if self._resumed else []
+            job = new_job(tracks, request)
+        self._folder, self._writer = folder, RunWriter(folder, job, options) if folder else None
+        self._evolution = Evolution(job)
+        self._state = saved.state() if saved else self._evolution.first_state()
+        self._history = list(saved.progress.history) if saved else []
 
-    def _resumed_job(self, saved: Checkpoint, tracks: Sequence[Track], request: Request) -> Job:
-        job = Job(tuple(tracks), saved.founder, saved.config, saved.seed)
-        same_tracks = self._track_hashes == saved.track_hashes
-        if changed := changed_option(job, request) if same_tracks else _TRACK_OPTIONS:
-            raise InputError(
-                f"its run began with another {changed}; --resume continues a run as it was,"
-                " and --from starts a new one from its policy",
-                self._folder.path,
-            )
-        return job
+    def complete(
+        self,
+        device: Device | None,
+        ray: str | None,
+        threads: int | None,
+        on_start: Callable[[Path], None] | None,
+        on_progress: OnProgress | None,
+    ) -> TrainingRun:
+        if device not in (None, *get_args(Device)):
+            raise InputError(suggest(str(device), get_args(Device)), place="device")
+        rollouts: Rollouts = (
+            RayRollouts(self._evolution.job, ray, thread_count(threads), device)
+            if ray
+            else local_rollouts(self._evolution.models, device or "cpu", thread_count(threads))
+        )
+        with closing(rollouts):
+            self._evolution.warm_up(rollouts)  # nothing is written until the run is known to work
+            if self._writer:
+                self._writer.begin(self._state, self._history)
+            with suppress(KeyboardInterrupt):
+                if self._folder and on_start:
+                    on_start(self._folder.stage)
+                self._evolve(rollouts, on_progress or (lambda tally, budget: None))
+        return self._conclude(rollouts.device)
 
-    def begin(self, rollouts: Rollouts) -> None:
-        """An earlier run goes only once this one is known to work."""
-        self.evolution.warm_up(rollouts)
-        if not self._resumed:
-            self._folder.clear()
-            save_options(self._folder.path, self._track_options)
-        self._save()
-
-    def evolve(self, rollouts: Rollouts, on_progress: Callable[[Tally, int], None]) -> None:
-        evolution, saved_at = self.evolution, time.monotonic()
+    def _evolve(self, rollouts: Rollouts, on_progress: OnProgress) -> None:
+        evolution, writer, saved_at = self._evolution, self._writer, time.monotonic()
         on_progress(self._state.tally, evolution.job.config.ticks)
         while not self._state.tally.done:
             state, row = evolution.advance(self._state, rollouts)
-            self._folder.keep_champion(row.generation, evolution.champion(state, rollouts.device))
+            if writer:
+                writer.keep_champion(row.generation, evolution.champion(state, rollouts.device))
             self._history.append(row)
             self._state = state  # last, so that an interrupt finds a whole generation or none
             on_progress(state.tally, evolution.job.config.ticks)
-            if time.monotonic() >= saved_at + _CHECKPOINT_EVERY_S:
-                self._save()
+            if writer and time.monotonic() >= saved_at + _CHECKPOINT_EVERY_S:
+                writer.save(state, self._history)
                 saved_at = time.monotonic()
 
-    def conclude(self, device: str) -> TrainResult:
-        self._save()
-        job, path, tally = self.evolution.job, self._folder.path, self._state.tally
+    def _conclude(self, device: str) -> TrainingRun:
+        job, folder, tally = self._evolution.job, self._folder, self._state.tally
+        history = self._history[: tally.generation]
+        if self._writer:
+            self._writer.save(self._state, history)
         # Interrupted in the first generation, a run has only its founder.
-        best = tally.best or self.evolution.try_champion(self._state, device)[1]
-        recording, rewards = path / RECORDING_FILE, job.config.rewards
-        drive = record_drive(job.tracks[0], best.policy, recording, rewards=rewards, force=True)
-        title = ", ".join(track.name for track in job.tracks)
-        draw_learning_curve(self._history[: tally.generation], title, path / CURVE_FILE)
-        return TrainResult(
+        best = tally.best or self._evolution.try_champion(self._state, device)[1]
+        recorder, place = Recorder(job.tracks[0], best.policy, rewards=job.config.rewards), None
+        if folder:
+            folder.finished, place = tally.done, folder.path if tally.done else folder.stage
+            with replacing(folder.file(RECORDING_FILE)) as scratch:
+                recording = recorder.record(scratch)
+            recording.name = str(place / RECORDING_FILE)
+        else:
+            recording = recorder.record()
+        assert recording.summary
+        run = TrainingRun(
             ticks=tally.ticks,
             first_lap_ticks=tally.first_lap_ticks,
-            lap_s=drive.lap_s,
-            contacts=drive.contacts,
+            lap_s=recording.lap_s,
+            contacts=recording.summary.contacts,
             rollout_cpu_s=tally.rollout_cpu_s,
             policy_hash=best.policy.content_hash(),
             generations=tally.generation,
@@ -173,10 +229,23 @@ class _Run:
             ],
             device=device,
             interrupted=not tally.done,
-            policy=path / POLICY_FILE,
+            policy=best.policy,
             recording=recording,
+            history=history,
+            folder=place,
         )
+        if folder:
+            folder.write(CURVE_FILE, run.curve_png(), durable=True)
+        return run
 
-    def _save(self) -> None:
-        history = self._history[: self._state.tally.generation]
-        self._folder.save(self.evolution.job, self._track_hashes, self._state, history)
+
+def _resumed_job(saved: Checkpoint, tracks: Sequence[Track], request: Request, place: Path) -> Job:
+    job = Job(tuple(tracks), saved.founder, saved.config, saved.seed)
+    same_tracks = tuple(track.content_hash() for track in tracks) == saved.track_hashes
+    if changed := changed_option(job, request) if same_tracks else _TRACK_OPTIONS:
+        raise InputError(
+            f"its run began with another {changed}; `resume=True` continues a run as it was,"
+            " and `start_from=` starts a new one from its policy, in another folder",
+            place,
+        )
+    return job

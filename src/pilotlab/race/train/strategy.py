@@ -35,7 +35,7 @@ _OUTPUT_SCALES: dict[Control, float] = {"steering": 0.5}
 _PEDAL_SCALE = 2.0
 
 
-class Search(NamedTuple):
+class StrategyState(NamedTuple):
     centre: NDArray[f32]
     velocity: NDArray[f32]
     # The running average of the centre, which itself jitters nearly as much as its samples.
@@ -54,14 +54,16 @@ class Strategy:
         start, end = self._mutation.start, self._mutation.end
         return start * exact.exp(exact.log(end / start) * share_done)
 
-    def ask(self, search: Search, spread: float, key: int) -> Distribution:
+    def ask(self, search: StrategyState, spread: float, key: int) -> Distribution:
         scales = spread * self._scales
         shared, own = scales * self._mirror.sign, scales * self._mutation.asymmetry
         return Distribution(
             u64(key), search.centre, self._mirror.source, shared.astype(f32), own.astype(f32)
         )
 
-    def tell(self, search: Search, distribution: Distribution, rewards: NDArray[f32]) -> Search:
+    def tell(
+        self, search: StrategyState, distribution: Distribution, rewards: NDArray[f32]
+    ) -> StrategyState:
         """`rewards` is (groups, episodes, lanes)."""
         pairs = np.zeros(len(rewards) * LANES // 2)
         ascent = np.zeros(len(search.centre))
@@ -73,7 +75,7 @@ class Strategy:
         velocity = _MOMENTUM * search.velocity + (1 - _MOMENTUM) * gain * ascent / rewards.size
         centre = np.clip(search.centre + velocity, -MAX_WEIGHT, MAX_WEIGHT)
         champion = _AVERAGING * search.champion + (1 - _AVERAGING) * centre
-        return Search(centre.astype(f32), velocity.astype(f32), champion.astype(f32))
+        return StrategyState(centre.astype(f32), velocity.astype(f32), champion.astype(f32))
 
 
 @kernel

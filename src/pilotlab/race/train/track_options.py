@@ -1,25 +1,19 @@
 """How a run's tracks were read, kept so that later commands need not repeat it."""
 
+from collections.abc import Sequence
 from dataclasses import fields
 from pathlib import Path
-
-import msgspec
 
 from pilotlab.core.errors import InputError, suggest
 from pilotlab.files import StrPath
 from pilotlab.files.documents import convert, read_typed_table
-from pilotlab.files.writing import write_bytes
+from pilotlab.race.run_files import OPTIONS_FILE
+from pilotlab.race.sim.policy import Policy
+from pilotlab.race.track.load import LOG, open_track, track_name
+from pilotlab.race.track.model import Track
 from pilotlab.race.track.options import MapOptions
 
-OPTIONS_FILE = "track-options.json"
 _MAX_FILE_BYTES = 2**16
-
-
-def save_options(folder: Path, options: MapOptions) -> None:
-    if options == MapOptions():
-        (folder / OPTIONS_FILE).unlink(missing_ok=True)
-    else:
-        write_bytes(folder / OPTIONS_FILE, msgspec.json.encode(options))
 
 
 def saved_options(folder: StrPath) -> MapOptions:
@@ -35,11 +29,32 @@ def saved_options(folder: StrPath) -> MapOptions:
     return convert(table, MapOptions, path)
 
 
-def as_flags(options: MapOptions) -> list[str]:
-    wanted = {
-        f"--start {','.join(f'{value:.10g}' for value in options.start or ())}": options.start,
-        "--reverse": options.reverse,
-        "--despeckle": options.despeckle,
-        f"--close-gaps {options.close_gaps_m}": options.close_gaps_m,
-    }
-    return [flag for flag, value in wanted.items() if value]
+def open_tracks(
+    tracks: Sequence[Track | StrPath], given: MapOptions, inherited: MapOptions
+) -> list[Track]:
+    """A track that is already loaded inherits nothing: it may have had those options."""
+    return [
+        open_track(track, given if isinstance(track, Track) else given.over(inherited))
+        for track in tracks
+    ]
+
+
+def as_trained(
+    given: MapOptions, tracks: Sequence[Track | StrPath], source: Policy | StrPath, policy: Policy
+) -> MapOptions:
+    """The options to inherit from `source`: a training folder's, if it trained on all the tracks.
+
+    Its policy file gives none, which is the way to drive without them. Either is told.
+    """
+    if isinstance(source, Policy) or not (policy.training and (path := Path(source)).exists()):
+        return MapOptions()
+    folder = path if path.is_dir() else path.parent
+    saved = saved_options(folder)
+    lacking = " ".join(word for word in given.over(saved).spelled() if word not in given.spelled())
+    names = [track_name(track) for track in tracks if lacking and not isinstance(track, Track)]
+    if known := [name for name in names if name in policy.training.tracks]:
+        if path.is_dir() and known == names:
+            LOG.info("%s: Using %s, which %s trained with.", ", ".join(known), lacking, folder)
+            return saved
+        LOG.warning("%s: Not using %s, which %s trained with.", ", ".join(known), lacking, folder)
+    return MapOptions()

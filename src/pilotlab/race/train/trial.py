@@ -11,7 +11,7 @@ from pilotlab.kernel.jit import kernel
 from pilotlab.race.sim import cpu
 from pilotlab.race.sim.drive import Drive
 from pilotlab.race.sim.rules import ACTIVE, TICK_HZ
-from pilotlab.race.sim.state import START, Fleet, Model, Record, Table
+from pilotlab.race.sim.state import START, CarLanes, Fleet, Model, StartRow, Table
 
 _SLOWEST_SHARE_OF_TOP_SPEED = 0.05
 _MAX_S = 3600
@@ -30,7 +30,7 @@ class Stint(NamedTuple):
     clean: bool  # every lap was driven without contact
 
 
-def drive_trial(model: Model, genome: NDArray[f32], start: Record, noise_key: int) -> Trial:
+def drive_trial(model: Model, genome: NDArray[f32], start: StartRow, noise_key: int) -> Trial:
     drive = Drive(_for_laps(model, 1), genome, start, noise_key)
     path = np.empty(_tick_limit(model, 1) // TICK_HZ, START)
     _drive_noting_seconds(drive.model, drive.fleet, path)
@@ -42,7 +42,7 @@ def drive_trial(model: Model, genome: NDArray[f32], start: Record, noise_key: in
 
 
 def drive_stint(
-    model: Model, genome: NDArray[f32], start: Record, noise_key: int, laps: int
+    model: Model, genome: NDArray[f32], start: StartRow, noise_key: int, laps: int
 ) -> Stint:
     drive = Drive(_for_laps(model, laps), genome, start, noise_key)
     cpu.advance_car(drive.model, drive.fleet, 0, _tick_limit(model, laps))
@@ -52,7 +52,7 @@ def drive_stint(
 @kernel
 def _drive_noting_seconds(model: Model, fleet: Fleet, path: Table) -> None:
     """Compiled, because stopping in Python to look at the car costs as much as driving it."""
-    cars = fleet.cars[0]
+    cars: CarLanes = fleet.cars[0]
     for second in range(len(path)):
         if cars.status[0] != ACTIVE:
             return

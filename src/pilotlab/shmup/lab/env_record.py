@@ -10,7 +10,7 @@ import gymnasium
 import numpy as np
 from gymnasium.spaces import flatdim, flatten
 
-from pilotlab.blackbox.episodes import episode_folder, episode_path
+from pilotlab.blackbox.episodes import EpisodeFolder
 from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
 from pilotlab.shmup.lab.env import Episode, ShmupEnv
@@ -43,7 +43,8 @@ class RecordEpisodes(gymnasium.Wrapper[Any, Any, Any, Any]):
     """Write `folder/episode-000000.mcap`, and so on, with every frame.
 
     Put it outside all other wrappers: it then records the observations that the agent gets and
-    the inputs that the ship gets. `when` picks episodes by number. `force` deletes earlier ones.
+    the inputs that the ship gets. `when` picks episodes by number. `force` replaces earlier ones,
+    once the first new one is whole.
     """
 
     def __init__(
@@ -60,8 +61,8 @@ class RecordEpisodes(gymnasium.Wrapper[Any, Any, Any, Any]):
             raise InputError("RecordEpisodes wraps one shmup environment, not a vector of them")
         if flatdim(env.observation_space) > MAX_GIVEN_VALUES:
             raise InputError(f"a recorded observation has at most {MAX_GIVEN_VALUES:,} values")
-        self._folder = episode_folder(folder, force)
-        self.recordings: list[Path] = []  # those that are complete
+        self._folder = EpisodeFolder(folder, force)
+        self.recordings = self._folder.recordings  # those that are complete
         self._when, self._episodes = when, 0
         self._file: _EpisodeFile | None = None
         shooter.witnesses.append(self)
@@ -83,12 +84,13 @@ class RecordEpisodes(gymnasium.Wrapper[Any, Any, Any, Any]):
 
     def close(self) -> None:
         self._finish()
+        self._folder.close()
         super().close()
 
     def began(self, episode: Episode) -> None:
         self._finish()
         if self._when(self._episodes):
-            self._file = _EpisodeFile(episode_path(self._folder, self._episodes), episode)
+            self._file = _EpisodeFile(self._folder.path(self._episodes), episode)
         self._episodes += 1
 
     def observed(self, observation: Observation) -> None:
@@ -113,7 +115,7 @@ class RecordEpisodes(gymnasium.Wrapper[Any, Any, Any, Any]):
         file, self._file = self._file, None
         if file and file.frames:
             file.close()
-            self.recordings.append(file.path)
+            self._folder.completed(file.path)
 
 
 class _EpisodeFile:

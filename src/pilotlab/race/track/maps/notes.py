@@ -28,7 +28,7 @@ def fault(road: Road, remedy: tuple[float, Road] | None, grid: Grid) -> tuple[st
         # The narrowest seals mostly tie crumbs to a ragged wall.
         least = max((seal.width for seal in seals), default=0) / 2
         leaks = [seal for seal in seals if seal.width >= least] or leaks
-        cause = f"a wall leaks: {_listed(leaks, grid)}. --close-gaps {gap_m:g} gives a closed loop"
+        cause = f"a wall leaks: {_listed(leaks, grid)}. `close_gaps={gap_m:g}` gives a closed loop"
         if road.loop is None:
             cause = f"has no closed loop, unless {cause}"
     elif road.loop and not road.loop.is_open:
@@ -44,7 +44,7 @@ def fault(road: Road, remedy: tuple[float, Road] | None, grid: Grid) -> tuple[st
             "grey across the road, or a missing inner wall"
         )
     if not remedy and len(road.seals):
-        cause += ". A --close-gaps as wide as the road seals the road too"
+        cause += ". A `close_gaps=` as wide as the road seals the road too"
     return cause, np.reshape([leak.middle for leak in leaks], (-1, 2))
 
 
@@ -53,7 +53,7 @@ def remarks(
 ) -> Iterator[str]:
     start = np.add((track.start.x_m, track.start.y_m), track.origin)
     moved = options.start is None and start.any()
-    why = " A car cannot start at (0, 0); --start chooses another place." if moved else ""
+    why = " A car cannot start at (0, 0); `start=` chooses another place." if moved else ""
     yield f"Starts at {describe_start(track)}.{why}"
     if finding.seals:
         seals = _gaps(grid.pixels(np.reshape(finding.seals, (-1, 2, 2))))
@@ -61,10 +61,10 @@ def remarks(
     if finding.specks:
         yield f"Cleared {counted(len(finding.specks), 'speck')}."
     if obstacles := sum(len(piece.obstacles) for piece in track.pieces):
-        hint = "" if options.despeckle else "; --despeckle clears those that are specks"
+        hint = "" if options.despeckle else "; `despeckle=True` clears those that are specks"
         yield f"The road has {counted(obstacles, 'obstacle')}{hint}."
     if doors := [door for door in loop.doors if door.width * grid.pixel_m > _CAR_WIDTH_M]:
-        yield f"A car can leave the road by {_listed(doors, grid)}; --close-gaps seals gaps."
+        yield f"A car can leave the road by {_listed(doors, grid)}; `close_gaps=` seals gaps."
     for fork in loop.forks:
         yield f"The road forks at {grid.place(fork.middle)}; the lap takes the short way."
     if loop.share < _USUAL_SHARE:

@@ -24,7 +24,7 @@ from pilotlab.race.track.maps.mesh import (
 )
 from pilotlab.race.track.maps.notes import fault, remarks
 from pilotlab.race.track.maps.pieces import Middle, cut_road, road_middle
-from pilotlab.race.track.maps.search import Search
+from pilotlab.race.track.maps.search import RoadFinder
 from pilotlab.race.track.model import Point, Track
 from pilotlab.race.track.options import MapOptions
 from pilotlab.race.track.sections import Floats, norms
@@ -47,7 +47,7 @@ def read_map(path: Path, options: MapOptions) -> tuple[Track, Finding]:
     free = grid.free | specks
     walls = _checked_walls(free, path, finding)
 
-    search = Search(free, grid.pixel_m, grid.pixels((x_m, y_m)))
+    search = RoadFinder(free, grid.pixel_m, grid.pixels((x_m, y_m)))
     gap_m, mesh, seals = options.close_gaps_m or 0.0, None, np.zeros((0, 2, 2), np.intp)
     if gap_m:
         mesh = triangulate(points_of(walls))
@@ -77,7 +77,8 @@ def _checked_walls(free: Mask, path: Path, finding: Finding) -> Mask:
     if not free.any():
         raise MapError("has no free pixel; check negate, mode and free_thresh", path, finding)
     if (count := label_blocked(free)[1]) > MAX_ISLANDS:
-        cause = f"has {count:,} separate obstacles; the limit is {MAX_ISLANDS:,}: try --despeckle"
+        cause = f"has {count:,} separate obstacles; the limit is {MAX_ISLANDS:,}"
+        cause += ": try `despeckle=True`"
         raise MapError(cause, path, finding)
     if (count := int(walls.sum())) > MAX_WALL_PIXELS:
         cause = f"has {count:,} pixels of wall; the limit is {MAX_WALL_PIXELS:,}: crop it"
@@ -110,8 +111,8 @@ def _build(grid: Grid, region: Mask, loop: Loop, options: MapOptions, path: Path
         raise InputError(
             f"the road is too narrow or too cluttered to lay a lap on; it is "
             f"{loop.narrowest.width * grid.pixel_m:.2f} m wide at "
-            f"{grid.place(loop.narrowest.middle)}. Check the resolution, or try --despeckle "
-            "or --close-gaps"
+            f"{grid.place(loop.narrowest.middle)}. Check the resolution, or try `despeckle=True` "
+            "or `close_gaps=`"
         )
     facing = heading[0] if heading else None
     track = start_at(path.stem, origin, drafts, start, facing, options.reverse, path)

@@ -26,7 +26,7 @@ class Road(NamedTuple):
         return self.loop is not None and self.loop.is_sound
 
 
-class Search(NamedTuple):
+class RoadFinder(NamedTuple):
     free: Mask
     pixel_m: float
     start: Floats  # in pixels
@@ -54,7 +54,7 @@ class Search(NamedTuple):
         return (*leaking, *tried, unfound)[0]
 
     def remedy(self, mesh: Mesh, tried_m: float) -> tuple[float, Road] | None:
-        """The least of a few values of `--close-gaps` that gives a sound road."""
+        """The least of a few values of `close_gaps` that gives a sound road."""
         last = None
         for gap_m in _TRIAL_GAPS_M:
             gap_m = round(gap_m * max(1, round(self.pixel_m / 0.1)), 1)
@@ -67,7 +67,7 @@ class Search(NamedTuple):
         return None
 
 
-def _bordering(seals: Indices, region: Mask, search: Search) -> Indices:
+def _bordering(seals: Indices, region: Mask, search: RoadFinder) -> Indices:
     if not len(seals):
         return seals
     rim = wall_pixels(region) & search.free

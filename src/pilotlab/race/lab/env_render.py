@@ -23,7 +23,7 @@ def checked_render_mode(mode: str | None) -> str | None:
     return mode
 
 
-class Camera:
+class EnvRenderer:
     def __init__(self) -> None:
         self._painters: dict[Course, Painter] = {}
 

@@ -1,0 +1,27 @@
+import re
+
+from mypy import api
+
+from pilotlab.race.sim import state
+from pilotlab.race.sim.rules import CONTROLS
+
+
+def test_mypy_sees_the_cars_fields(tmp_path, pytestconfig):
+    (tmp_path / "use.py").write_text(
+        "from pilotlab.race.sim.state import Block\n"
+        "def use(block: Block) -> None:\n"
+        "    block.cars.yaw_rate[0] = block.cars.vx[0]\n"
+        "    block.cars.yaw_rat[0] = block.cars.vx[0]\n"
+        "    block.cars.laps[0] = block.cars.vx[0]\n"
+    )
+    source = str(pytestconfig.rootpath / "src/pilotlab/race/sim/state.py")
+    report = api.run([source, str(tmp_path / "use.py"), "--follow-imports=silent"])[0]
+    assert re.findall(r"use.py:(\d): error.*\[(.*)\]", report) == [
+        ("4", "attr-defined"),
+        ("5", "assignment"),
+    ]
+
+
+def test_the_declared_fields_are_those_in_memory():
+    assert set(CONTROLS) < set(state.CARS.names)
+    assert state.PACK.names == tuple(state.PackRow.__annotations__)
