@@ -9,7 +9,7 @@ import statistics
 import sys
 from pathlib import Path
 
-from pilotlab.shmup.play.attach.child import attach_game
+from pilotlab.shmup import attach_game
 
 ADAPTER = Path(__file__).parents[1] / "examples" / "attach_mega_wing.py"
 SEEDS = range(10)

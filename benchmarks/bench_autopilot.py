@@ -8,12 +8,8 @@ import time
 
 import numpy as np
 
+from pilotlab.shmup import Game, Planner, compile_level, generate_level, level_names, load_level
 from pilotlab.shmup.pilot.baselines import Idle, Reflex
-from pilotlab.shmup.pilot.planner import Planner
-from pilotlab.shmup.world.compile import compile_level
-from pilotlab.shmup.world.game import Game
-from pilotlab.shmup.world.generate import generate_level
-from pilotlab.shmup.world.load import level_names, load_level
 from pilotlab.shmup.world.state import Outcome
 
 GENERATED = 100

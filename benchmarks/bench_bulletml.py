@@ -10,8 +10,7 @@ from itertools import product
 from pathlib import Path
 
 from benchmarks.rows import Row, print_rows
-from pilotlab.shmup.bulletml.parser import load_pattern
-from pilotlab.shmup.bulletml.trace import trace_pattern
+from pilotlab.shmup import load_pattern, trace_pattern
 from tests.naive.bulletml_oracle import (
     MissingError,
     assert_same_shots,

@@ -8,12 +8,12 @@ import sys
 import tempfile
 import time
 
-from pilotlab.shmup.lab.playtest.batch import playtest_patterns, warm_up
+from pilotlab.shmup import open_shmup, playtest_patterns
+from pilotlab.shmup.lab.playtest.batch import warm_up
 from pilotlab.shmup.pilot.baselines import Idle, Reflex
 from pilotlab.shmup.pilot.players import SKILLS
 from pilotlab.shmup.play.arena import ArenaGame
 from pilotlab.shmup.play.loop import play_game
-from pilotlab.shmup.play.recording import open_shmup
 from pilotlab.shmup.play.verify import verify_shmup
 from tests.naive.bulletml_oracle import MissingError, debian_patterns
 

@@ -9,13 +9,10 @@ import time
 import numpy as np
 
 from benchmarks.rows import Row
-from pilotlab.shmup.pilot.config import REUSE_PARTS, PlannerConfig
+from pilotlab.shmup import Game, Planner, PlannerConfig, compile_level, level_names, load_level
+from pilotlab.shmup.pilot.config import REUSE_PARTS
 from pilotlab.shmup.pilot.decision import Mission
-from pilotlab.shmup.pilot.planner import Planner
 from pilotlab.shmup.rules.observation import Motion
-from pilotlab.shmup.world.compile import compile_level
-from pilotlab.shmup.world.game import Game
-from pilotlab.shmup.world.load import level_names, load_level
 
 ROUNDS = 5
 DENSE = 60  # scripted bodies and followers at once

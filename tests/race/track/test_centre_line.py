@@ -56,14 +56,14 @@ def test_a_file_as_people_save_it_gives_the_same_numbers(tmp_path, how):
 REFUSED = {
     "has no rows of numbers": "",
     "has 2 rows of numbers": HEADER + "0,0,5,5\n9,0,5,5\n",
-    "line 3: y_m is 'NaN', which is not a finite number": CLEAN.replace(",0,", ",NaN,"),
+    "line 3: y_m is NaN; it must be from": CLEAN.replace(",0,", ",NaN,"),
     "line 3: y_m is 1e999": CLEAN.replace(",0,", ",1e999,"),
     "line 3: y_m is missing": CLEAN.replace(",0,", ",,"),
     "line 5: w_tr_left_m is missing": CLEAN.replace(",7", ""),
     "line 5: w_tr_right_m is -4; it must be from": CLEAN.replace(",4,", ",-4,"),
     "line 5: x_m is '#N/A'": CLEAN.replace("\n0,", "\n#N/A,"),
-    "line 1: x_m is 'nan'": BODY.replace("0.5,-1.25,5.5,6", "nan,nan,nan,nan"),
-    "line 5: x_m is '1,234', which is not a finite number (this file uses a decimal point)": (
+    "line 1: x_m is nan": BODY.replace("0.5,-1.25,5.5,6", "nan,nan,nan,nan"),
+    "line 5: x_m is '1,234', which could mean 1234 or 1.234; write 1234 or 1.234": (
         CLEAN.replace("\n0,", '\n"1,234",')
     ),
     "line 2: has 7 cells, but the header has 4": CLEAN.replace(".", ","),

@@ -81,6 +81,8 @@ class Node:
 
 @dataclass(frozen=True)
 class Pattern:
+    """A checked BulletML document, from `load_pattern`."""
+
     name: str  # what messages call it: usually its file
     text: str = field(repr=False)  # `parse_pattern(text, name)` gives the same pattern again
     root: Node = field(repr=False, compare=False)
@@ -97,6 +99,7 @@ class Pattern:
 
 
 def bundled_patterns() -> list[str]:
+    """The names of the patterns that come with pilotlab."""
     return bundled_names(_BUNDLED)
 
 

@@ -58,8 +58,9 @@ def analyse_frames(
     prediction_reuse: bool | None = None,
     paths: bool = True,
 ) -> Iterator[Analysis]:
-    """By default in the recorded mode. Each result depends on its frame and the mode alone.
+    """Plan recorded frames again, and yield each one's digest, maneuver and forecast paths.
 
+    By default in the recorded mode. Each result depends on its frame and the mode alone.
     The planner starts with empty caches at each checkpoint, so it does not matter where a range
     begins, or what was analysed before.
     """

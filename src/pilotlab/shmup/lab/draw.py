@@ -11,7 +11,7 @@ _LONG_SIDE_PX = 640
 def draw_observation(
     observation: Observation, scale: float | None = None, *, collision_boxes: bool = False
 ) -> Frame:
-    """The field, with `scale` picture pixels to one of its own; by default 640 on its long side."""
+    """Draw a frame as an RGB array: at `scale` times its size, or else 640 on its long side."""
     width, height = field_size(observation)
     scale = scale or _LONG_SIDE_PX / max(width, height)
     painter = Painter((max(round(width * scale), 1), max(round(height * scale), 1)))

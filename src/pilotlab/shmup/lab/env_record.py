@@ -36,6 +36,7 @@ _NOT_TIMED: Any = None
 
 
 def agent_observations(path: StrPath) -> list[Given]:
+    """What a Gymnasium agent was given at each step of a recorded episode."""
     return list(open_shmup(path).given())
 
 

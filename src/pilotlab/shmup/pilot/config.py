@@ -23,7 +23,7 @@ _RANGES = {
 
 
 class PlannerConfig(msgspec.Struct, frozen=True, kw_only=True):
-    """Read from a recording, it ignores the settings that only another version has."""
+    """The autopilot's settings. Those that only another version has are ignored in a recording."""
 
     prediction_reuse: bool = True
     without: tuple[ReusePart, ...] = ()  # parts of the reuse to turn off

@@ -15,7 +15,7 @@ _COPIED = ("horizon", "patience", "min_maneuvers", "budget", "hold_frames")
 
 
 class Planner:
-    """Give it each frame's observation in turn. After a gap it plans afresh.
+    """The autopilot. Give it each frame's observation in turn. After a gap it plans afresh.
 
     `decision`, `work` and `forecast` are views of the latest decision, which the next overwrites.
     """

@@ -17,7 +17,10 @@ Radius = Annotated[float, Meta(ge=0, le=256)]
 
 
 class ArenaRules(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """Speeds are pixels a frame. Without places, those of the 320 x 480 field are scaled."""
+    """The field, the ship and the bullets of a playtest.
+
+    Speeds are pixels a frame. Without places, those of the 320 x 480 field are scaled.
+    """
 
     field_px: tuple[Side, Side] = (320.0, 480.0)
     emitter_px: tuple[Place, Place] | None = None

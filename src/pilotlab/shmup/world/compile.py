@@ -51,7 +51,7 @@ def to_level(data: dict[str, Any], file: StrPath | None = None) -> Level:
 
 
 def compile_level(level: Level, file: StrPath | None = None) -> CompiledLevel:
-    """Raises InputError, naming `file` or else the level, for any level that cannot be played."""
+    """Prepare a level for a Game. If it cannot be played, the error names `file` or the level."""
     file = file or f"level '{level.name}'"
     level = to_level(msgspec.to_builtins(level), file)
     try:

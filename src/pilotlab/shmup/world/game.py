@@ -36,7 +36,10 @@ class GameSnapshot(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class Game:
-    """Levels in a row. Lives, upgrades, cash and score carry over; the shield starts full."""
+    """A game of compiled levels in a row, which you `observe` and `step` until its `outcome`.
+
+    Lives, upgrades, cash and score carry over; the shield starts full.
+    """
 
     def __init__(self, stages: Sequence[CompiledLevel], seed: int = 0) -> None:
         self.stages = tuple(stages)
