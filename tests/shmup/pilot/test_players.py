@@ -3,9 +3,9 @@
 from itertools import groupby
 
 import pytest
-from pilotlab.shmup.lab.playtest.bench import ArenaRunner
 
 from pilotlab.shmup.bulletml.parser import load_pattern
+from pilotlab.shmup.lab.playtest.runner import ArenaRunner
 from pilotlab.shmup.pilot.players import SKILLS, Player
 from pilotlab.shmup.play.arena import ArenaGame
 from pilotlab.shmup.play.arena_info import Arena

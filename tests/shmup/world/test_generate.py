@@ -5,8 +5,8 @@ from functools import cache
 
 import numpy as np
 import pytest
-from pilotlab.cli.shmup_generate import generate
 
+from pilotlab.cli.shmup_play import generate
 from pilotlab.core.errors import InputError
 from pilotlab.files.documents import content_hash
 from pilotlab.shmup.rules.fixed import ONE
