@@ -53,7 +53,7 @@ def test_compare_finds_no_change_and_saves_what_it_measured(run_cli, tmp_path):
         for row, message in zip(rows, flown, strict=True):
             assert all(row[name] == getattr(message.work, name) for name in COUNTERS)
     assert result["optimized"]["work"]["script_reused_frames"] > 0
-    assert "already exists" in run_cli(*command).stderr
+    assert "already holds results; pass --force" in run_cli(*command).stderr
 
 
 def test_compare_catches_a_wrong_cache(run_cli, tmp_path, monkeypatch):

@@ -133,7 +133,7 @@ def test_reflex_fires_and_steps_aside(x, side):
 def test_bad_settings_and_oversized_observations_are_refused():
     with pytest.raises(InputError, match="did you mean 'tapes'"):
         PlannerConfig(without=("tape",))
-    with pytest.raises(InputError, match="horizon must be between"):
+    with pytest.raises(InputError, match="horizon: must be between"):
         PlannerConfig(horizon=500)
     with pytest.raises(InputError, match="1,024 bodies"):
         Planner().decide(Scene().observe()._replace(bodies=table(Body, 1025)))

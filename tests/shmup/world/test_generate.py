@@ -127,7 +127,7 @@ def test_a_seed_gives_one_level_and_seeds_differ():
 def test_the_command_writes_the_level_and_keeps_an_earlier_file(tmp_path, capsys):
     generate(tmp_path / "a.toml", seed=3, as_json=True)
     assert json.loads(capsys.readouterr().out)["hash"] == content_hash(level_of(3))
-    with pytest.raises(InputError, match="--force"):
+    with pytest.raises(InputError, match="`force=True`"):
         generate(tmp_path / "a.toml", seed=4)
     with pytest.raises(InputError, match="seed"):
         generate(tmp_path / "a.toml", seed=-1, force=True)
