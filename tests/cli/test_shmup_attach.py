@@ -16,7 +16,7 @@ from tests.shmup.play.attach.messages import frame, hello
 
 ROOT = Path(__file__).parents[2]
 PAGE = (ROOT / "docs/attach.md").read_text(encoding="utf-8")
-RAIN, IN_PROCESS = re.findall("```python\n(.*?)```", PAGE, re.DOTALL)
+RAIN, IN_PROCESS = re.findall("```py(?:thon)?\n(.*?)```", PAGE, re.DOTALL)
 
 THREE_FRAMES = f"""
 import os, pathlib, sys, time
@@ -133,3 +133,7 @@ def test_godot(attach):
     assert "game: Godot Engine" in idle.stderr
     result = attach(game, "--frames", 200, "--json", "--force").json
     assert (result["frames"], result["lives_lost"]) == (200, 0)
+
+
+def test_the_guide_shows_the_example_game_as_it_is():
+    assert (ROOT / "examples/attach_rain.py").read_text(encoding="utf-8").endswith(RAIN)

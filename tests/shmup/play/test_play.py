@@ -168,9 +168,9 @@ def test_a_game_that_cannot_be_saved_or_rerun_has_only_its_pilot_verified(tmp_pa
     assert verify_shmup(changed).first_difference.frame == 30
 
 
-def test_the_example_in_the_docs_runs(tmp_path, monkeypatch):
-    page = Path(__file__).parents[3] / "docs" / "shmup-recordings.md"
-    code = page.read_text(encoding="utf-8").partition("```python")[2].partition("```")[0]
-    monkeypatch.chdir(tmp_path)
-    exec(code, {})
-    assert open_shmup("rest.mcap").last_frame == 599
+@pytest.mark.parametrize("page", ["autopilot.md", "reference/shmup-files.md"])
+def test_the_examples_in_the_docs_run(page, capsys):
+    text = (Path(__file__).parents[3] / "docs" / page).read_text(encoding="utf-8")
+    for block in text.split("```python")[1:]:
+        exec(block.partition("```")[0], {})
+    assert capsys.readouterr().out

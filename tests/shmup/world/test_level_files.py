@@ -15,7 +15,10 @@ from pilotlab.shmup.world.level import Curve, Enemy, Field, Level, Origin, Part,
 from pilotlab.shmup.world.load import load_level, save_level
 from tests.shmup.world.scenes import level_with, play
 
-MANUAL = (Path(__file__).parents[3] / "docs" / "levels.md").read_text(encoding="utf-8")
+DOCS = Path(__file__).parents[3] / "docs"
+MANUAL = "".join(
+    (DOCS / page).read_text("utf-8") for page in ("autopilot.md", "reference/shmup-files.md")
+)
 EXAMPLE, PATTERNS, DEFAULTS = re.findall("```toml\n(.*?)```", MANUAL, re.DOTALL)
 
 
