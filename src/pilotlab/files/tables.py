@@ -10,6 +10,7 @@ import re
 from array import array
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
+from operator import call, itemgetter
 from pathlib import Path
 from string import ascii_lowercase
 from typing import Literal, NamedTuple
@@ -43,7 +44,7 @@ class Column(NamedTuple):
 
 
 class TableFormat(NamedTuple):
-    columns: tuple[Column, ...]
+    columns: tuple[Column, ...]  # two or more
     filler: frozenset[str]  # words in a column's name that make no difference, such as its unit
     max_bytes: int
     max_rows: int
@@ -71,7 +72,7 @@ def read_csv(path: Path, form: TableFormat) -> Table:
         if len(lines) == form.max_rows:
             raise reader.too_long()
         numbers.line = line
-        values.extend([parse(cell) for parse, cell in zip(parsers, cells, strict=True)])
+        values.extend(map(call, parsers, cells))
         lines.append(line)
     numbers.finish()
     return Table(np.array(values).reshape(-1, len(parsers)), np.array(lines, np.int64))
@@ -104,9 +105,10 @@ class _Reader:
 
     def rows(self) -> Iterator[_Row]:
         places, width = self._places, self._width
+        last, pick = max(places), itemgetter(*places)
         labels_first = 0 in places and self.form.columns[places.index(0)].kind == "label"
         for line, cells in self._all_rows(self._text, self.separator):
-            is_full = len(cells) > max(places)
+            is_full = len(cells) > last
             if line < self._first_line or (_is_comment(cells) and not (labels_first and is_full)):
                 continue
             if line == self._first_line and not any(map(self._words_of, cells)):
@@ -116,7 +118,7 @@ class _Reader:
                 raise InputError(self._miscounted(len(cells)), self.path, f"line {line}")
             if not is_full:
                 cells += [""] * width
-            yield line, [cells[place] for place in places]
+            yield line, pick(cells)
 
     def too_long(self) -> InputError:
         return InputError(f"has more than {self.form.max_rows:,} rows, the limit", self.path)
