@@ -76,7 +76,9 @@ def telling() -> Iterator[None]:
     try:
         yield
     except MapError as error:
-        raise error.drawn_in(temporary_picture()) from None
+        from pilotlab.race.track.picture import drawn_in
+
+        raise drawn_in(error, temporary_picture()) from None
     finally:
         log.removeHandler(teller)
         log.setLevel(logging.NOTSET)

@@ -42,9 +42,3 @@ class MapError(InputError):
     def __init__(self, cause: str, file: Path, finding: Finding) -> None:
         super().__init__(cause, file)
         self.finding = finding
-
-    def drawn_in(self, picture: Path) -> InputError:
-        from pilotlab.race.track.picture import draw_finding
-
-        draw_finding(self.finding, picture, force=True)
-        return InputError(f"{self.cause}.\nWhat was found is drawn in {picture}", self.file)

@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike
 from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
 from pilotlab.files.writing import output_files, replacing
-from pilotlab.race.track.finding import PICTURE_SUFFIXES, Finding
+from pilotlab.race.track.finding import PICTURE_SUFFIXES, Finding, MapError
 from pilotlab.race.track.model import Track
 from pilotlab.race.track.sections import Floats
 
@@ -33,6 +33,11 @@ def draw_finding(finding: Finding, out: StrPath, *, force: bool = False) -> None
         raise InputError(f"a picture's name must end in {', '.join(PICTURE_SUFFIXES)}", out)
     with output_files(out, force=force), replacing(out) as scratch:
         finding_figure(finding).savefig(scratch, dpi=130)
+
+
+def drawn_in(error: MapError, picture: Path) -> InputError:
+    draw_finding(error.finding, picture, force=True)
+    return InputError(f"{error.cause}.\nWhat was found is drawn in {picture}", error.file)
 
 
 def notebook_png(figure: Figure) -> bytes:

@@ -62,7 +62,9 @@ def survey(
         try:
             road, finding = survey_track(track, map_options(start, reverse, despeckle, close_gaps))
         except MapError as error:
-            raise (error.drawn_in(picture) if picture else error) from None
+            from pilotlab.race.track.picture import drawn_in
+
+            raise (drawn_in(error, picture) if picture else error) from None
         measures = msgspec.structs.asdict(measure_track(road))
         if picture:
             from pilotlab.race.track.picture import draw_finding
