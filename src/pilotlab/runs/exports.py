@@ -15,9 +15,9 @@ from pilotlab.core.video import VIDEO_SUFFIXES
 from pilotlab.files.writing import replacing
 from pilotlab.film.record import export as film_export
 from pilotlab.film.record.recording import FilmRecording
+from pilotlab.race.record.columns import write_csv
 from pilotlab.race.record.exchange import encode_log
 from pilotlab.race.record.recording import RaceRecording
-from pilotlab.race.record.table import write_csv
 from pilotlab.shmup.play import export as shmup_export
 from pilotlab.shmup.play.recording import ShmupRecording
 

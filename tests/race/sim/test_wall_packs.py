@@ -3,6 +3,7 @@ import pytest
 
 from pilotlab.core.errors import InputError
 from pilotlab.race.sim import wall_packs
+from pilotlab.race.sim.model import _road
 from pilotlab.race.sim.state import NO_PACK, PACKED_FIELDS, WALL
 from pilotlab.race.track.load import load_track
 from tests.race.drivers import constant
@@ -29,5 +30,6 @@ def test_packs_give_back_each_list_in_order_and_are_stored_once():
 
 def test_a_track_that_needs_too_many_packs_is_refused(monkeypatch):
     monkeypatch.setattr(wall_packs, "MAX_PACKS", 50)
+    _road.cache_clear()
     with pytest.raises(InputError, match="too many walls in sight"):
         endless_model(load_track("meadow"), constant())

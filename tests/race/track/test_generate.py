@@ -36,7 +36,7 @@ def test_a_seed_gives_the_same_bits_everywhere():
 def test_the_file_holds_the_track_and_is_not_overwritten(tmp_path):
     path = tmp_path / "new" / "track.toml"
     assert generate_track(4, path) == load_track(path) == random_track(4)
-    with pytest.raises(InputError, match="--force"):
+    with pytest.raises(InputError, match="force=True"):
         generate_track(5, path)
     assert load_track(path) == random_track(4)
     assert generate_track(5, path, force=True) == load_track(path) != random_track(4)
@@ -44,7 +44,11 @@ def test_the_file_holds_the_track_and_is_not_overwritten(tmp_path):
 
 @pytest.mark.parametrize(
     ("seed", "out", "message"),
-    [(-1, "a.toml", "seed"), (1, "a.png", "must end in"), (1, "file/a.toml", "cannot be written")],
+    [
+        (-1, "a.toml", "seed"),
+        (1, "a.png", "must end in"),
+        (1, "file/a.toml", "where a folder is needed"),
+    ],
 )
 def test_bad_arguments_are_refused(tmp_path, seed, out, message):
     (tmp_path / "file").touch()

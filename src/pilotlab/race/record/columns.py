@@ -1,8 +1,9 @@
 """A recording as named columns, which tables, charts and `verify` all call by the same names."""
 
+import csv
 from collections.abc import Iterator, Sequence
 from itertools import chain
-from typing import Any
+from typing import Any, TextIO
 
 import msgspec
 
@@ -13,6 +14,9 @@ from pilotlab.race.sim.rules import CONTROLS
 Value = float | int | bool | str | None
 Columns = dict[str, Sequence[Value]]
 _Named = Iterator[tuple[str, Sequence[Value]]]
+
+# Scripts rely on these, so a log that lacks one still has the column, with empty cells.
+_ALWAYS = ("tick", "time_s", "x_m", "y_m", "heading_rad", "vx_mps", "vy_mps", "contacts")
 
 
 def log_columns(log: Log) -> Columns:
@@ -84,3 +88,16 @@ def _fields(
 def _transpose(names: list[str], rows: Sequence[Sequence[Any] | None]) -> _Named:
     blank = (None,) * len(names)
     return zip(names, zip(*[row or blank for row in rows], strict=True), strict=True)
+
+
+def write_csv(columns: Columns, file: TextIO) -> None:
+    """Open `file` with `newline=""`. No cell holds a user's text, so none can become a formula."""
+    blank: Sequence[Value] = [None] * len(columns["time_s"])
+    table = dict.fromkeys(_ALWAYS, blank) | columns
+    writer = csv.writer(file, lineterminator="\n")
+    writer.writerow(table)
+    writer.writerows(zip(*map(_plottable, table.values()), strict=True))
+
+
+def _plottable(values: Sequence[Value]) -> Sequence[Value]:
+    return [int(bool(value)) for value in values] if isinstance(values[0], bool) else values

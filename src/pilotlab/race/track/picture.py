@@ -17,6 +17,7 @@ from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
 from pilotlab.files.writing import output_files, replacing
 from pilotlab.race.track.finding import PICTURE_SUFFIXES, Finding, MapError
+from pilotlab.race.track.geometry import free_space
 from pilotlab.race.track.model import Track
 from pilotlab.race.track.sections import Floats
 
@@ -79,7 +80,7 @@ def finding_figure(finding: Finding, *, guides: bool = True) -> Figure:
     axes = figure.subplots()
     _draw_map(axes, finding)
     if finding.track:
-        _draw_track(axes, finding.track, guides)
+        _draw_track(axes, finding.track, guides, on_map=finding.grid is not None)
     elif finding.start:
         axes.plot([], [], "s", color=np.divide(_REACHED, 255), label="free space that was tried")
         axes.plot(*finding.start, "P", color=_START, markersize=9, label="start")
@@ -126,7 +127,7 @@ def _draw_map(axes: Axes, finding: Finding) -> None:
     axes.imshow(colours, origin="lower", extent=extent, transform=placed + axes.transData)
 
 
-def _draw_track(axes: Axes, track: Track, guides: bool) -> None:
+def _draw_track(axes: Axes, track: Track, guides: bool, on_map: bool) -> None:
     def placed(points: Any) -> Floats:
         return np.asarray(np.reshape(points, (-1, 2)) + track.origin)
 
@@ -135,8 +136,13 @@ def _draw_track(axes: Axes, track: Track, guides: bool) -> None:
 
     pieces = track.pieces
     surfaces = [_SURFACES[piece.surface] for piece in pieces]
-    axes.add_collection(PolyCollection([placed(p.footprint) for p in pieces], facecolors=surfaces))
-    if obstacles := [placed(ring) for piece in pieces for ring in piece.obstacles]:
+    roads = [free_space(piece) for piece in pieces]
+    outlines = [placed(road.exterior.coords) for road in roads]
+    axes.add_collection(PolyCollection(outlines, facecolors=surfaces))
+    # A tile's verges are obstacles too, but only what stands in the road is worth marking.
+    islands = [np.array(hole.coords) for road in roads for hole in road.interiors]
+    marked: list[Any] = [ring for p in pieces for ring in p.obstacles] if on_map else islands
+    if obstacles := list(map(placed, marked)):
         axes.add_collection(PolyCollection(obstacles, facecolors=_LEAK, label="obstacle"))
     lines([w for p in pieces for w in p.walls], colors=_WALL, linewidths=0.8, label="wall")
     x, y = placed((track.start.x_m, track.start.y_m))[0]
