@@ -9,8 +9,8 @@ import msgspec
 
 from benchmarks.workload import circuit, in_mid_training, time_generations
 from pilotlab.kernel.jit import thread_count
+from pilotlab.race import TrainConfig
 from pilotlab.race.train.cluster import RayRollouts
-from pilotlab.race.train.config import TrainConfig
 from pilotlab.race.train.evolution import Evolution
 from pilotlab.race.train.rollout import CpuRollouts
 

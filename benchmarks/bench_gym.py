@@ -13,8 +13,8 @@ import numpy as np
 
 from benchmarks.peers import F1TENTH_BEAMS, F1TENTH_MAP, f1tenth_gym_rate, rate_per_cpu_s
 from benchmarks.rows import Row, print_rows
+from pilotlab.race import load_track
 from pilotlab.race.track.generate import random_circuit
-from pilotlab.race.track.load import load_track
 
 RACE = "pilotlab.gym:pilotlab/Race-v0"
 STEPS = 600

@@ -16,11 +16,9 @@ from playwright.sync_api import Error, sync_playwright
 
 from pilotlab.inspector.race.replay import replay_packet
 from pilotlab.inspector.server import serving
+from pilotlab.race import load_policy, load_track, open_race
 from pilotlab.race.record.recorder import record_drive
-from pilotlab.race.record.recording import open_race
-from pilotlab.race.sim.policy import load_policy
 from pilotlab.race.sim.rules import TICK_HZ
-from pilotlab.race.track.load import load_track
 from pilotlab.shmup.play.campaign import play_levels
 from tests.inspector.browser.page import Inspector, launch_chromium
 from tests.inspector.browser.shooter import PATHS, Shooter

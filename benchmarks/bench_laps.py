@@ -9,8 +9,7 @@ import tempfile
 
 from benchmarks.ideal_lap import ideal_lap_s
 from benchmarks.workload import circuits_folder
-from pilotlab.race.sim.car import load_car
-from pilotlab.race.track.load import load_track
+from pilotlab.race import load_car, load_track
 from pilotlab.race.train.job import Request
 from pilotlab.race.train.run import train
 from pilotlab.runs.recordings import verify_recording

@@ -17,11 +17,10 @@ import numpy as np
 from benchmarks.ideal_lap import ideal_lap_s
 from benchmarks.rows import Row
 from benchmarks.workload import circuits_folder
+from pilotlab.race import load_car, load_track
 from pilotlab.race.route.plan import plan_route
 from pilotlab.race.route.racing import least_radius_m, plan_racing_line
-from pilotlab.race.sim.car import load_car
 from pilotlab.race.track.generate import random_track
-from pilotlab.race.track.load import load_track
 from tests.race.route.body_oracle import (
     assert_fits,
     body_room_on_the_files_road,

@@ -14,14 +14,11 @@ import numpy as np
 import shapely
 from scipy.sparse.csgraph import dijkstra
 
-from pilotlab.race.route.model import Route
+from pilotlab.race import Route, Track, bundled_tracks, load_car, load_track
 from pilotlab.race.route.plan import plan_route
 from pilotlab.race.route.raster import needed_clearance_m, rasterise
 from pilotlab.race.route.regions import point_clearances_m, track_regions
-from pilotlab.race.sim.car import load_car
 from pilotlab.race.track.generate import random_track
-from pilotlab.race.track.load import bundled_tracks, load_track
-from pilotlab.race.track.model import Track
 from tests.race.route.oracle import assert_confirmed, assert_on_the_files_road
 from tests.race.route.test_search import graph
 

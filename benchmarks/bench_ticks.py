@@ -9,8 +9,7 @@ import statistics
 from benchmarks.peers import f1tenth_gym_rate, highway_env_rate
 from benchmarks.rows import Row, print_rows
 from benchmarks.workload import circuit, in_mid_training, time_generations
-from pilotlab.race.sim.car import load_car
-from pilotlab.race.train.config import TrainConfig
+from pilotlab.race import TrainConfig, load_car
 from pilotlab.race.train.founder import default_layout
 from pilotlab.race.train.rollout import CpuRollouts
 

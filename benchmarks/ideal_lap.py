@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pilotlab.race.sim.car import Car
+from pilotlab.race import Car
 
 
 def ideal_lap_s(racing_line: Path, car: Car) -> float:

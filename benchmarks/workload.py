@@ -4,9 +4,7 @@ import os
 import time
 from pathlib import Path
 
-from pilotlab.race.track.load import load_track
-from pilotlab.race.track.model import Track
-from pilotlab.race.train.config import TrainConfig
+from pilotlab.race import Track, TrainConfig, load_track
 from pilotlab.race.train.evolution import Evolution, State
 from pilotlab.race.train.job import Request, new_job
 from pilotlab.race.train.rollout import CpuRollouts, Rollouts

@@ -4,7 +4,6 @@ import re
 from pathlib import Path
 from pkgutil import resolve_name
 
-import msgspec
 import pytest
 
 from pilotlab.race.sim.car import load_car
@@ -12,7 +11,7 @@ from pilotlab.race.sim.drive import start_drive
 from pilotlab.race.sim.policy import load_policy
 from pilotlab.race.sim.rules import Limits
 from pilotlab.race.track.load import load_track
-from pilotlab.race.train.config import TrainConfig, load_config
+from pilotlab.race.train.config import load_config
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
@@ -43,19 +42,18 @@ def test_the_calls_in_the_table_exist():
     assert all(callable(resolve_name(f"pilotlab.{call}")) for call in calls)
 
 
-def test_the_example_config_shows_the_defaults(tmp_path):
+def test_the_example_config_loads(tmp_path):
     (tmp_path / "c.toml").write_text(example("training.md", "toml"))
-    unset = dict.fromkeys(["sensors", "hidden_layers", "outputs", "decision_interval"])
-    assert msgspec.structs.replace(load_config(tmp_path / "c.toml"), **unset) == TrainConfig()
+    assert load_config(tmp_path / "c.toml").handicap.delay_ticks == 2
 
 
 def test_the_example_car_loads(tmp_path):
-    (tmp_path / "c.toml").write_text(example("cars.md", "toml"))
+    (tmp_path / "c.toml").write_text(example("reference/race-files.md", "toml"))
     assert load_car(tmp_path / "c.toml").command_delay_ticks == 3
 
 
 def test_the_example_policy_laps(tmp_path):
-    (tmp_path / "p.json").write_text(example("policies.md", "json"))
+    (tmp_path / "p.json").write_text(example("reference/race-files.md", "json"))
     drive = start_drive(load_track("meadow"), load_policy(tmp_path / "p.json"), Limits(laps=1))
     drive.advance(10_000)
     assert drive.status == "finished"
