@@ -93,7 +93,7 @@ def expand(word):
 def test_the_commands_of_a_page_run(page, users_files, run_cli, tmp_path, monkeypatch):
     shutil.copytree(users_files, tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("pilotlab.cli.view.wait_for_interrupt", lambda: None)
+    monkeypatch.setattr("pilotlab.inspector.launch.wait_for_interrupt", lambda: None)
     for words in commands_of(page):
         line = " ".join(words)
         if NEEDS_A_GPU_OR_RAY.search(line) or ("mega_wing" in line and not find_spec("pyxel")):

@@ -1,14 +1,18 @@
+import re
 import signal
 import socket
 import subprocess
 import sys
 import threading
 import webbrowser
+from pathlib import Path
 from types import SimpleNamespace
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
 import pytest
 
-from pilotlab.cli import view
+from pilotlab.inspector import launch
 from tests.inspector.examples import call, request
 
 
@@ -24,7 +28,7 @@ def test_it_serves_until_ctrl_c_and_ends_cleanly(tmp_path):
     ) as process:
         try:
             address = process.stdout.readline().split()[-1]
-            assert request(address, "GET", "/")[0] == 200
+            assert request(address, "POST", "/api/library")[0] == 200
             assert process.stderr.readline() == "Press Ctrl-C to stop.\n"
             process.send_signal(signal.SIGINT)
             assert process.communicate(timeout=60) == ("", "")
@@ -33,21 +37,38 @@ def test_it_serves_until_ctrl_c_and_ends_cleanly(tmp_path):
     assert process.returncode == 0
 
 
-def test_it_opens_the_browser_on_its_address(run_cli, monkeypatch):
-    statuses, opened = [], threading.Event()
+def test_the_browser_gets_the_address_from_a_private_file(run_cli, monkeypatch, tmp_path):
+    seen, opened, timers = {}, threading.Event(), []
 
-    def browse(address):
-        statuses.append(request(address, "GET", "/")[0])
+    def browse(url):
+        page = Path(url2pathname(urlsplit(url).path))
+        address = re.search(r'content="0; url=(.*?)"', page.read_text())[1]
+        status = request(address, "POST", "/api/library")[0]
+        seen.update(url=url, page=page, address=address, status=status)
         opened.set()
 
     def interrupt(_):
         opened.wait(60)
         raise KeyboardInterrupt
 
+    def timer(_, action):
+        return SimpleNamespace(start=lambda: timers.append(action))
+
     monkeypatch.setenv("BROWSER", "any")
-    monkeypatch.setattr(view, "webbrowser", SimpleNamespace(get=object, open=browse))
-    monkeypatch.setattr(view, "time", SimpleNamespace(sleep=interrupt))
-    assert (run_cli("view", "--port", 0).exit_code, statuses) == (0, [200])
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setattr(launch, "webbrowser", SimpleNamespace(get=object, open=browse))
+    monkeypatch.setattr(launch, "time", SimpleNamespace(sleep=interrupt))
+    monkeypatch.setattr(launch, "threading", SimpleNamespace(Thread=threading.Thread, Timer=timer))
+    result = run_cli("view", "--port", 0)
+    assert (result.exit_code, result.stdout.split()[-1], seen["status"]) == (
+        0,
+        seen["address"],
+        200,
+    )
+    assert seen["address"].partition("token=")[2] not in seen["url"]
+    assert sys.platform == "win32" or seen["page"].parent.stat().st_mode & 0o077 == 0
+    timers[0]()
+    assert not seen["page"].parent.exists()
 
 
 def test_bad_input(run_cli, tmp_path):
@@ -68,10 +89,12 @@ def test_it_can_show_only_with_a_terminal_and_a_browser(monkeypatch, lacking):
 
     stream = SimpleNamespace(isatty=lambda: lacking != "terminal")
     environment = {} if lacking == "display" else {"DISPLAY": ":0"}
-    monkeypatch.setattr(view, "sys", SimpleNamespace(stdin=stream, stdout=stream, platform="linux"))
-    monkeypatch.setattr(view, "os", SimpleNamespace(environ=environment))
+    monkeypatch.setattr(
+        launch, "sys", SimpleNamespace(stdin=stream, stdout=stream, platform="linux")
+    )
+    monkeypatch.setattr(launch, "os", SimpleNamespace(environ=environment))
     monkeypatch.setattr(webbrowser, "get", find_browser)
-    assert view.can_show() == (lacking is None)
+    assert launch.can_show() == (lacking is None)
 
 
 @pytest.mark.parametrize(
@@ -80,7 +103,7 @@ def test_it_can_show_only_with_a_terminal_and_a_browser(monkeypatch, lacking):
 )
 def test_it_presets_the_analysis_mode(run_cli, monkeypatch, flags, preset):
     told = []
-    monkeypatch.setattr(view, "open_browser", lambda url: told.append(call(url, "library")[0]))
-    monkeypatch.setattr(view, "wait_for_interrupt", lambda: None)
+    monkeypatch.setattr(launch, "open_browser", lambda url: told.append(call(url, "library")[0]))
+    monkeypatch.setattr(launch, "wait_for_interrupt", lambda: None)
     assert run_cli("view", "--port", 0, *flags).exit_code == 0
     assert told[0]["prediction_reuse"] is preset

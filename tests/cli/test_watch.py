@@ -1,6 +1,6 @@
 import pytest
 
-from pilotlab.cli import view
+from pilotlab.inspector import launch
 from tests.inspector.examples import call
 
 TRAIN = ["race", "train", "meadow", "--ticks", "3e5", "--watch"]
@@ -18,9 +18,9 @@ def looks(monkeypatch):
         news = call(addresses[0], "race/generations", {"key": folder["key"]})[0]
         seen.append((news["state"], min(1, len(news["champions"]))))
 
-    monkeypatch.setattr(view, "open_browser", look)
-    monkeypatch.setattr(view, "wait_for_interrupt", look)
-    monkeypatch.setattr(view, "can_show", lambda: True)
+    monkeypatch.setattr(launch, "open_browser", look)
+    monkeypatch.setattr(launch, "wait_for_interrupt", look)
+    monkeypatch.setattr(launch, "can_show", lambda: True)
     monkeypatch.setattr("pilotlab.runs.demo._TICKS", 300_000)
     return seen
 

@@ -102,11 +102,17 @@ def write_library(folder):
     (folder / "crash.mcap").write_bytes(crash())
 
 
+def without_secret(address):
+    return address.partition("?")[0]
+
+
 def request(address, method, path, body=None, headers=None):
     """The status, headers and body of one answer from a server of these tests."""
+    secret = address.partition("?token=")[2]
+    headers = ({"Authorization": f"Bearer {secret}"} if secret else {}) | (headers or {})
     connection = HTTPConnection(urlsplit(address).netloc, timeout=120)
     try:
-        connection.request(method, path, body, headers or {})
+        connection.request(method, path, body, headers)
         response = connection.getresponse()
         return response.status, response.headers, response.read()
     finally:

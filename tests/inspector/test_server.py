@@ -1,9 +1,8 @@
 import json
-import os
 import socket
 import subprocess
 import sys
-from http.client import HTTPResponse
+from importlib.resources import files
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -11,12 +10,23 @@ import pytest
 
 from pilotlab.blackbox.layout import Limits
 from pilotlab.core.errors import InputError
-from pilotlab.inspector import app, peers, server
+from pilotlab.inspector import app, server
+from pilotlab.inspector.calls import CALLS
+from pilotlab.inspector.launch import view
 from pilotlab.inspector.server import serving
 from pilotlab.race.record import recording
 from pilotlab.race.sim.policy import bundled_policies
 from pilotlab.race.track.load import bundled_tracks
-from tests.inspector.examples import MARKUP, call, crash, document, lap, poses, request
+from tests.inspector.examples import (
+    MARKUP,
+    call,
+    crash,
+    document,
+    lap,
+    poses,
+    request,
+    without_secret,
+)
 
 WITHOUT_NUMBA = """
 import json, struct, sys, urllib.request
@@ -24,7 +34,8 @@ from pilotlab.inspector.server import serving
 
 def call(name, **header):
     text = json.dumps(header).encode()
-    body = opener.open(f"{address}api/{name}", struct.pack("<I", len(text)) + text).read()
+    url = address.replace("?", f"api/{name}?")
+    body = opener.open(url, struct.pack("<I", len(text)) + text).read()
     return json.loads(body[4 : 4 + struct.unpack_from("<I", body)[0]])
 
 opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -65,37 +76,58 @@ def test_host_and_origin(address, headers, status):
     assert request(address, "POST", "/api/library", headers=headers)[0] == status
 
 
-@pytest.mark.skipif(
-    sys.platform != "linux" or os.geteuid() != 0, reason="only root can give a socket away"
-)
-@pytest.mark.parametrize("host", ["127.0.0.1", "::ffff:127.0.0.1"])
-def test_a_call_from_another_user_is_refused(address, host):
-    if ":" in host and not Path("/proc/net/tcp6").exists():
-        pytest.skip("needs IPv6")
-    with socket.create_connection((host, urlsplit(address).port)) as connection:
-        os.fchown(connection.fileno(), 4321, -1)
-        connection.sendall(b"POST /api/library HTTP/1.1\r\nHost: localhost\r\n\r\n")
-        with HTTPResponse(connection) as response:
-            response.begin()
-            assert (response.status, response.read()[:12]) == (403, b"User refused")
+def test_every_call_needs_the_secret(address):
+    for name in CALLS:
+        status, _, body = request(without_secret(address), "POST", f"/api/{name}")
+        assert (status, body[:31]) == (401, b"The inspector lets in only the ")
+        assert request(without_secret(address), "GET", f"/api/{name}")[0] in (404, 405)
+
+
+def test_a_script_sends_the_secret_in_a_header_or_in_the_query(address):
+    page, _, secret = address.partition("?token=")
+    assert len(secret) >= 32
+    for offered, status in (
+        (secret, 200),
+        (secret[:-1], 401),
+        (secret + "0", 401),
+        ("%C3%A9", 401),
+    ):
+        assert request(page, "POST", f"/api/library?token={offered}")[0] == status
+        headers = {"Authorization": f"Bearer {offered}"}
+        assert request(page, "POST", "/api/library", headers=headers)[0] == status
+    assert request(page, "POST", "/api/library", headers={"Authorization": "Bearer é"})[0] == 401
+
+
+def test_each_server_has_its_own_secret_and_no_answer_holds_it(address):
+    secret = address.partition("?token=")[2]
+    with serving(port=0) as other:
+        status, _, body = request(f"{without_secret(other)}?token={secret}", "POST", "/api/library")
+    assert (status, b"a new one each time that it starts" in body) == (401, True)
+    for method, path in (("GET", f"/?token={secret}"), ("POST", "/api/library")):
+        _, headers, body = request(address, method, path)
+        assert secret not in f"{headers}{body}"
+        assert "Set-Cookie" not in headers
+
+
+def test_the_font_is_the_one_that_pictures_use(address):
+    font = files("pilotlab.core") / "fonts" / "inter-latin-wght-normal.woff2"
+    assert f'"../fonts/{font.name}"'.encode() in request(address, "GET", "/shell/theme.css")[2]
+    assert request(address, "GET", f"/fonts/{font.name}")[2] == font.read_bytes()
+    assert b"Open Font License" in request(address, "GET", "/fonts/LICENSE")[2]
+
+
+def test_it_takes_one_path_and_names_a_bad_argument(folder):
+    with serving(str(folder / "crash.mcap"), port=0) as address:
+        assert [entry["label"] for entry in call(address, "library")[0]["found"]] == ["crash.mcap"]
+    with pytest.raises(InputError, match="port: must be from 0 to 65535"):
+        view(port=70_000)
+    with pytest.raises(InputError, match="paths: must name files or folders, not a dict"):
+        view({})
 
 
 @pytest.mark.parametrize(
-    ("user", "other"), [(1000, False), (1001, True), (0, False), (None, False)]
+    "path", ["/../app.py", "/%2e%2e/app.py", "/shell/../../app.py", "/fonts/../picture.py"]
 )
-def test_the_owner_of_a_connection_comes_from_the_kernels_table(tmp_path, monkeypatch, user, other):
-    if user is not None:  # else a system without the table
-        (tmp_path / "tcp").write_text(
-            "sl local_address rem_address st tx_queue rx_queue tr tm->when retrnsmt uid\n"
-            "0: 0100007F:21C2 0100007F:C350 01 0:0 0:0 0 1000 0 71\n"
-            f"1: 0100007F:C350 0100007F:21C2 01 0:0 0:0 0 {user} 0 72\n"
-            "2: 0100007F:C350 0100007F:0016 01 0:0 0:0 0 1002 0 73\n"
-        )
-    monkeypatch.setattr(peers, "_TABLES", [tmp_path / "tcp"])
-    assert peers.is_another_user(("127.0.0.1", 50_000), ("127.0.0.1", 8642)) == other
-
-
-@pytest.mark.parametrize("path", ["/../app.py", "/%2e%2e/app.py", "/shell/../../app.py"])
 def test_only_the_page_is_served_as_files(address, path):
     assert request(address, "GET", path)[0] == 404
 

@@ -8,12 +8,12 @@ from typing import Annotated
 
 import typer
 
-from pilotlab.cli import view
 from pilotlab.cli.options import Force, Json, Threads
 from pilotlab.cli.output import compile_status, say
 from pilotlab.cli.race_train import finish_training
 from pilotlab.cli.training_progress import training_progress
 from pilotlab.cli.watch import watching
+from pilotlab.inspector import launch
 
 
 def demo(
@@ -32,7 +32,7 @@ def demo(
     from pilotlab.runs.demo import AUTOPILOT_FILE, VIDEO_FILE, new_folder, run_demo
 
     folder = out or new_folder()
-    shown = not (no_view or as_json) and view.can_show()
+    shown = not (no_view or as_json) and launch.can_show()
     say("Evolving a driver from scratch on a bundled track, while the autopilot flies a level.")
     with watching(wanted=shown, stay=True) as on_start:
         with compile_status(), training_progress() as on_progress:

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from pilotlab.cli import view
 from pilotlab.cli.output import say
+from pilotlab.inspector import launch
 
 
 @contextmanager
@@ -23,10 +23,10 @@ def watching(*, wanted: bool, stay: bool) -> Iterator[Callable[[Path], None]]:
 
             address = server.enter_context(serving([stage]))
             say(f"The inspector is at {address}")
-            view.open_browser(address)
+            launch.open_browser(address)
             opened = True
 
     with ExitStack() as server:
         yield on_start
         if opened and stay:
-            view.wait_for_interrupt()
+            launch.wait_for_interrupt()

@@ -21,12 +21,12 @@ __all__ = ["Canvas", "Shape", "lines", "polygons"]
 
 Box = tuple[float, float, float, float]  # left, top, width, height
 
-# The inspector's dark theme. A colour is "#rrggbb", or "#rrggbbaa" with an opacity.
+# The same as the inspector's dark theme. A colour is "#rrggbb", or "#rrggbbaa" with an opacity.
 SURFACE, RAISED, LINE, OUTLINE = "#0f1319", "#1a202a", "#262e3a", "#465164"
 TEXT, MUTED, FAINT = "#e6eaf0", "#9aa5b5", "#7b8798"
 ACCENT, GOOD, WARNING, BAD = "#58a6ff", "#3ddc84", "#f2c14e", "#ff6b6b"
 
-_FONT = Path(__file__).parents[1] / "inspector/web/vendor/inter/inter-latin-wght-normal.woff2"
+_FONT = Path(__file__).with_name("fonts") / "inter-latin-wght-normal.woff2"
 _DPI = 72  # at which the rasteriser's points are pixels
 _MAX_LETTERS = 200
 _TYPE_PX = 36  # smaller type is set larger and reduced, or its letters would be spaced unevenly

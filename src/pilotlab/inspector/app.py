@@ -30,7 +30,7 @@ _CALLS_AT_ONCE = 2  # bounds the memory; the second keeps the page alive during 
 _WEB = Path(__file__).with_name("web")
 
 
-def make_app(library: Library) -> ASGIApp:
+def make_app(library: Library, secret: str) -> ASGIApp:
     # Windows takes these from its registry, where `.js` is often plain text.
     mimetypes.add_type("text/javascript", ".js")
     mimetypes.add_type("text/css", ".css")
@@ -44,14 +44,16 @@ def make_app(library: Library) -> ASGIApp:
             async with slots:
                 packet = await run_in_threadpool(call, library, await _read_body(request))
         except (InputError, UnavailableError, OSError, ClientDisconnect) as error:
-            return PlainTextResponse(str(error).encode(errors="replace"), 422)
+            status = 503 if isinstance(error, OSError) else 422  # the page tries a 503 again
+            return PlainTextResponse(str(error).encode(errors="replace"), status)
         return Response(packet, media_type="application/octet-stream")
 
     routes = [
         Route("/api/{name:path}", answer, methods=["POST"]),
+        Mount("/fonts", StaticFiles(packages=[("pilotlab.core", "fonts")])),
         Mount("/", StaticFiles(directory=_WEB, html=True)),
     ]
-    return Guard(Starlette(routes=routes))
+    return Guard(Starlette(routes=routes), secret)
 
 
 async def _read_body(request: Request) -> bytearray:

@@ -44,7 +44,7 @@ class Entry(msgspec.Struct, frozen=True):
     folder: str  # the key of the folder that it is in
     kind: Kind
     label: str
-    given: bool  # named on the command line, not found in a folder
+    given: bool  # named by the user, not found in a folder
     path: Path
     view: str | None  # of the page, that shows it; only a run has one
 

@@ -1,5 +1,7 @@
 """Serve the inspector on loopback."""
 
+import os
+import secrets
 import socket
 import threading
 from collections.abc import Iterator, Sequence
@@ -14,19 +16,30 @@ from pilotlab.inspector.library import Library
 
 HOST = "127.0.0.1"
 USUAL_PORT = 8642
+_MAX_PORT = 65535
 _STOP_S = 1.0
 
 
 @contextmanager
 def serving(
-    paths: Sequence[StrPath] = (), port: int | None = None, *, prediction_reuse: bool | None = None
+    paths: StrPath | Sequence[StrPath] = (),
+    port: int | None = None,
+    *,
+    prediction_reuse: bool | None = None,
 ) -> Iterator[str]:
     """Serve what is below `paths` while the block runs, and yield the page's address.
 
-    Without a `port` it takes the usual one, or else any that is free. `prediction_reuse`
-    presets the mode in which shmup recordings are analysed; by default it is the recorded one.
+    The address holds a new secret, and whoever has it can read those files. Without a `port` it
+    takes 8642, or else any that is free. `prediction_reuse` presets the mode in which shmup
+    recordings are analysed; by default it is the recorded one.
     """
-    app = make_app(Library(paths, prediction_reuse))
+    paths = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    for path in paths:
+        if not isinstance(path, str | os.PathLike):
+            cause = f"must name files or folders, not a {type(path).__name__}; save it with `out=`"
+            raise InputError(cause, place="paths")
+    secret = secrets.token_hex(24)
+    app = make_app(Library(paths, prediction_reuse), secret)
     config = uvicorn.Config(
         app, log_config=None, access_log=False, lifespan="off", ws="none", proxy_headers=False
     )
@@ -36,18 +49,20 @@ def serving(
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()
         try:
-            yield f"http://{HOST}:{listener.getsockname()[1]}/"
+            yield f"http://{HOST}:{listener.getsockname()[1]}/?token={secret}"
         finally:
             server.should_exit = True
             thread.join(_STOP_S)
 
 
 def _listen(port: int | None) -> socket.socket:
+    if port is not None and not 0 <= port <= _MAX_PORT:
+        raise InputError(f"must be from 0 to {_MAX_PORT}", place="port")
     try:
         return socket.create_server((HOST, USUAL_PORT if port is None else port))
     except OSError as error:
         if port is None:
             return socket.create_server((HOST, 0))
         reason = str(error.strerror).partition(" (")[0].lower()
-        cause = f"cannot listen on port {port} ({reason}); leave --port out to get a free one"
-        raise InputError(cause, place="--port") from None
+        cause = f"cannot listen on port {port} ({reason}); leave `port=` out to get a free one"
+        raise InputError(cause, place="port") from None

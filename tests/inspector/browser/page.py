@@ -10,6 +10,8 @@ import numpy as np
 from PIL import Image, ImageColor
 from playwright.sync_api import expect
 
+from tests.inspector.examples import without_secret
+
 PATIENCE_MS = 90_000  # a first Record compiles, perhaps on busy cores
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 
@@ -30,8 +32,10 @@ class Inspector:
     def __init__(self, page):
         self.page = page
         self.address = ""
+        self.served = {"about:blank"}
         self.faults = []
         self.alert = page.locator("[role=alert]")
+        self.trouble = page.locator("#trouble")
         self.panel = page.locator("[role=tabpanel]")
         self.heading = page.locator("#recording")
         self.timeline = page.locator("[role=slider]")
@@ -43,16 +47,22 @@ class Inspector:
         page.on("request", self._note_request)
 
     def _note_console(self, message):
-        if message.type == "error" and not re.search("status of 422|REFUSED", message.text):
+        if message.type == "error" and not re.search(
+            "status of (401|422|50.)|ERR_CONNECTION_", message.text
+        ):
             self.faults.append(message.text)
 
     def _note_request(self, request):
-        if not request.url.removeprefix("blob:").startswith(self.address):
+        if not request.url.removeprefix("blob:").startswith(tuple(self.served)):
             self.faults.append(request.url)
 
-    def visit(self, address):
-        self.address = address
+    def go(self, address):
+        self.address = without_secret(address)
+        self.served.add(self.address)
         self.page.goto(address)
+
+    def visit(self, address):
+        self.go(address)
         self.settle()
 
     def settle(self):
@@ -88,13 +98,14 @@ class Inspector:
         self.page.get_by_role("tab", name=name).click()
         self.settle()
 
-    def open(self, file, name="run.mcap", using="Open recording"):
-        """`file` is bytes, or plain data to save as JSON."""
+    def open(self, file, name="run.mcap", using="Open recording", *, leaves=False):
+        """`file` is bytes, or plain data to save as JSON. It `leaves` if it is for another view."""
         if not isinstance(file, bytes):
             file, name = json.dumps(file).encode(), name.replace(".mcap", ".json")
         with self.page.expect_file_chooser() as chooser:
             self.button(using).click()
-        with self.page.expect_response("**/api/open"):
+        page = self.page
+        with page.expect_event("load") if leaves else page.expect_response("**/api/open"):
             chooser.value.set_files({"name": name, "mimeType": "text/plain", "buffer": file})
         self.settle()
 

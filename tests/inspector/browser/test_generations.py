@@ -3,6 +3,7 @@
 import os
 import re
 from contextlib import ExitStack
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -50,7 +51,6 @@ def show(blank):
             return blank
 
         yield visit
-        blank.address = ("about:blank", blank.address)  # its last look may still be on its way
         blank.page.goto("about:blank")
 
 
@@ -192,8 +192,9 @@ def test_a_file_takes_the_page_to_its_own_world(show, run, tmp_path, monkeypatch
     expect(ui.alert).to_contain_text("bad.json")
     expect(ui.caption).to_contain_text("Fresh drives")
 
-    # All that a world adds: a line on the server, a line in main.js, and its view.
-    monkeypatch.setitem(calls.WORLDS, "toy", calls.World(toy_replay, {}))
+    # All that a world adds: a row of the table, its calls, a line in main.js, and its view.
+    monkeypatch.setitem(calls.WORLDS, "toy", calls.WORLDS["film"]._replace(name="toy"))
+    monkeypatch.setitem(calls.VIEWS, "toy", SimpleNamespace(replay=toy_replay))
     line = 'toy: () => import("./toy/view.js"), generations:'
     main = ui.page.request.get(f"{ui.address}main.js").text().replace("generations:", line)
     script = {"content_type": "text/javascript"}

@@ -11,7 +11,7 @@ import { emptyView } from "../shell/panel.js";
 import { provenanceView, verifications } from "../shell/provenance.js";
 import { mountShell } from "../shell/shell.js";
 import { paint, watch } from "../shell/signal.js";
-import { loadStyles, showView } from "../shell/views.js";
+import { loadStyles } from "../shell/views.js";
 import { button, splitButton } from "../shell/widgets.js";
 import { bandsView } from "./bands.js";
 import { caption, fillControls, layerControls } from "./controls.js";
@@ -25,9 +25,8 @@ import { summaryView } from "./summary.js";
 /** @import { Shell } from "../shell/shell.js" */
 /** @import { Film } from "./types.js" */
 
-/** @param {Source | undefined} source */
+/** @param {Source} source */
 export async function mount(source) {
-  if (!source) return showView("race");
   await loadStyles("film/film.css");
   const shell = mountShell({ step: "frame" });
   const { recording, notices, keys, charts } = shell;
@@ -75,7 +74,7 @@ export async function mount(source) {
  */
 async function readFilm(source, options) {
   const recording = await readRecording(source, {}, options);
-  return Object.assign(recording, { reel: await call("film/reel", {}, recording.file) });
+  return Object.assign(recording, { reel: await call("film/reel", {}, { file: recording.file }) });
 }
 
 /**

@@ -16,7 +16,6 @@ import { FieldMap } from "./map.js";
 import { standingsView } from "./standings.js";
 
 /** @import { Training } from "../race/types.js" */
-/** @import { Source } from "../shell/files.js" */
 /** @import { Entry } from "../shell/library.js" */
 /** @import { Shell } from "../shell/shell.js" */
 /** @import { Field } from "./field.js" */
@@ -32,16 +31,15 @@ const STATES = {
   quiet: ["No news", "warning", "The run has saved nothing lately; it may have been killed"],
 };
 
-/** @param {Source | undefined} folder */
+/** @param {Entry} folder */
 export async function mount(folder) {
-  if (!folder || folder instanceof File) return showView("race", folder);
   await Promise.all(["race/race.css", "generations/generations.css"].map(loadStyles));
   const shell = mountShell({ files: false });
   shell.open = (source) =>
     shell.notices.run("Opening", "Recording refused", () => readRecording(source, {}));
   document.title = `${folder.label} · pilotlab`;
 
-  const follower = new Follower(folder.key);
+  const follower = new Follower(folder);
   const { field } = follower;
   /** @type {Signal<number | null>} a generation */
   const chosen = new Signal(null);

@@ -1,6 +1,7 @@
 // The controls and readouts that lie over the map, and the caption below it.
 
 import { el, fill } from "../shell/dom.js";
+import { inWords } from "../shell/notices.js";
 import { fixed, plain } from "../shell/numbers.js";
 import { swatch } from "../shell/plot.js";
 import { Readouts } from "../shell/readouts.js";
@@ -152,7 +153,11 @@ function routeText({ available, length_m, clearance_m, reason, place }) {
         {},
         `Suggested route: ${plain(Math.round(length_m))} m, certified ${fixed(Math.floor(clearance_m * 100) / 100, 2)} m clear of the walls.`,
       )
-    : el("strong", "failed", `Suggested route unavailable: ${reason}. Place: ${place}.`);
+    : el(
+        "strong",
+        "failed",
+        `Suggested route unavailable: ${inWords(`${reason}`)}. Place: ${place}.`,
+      );
   return el("p", {}, facts, " ", GUIDE);
 }
 

@@ -1,6 +1,7 @@
 // The racing line: keeping it planned for the car on the map, its colours and its legend.
 
 import { call } from "../shell/api.js";
+import { inWords } from "../shell/notices.js";
 import { el, fill } from "../shell/dom.js";
 import { fixed } from "../shell/numbers.js";
 import { paint, Signal, watch } from "../shell/signal.js";
@@ -52,7 +53,10 @@ export class Racing {
       if (!this.shown.value || wanted === this.#wanted) return;
       [this.#wanted, this.line.value] = [wanted, "planning"];
       try {
-        const { header } = await call("race/racing-line", { track: track.value?.document, car });
+        const asked = { track: track.value?.document, car };
+        const { header } = await call("race/racing-line", asked, {
+          wanted: () => wanted === this.#wanted,
+        });
         if (wanted === this.#wanted) this.line.value = header;
       } catch (error) {
         if (wanted !== this.#wanted) return;
@@ -143,7 +147,7 @@ export function racingCaption(racing) {
       return fill(element, el("span", "spinner"), "Planning the racing line…");
     }
     if (!line.available) {
-      const refusal = `Racing line for ${line.car} unavailable: ${line.reason}. Place: ${line.place}.`;
+      const refusal = `Racing line for ${line.car} unavailable: ${inWords(`${line.reason}`)}. Place: ${line.place}.`;
       return fill(element, el("p", {}, el("strong", "failed", refusal)));
     }
     const laps = `${fixed(line.lap_s, 2)} s standing, ${fixed(line.flying_lap_s, 2)} s flying`;

@@ -30,6 +30,11 @@ export async function mount(first) {
   const { recording, ghost, track } = workspace;
   const { panel, charts } = shell;
   shell.open = (source) => workspace.open(source);
+  shell.reopen = (source) =>
+    "kind" in source && source.kind === "training"
+      ? workspace.openTraining(source)
+      : workspace.open(source, true);
+  shell.close = () => workspace.close();
 
   /** @type {Signal<Comparison | null>} */
   const comparison = new Signal(null);

@@ -59,7 +59,7 @@ export class Workspace {
       const placed = waiting && (await readRecording(asFile(waiting), selection));
       this.#setTrack(track, key);
       if (track?.note) this.#shell.notices.warn(`Options for ${track.name}`, track.note);
-      if (placed) this.recording.value = placed;
+      if (placed) this.recording.value = Object.assign(placed, { source: waiting.source });
     });
   }
 
@@ -83,6 +83,7 @@ export class Workspace {
       /** @type {Race} */
       const recording = new Recording(await call("race/record", { track, policy, seconds }));
       recording.trust = { state: "fresh", text: "Recorded by this inspector just now." };
+      recording.source = asFile(recording);
       this.recording.value = recording;
       const summary = recording.header.drive?.summary;
       if (seconds === null && summary && !summary.laps) {
@@ -96,25 +97,19 @@ export class Workspace {
 
   /**
    * @param {Source} source
-   * @param {boolean} [dropSelection] open it with its own track and policy, whatever is selected
+   * @param {boolean} [insist] if it does not match what is selected, clear the selection
    * @returns {Promise<void>}
    */
-  open(source, dropSelection = false) {
+  open(source, insist = false) {
+    /** @param {Signal<string>} key */
+    const selected = (key) => key.value !== "" && key.value !== BROUGHT;
     const work = async () => {
-      /** @param {Signal<string>} key */
-      const selected = (key) => !dropSelection && key.value !== "" && key.value !== BROUGHT;
       const track = selected(this.trackKey) ? this.track.value : null;
       const policy = selected(this.policyKey) ? this.policy.value : null;
-      /** @type {Race} */
-      const recording = await readRecording(source, {
-        track: track?.document,
-        policy: policy?.document,
+      await this.#show(source, track, policy).catch((error) => {
+        if (!insist || !MISMATCH.test(error.message)) throw error;
+        return this.#show(source, null, null);
       });
-      const own = { track: recording.header.track, policy: recording.header.drive?.policy ?? null };
-      if (!track) this.#setTrack(own.track, own.track ? BROUGHT : "");
-      if (!policy) this.#setPolicy(own.policy, own.policy ? BROUGHT : "");
-      this.recording.value = recording;
-      if (!(source instanceof File)) await this.#showTraining(source.folder);
     };
     const anyway = {
       text: "Clear the selection and open it",
@@ -123,6 +118,32 @@ export class Workspace {
     /** @param {string} message */
     const remedy = (message) => (MISMATCH.test(message) ? anyway : undefined);
     return this.#shell.notices.run("Opening", "Recording refused", work, remedy);
+  }
+
+  /**
+   * @param {Source} source
+   * @param {Track | null} track that it must match; without one it brings its own
+   * @param {Policy | null} policy likewise
+   */
+  async #show(source, track, policy) {
+    /** @type {Race} */
+    const recording = await readRecording(source, {
+      track: track?.document,
+      policy: policy?.document,
+    });
+    const own = { track: recording.header.track, policy: recording.header.drive?.policy ?? null };
+    if (!track) this.#setTrack(own.track, own.track ? BROUGHT : "");
+    if (!policy) this.#setPolicy(own.policy, own.policy ? BROUGHT : "");
+    this.recording.value = recording;
+    if (!(source instanceof File)) await this.#showTraining(source.folder);
+  }
+
+  /** Back to the start page. */
+  close() {
+    return this.#shell.notices.run("Closing", "Not closed", async () => {
+      this.#setTrack(null, "");
+      this.#setPolicy(null, "");
+    });
   }
 
   /** @param {Source} source */
@@ -150,12 +171,14 @@ export class Workspace {
    */
   async suggestRoute(margin_m = this.#halfWidth()) {
     const request = ++this.#routeRequests;
+    const wanted = () => request === this.#routeRequests;
     this.route.value = "planning";
     try {
-      const { header } = await call("race/route", { track: this.track.value?.document, margin_m });
-      if (request === this.#routeRequests) this.route.value = header;
+      const asked = { track: this.track.value?.document, margin_m };
+      const { header } = await call("race/route", asked, { wanted });
+      if (wanted()) this.route.value = header;
     } catch (error) {
-      if (request !== this.#routeRequests) return;
+      if (!wanted()) return;
       this.clearRoute();
       this.#shell.notices.warn("No suggested route", /** @type {Error} */ (error).message);
     }
@@ -201,7 +224,7 @@ export class Workspace {
     try {
       this.training.value = { ...(await call("race/training", { key })).header, folder };
     } catch (error) {
-      this.#shell.notices.warn("No learning curve", /** @type {Error} */ (error).message);
+      this.#shell.notices.fail("No learning curve", error, () => this.#showTraining(key));
     }
   }
 }

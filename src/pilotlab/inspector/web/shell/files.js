@@ -24,9 +24,9 @@ import { button, splitButton } from "./widgets.js";
 export async function readRecording(source, selection, { stay = false } = {}) {
   const [name, key] = source instanceof File ? [source.name] : [source.label, source.key];
   const file = source instanceof File ? await copyOf(source) : undefined;
-  const packet = await call("open", { name, key, selection, view: currentView }, file);
+  const packet = await call("open", { name, key, selection, view: currentView }, { file });
   const world = packet.header.other_world;
-  if (!world) return new Recording(packet, file);
+  if (!world) return Object.assign(new Recording(packet, file), { source });
   if (stay) throw new Error(`${name}: is a ${world} recording, not a ${currentView} recording`);
   return showView(world, source);
 }
@@ -81,7 +81,7 @@ export function generationItems() {
 export function openControl(shell) {
   /** @param {Source} source */
   const open = (source) => shell.open(source);
-  const choose = () => chooseFile(open);
+  const choose = () => shell.choose();
   shell.keys.bind("Open a recording", { O: choose });
   addEventListener("dragover", (event) => event.preventDefault());
   addEventListener("drop", (event) => {
@@ -128,7 +128,7 @@ function download({ recording: { value: recording }, notices }, suffix) {
   if (!recording) return;
   const { name, container } = recording.header;
   notices.run("Preparing the download", "Download failed", async () => {
-    const packet = suffix && (await call("export", { name, suffix }, recording.file));
+    const packet = suffix && (await call("export", { name, suffix }, { file: recording.file }));
     const href = URL.createObjectURL(packet ? packet.blob(packet.header.file) : recording.file);
     const stem = name.replace(/^.*\/|\.(mcap|json)$/gi, "");
     el("a", { href, download: `${stem}.${suffix ?? container}` }).click();

@@ -14,8 +14,9 @@ import { Signal } from "./signal.js";
 /** @type {Signal<{found: Entry[], bundled: Entry[], max_bytes: number, prediction_reuse?: boolean | null}>} */
 export const library = new Signal({ found: [], bundled: [], max_bytes: Infinity });
 
-export async function refreshLibrary() {
-  const { header } = await call("library");
+/** @param {() => boolean} [wanted] as for `call` */
+export async function refreshLibrary(wanted) {
+  const { header } = await call("library", {}, { wanted });
   if (JSON.stringify(header) !== JSON.stringify(library.value)) library.value = header;
 }
 

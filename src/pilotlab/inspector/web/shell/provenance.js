@@ -71,7 +71,11 @@ export function provenanceView({ header, trust }) {
 function verify({ recording: { value: recording }, notices, panel }) {
   if (!recording) return;
   notices.run("Re-running the recording", "Cannot be verified", async () => {
-    const { header } = await call("verify", { name: recording.header.name }, recording.file);
+    const { header } = await call(
+      "verify",
+      { name: recording.header.name },
+      { file: recording.file },
+    );
     recording.trust = trustIn(header);
     verifications.value += 1;
     if (!header.identical) panel.current.value = "Run";

@@ -1,6 +1,7 @@
 import { fixed, NOT_RECORDED } from "./numbers.js";
 
 /** @import { Packet, Span } from "./api.js" */
+/** @import { Source } from "./files.js" */
 
 /**
  * @typedef {object} Column
@@ -46,6 +47,9 @@ const CLAIM = {
  * @template {Header} [H=Header]
  */
 export class Recording {
+  /** @type {Source | undefined} from which it can be opened again */
+  source;
+
   /**
    * @param {Packet<H>} packet
    * @param {Blob} [file] where the packet does not bring it
@@ -87,6 +91,14 @@ export class Recording {
    */
   at(name, index) {
     return this.columns.get(name)?.values[index] ?? NaN;
+  }
+
+  /**
+   * What the clock and the address call a sample: a frame's own number, or else its place from 1.
+   * @param {number} index
+   */
+  numberOf(index) {
+    return this.header.step ? this.ticks[index] : index + 1;
   }
 
   /**

@@ -4,7 +4,7 @@ import { Charts } from "./charts.js";
 import { byId } from "./dom.js";
 import { eventsView } from "./events.js";
 import { fieldsView } from "./fields.js";
-import { downloadControl, openControl } from "./files.js";
+import { chooseFile, downloadControl, openControl } from "./files.js";
 import { Keys } from "./keys.js";
 import { refreshLibrary } from "./library.js";
 import { Notices } from "./notices.js";
@@ -36,6 +36,15 @@ export class Shell {
   panel = new Panel(byId("panel"), this.playhead.index, [this.charts.pinned]);
   /** @type {(source: Source) => unknown} set by the world, which knows what a file must match */
   open = () => {};
+  /** @type {(source: Source) => unknown} for Back and Forward: it was open here before */
+  reopen = (source) => this.open(source);
+  /** @type {(() => unknown) | undefined} where the view has a start page to go back to */
+  close;
+
+  /** Ask for a file from disk, and open it. */
+  choose() {
+    chooseFile((file) => this.open(file));
+  }
 
   /** The tabs that every recording has. A world adds its own before and after them. */
   addCommonTabs() {

@@ -36,8 +36,7 @@ export function transport(shell, step) {
   paint([recording, playhead.index], () => {
     const index = playhead.index.value;
     setText(time, recording.value ? clock(playhead.times[index]) : "–:––.–––");
-    const number = (/** @type {number} */ i) =>
-      plain(step ? (recording.value?.ticks[i] ?? 0) : i + 1);
+    const number = (/** @type {number} */ i) => plain(recording.value?.numberOf(i) ?? 0);
     const sample = `${noun} ${number(index)} of ${number(playhead.last)}`;
     setText(place, recording.value ? sample : `no ${noun}s`);
   });

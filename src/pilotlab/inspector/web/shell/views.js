@@ -1,32 +1,47 @@
 // A page shows one view, named in its address. To show another it loads again, so no view has
-// to undo anything, and the browser's Back button returns to the one before.
+// to undo anything.
 
+import { addressed, AddressBar, queryFor, sourceIn } from "./address.js";
+import { backOff } from "./api.js";
 import { el } from "./dom.js";
 import { found, library, refreshLibrary } from "./library.js";
+import { Trouble } from "./notices.js";
+import "./theme.js";
 
 /** @import { Source } from "./files.js" */
 /** @import { Shell } from "./shell.js" */
 
 /**
- * `mount` fills the page, and begins to open `source`.
- * @typedef {{mount: (source: Source | undefined) => Promise<Shell>}} View
+ * `mount` fills the page, and begins to open its source. Only the usual view may be given none.
+ * @typedef {{mount: (source: any) => Promise<Shell>}} View
  */
 
 const HANDOVER = "handover"; // the cache in which a file waits while the page loads again
 
 export let currentView = "";
+/** @type {AddressBar | undefined} */
+let addressBar;
 
 /** @param {Record<string, () => Promise<View>>} views the first is the usual one */
 export async function start(views) {
-  const loading = refreshLibrary();
-  await loading.catch(() => {}); // said below, once there is a page to say it on
-  const query = new URLSearchParams(location.search);
-  const source = query.has("view") ? await handedOver(query) : firstRun();
-  const wanted = query.get("view") ?? (source instanceof File ? "" : (source?.view ?? ""));
+  try {
+    await refreshLibrary(() => true);
+  } catch (error) {
+    return new Trouble().say("The inspector cannot start", /** @type {Error} */ (error).message);
+  }
+  const query = addressed();
+  const isNamed = query.has("view") || query.has("open");
+  const source = isNamed ? (sourceIn(query) ?? (await handedOver(query))) : firstRun();
+  const wanted = (source && viewFor(source, query.get("view"))) ?? "";
   currentView = Object.hasOwn(views, wanted) ? wanted : Object.keys(views)[0];
   document.body.dataset.view = currentView;
-  const shell = await (await views[currentView]()).mount(source);
-  shell.notices.run("Loading", "The inspector cannot start", () => loading);
+  query.delete("token");
+  history.replaceState(history.state, "", `?${isNamed ? query : queryFor(currentView, source)}`);
+
+  const view = await views[currentView]().catch(loadAgain);
+  const shell = await view.mount(source);
+  addressBar = new AddressBar(shell, currentView, source);
+  if (source instanceof File) (await caches.open(HANDOVER)).delete(`${query.get("ticket")}`);
 }
 
 /**
@@ -36,15 +51,15 @@ export async function start(views) {
  * @returns {Promise<never>}
  */
 export async function showView(view, source) {
-  const query = new URLSearchParams({ view });
+  const isAwaited = addressBar?.leaveFor(source);
+  const query = isAwaited ? addressed() : queryFor(view, source);
+  query.set("view", view);
   if (source instanceof File) {
-    query.set("file", source.name);
-    query.set("ticket", crypto.randomUUID());
     await (await caches.open(HANDOVER)).put(`${query.get("ticket")}`, new Response(source));
-  } else if (source) query.set("open", source.key);
+  }
   // Back must not revive a page that is waiting here for ever.
-  addEventListener("pageshow", () => location.reload());
-  location.assign(`?${query}`);
+  addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
+  location[isAwaited ? "replace" : "assign"](`?${query}`);
   return new Promise(() => {});
 }
 
@@ -52,23 +67,46 @@ export async function showView(view, source) {
  * A view's own style sheet.
  * @param {string} href from the page
  */
-export function loadStyles(href) {
+export async function loadStyles(href) {
   const link = el("link", { rel: "stylesheet", href });
   document.head.append(link);
-  return new Promise((loaded) => (link.onload = link.onerror = loaded));
+  await new Promise((loaded, failed) => ([link.onload, link.onerror] = [loaded, failed])).catch(
+    loadAgain,
+  );
 }
 
 /**
- * @param {URLSearchParams} query
- * @returns {Promise<Source | undefined>}
+ * A browser does not ask twice for a module that it failed to fetch, so the whole page must load.
+ * @param {unknown} error
+ * @returns {Promise<never>}
  */
+async function loadAgain(error) {
+  if (error instanceof SyntaxError) throw error;
+  const failures = history.state?.failures ?? 0;
+  history.replaceState({ ...history.state, failures: failures + 1 }, "");
+  new Trouble().say("Trying again…", "A part of this page did not load.");
+  await backOff(failures, error);
+  await refreshLibrary(() => true); // without a server, the browser would show its own error page
+  location.reload();
+  return new Promise(() => {});
+}
+
+/**
+ * A recording that is in the wrong view leaves it for its own. A training folder cannot.
+ * @param {Source} source
+ * @param {string | null} named in the address
+ */
+function viewFor(source, named) {
+  const asked = named === "generations" ? null : named;
+  if (source instanceof File) return asked;
+  return source.kind === "training" ? source.view : (asked ?? source.view);
+}
+
+/** @param {URLSearchParams} query */
 async function handedOver(query) {
   const ticket = query.get("ticket");
-  if (!ticket) return library.value.found.find((entry) => entry.key === query.get("open"));
-  const cache = await caches.open(HANDOVER);
-  const bytes = await (await cache.match(ticket))?.arrayBuffer();
-  await cache.delete(ticket);
-  return bytes && new File([bytes], query.get("file") ?? "recording");
+  const kept = ticket && (await (await caches.open(HANDOVER)).match(ticket));
+  return kept ? new File([await kept.arrayBuffer()], query.get("file") ?? "recording") : undefined;
 }
 
 /**

@@ -1,4 +1,4 @@
-import { call } from "../shell/api.js";
+import { call, CallError } from "../shell/api.js";
 import { Signal } from "../shell/signal.js";
 
 /** @import { Packet } from "../shell/api.js" */
@@ -15,7 +15,7 @@ const KEPT = 8; // stretches
 export class Feed {
   /** Changes whenever what it holds does. */
   news = new Signal(0);
-  /** @type {Map<number, T[] | Error>} the oldest first */
+  /** @type {Map<number, T[] | Error>} the oldest first; an error is a refusal, which would come again */
   #stretches = new Map();
   /** @type {{run: Run, request: object} | null} */
   #source = null;
@@ -80,9 +80,10 @@ export class Feed {
     const stretch = this.#wanted.find((each) => !this.#stretches.has(each));
     if (this.#calling || !source || stretch === undefined) return;
     this.#calling = true;
-    const frames = await this.#ask(source.run, stretch, source.request).catch((error) => error);
+    const wanted = () => source === this.#source && this.#wanted.includes(stretch);
+    const frames = await this.#ask(source, stretch, wanted).catch((error) => error);
     this.#calling = false;
-    if (source === this.#source) {
+    if (source === this.#source && !(frames instanceof CallError && frames.passing)) {
       this.#stretches.set(stretch, frames);
       const spare = [...this.#stretches.keys()].find((each) => !this.#wanted.includes(each));
       if (this.#stretches.size > KEPT && spare !== undefined) this.#stretches.delete(spare);
@@ -92,15 +93,16 @@ export class Feed {
   }
 
   /**
-   * @param {Run} run
+   * @param {{run: Run, request: object}} source
    * @param {number} stretch
-   * @param {object} request
+   * @param {() => boolean} wanted
    * @returns {Promise<T[]>}
    */
-  async #ask({ header: { key, name }, ticks, file }, stretch, request) {
+  async #ask({ run: { header, ticks, file }, request }, stretch, wanted) {
+    const { key, name } = header;
     const asked = { ...request, key, name, first: ticks[stretch * STRETCH], count: STRETCH };
-    let packet = await call(this.#name, asked);
-    if (!packet.header.frames) packet = await call(this.#name, asked, file); // it was let go
+    let packet = await call(this.#name, asked, { wanted });
+    if (!packet.header.frames) packet = await call(this.#name, asked, { file, wanted }); // it was let go
     return packet.header.frames.map((/** @type {any} */ frame) => this.#decode(frame, packet));
   }
 }

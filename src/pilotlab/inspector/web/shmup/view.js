@@ -5,7 +5,7 @@ import { byId, el, fill } from "../shell/dom.js";
 import { readRecording } from "../shell/files.js";
 import { mountShell } from "../shell/shell.js";
 import { paint, watch } from "../shell/signal.js";
-import { loadStyles, showView } from "../shell/views.js";
+import { loadStyles } from "../shell/views.js";
 import { button, segmented, toggle } from "../shell/widgets.js";
 import { decisionView } from "./decision.js";
 import { Field } from "./field.js";
@@ -17,9 +17,8 @@ import { Replay } from "./replay.js";
 /** @import { Shell } from "../shell/shell.js" */
 /** @import { Run } from "./types.js" */
 
-/** @param {Source | undefined} first */
+/** @param {Source} first */
 export async function mount(first) {
-  if (!first) return showView("race");
   await loadStyles("shmup/shmup.css");
   const shell = mountShell({ step: "frame" });
   const { recording, notices, keys, panel, charts } = shell;
