@@ -60,7 +60,7 @@ def run(tmp_path_factory):
 
 
 def leave(ui, action):
-    with ui.page.expect_navigation():
+    with ui.page.expect_event("load"):
         action()
     ui.settle()
 
@@ -220,4 +220,4 @@ def test_a_track_that_is_read_as_trained_says_so(show, tmp_path):
     save_options(write_run(tmp_path / "run"), MapOptions(reverse=True))
     ui = show(tmp_path / "run" / "best.mcap", tmp_path / "run")
     ui.pick("Track", "meadow")
-    expect(ui.alert).to_contain_text("run trained on it with `reverse=True`")
+    expect(ui.alert).to_contain_text("run trained on it with the option “reverse”")

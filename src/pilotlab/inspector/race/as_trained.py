@@ -29,7 +29,7 @@ def options_as_trained(library: Library, track: Path) -> tuple[MapOptions, str |
             if files[1].exists():
                 return MapOptions(), f"It is read with the default options, because of {error}."
     uses = [
-        f"{label} trained on it with {' '.join(options.spelled()) or 'none'}"
+        f"{label} trained on it with {' and '.join(options.spelled()) or 'none'}"
         for options, label in found.items()
     ]
     if len(found) > 1:
