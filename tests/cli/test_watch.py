@@ -38,3 +38,9 @@ def test_with_json_it_ends_with_the_run_and_the_policy_is_the_same(run_cli, tmp_
     watched = run_cli(*TRAIN, "--out", tmp_path / "a", "--json").json
     unwatched = run_cli(*TRAIN[:-1], "--out", tmp_path / "b", "--json").json
     assert (looks, watched["policy_hash"]) == ([("training", 0)], unwatched["policy_hash"])
+
+
+def test_the_page_follows_a_run_that_replaces_another_into_its_folder(run_cli, tmp_path, looks):
+    run_cli(*TRAIN[:-1], "--out", tmp_path / "run")
+    result = run_cli(*TRAIN, "--out", tmp_path / "run", "--seed", 1, "--force")
+    assert (result.exit_code, looks) == (0, [("training", 0), ("ended", 1)])

@@ -88,7 +88,7 @@ def test_a_recording_holds_what_the_agent_was_given_and_verifies(tmp_path):
             given.append(observation)
     env.reset()
     env.close()
-    assert env.recordings == sorted(tmp_path.iterdir())
+    assert env.recordings == sorted(tmp_path.glob("[!.]*"))
     assert [path.name for path in env.recordings] == ["episode-000000.mcap", "episode-000002.mcap"]
     kept = agent_observations(env.recordings[1])
     assert [each.frame for each in kept] == list(range(0, info["frame"], 4))
