@@ -6,6 +6,8 @@ from .blackbox.verification import Verification as Verification
 from .core.errors import InputError as InputError
 from .core.errors import UnavailableError as UnavailableError
 from .core.video import write_video as write_video
+from .runs.film_sources import film_recording as film_recording
+from .runs.onboard.scene import drive_scene as drive_scene
 from .runs.recordings import export as export
 from .runs.recordings import open as open
 from .runs.recordings import verify as verify
@@ -17,8 +19,10 @@ __all__ = [
     "InputError",
     "UnavailableError",
     "Verification",
+    "drive_scene",
     "export",
     "film",
+    "film_recording",
     "open",
     "race",
     "shmup",

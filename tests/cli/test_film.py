@@ -61,7 +61,7 @@ def test_options_change_the_film(render, tmp_path):
     run = render(*args, "--log", "--no-arrays", "--no-record", "--json")
     assert [frame["staleSubtiles"] for frame in run.json["frames"]] == [0, 24]
     assert run.stderr.count("[ExecOrder]") == 4
-    assert {path.suffix for path in (tmp_path / "o").iterdir()} == {
+    assert {path.suffix for path in (tmp_path / "o").glob("[!.]*")} == {
         ".png",
         ".mp4",
         ".log",
@@ -74,20 +74,21 @@ def test_earlier_results_need_force_and_then_go_but_other_files_stay(render, tmp
     (tmp_path / "o" / "notes.txt").write_text("mine")
     assert "--force" in render().stderr
     assert render("--force").exit_code == 0
-    names = sorted(path.name for path in (tmp_path / "o").iterdir())
+    names = sorted(path.name for path in (tmp_path / "o").glob("[!.]*"))
     assert names == ["film.mcap", "frame-0000.npz", "frame-0000.png", "notes.txt"]
 
 
 @pytest.mark.parametrize(
     ("args", "cause"),
     [
-        (("--frames", 0), "frames: must be from 1"),
-        (("--budget", 1.5), "budget"),
+        (("--frames", 0), "--frames: must be from 1"),
+        (("--budget", 1.5), "--budget: "),
         (("--budget", "nan"), "budget"),
         (("--budget", 0.5, "--scheduler", "off"), "a budget needs the scheduler"),
-        (("--priors", "p.json", "--scheduler", "reorder"), "needs the scheduler priors"),
-        (("--size", "big"), "like 640x360"),
-        (("--size", "99999x9"), "film.width"),
+        (("--priors", "p.json", "--scheduler", "reorder"), "--priors: needs the scheduler priors"),
+        (("--size", "big"), "--size: must be like 640x360"),
+        (("--subtile-width", 0), "--subtile-width: "),
+        (("--size", "99999x9"), "--size: expected `int` <= 8192"),
     ],
 )
 def test_bad_options_write_nothing(render, tmp_path, args, cause):

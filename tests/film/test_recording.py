@@ -11,7 +11,7 @@ from PIL import Image
 from pilotlab.blackbox.reader import Recording
 from pilotlab.blackbox.writer import write_recording
 from pilotlab.core.errors import InputError, UnavailableError
-from pilotlab.film.folder import encode_png
+from pilotlab.core.video import encode_png
 from pilotlab.film.output import render_film
 from pilotlab.film.record import recorder
 from pilotlab.film.record.export import WRITERS, write_video
@@ -147,7 +147,7 @@ def test_an_interrupted_run_keeps_its_frames(tmp_path):
         render_film(moving(), tmp_path, scheduler="reorder", on_frame=interrupt)
     result = verify_film(open_film(tmp_path))
     assert (result.identical, result.cut, result.frames) == (True, True, 3)
-    assert not list(tmp_path.glob(".*"))
+    assert [path.name for path in tmp_path.glob(".*")] == [".pilotlab-film-render.files"]
 
 
 def test_arrays_past_the_limit_are_left_out_and_verify_says_so(tmp_path, monkeypatch):

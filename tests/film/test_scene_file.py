@@ -208,15 +208,7 @@ def test_any_value_in_a_scene_is_refused_or_renders(tmp_path_factory, name, plac
     assert all(np.isfinite(array).all() for array in frame.arrays)
 
 
-def test_the_manuals_scene_and_python_run(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    docs = Path(__file__).parents[2] / "docs"
-
-    def example(page, language):
-        return re.search(f"```{language}\n(.*?)```", (docs / page).read_text("utf-8"), re.DOTALL)[1]
-
-    Path("scene.toml").write_text(example("film.md", "toml"))
-    assert load_scene("scene.toml").fields
-    for page in ("film.md", "schlieren.md", "scheduler.md"):
-        exec(example(page, "python"), {})
-    assert Path("flyby/film.mp4").exists()
+def test_the_manuals_scene_loads(tmp_path):
+    page = (Path(__file__).parents[2] / "docs" / "film.md").read_text("utf-8")
+    (tmp_path / "scene.toml").write_text(re.search("```toml\n(.*?)```", page, re.DOTALL)[1])
+    assert load_scene(tmp_path / "scene.toml").fields

@@ -100,7 +100,7 @@ def test_a_series_keeps_one_contrast(tmp_path, as_folder):
 def test_doubtful_volumes_are_remarked_on(tmp_path):
     np.save(tmp_path / "single.npy", (1 + 1e-5 * bell(9, 0.3)).astype(np.float32))
     np.save(tmp_path / "density.npy", 1.2 - 0.3 * bell(9, 0.3))
-    for name, remark in (("single", "float64"), ("density", "--quantity density")):
+    for name, remark in (("single", "float64"), ("density", "`quantity='density'`")):
         result = render_schlieren(tmp_path / f"{name}.npy", tmp_path / name, Bench(spacing_m=MM))
         assert any(remark in note for note in result.notes)
 
@@ -118,5 +118,5 @@ def test_a_series_of_mixed_shapes_or_without_spacing_is_refused(tmp_path):
     with pytest.raises(InputError, match=r"b\.npy: has the shape"):
         render_schlieren(tmp_path, tmp_path / "o", AIR)
     assert not (tmp_path / "o").exists()
-    with pytest.raises(InputError, match="give --spacing"):
+    with pytest.raises(InputError, match="give `spacing=`"):
         render_schlieren(tmp_path / "a.npy", tmp_path / "p")

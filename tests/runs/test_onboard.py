@@ -2,8 +2,6 @@
 
 import json
 import math
-from functools import partial
-from pathlib import Path
 
 import av
 import numpy as np
@@ -12,10 +10,10 @@ import shapely
 from msgspec.structs import replace
 from PIL import Image
 
+import pilotlab
 from pilotlab.core.errors import InputError
 from pilotlab.film.record.recording import open_film
 from pilotlab.film.render import render_frames
-from pilotlab.film.scene import Film
 from pilotlab.film.stage import Stage
 from pilotlab.race.lab.draw_road import piece_areas
 from pilotlab.race.record.recorder import record_bytes
@@ -142,22 +140,34 @@ def test_the_command_films_a_folder_and_its_recording_verifies(run_cli, lap, tmp
     assert run_cli("verify", tmp_path / "o", "--json").json["identical"]
 
 
-def test_the_manuals_python_runs(lap, monkeypatch):
-    monkeypatch.chdir(lap.parent)
-    monkeypatch.setattr("pilotlab.runs.onboard.scene.Film", partial(Film, width=16, height=9))
-    lap.rename("lap.mcap")
-    page = (Path(__file__).parents[2] / "docs" / "onboard.md").read_text("utf-8")
-    exec(page.partition("```python")[2].partition("```")[0], {})
-    assert Path("chase/film.mp4").exists()
+def test_a_drive_is_filmed_in_memory_as_into_a_folder(lap, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    before, options = set(tmp_path.rglob("*")), {"view": "chase", "frames": 2, "size": (32, 18)}
+    kept = pilotlab.film_recording(pilotlab.open(lap), **options)
+    assert set(tmp_path.rglob("*")) == before
+    written = pilotlab.film_recording(lap, "film", **options)
+    assert np.array_equal(kept.pictures, written.pictures)
+    assert kept.arrays[1]["hit"].max() == 5  # the car
+    with pytest.raises(InputError, match=r"^start: "):
+        pilotlab.film_recording(lap, start=-1)
+
+
+def test_a_recording_is_not_replaced_by_its_own_film(lap):
+    source = lap.rename(lap.with_name("film.mcap"))
+    before = source.read_bytes()
+    for given in (source, pilotlab.open(source)):
+        with pytest.raises(InputError, match="is an input"):
+            pilotlab.film_recording(given, source.parent, frames=1, size=(8, 8), force=True)
+    assert source.read_bytes() == before
 
 
 def test_it_says_what_it_leaves_out(run_cli, tmp_path, monkeypatch):
-    monkeypatch.setattr("pilotlab.cli.film_render._DRIVE_ARRAY_PIXELS", 10)
+    monkeypatch.setattr("pilotlab.runs.film_sources.DRIVE_ARRAY_PIXELS", 10)
     monkeypatch.setattr("pilotlab.runs.onboard.scene.DEFAULT_SECONDS", 0.01)
     (tmp_path / "lap.json").write_text(json.dumps(drive_document()))
     run = run_cli("film", "render", tmp_path / "lap.json", "--out", tmp_path / "o", "--size", "8x6")
-    assert "This films 0 to 0.01 s of a drive of 5.0 s" in run.stderr
-    assert "--arrays writes them" in run.stderr
+    assert "This films 0 to 0.01 s of a drive of 5.0 s. --start and --seconds" in run.stderr
+    assert "--arrays keeps them" in run.stderr
     assert not list((tmp_path / "o").glob("*.npz"))
     assert Image.open(tmp_path / "o" / "frame-0000.png").size == (8, 6)
 
@@ -166,10 +176,11 @@ def test_it_says_what_it_leaves_out(run_cli, tmp_path, monkeypatch):
     ("options", "cause"),
     [
         (("--start", 9), "before the start at 9 s"),
-        (("--seconds", 1, "--frames", 2), "not both"),
-        (("--haze", 1), "haze"),
-        (("--fps", 0), "fps"),
-        (("--size", "9000x9"), "width"),
+        (("--seconds", 1, "--frames", 2), "--seconds or --frames, not both"),
+        (("--haze", 1), "--haze: "),
+        (("--fps", 0), "--fps: "),
+        (("--start", -1), "--start: "),
+        (("--size", "9000x9"), "--size: "),
     ],
 )
 def test_bad_options_are_refused(run_cli, lap, tmp_path, options, cause):

@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
-import msgspec
 import typer
 
 from pilotlab.cli.options import Force, Json, Threads
@@ -15,11 +14,9 @@ from pilotlab.core.errors import InputError
 if TYPE_CHECKING:
     from pilotlab.film.output import FilmResult
     from pilotlab.film.render import Frame
-    from pilotlab.film.scene import Scene
 
 _SCHEDULER = "Scheduler (experimental)"
 _DRIVE = "A race recording"
-_DRIVE_ARRAY_PIXELS = 3_000_000  # in all frames; unasked, a longer film would fill the disk
 
 
 class Mode(StrEnum):
@@ -155,20 +152,9 @@ def render(
     as_json: Json = False,
 ) -> None:
     """Trace a scene or a recorded drive into pictures, arrays, a video and a recording."""
-    from pilotlab.runs.film_sources import scene_to_film
-
-    shot = _given(view=view and view.value, start_s=start, seconds=seconds, haze=haze)
-    loaded, is_drive, notes = scene_to_film(scene, frames, fps, **shot)
-    loaded = _with_film(loaded, size, antialias=antialias, subtile_width=subtile_width)
-    if is_drive:
-        film, frames = loaded.film, None
-        if arrays is None and film.width * film.height * (film.frames or 1) > _DRIVE_ARRAY_PIXELS:
-            arrays, notes = False, (*notes, "The arrays are left out; --arrays writes them.")
-    for note in notes:
-        say(note)
-
-    from pilotlab.film.output import render_film
+    from pilotlab.film.folder import figures_of
     from pilotlab.film.schedule.logs import log_line
+    from pilotlab.runs.film_sources import film_recording
 
     def report(frame: "Frame", total: int) -> None:
         for band in frame.bands if log else ():
@@ -178,14 +164,22 @@ def render(
         status.update(f"Traced frame {frame.number + 1} of {total}")
 
     with console.status("Tracing") as status, compile_status():
-        result = render_film(
-            loaded,
+        result = film_recording(
+            scene,
             out,
+            view=view and view.value,
+            start=start,
+            seconds=seconds,
+            haze=haze,
             frames=frames,
+            size=None if size is None else _sides(size),
+            antialias=antialias,
+            fps=fps,
             scheduler=scheduler and scheduler.value,
             priors=priors,
             budget=budget,
-            arrays=arrays is not False,
+            subtile_width=subtile_width,
+            arrays=arrays,
             record=record,
             threads=threads,
             force=force,
@@ -193,27 +187,21 @@ def render(
         )
     for note in result.notes:
         say(note, style="yellow")
-    finish(result, as_json, lines=_summary(result))
+    finish(figures_of(result), as_json, lines=_summary(result, out))
 
 
-def _with_film(scene: "Scene", size: str | None, **settings: int | None) -> "Scene":
-    if size is not None:
-        try:
-            settings["width"], settings["height"] = map(int, size.lower().split("x"))
-        except ValueError:
-            raise InputError("must be like 640x360", place="--size") from None
-    film = msgspec.structs.replace(scene.film, **_given(**settings))
-    return msgspec.structs.replace(scene, film=film)
+def _sides(size: str) -> tuple[int, int]:
+    try:
+        width, height = map(int, size.lower().split("x"))
+    except ValueError:
+        raise InputError("must be like 640x360", place="size") from None
+    return width, height
 
 
-def _given(**options: Any) -> dict[str, Any]:
-    return {key: value for key, value in options.items() if value is not None}
-
-
-def _summary(result: "FilmResult") -> Iterator[str]:
+def _summary(result: "FilmResult", out: Path) -> Iterator[str]:
     count = len(result.frames)
     frames = f"{count} frames" if count > 1 else "1 frame"
     yield f"Traced {result.rays:,} rays in {frames}, in {result.trace_cpu_s:.3g} CPU-seconds."
     if stale := sum(frame.stale_subtiles for frame in result.frames):
         yield f"This is a preview: {stale:,} subtiles are stale, kept from earlier frames."
-    yield f"Wrote {result.video or Path(result.out) / 'frame-0000.png'}, and the rest beside it."
+    yield f"Wrote {result.video or out / 'frame-0000.png'}, and the rest beside it."

@@ -101,27 +101,25 @@ def schlieren(
     as_json: Json = False,
 ) -> None:
     """Turn a simulated volume into deflections, optical paths, schlieren and shadowgraphs."""
-    from pilotlab.film.schlieren import Bench, render_schlieren
+    from pilotlab.film.folder import figures_of
+    from pilotlab.film.schlieren import render_schlieren
 
-    bench = Bench(
-        spacing_m=None if spacing is None else _three(spacing),
-        quantity=quantity.value,
-        gladstone_dale=gladstone_dale,
-        ambient_index=ambient_index,
-        array=array,
-        axis=axis.value,
-        refine=refine,
-        knife_angle_deg=knife_angle,
-        cutoff=cutoff,
-        full_scale_rad=full_scale,
-        screen_distance_m=screen_distance,
-        fps=fps,
-    )
     with console.status("Tracing") as status, compile_status():
         result = render_schlieren(
             volumes,
             out,
-            bench,
+            spacing=None if spacing is None else _three(spacing),
+            quantity=quantity.value,
+            gladstone_dale=gladstone_dale,
+            ambient_index=ambient_index,
+            array=array,
+            axis=axis.value,
+            refine=refine,
+            knife_angle=knife_angle,
+            cutoff=cutoff,
+            full_scale=full_scale,
+            screen_distance=screen_distance,
+            fps=fps,
             threads=threads,
             force=force,
             on_frame=lambda count: status.update(f"Traced frame {count}"),
@@ -137,7 +135,7 @@ def schlieren(
         f" is {result.screen_distance_m:.4g} m away.",
         f"Wrote {frames} to {out}",
     ]
-    finish(result, as_json, lines=lines)
+    finish(figures_of(result), as_json, lines=lines)
 
 
 def _three(spacing: str) -> tuple[float, float, float]:
@@ -145,5 +143,5 @@ def _three(spacing: str) -> tuple[float, float, float]:
         x, y, z = map(float, spacing.split(",") if "," in spacing else [spacing] * 3)
     except ValueError:
         cause = "must be metres, as one number such as 0.001, or three such as 0.001,0.001,0.002"
-        raise InputError(cause, place="--spacing") from None
+        raise InputError(cause, place="spacing") from None
     return x, y, z

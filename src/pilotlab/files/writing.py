@@ -130,9 +130,3 @@ def remove_if_empty(folder: Path) -> None:
 
 def _place(path: Path) -> str:
     return os.path.normcase(Path(os.path.realpath(path.parent), path.name))
-
-
-@contextmanager
-def claiming_folder(path: Path) -> Iterator[None]:
-    with locking(path / ".lock", path):
-        yield

@@ -1,4 +1,7 @@
-"""A renderer for curved rays."""
+"""A renderer for light that bends: scenes as films, and simulated volumes as schlieren pictures.
+
+The classes from `Scene` and `Camera` to `Mesh` are the tables of a scene file.
+"""
 
 import lazy_loader
 

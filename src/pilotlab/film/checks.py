@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import pairwise
 from typing import Any
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 from PIL import ImageColor
@@ -51,6 +53,32 @@ def check_scene(scene: Scene) -> None:
 def check_film(film: Film, file: StrPath) -> None:
     for _, cause in _film_faults(film):
         raise InputError(cause, file, "film")
+
+
+@contextmanager
+def as_keywords(**keywords: str) -> Iterator[None]:
+    """Let an error in a struct's key name the keyword that the key was filled from."""
+    try:
+        yield
+    except InputError as error:
+        if error.file is not None or not error.place:
+            raise
+        key = error.place.partition("[")[0]
+        raise InputError(error.cause, place=keywords.get(key, key)) from None
+
+
+def plain(value: object) -> Any:
+    """As plain data, for `convert` to check. NumPy's numbers become Python's."""
+    return msgspec.to_builtins(
+        value, enc_hook=lambda odd: odd.tolist() if hasattr(odd, "tolist") else str(odd)
+    )
+
+
+def as_array(values: Any) -> NDArray[Any]:
+    try:
+        return np.asarray(values)
+    except ValueError:
+        raise InputError("an array's rows must all have the same length") from None
 
 
 def rgb(color: Color) -> tuple[int, ...]:

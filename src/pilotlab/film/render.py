@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pilotlab.core.errors import InputError
+from pilotlab.core.video import encode_png
 from pilotlab.files import StrPath
-from pilotlab.film.bands import subtile_table, trace_bands
-from pilotlab.film.edges import world_of_edges
+from pilotlab.film.bands import subtile_table, trace_bands, world_of_edges
 from pilotlab.film.scene import MAX_FRAMES, Scene
 from pilotlab.film.schedule.logs import Counts, ExecOrder, ExecSummary, frame_logs
 from pilotlab.film.schedule.priors import Priors
@@ -24,6 +24,12 @@ from pilotlab.kernel.jit import thread_count
 
 
 class Frame(NamedTuple):
+    """One traced frame, which a notebook shows as its `picture`.
+
+    `arrays` has what each traced pixel's ray met, as in `frame.arrays.depth`. `bands` and `summary`
+    are the scheduler's logs.
+    """
+
     number: int
     picture: NDArray[np.uint8]  # at the film's size
     arrays: Arrays  # one entry for each traced pixel
@@ -33,6 +39,14 @@ class Frame(NamedTuple):
     summary: ExecSummary
     trace_cpu_s: float
     rank_cpu_s: float
+
+    def __repr__(self) -> str:
+        height, width = self.picture.shape[:2]
+        hits = f"{self.summary.total_hits:,} of {self.summary.rays:,} rays hit"
+        return f"<Frame {self.number}: {width} x {height}, {hits}>"
+
+    def _repr_png_(self) -> bytes:
+        return encode_png(self.picture)
 
 
 class FinishedSubtile(NamedTuple):
@@ -52,7 +66,12 @@ def render_frames(
     threads: int | None = None,
     on_subtile: Callable[[FinishedSubtile], None] | None = None,
 ) -> Iterator[Frame]:
-    """Each frame is traced when it is asked for. `priors` is brought up to date after the last."""
+    """Trace a scene's frames one by one, each when it is asked for, and keep none of them.
+
+    `on_subtile` is called from the tracing threads, one call at a time, as each subtile is
+    finished. Its argument has the `frame`, `band` and `subtile`, the frame's `arrays` so far, and
+    the subtile's `pixels` in them. `priors` is brought up to date after the last frame.
+    """
     stage = scene if isinstance(scene, Stage) else Stage(scene)
     count, threads = frame_count(stage, frames), thread_count(threads)
     schedule = schedule or Schedule("off" if priors is None else "priors")

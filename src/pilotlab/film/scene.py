@@ -33,11 +33,11 @@ ORIGIN = (0.0, 0.0, 0.0)
 UP = (0.0, 1.0, 0.0)
 
 
-class Part(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class SceneTable(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     pass
 
 
-class Keyframe(Part, frozen=True, kw_only=True):
+class Keyframe(SceneTable, frozen=True, kw_only=True):
     """The camera at one frame. What is left out stays as in the keyframe before."""
 
     frame: FrameNumber
@@ -49,7 +49,9 @@ class Keyframe(Part, frozen=True, kw_only=True):
     cut: bool = False  # jump here instead of gliding; the scheduler's history ends
 
 
-class Camera(Part, frozen=True, kw_only=True):
+class Camera(SceneTable, frozen=True, kw_only=True):
+    """Where the film is seen from. With `ortho_height` in place of `fov_deg`, rays are parallel."""
+
     position: Vector
     look_at: Vector
     up: Vector = UP
@@ -59,7 +61,9 @@ class Camera(Part, frozen=True, kw_only=True):
     keyframes: tuple[Keyframe, ...] = msgspec.field(default=(), name="keyframe")
 
 
-class Film(Part, frozen=True, kw_only=True):
+class Film(SceneTable, frozen=True, kw_only=True):
+    """The pictures' size, smoothing, number and rate, and how they are cut into subtiles."""
+
     width: Annotated[int, Meta(ge=1, le=MAX_SIDE_PX)] = 640
     height: Annotated[int, Meta(ge=1, le=MAX_SIDE_PX)] = 360
     stride: Annotated[int, Meta(ge=1, le=MAX_SIDE_PX)] = 1
@@ -72,13 +76,17 @@ class Film(Part, frozen=True, kw_only=True):
     fps: Annotated[float, Meta(ge=0.1, le=240)] = 24.0
 
 
-class Trace(Part, frozen=True, kw_only=True):
+class Trace(SceneTable, frozen=True, kw_only=True):
+    """How exactly rays are followed, and how far."""
+
     tolerance: Annotated[float, Meta(ge=1e-13, le=1e-2)] = 2e-6
     max_steps: Annotated[int, Meta(ge=1, le=1_000_000)] = 4000
     bound: Positive | None = None  # rays end this far from the origin
 
 
-class Sky(Part, frozen=True, kw_only=True):
+class Sky(SceneTable, frozen=True, kw_only=True):
+    """What a ray sees when it meets nothing: three colours and stars, or a picture."""
+
     zenith: Color = "#3f74c4"
     horizon: Color = "#d5e3f0"
     nadir: Color = "#6d7785"
@@ -88,13 +96,15 @@ class Sky(Part, frozen=True, kw_only=True):
     pixels: Array = None  # the same as bytes: rows, columns, and red, green and blue
 
 
-class Light(Part, frozen=True, kw_only=True):
+class Light(SceneTable, frozen=True, kw_only=True):
+    """The sun, whose light travels straight, and the share of light that comes from all round."""
+
     towards: Vector = (0.4, 0.8, 0.6)  # the sun
     ambient: Share = 0.35
     shadows: bool = False
 
 
-class Knife(Part, frozen=True, kw_only=True):
+class Knife(SceneTable, frozen=True, kw_only=True):
     """A schlieren knife edge, which shades each pixel by its ray's deflection."""
 
     full_scale_rad: Positive  # the deflection that adds half of the full brightness
@@ -102,27 +112,27 @@ class Knife(Part, frozen=True, kw_only=True):
     cutoff: Annotated[float, Meta(gt=0, le=1)] = 0.5
 
 
-class Field(Part, frozen=True, tag_field="kind"):
+class IndexField(SceneTable, frozen=True, tag_field="kind"):
     pass
 
 
-class Luneburg(Field, frozen=True, kw_only=True, tag="luneburg"):
-    """n² = 2 - (r / radius)²."""
+class Luneburg(IndexField, frozen=True, kw_only=True, tag="luneburg"):
+    """A Luneburg lens, which focuses parallel light on its far side: n² = 2 - (r / radius)²."""
 
     center: Vector = ORIGIN
     radius: Positive = 1.0
 
 
-class FishEye(Field, frozen=True, kw_only=True, tag="fisheye"):
-    """n = 2 / (1 + (r / radius)²), everywhere or out to `extent`."""
+class FishEye(IndexField, frozen=True, kw_only=True, tag="fisheye"):
+    """Maxwell's fish-eye: n = 2 / (1 + (r / radius)²), everywhere or out to `extent`."""
 
     center: Vector = ORIGIN
     radius: Positive = 1.0
     extent: Positive | None = None
 
 
-class Rod(Field, frozen=True, kw_only=True, tag="rod"):
-    """n² = index² (1 - gradient² r²) in a cylinder."""
+class Rod(IndexField, frozen=True, kw_only=True, tag="rod"):
+    """A graded-index rod: n² = index² (1 - gradient² r²) in a cylinder."""
 
     center: Vector = ORIGIN
     axis: Vector = (0.0, 0.0, 1.0)
@@ -132,16 +142,19 @@ class Rod(Field, frozen=True, kw_only=True, tag="rod"):
     gradient: Number
 
 
-class Blob(Field, frozen=True, kw_only=True, tag="blob"):
-    """n = 1 + amplitude exp(-r² / 2 sigma²)."""
+class Blob(IndexField, frozen=True, kw_only=True, tag="blob"):
+    """A Gaussian blob: n = 1 + amplitude exp(-r² / 2 sigma²)."""
 
     center: Vector = ORIGIN
     sigma: Positive
     amplitude: Annotated[float, Meta(ge=-1e3, le=1e3)]
 
 
-class Radial(Field, frozen=True, kw_only=True, tag="radial"):
-    """`index` at `radii` (or evenly spaced), or n = exp(amplitude (1 - r / radius)^exponent)."""
+class Radial(IndexField, frozen=True, kw_only=True, tag="radial"):
+    """A ball whose index depends on the distance r from its centre.
+
+    Give `index` at `radii` (or evenly spaced), or n = exp(amplitude (1 - r / radius)^exponent).
+    """
 
     center: Vector = ORIGIN
     radius: Positive
@@ -151,8 +164,8 @@ class Radial(Field, frozen=True, kw_only=True, tag="radial"):
     exponent: Annotated[float, Meta(ge=1, le=32)] = 3.0
 
 
-class Mirage(Field, frozen=True, kw_only=True, tag="mirage"):
-    """n² = 1 + gradient (height - level) in a layer. `level` is `top` unless given."""
+class Mirage(IndexField, frozen=True, kw_only=True, tag="mirage"):
+    """A layer in which n² = 1 + gradient (height - level). `level` is `top` unless given."""
 
     gradient: Number
     bottom: Number = 0.0
@@ -161,7 +174,7 @@ class Mirage(Field, frozen=True, kw_only=True, tag="mirage"):
     up: Vector = UP
 
 
-class Haze(Field, frozen=True, kw_only=True, tag="haze"):
+class Haze(IndexField, frozen=True, kw_only=True, tag="haze"):
     """Hot air over the ground: n = 1 - strength exp(-(height - ground) / thickness), rippling."""
 
     strength: Number
@@ -173,15 +186,15 @@ class Haze(Field, frozen=True, kw_only=True, tag="haze"):
     up: Vector = UP
 
 
-class BlackHole(Field, frozen=True, kw_only=True, tag="black_hole"):
-    """Schwarzschild's, in isotropic coordinates, with its mass as a length."""
+class BlackHole(IndexField, frozen=True, kw_only=True, tag="black_hole"):
+    """A Schwarzschild black hole, in isotropic coordinates, with its mass as a length."""
 
     center: Vector = ORIGIN
     mass: Positive
 
 
-class Grid(Field, frozen=True, kw_only=True, tag="grid"):
-    """Samples [ix, iy, iz], of which the first and last lie on the bounds."""
+class Grid(IndexField, frozen=True, kw_only=True, tag="grid"):
+    """A volume of `values` [ix, iy, iz], of which the first and last lie on the bounds."""
 
     bounds: tuple[Vector, Vector]
     file: str | None = None
@@ -191,7 +204,7 @@ class Grid(Field, frozen=True, kw_only=True, tag="grid"):
     gladstone_dale: Positive = AIR_GLADSTONE_DALE_M3_PER_KG
 
 
-class Plume(Field, frozen=True, kw_only=True, tag="plume"):
+class Plume(IndexField, frozen=True, kw_only=True, tag="plume"):
     """A made-up column of hot air that rises along y and turns turbulent."""
 
     base: Vector = ORIGIN
@@ -200,7 +213,7 @@ class Plume(Field, frozen=True, kw_only=True, tag="plume"):
     seed: Annotated[int, Meta(ge=0)] = 0
 
 
-class Object(Part, frozen=True, kw_only=True, tag_field="kind"):
+class Object(SceneTable, frozen=True, kw_only=True, tag_field="kind"):
     color: Color | None = None  # light grey, or a mesh's own colours
     checker: Positive | None = None  # the size of a check
     checker_color: Color = "#40464f"
@@ -208,16 +221,22 @@ class Object(Part, frozen=True, kw_only=True, tag_field="kind"):
 
 
 class Sphere(Object, frozen=True, kw_only=True, tag="sphere"):
+    """An opaque ball."""
+
     center: Vector = ORIGIN
     radius: Positive
 
 
 class Plane(Object, frozen=True, kw_only=True, tag="plane"):
+    """An endless opaque plane through `point`."""
+
     point: Vector = ORIGIN
     normal: Vector = UP
 
 
 class Disc(Object, frozen=True, kw_only=True, tag="disc"):
+    """A flat opaque disc, or with `inner_radius` a ring."""
+
     center: Vector = ORIGIN
     normal: Vector = UP
     radius: Positive
@@ -226,11 +245,13 @@ class Disc(Object, frozen=True, kw_only=True, tag="disc"):
 
 
 class Box(Object, frozen=True, kw_only=True, tag="box"):
+    """An opaque box whose edges run along x, y and z."""
+
     center: Vector = ORIGIN
     size: tuple[Positive, Positive, Positive]
 
 
-class Placement(Part, frozen=True, kw_only=True):
+class Placement(SceneTable, frozen=True, kw_only=True):
     """A mesh at one frame. Angles glide as numbers, so a full turn goes on past 360."""
 
     frame: FrameNumber
@@ -239,7 +260,10 @@ class Placement(Part, frozen=True, kw_only=True):
 
 
 class Mesh(Object, frozen=True, kw_only=True, tag="mesh"):
-    """Scaled, turned about x, y and z in that order, and moved; then placed by its keyframes."""
+    """Opaque triangles, from a `file` or as `vertices` and `faces`.
+
+    They are scaled, turned about x, y and z in that order, and moved; then placed by `keyframes`.
+    """
 
     file: str | None = None
     vertices: Array = None  # [vertex, xyz]
@@ -255,7 +279,9 @@ AnyField = Luneburg | FishEye | Rod | Blob | Radial | Mirage | Haze | BlackHole 
 AnyObject = Sphere | Plane | Disc | Box | Mesh
 
 
-class Scene(Part, frozen=True, kw_only=True):
+class Scene(SceneTable, frozen=True, kw_only=True):
+    """A camera, the `fields` that bend light, and the `objects` that stop it."""
+
     name: Annotated[str, Meta(max_length=200)] = "scene"
     camera: Camera
     film: Film = Film()
@@ -270,3 +296,7 @@ class Scene(Part, frozen=True, kw_only=True):
     objects: Annotated[tuple[AnyObject, ...], Meta(max_length=MAX_OBJECTS)] = msgspec.field(
         default=(), name="object"
     )
+
+    def __repr__(self) -> str:
+        parts = f"fields: {len(self.fields)}, objects: {len(self.objects):,}"
+        return f"<Scene {self.name!r}: {self.film.width} x {self.film.height}, {parts}>"

@@ -5,8 +5,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import msgspec
-import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
@@ -14,7 +12,7 @@ from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
 from pilotlab.files.documents import convert, read_typed_table
 from pilotlab.files.reading import bundled_names, locate
-from pilotlab.film.checks import check_scene
+from pilotlab.film.checks import as_array, check_scene, plain
 from pilotlab.film.readers.meshes import read_mesh
 from pilotlab.film.readers.pictures import read_picture
 from pilotlab.film.readers.volumes import read_volume
@@ -27,11 +25,12 @@ _ARRAY_KEYS = ("values", "vertices", "faces", "face_colors", "pixels")
 
 
 def bundled_scenes() -> list[str]:
+    """The names of the scenes that come with pilotlab."""
     return bundled_names(BUNDLED)
 
 
 def load_scene(source: Scene | StrPath) -> Scene:
-    """A checked scene that holds all its arrays, from a file, a bundled name or Python."""
+    """Check a scene, given as a name, a file or a `Scene`, and read the files that it names."""
     if isinstance(source, Scene):
         # Structs check nothing when Python builds them.
         return _completed(_unpacked(*pack_scene(source)), Path())
@@ -50,10 +49,7 @@ def pack_scene(scene: Scene) -> tuple[dict[str, Any], list[NDArray[Any]]]:
         arrays.append(array)
         return len(arrays) - 1
 
-    def plain(value: Any) -> Any:
-        return value.tolist() if isinstance(value, np.ndarray | np.generic) else str(value)
-
-    return msgspec.to_builtins(_with_arrays(scene, number), enc_hook=plain), arrays
+    return plain(_with_arrays(scene, number)), arrays
 
 
 def unpack_scene(table: dict[str, Any], arrays: Sequence[NDArray[Any]]) -> Scene:
@@ -80,7 +76,7 @@ def _with_arrays(scene: Scene, change: Callable[[Any], Any]) -> Scene:
 
 
 def _completed(scene: Scene, folder: Path | None) -> Scene:
-    scene = _with_arrays(scene, _as_array)
+    scene = _with_arrays(scene, as_array)
     sky, fields, objects = scene.sky, list(scene.fields), list(scene.objects)
     if sky.pixels is None and sky.file is not None:
         with _within(place="sky.file"):
@@ -107,13 +103,6 @@ def _beside(folder: Path | None, name: str) -> Path:
     if folder is None:
         raise InputError(f"does not hold the content of '{name}'")
     return folder / name
-
-
-def _as_array(values: Any) -> NDArray[Any]:
-    try:
-        return np.asarray(values)
-    except ValueError:
-        raise InputError("an array's rows must all have the same length") from None
 
 
 def _with_values(grid: Grid, folder: Path | None) -> Grid:

@@ -35,10 +35,11 @@ BOUND_OVER_REACH = 1000.0
 
 # One pixel's entry in each of `Arrays`.
 _ENTRIES = [np.dtype(entry) for entry in ("3u1", "i4", "u1", "f8", "3f8", "3f8", "3f8", "f8")]
+BYTES_PER_RAY = sum(entry.itemsize for entry in _ENTRIES)
 
 
 class Stage:
-    """Checks a scene and builds its tables, once for any number of frames."""
+    """A scene that is checked and made ready once, for any number of frames or single rays."""
 
     def __init__(self, scene: Scene | StrPath) -> None:
         self.scene = scene = load_scene(scene)
@@ -56,6 +57,9 @@ class Stage:
         set_bound(self.medium, self.bound)
         last_frame = max(self.path.last_frame, self._solids.last_frame)
         self.frames = scene.film.frames or last_frame + 1
+
+    def __repr__(self) -> str:
+        return f"<Stage of {self.scene!r}>"
 
     def world(self, frame: int) -> World:
         """Everything that the tracer reads for one frame, on one thread."""

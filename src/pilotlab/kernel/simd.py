@@ -54,7 +54,7 @@ def unpack(vector: Vector) -> tuple[Any, ...]:
 
 
 def choose(condition: Mask, chosen: Any, otherwise: Any) -> Vector:
-    return np.where(condition, chosen, otherwise)
+    return np.asarray(np.where(condition, chosen, otherwise))
 
 
 def every(condition: Mask) -> bool:
@@ -62,7 +62,8 @@ def every(condition: Mask) -> bool:
 
 
 def root(vector: Vector) -> Vector:
-    return np.asarray(np.sqrt(vector))
+    roots: Vector = np.sqrt(vector)
+    return roots
 
 
 def fma(a: Any, b: Any, c: Either) -> Either:

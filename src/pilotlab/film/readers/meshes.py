@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from pilotlab.core.errors import InputError
 from pilotlab.files.reading import read_bytes
-from pilotlab.film.readers.common import reading
+from pilotlab.film.readers import reading
 from pilotlab.film.readers.mesh_limits import check_count, check_mesh_file, is_binary_stl
 from pilotlab.film.scene import MAX_SKY_PIXELS, MAX_TRIANGLES
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from pilotlab.core.errors import InputError
-from pilotlab.film.readers.common import reading
+from pilotlab.film.readers import reading
 from pilotlab.film.scene import MAX_SKY_PIXELS
 
 MAX_FILE_BYTES = 128 * 2**20

@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pilotlab.core.errors import InputError, UnavailableError, needs_extra, suggest
-from pilotlab.film.readers.common import reading
+from pilotlab.files.inputs import note_inputs
+from pilotlab.film.readers import reading
 from pilotlab.film.readers.vti_limits import check_vti_arrays, read_outline
 from pilotlab.film.scene import MAX_SAMPLES
 
@@ -89,6 +90,7 @@ def _check_nrrd_data(header: dict[str, Any], file: BinaryIO, path: Path) -> None
     encoding = header.get("encoding", "raw")
     if not data_path.is_file():
         raise InputError(f"its data file '{detached}' is missing", path)
+    note_inputs(data_path)
     if not 0 <= header.get("line skip", header.get("lineskip", 0)) <= 10_000:
         raise InputError("skips more than the limit of 10,000 lines", path)
     size = data_path.stat().st_size // (1 if encoding == "raw" else 4)  # text is longer

@@ -34,7 +34,7 @@ _PART_PRIORS = 20_000
 
 @contextmanager
 def film_recorder(
-    out: StrPath, scene: Scene, schedule: Schedule, priors: Sequence[Prior], force: bool = False
+    out: StrPath, scene: Scene, schedule: Schedule, priors: Sequence[Prior]
 ) -> Iterator[Callable[[Frame, bytes], None]]:
     """Yields a function that takes a frame and its PNG. Each frame is flushed at once."""
     table, arrays = pack_scene(scene)
@@ -48,7 +48,6 @@ def film_recorder(
         rules_version=RULES_VERSION,
         header=header,
         channels=[ARRAYS, PRIORS, FRAMES],
-        force=force,
     ) as writer:
         for array in arrays:
             data = array.reshape(-1).view(np.uint8)

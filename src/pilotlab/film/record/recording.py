@@ -15,7 +15,9 @@ from pilotlab.blackbox.reader import Recording
 from pilotlab.core.errors import InputError, UnavailableError
 from pilotlab.files import StrPath
 from pilotlab.files.documents import convert
+from pilotlab.files.folder import read_result
 from pilotlab.film.checks import check_film
+from pilotlab.film.folder import FILM_RESULT, PICTURE_FILE
 from pilotlab.film.record.messages import (
     ARRAYS,
     COUNT,
@@ -31,6 +33,7 @@ from pilotlab.film.scene import MAX_FRAMES, Scene
 from pilotlab.film.scene_file import unpack_scene
 from pilotlab.film.schedule.logs import Counts, ExecOrder, ExecSummary
 from pilotlab.film.schedule.priors import Priors
+from pilotlab.film.sheet import counted, film_png
 from pilotlab.film.tiling import Tiling
 
 
@@ -43,9 +46,19 @@ class RecordedFrame:
     summary: ExecSummary
     hashes: dict[str, str]
 
+    def __repr__(self) -> str:
+        return f"<RecordedFrame {self.summary.frame}: {self.summary.total_hits:,} hits>"
+
+    def _repr_png_(self) -> bytes:
+        return self.png
+
 
 class FilmRecording:
-    """`outline` is the scene with numbers in place of its bulk arrays; `scene()` is all of it."""
+    """A film's recording, as `pilotlab.open` gives it. A notebook shows some of its frames.
+
+    Each of its `frames` has the `counts`, `order`, `bands` and `summary` that were measured.
+    `outline` is the scene with numbers in place of its bulk arrays.
+    """
 
     def __init__(self, file: Recording) -> None:
         self._file = file
@@ -65,6 +78,14 @@ class FilmRecording:
             f"The recording was cut short after frame {len(self.frames) - 1}." if self.cut else None
         )
 
+    def __repr__(self) -> str:
+        film, frames = self.outline.film, counted(len(self.frames), "frame")
+        size = f"{film.width} x {film.height}{', cut short' * self.cut}"
+        return f"<FilmRecording of {self.outline.name!r}: {frames} of {size}>"
+
+    def _repr_png_(self) -> bytes:
+        return film_png(self.picture, len(self.frames))
+
     def picture(self, frame: int) -> NDArray[np.uint8]:
         """Rows from the top, columns, and red, green and blue, at the film's size."""
         with self._open_png(frame, self.frames[frame].png) as picture:
@@ -74,6 +95,7 @@ class FilmRecording:
                 raise self._wrong(frame, "its picture is damaged") from None
 
     def scene(self) -> Scene:
+        """The whole scene, with its grids, meshes and sky."""
         layouts = self.header.arrays
         if layouts is None:
             raise UnavailableError(
@@ -92,7 +114,7 @@ class FilmRecording:
             raise InputError(f"holds a bad scene: {error}", self.name) from None
 
     def priors(self) -> Priors:
-        """As the run began."""
+        """The scheduler's priors as the run began."""
         return Priors(prior for part in self._file.read(PRIORS) for prior in part.slices)
 
     def _checked(self, frame: int, message: FrameMessage) -> RecordedFrame:
@@ -135,7 +157,7 @@ class FilmRecording:
 
 
 def is_film_folder(path: StrPath) -> bool:
-    return any(Path(path, name).exists() for name in (RECORDING_FILE, "frame-0000.png"))
+    return any(Path(path, name).exists() for name in (RECORDING_FILE, PICTURE_FILE.format(0)))
 
 
 def open_film(
@@ -143,8 +165,9 @@ def open_film(
 ) -> FilmRecording:
     """A file, a folder that `film render` wrote, or a file's bytes, which messages call `name`."""
     if not isinstance(source, bytes) and Path(source).is_dir():
+        read_result(Path(source), FILM_RESULT)
         if is_film_folder(source) and not Path(source, RECORDING_FILE).exists():
-            cause = f"holds frames but no {RECORDING_FILE}; render again without --no-record"
+            cause = f"holds frames but no {RECORDING_FILE}; render again without `record=False`"
             raise InputError(cause, source)
         source = Path(source) / RECORDING_FILE
     return FilmRecording(Recording(source, world=WORLD, name=name, limits=limits))

@@ -5,7 +5,9 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
+from pilotlab.core.errors import InputError
 from pilotlab.files.documents import convert
+from pilotlab.film.checks import as_keywords, plain
 
 Mode = Literal["off", "observe", "reorder", "priors"]
 
@@ -14,6 +16,8 @@ MAX_PRIOR_WEIGHT = 0.25
 
 
 class Schedule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The scheduler's `mode` (off, observe, reorder or priors), and a preview's `budget`."""
+
     mode: Mode = "off"
     budget: Annotated[float, Meta(gt=0, le=1)] | None = None  # the share of subtiles traced
     prior_weight: Annotated[float, Meta(gt=0, le=MAX_PRIOR_WEIGHT)] = MAX_PRIOR_WEIGHT
@@ -35,4 +39,9 @@ def make_schedule(
 ) -> Schedule:
     """Checked settings. Without a mode, the least one that a budget or priors need."""
     mode = mode or ("priors" if has_priors else "off" if budget is None else "reorder")
-    return convert({"mode": mode, "budget": budget, "prior_weight": prior_weight}, Schedule)
+    with as_keywords(mode="scheduler"):
+        settings = plain({"mode": mode, "budget": budget, "prior_weight": prior_weight})
+        schedule = convert(settings, Schedule)
+    if has_priors and mode != "priors":
+        raise InputError(f"needs the scheduler priors, not {mode}", place="priors")
+    return schedule

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
 from pilotlab.files.documents import convert
+from pilotlab.film.checks import plain
 from pilotlab.film.scene import (
     MAX_FRAMES,
     Camera,
@@ -51,12 +52,16 @@ class Shot(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
 
     def __post_init__(self) -> None:
         if self.seconds and self.frames:
-            raise ValueError("give seconds or frames, not both")
+            raise ValueError("give `seconds=` or `frames=`, not both")
 
 
 def drive_scene(recording: RaceRecording | StrPath, **settings: Any) -> Scene:
-    """`settings` are those of `Shot`. Lengths are metres from the track's origin, and z is up."""
-    shot = convert(settings, Shot)
+    """Make a race recording into a `film.Scene`, which can be changed before it is rendered.
+
+    The settings are `view`, `start_s`, `seconds` or `frames`, `fps` and `haze`. Lengths are metres
+    from the track's origin, and z is up.
+    """
+    shot = convert(plain(settings), Shot)
     if not isinstance(recording, RaceRecording):
         recording = open_race(recording)
     log = recording.log
@@ -97,7 +102,7 @@ def drive_scene(recording: RaceRecording | StrPath, **settings: Any) -> Scene:
     )
 
 
-def part_note(recording: RaceRecording, start_s: float = 0.0, **_: Any) -> str | None:
+def part_note(recording: RaceRecording, start_s: float) -> str | None:
     """A sentence for people, if the default length leaves some of the drive out."""
     times_s = np.array(recording.values["time_s"], float)
     whole_s, end_s = times_s[-1] - times_s[0], start_s + DEFAULT_SECONDS
@@ -105,7 +110,7 @@ def part_note(recording: RaceRecording, start_s: float = 0.0, **_: Any) -> str |
         return None
     return (
         f"This films {start_s:g} to {end_s:g} s of a drive of {whole_s:.1f} s."
-        " --start and --seconds choose another part."
+        " `start=` and `seconds=` choose another part."
     )
 
 
