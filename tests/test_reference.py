@@ -1,5 +1,6 @@
 """The reference is generated from the code, or held to it by marks in HTML comments."""
 
+import inspect
 import re
 from pathlib import Path
 from pkgutil import resolve_name
@@ -53,3 +54,16 @@ def test_a_line_about_limits_gives_their_values(names, line):
 def test_the_generated_pages_are_up_to_date():
     for path, text in generate.pages().items():
         assert path.read_text(encoding="utf-8") == text, "run: python -m docs.generate"
+
+
+@pytest.mark.parametrize(
+    ("name", "takers"),
+    [("Race-v0", "race.lab.course.Settings"), ("Shmup-v0", "shmup.lab.env.ShmupEnv")],
+)
+def test_the_keywords_of_an_environment_are_listed(name, takers):
+    pytest.importorskip("gymnasium")
+    page = (generate.DOCS / "reference/environments.md").read_text(encoding="utf-8")
+    table = page.partition(f"## pilotlab/{name}")[2].partition("A step")[0]
+    listed = set(re.findall(r"^\| `(\w+)`", table, re.MULTILINE))
+    taken = inspect.signature(resolve_name(f"pilotlab.{takers}")).parameters
+    assert listed - {"max_episode_steps"} == {*taken, "render_mode"}

@@ -1,5 +1,4 @@
 import json
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -65,13 +64,6 @@ def test_chosen_episodes_hold_what_was_given_and_done(tmp_path, run_cli):
     assert run_cli("export", env.recordings[-1], "--out", tmp_path / "a.json").exit_code == 0
     for path in (*env.recordings, tmp_path / "a.json"):
         assert run_cli("verify", path, "--json").json["identical"]
-
-
-def test_the_manuals_example_runs(tmp_path, monkeypatch):
-    page = (Path(__file__).parents[3] / "docs" / "gymnasium.md").read_text(encoding="utf-8")
-    monkeypatch.chdir(tmp_path)
-    exec(page.split("```python")[1].split("```")[0], {})
-    assert verify_race(open_race("episodes/episode-000000.mcap")).samples == 40
 
 
 def test_a_lap_that_ends_within_a_step_verifies(tmp_path):
