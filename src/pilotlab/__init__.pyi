@@ -6,6 +6,9 @@ from .blackbox.verification import Verification as Verification
 from .core.errors import InputError as InputError
 from .core.errors import UnavailableError as UnavailableError
 from .core.video import write_video as write_video
+from .inspector.launch import view as view
+from .inspector.server import serving as serving
+from .runs.demo import demo as demo
 from .runs.film_sources import film_recording as film_recording
 from .runs.onboard.scene import drive_scene as drive_scene
 from .runs.recordings import export as export
@@ -19,13 +22,16 @@ __all__ = [
     "InputError",
     "UnavailableError",
     "Verification",
+    "demo",
     "drive_scene",
     "export",
     "film",
     "film_recording",
     "open",
     "race",
+    "serving",
     "shmup",
     "verify",
+    "view",
     "write_video",
 ]

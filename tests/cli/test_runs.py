@@ -3,6 +3,8 @@ import json
 import av
 import pytest
 
+import pilotlab
+from tests.files.kills import visible
 from tests.race.record.examples import drive_document, edited, mcap_bytes, pose_document
 
 
@@ -75,3 +77,21 @@ def test_export_draws_a_video_with_its_options(run_cli, run, tmp_path):
     assert (written["frames"], written["fps"], written["samples"]) == (6, 2, 51)
     with av.open(written["out"]) as file:
         assert [(frame.width, frame.height) for frame in file.decode()] == [(640, 240)] * 6
+
+
+def test_export_never_writes_over_what_it_reads(run_cli, tmp_path):
+    folder = pilotlab.race.evolve("meadow", ticks=50_000, out=tmp_path / "run").folder
+    pilotlab.export(folder, tmp_path / "lap.json")
+    before = visible(tmp_path)
+    for source, out in [
+        (folder, folder / "policy.json"),
+        (folder, folder / "history.csv"),
+        (tmp_path / "lap.json", folder / ".." / "lap.json"),
+    ]:
+        result = run_cli("export", source, "--out", out, "--force")
+        assert (result.exit_code, "is an input" in result.stderr) == (2, True)
+    with pytest.raises(pilotlab.InputError, match="is an input"):
+        pilotlab.export(pilotlab.open(tmp_path / "lap.json"), tmp_path / "lap.json", force=True)
+    assert visible(tmp_path) == before
+    for _ in range(2):
+        assert run_cli("export", folder, "--out", folder / "lap.csv", "--force").exit_code == 0

@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+import pilotlab
 from pilotlab.cli.options import Force, Json, Threads
 from pilotlab.cli.output import compile_status, say
 from pilotlab.cli.race_train import finish_training
@@ -29,14 +30,14 @@ def demo(
     as_json: Json = False,
 ) -> None:
     """Evolve a driver, film it and fly a level of the shooter, and watch it all."""
-    from pilotlab.runs.demo import AUTOPILOT_FILE, VIDEO_FILE, new_folder, run_demo
+    from pilotlab.runs.demo import AUTOPILOT_FILE, VIDEO_FILE, new_folder
 
     folder = out or new_folder()
     shown = not (no_view or as_json) and launch.can_show()
     say("Evolving a driver from scratch on a bundled track, while the autopilot flies a level.")
     with watching(wanted=shown, stay=True) as on_start:
         with compile_status(), training_progress() as on_progress:
-            result = run_demo(
+            result = pilotlab.demo(
                 folder,
                 threads=threads,
                 force=force,

@@ -33,6 +33,8 @@ class ResultKind(NamedTuple):
     # so it names only what the result itself vouches for.
     recognise: Callable[[Path], Iterable[str]]
     refusal: str = "already holds results; pass `force=True` to replace them"
+    # False for a listed file that a larger command added, as the demo does to a training run.
+    owns: Callable[[str], bool] = lambda name: True
 
 
 class OutputFolder:
@@ -44,6 +46,8 @@ class OutputFolder:
         self._command, self._force, self._list = kind.command, force, list_name(kind.command)
         self._earlier = _files_of(path, kind)
         self._others = listed_by_others(path, kind.command)
+        listed = read_list(path / self._list)
+        self._guests = {name: listed[name] for name in listed if not kind.owns(name)}
         self._is_listed = (path / self._list).exists()
         self._files: Files = {}
         self._begun = False
@@ -101,7 +105,7 @@ class OutputFolder:
         self._begin()
         paths = {name: self.stage / name for name in self._files}
         self._files = {name: checksum_of(path) for name, path in paths.items() if path.is_file()}
-        write_list(self.stage / self._list, self._files)
+        write_list(self.stage / self._list, self._guests | self._files)
         if self.stage != self.path:
             self._others = listed_by_others(self.path, self._command)
             self.check(*self._files)
@@ -116,7 +120,8 @@ class OutputFolder:
             # Newest first, so that what is left after a kill is still the start of that run.
             for name in reversed(read_list(self.stage / self._list)):
                 remove_file(self.stage, name)
-        write_list(self.stage / self._list, self._files)
+        guests = self._guests if self.stage == self.path else {}
+        write_list(self.stage / self._list, guests | self._files)
         self._begun = True
 
     def _stale(self) -> list[str]:
@@ -175,7 +180,7 @@ def _files_of(folder: Path, kind: ResultKind) -> Files:
         with unguarded():
             names = set(kind.recognise(folder)) - listed_by_others(folder, kind.command)
         files = dict.fromkeys(sorted(names))
-    return {name: checksum for name, checksum in files.items() if (folder / name).is_file()}
+    return {name: files[name] for name in files if kind.owns(name) and (folder / name).is_file()}
 
 
 def _checksum_if_any(path: Path) -> int | None:

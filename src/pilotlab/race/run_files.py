@@ -41,4 +41,5 @@ TRAINING = ResultKind(
     "race train",
     _recognise,
     "holds an earlier run; `resume=True` continues it, and `force=True` replaces it",
+    lambda name: name in (*RUN_FILES, OPTIONS_FILE) or name.startswith(f"{CHAMPIONS_FOLDER}/"),
 )

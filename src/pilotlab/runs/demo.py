@@ -1,6 +1,5 @@
 """The demo: a short training run on a bundled track with a film of it, and an autopilot run."""
 
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -13,7 +12,9 @@ from msgspec.structs import replace
 
 from pilotlab.core.errors import UnavailableError
 from pilotlab.files import StrPath
-from pilotlab.files.writing import refuse_overwrite, replacing
+from pilotlab.files.folder import OutputFolder, ResultKind, output_folder
+from pilotlab.race.record.recording import RaceRecording
+from pilotlab.race.run_files import TRAINING
 from pilotlab.race.train.evolution import Tally
 from pilotlab.race.train.results import TrainResult
 from pilotlab.race.train.run import evolve
@@ -21,13 +22,14 @@ from pilotlab.race.train.run import evolve
 AUTOPILOT_FILE = "autopilot.mcap"
 FILM_FILE, VIDEO_FILE = "lap-film.mcap", "lap-film.mp4"
 
+_EXTRAS = (AUTOPILOT_FILE, FILM_FILE, VIDEO_FILE)
+# It shares the list of a training run, so that `race train` can resume it.
+_DEMO = ResultKind(TRAINING.command, TRAINING.recognise)
 _TRACK = "meadow"
 _TICKS = 40_000_000
 _FILM_FRAMES, _FILM_FPS = 60, 20
 _LEVEL = "gauntlet"
-_FLIGHT = (
-    "import sys; from pilotlab.shmup.play.campaign import play_levels; play_levels(*sys.argv[1:])"
-)
+_FLIGHT = "import sys, pilotlab; pilotlab.shmup.fly(sys.argv[1], out=sys.argv[2])"
 
 
 def run_demo(
@@ -40,47 +42,49 @@ def run_demo(
     on_trained: Callable[[], None] | None = None,
     on_filming: Callable[[], None] | None = None,
 ) -> TrainResult:
-    """Train in `out`, or in a `new_folder`, and leave the autopilot's run and the film there too.
+    """Evolve a driver, film its lap and fly a level of the shooter, all into one folder.
 
-    The autopilot flies in a second process, so that its planner compiles while the race trains.
+    Without `out`, that is the first of `runs/demo-1`, `runs/demo-2`, ... that is free.
     """
-    folder = Path(out or new_folder())
-    for name in (AUTOPILOT_FILE, FILM_FILE, VIDEO_FILE):
-        refuse_overwrite(folder / name, force)
-    with _flight(at_once=threads != 1) as land:
-        result = evolve(
+    with (
+        output_folder(out or new_folder(), _DEMO, force=force) as folder,
+        # In a second process, so that the planner compiles while the race trains.
+        _flight(at_once=threads != 1) as land,
+    ):
+        folder.check(*_EXTRAS)
+        run = evolve(
             _TRACK,
             ticks=_TICKS,
+            threads=threads,
             out=folder,
             on_start=on_start,
-            threads=threads,
-            force=force,
             on_progress=on_progress,
-        ).saved()
-        if not result.interrupted:
+        )
+        if not run.interrupted:
             if on_trained:
                 on_trained()
-            with replacing(folder / AUTOPILOT_FILE) as scratch:
-                shutil.copyfile(land(), scratch)
+            folder.write(AUTOPILOT_FILE, land().read_bytes())
             if on_filming:
                 on_filming()
-            _film_lap(folder, threads)
-    return result
+            _film_lap(run.recording, folder, threads)
+    return run.saved()
 
 
-def _film_lap(folder: Path, threads: int | None) -> None:
+demo = run_demo
+
+
+def _film_lap(lap: RaceRecording, folder: OutputFolder, threads: int | None) -> None:
     """The first seconds of the best lap, at one ray a pixel to keep the wait short."""
     from pilotlab.film.output import render_film
     from pilotlab.runs.onboard.scene import drive_scene
 
-    scene = drive_scene(folder, view="chase", frames=_FILM_FRAMES, fps=_FILM_FPS)
+    scene = drive_scene(lap, view="chase", frames=_FILM_FRAMES, fps=_FILM_FPS)
     scene = replace(scene, film=replace(scene.film, antialias=1))
     with tempfile.TemporaryDirectory() as out:
         film = render_film(scene, out, arrays=False, threads=threads)
         for made, name in ((film.video, VIDEO_FILE), (film.recording, FILM_FILE)):
             if made:
-                with replacing(folder / name) as scratch:
-                    shutil.copyfile(made, scratch)
+                folder.write(name, Path(made).read_bytes())
 
 
 @contextmanager
@@ -112,7 +116,6 @@ def _flight(*, at_once: bool) -> Iterator[Callable[[], Path]]:
 
 
 def new_folder() -> Path:
-    """Make the first of `runs/demo-1`, `runs/demo-2`, ... that is free."""
     parent = Path("runs")
     parent.mkdir(exist_ok=True)
     numbers = count(1)

@@ -12,12 +12,14 @@ import msgspec
 from pilotlab.core.errors import InputError, UnavailableError
 from pilotlab.core.footage import MAX_FPS, Footage, OnFrame, Shot, VideoOptions, export_video
 from pilotlab.core.video import VIDEO_SUFFIXES
+from pilotlab.files.folder import read_result
 from pilotlab.files.writing import replacing
 from pilotlab.film.record import export as film_export
 from pilotlab.film.record.recording import FilmRecording
 from pilotlab.race.record.columns import write_csv
 from pilotlab.race.record.exchange import encode_log
 from pilotlab.race.record.recording import RaceRecording
+from pilotlab.race.run_files import TRAINING
 from pilotlab.shmup.play import export as shmup_export
 from pilotlab.shmup.play.recording import ShmupRecording
 
@@ -79,6 +81,7 @@ def export_generations(folder: Path, target: Target) -> Export:
     from pilotlab.race.lab.generations import race_generations
     from pilotlab.race.lab.video_generations import generations_footage
 
+    read_result(folder, TRAINING)
     race = race_generations(folder)
     if not race.champions:
         raise UnavailableError(f"{folder}: holds no champion yet")
