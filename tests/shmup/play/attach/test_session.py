@@ -149,7 +149,7 @@ def test_a_failure_in_the_game_keeps_the_frames(tmp_path):
     ("messages", "words"),
     [
         ([frame()], "hello: the first message must be a hello"),
-        ([hello(version=2, colour=1)], "version: is 2, but this pilotlab speaks version 1"),
+        ([hello(version=3, colour=1)], "version: is 3, but this pilotlab speaks versions 1 to 2"),
         ([hello(), hello()], "frame 0: a second hello"),
         ([hello(), END], "before any frame"),
         ([{"pilotlab": "helo"}], '"hello", "frame" or "end"'),

@@ -1,7 +1,7 @@
 """The messages of the attach protocol. Lengths are in the game's units, and speeds per frame."""
 
 import re
-from typing import Annotated, Any, Literal, TypedDict
+from typing import Annotated, Any, Literal, NotRequired, TypedDict
 
 import msgspec
 from msgspec import Meta, Struct
@@ -9,8 +9,10 @@ from msgspec import Meta, Struct
 from pilotlab.core.errors import InputError
 from pilotlab.files.documents import convert
 from pilotlab.shmup.rules.observation import MAX_INPUT_DELAY, MAX_ROWS, MAX_SCRIPT_WORDS
+from pilotlab.shmup.rules.traits import MAX_BARRELS
 
-VERSION = 1
+VERSIONS = (1, 2)  # the second only adds keys
+VERSION = VERSIONS[-1]
 MAX_MESSAGE_BYTES = 8 * 2**20
 MAX_SENT_BODIES = 50_000
 MAX_AHEAD = 128
@@ -27,7 +29,7 @@ Id = Annotated[str, Meta(max_length=200)] | int | float
 # Not tuple[Size, Size]: in a union with a bounded number, that crashes msgspec 0.23.
 Speed = Size | Annotated[tuple[Size, ...], Meta(min_length=2, max_length=2)]
 Facing = Literal["up", "right", "down", "left"]
-BodyKind = Literal["enemy", "boss", "bullet", "pickup", "harmless", "own_shot"]
+BodyKind = Literal["enemy", "boss", "bullet", "pickup", "supply", "harmless", "own_shot"]
 
 
 class StrictObject(Struct, kw_only=True, forbid_unknown_fields=True):
@@ -51,10 +53,54 @@ class Shape(StrictObject):
             raise ValueError("give either w and h, for a box, or r, for a circle")
 
 
+class BarrelSpec(StrictObject):
+    x: Place = 0.0
+    y: Place = 0.0
+    vx: Place | None = None
+    vy: Place | None = None
+
+
 class GunSpec(StrictObject):
     speed: Positive
     reload_frames: Count
     length: Size | None = None
+    width: Size | None = None
+    barrels: Annotated[tuple[BarrelSpec, ...], Meta(max_length=MAX_BARRELS)] = ()
+    at_once: Count = 0
+    reach: Positive | None = None
+    steered: bool = False
+    over_terrain: bool = False
+    tap: bool = False
+
+
+class InertiaSpec(StrictObject):
+    ramp_frames: Annotated[float, Meta(ge=0, le=1000)] = 0.0
+    coast_frames: Annotated[float, Meta(ge=0, le=1e9)] = 0.0
+    start: Annotated[float, Meta(ge=0, le=1)] = 0.0
+    turn: Literal["stop", "push", "brake", "keep"] = "stop"
+    curve: Literal["linear", "exponential"] = "linear"
+
+
+class ThrottleSpec(StrictObject):
+    slow: Size
+    fast: Positive
+    cruise: Size | None = None
+    gain: Positive | None = None
+    settle: Positive | None = None
+
+    def __post_init__(self) -> None:
+        if not self.slow <= (self.slow if self.cruise is None else self.cruise) <= self.fast:
+            raise ValueError("slow, cruise and fast must rise in that order")
+
+
+class ResourceSpec(StrictObject):
+    full: Positive
+    enough: Size | None = None
+
+
+class BombSpec(StrictObject):
+    wait: Annotated[int, Meta(ge=0, le=MAX_INPUT_DELAY)] = 0
+    lasts: Count = 0
 
 
 class ShipSpec(Shape, kw_only=True):
@@ -64,6 +110,10 @@ class ShipSpec(Shape, kw_only=True):
     range: Edges | None = None
     gun: GunSpec | None = None
     grace_frames: Count = 0
+    inertia: InertiaSpec | None = None
+    throttle: ThrottleSpec | None = None
+    resource: ResourceSpec | None = None
+    bomb: BombSpec | None = None
 
 
 class Message(StrictObject, tag_field="pilotlab"):
@@ -80,6 +130,7 @@ class Hello(Message, tag="hello"):
     facing: Facing = "up"
     swept: bool = False
     tile: Positive | None = None
+    deadly_terrain: bool = False
 
 
 class ShipNow(StrictObject):
@@ -91,6 +142,11 @@ class ShipNow(StrictObject):
     grace: Count = 0
     reload: Count | None = None
     power: Points = 1.0
+    vx: Place | None = None
+    vy: Place | None = None
+    gun: GunSpec | None = None
+    resource: Size | None = None
+    bombs: Count | None = None
 
 
 class WeaponNow(StrictObject):
@@ -132,6 +188,14 @@ class BodyNow(Shape, kw_only=True):
     ahead: Annotated[tuple[tuple[Place, Place], ...], Meta(max_length=MAX_AHEAD)] = ()
     script: ScriptNow | None = None
     weapon: WeaponNow | None = None
+    worth: Annotated[float, Meta(ge=-1e6, le=1e6)] | None = None
+    refill: Size | None = None
+    angle: Place | None = None
+    spin: Place | None = None
+    length: Size | None = None
+    x2: Place | None = None
+    y2: Place | None = None
+    wait: Count = 0
 
     @property
     def link(self) -> Id | None:
@@ -182,6 +246,7 @@ class Input(TypedDict):
     down: bool
     fire: bool
     focus: bool
+    bomb: NotRequired[bool]  # only for a ship that has one
     stop: bool
 
 
@@ -213,7 +278,7 @@ def parse(text: bytes) -> Hello | Frame | End:
         raise InputError(f"the message is not valid JSON: {error}{_near(text, error)}") from None
     except RecursionError:
         raise InputError("the message is nested too deeply") from None
-    if isinstance(message, Hello) and message.version != VERSION:
+    if isinstance(message, Hello) and message.version not in VERSIONS:
         raise _other_version(message.version)
     return message
 
@@ -247,7 +312,7 @@ def _explained(text: bytes, error: msgspec.ValidationError) -> InputError:
         envelope = _Envelope("")
     if envelope.pilotlab not in _TYPES:
         return InputError('a message is an object whose "pilotlab" is "hello", "frame" or "end"')
-    if envelope.pilotlab == "hello" and envelope.version not in (None, VERSION):
+    if envelope.pilotlab == "hello" and envelope.version not in (None, *VERSIONS):
         return _other_version(envelope.version)
     cause, _, place = str(error).partition(" - at `$")
     plain = InputError(cause[0].lower() + cause[1:], place=place.strip(".`"))
@@ -260,5 +325,5 @@ def _explained(text: bytes, error: msgspec.ValidationError) -> InputError:
 
 def _other_version(version: float | None) -> InputError:
     return InputError(
-        f"is {version:g}, but this pilotlab speaks version {VERSION}", place="version"
+        f"is {version:g}, but this pilotlab speaks versions 1 to {VERSION}", place="version"
     )
