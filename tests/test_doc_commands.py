@@ -1,4 +1,4 @@
-"""Every `pilotlab` command in the docs runs, page by page, with less work than it asks for."""
+"""The docs' examples run in order, page by page; a command with less work than it asks for."""
 
 import re
 import shlex
@@ -39,15 +39,17 @@ SHORTER = {
 NEEDS_A_GPU_OR_RAY = re.compile("check-gpu|--device cuda|--ray")  # tests/race/train has those
 
 
-def commands_of(page):
-    blocks = re.findall("```sh\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
-    lines = "".join(blocks).replace("\\\n", "").splitlines()
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+
+
+def blocks_of(page):
+    """A fragment that cannot run by itself is fenced as `py`."""
+    return re.findall("```(sh|python)\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+
+
+def commands_in(block):
+    lines = block.replace("\\\n", "").splitlines()
     return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("pilotlab ")]
-
-
-PAGES = [
-    page for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))) if commands_of(page)
-]
 
 
 @pytest.fixture(scope="module")
@@ -89,12 +91,21 @@ def expand(word):
     return sorted(map(str, Path().glob(word))) if "*" in word else [word]
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_commands_of_a_page_run(page, users_files, run_cli, tmp_path, monkeypatch):
+@pytest.mark.parametrize("page", [*filter(blocks_of, PAGES)], ids=lambda page: page.name)
+def test_the_examples_of_a_page_run(page, users_files, run_cli, tmp_path, monkeypatch):
     shutil.copytree(users_files, tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("pilotlab.inspector.launch.wait_for_interrupt", lambda: None)
-    for words in commands_of(page):
+    names = {}
+    for language, block in blocks_of(page):
+        if language == "python":
+            exec(block, names)
+        else:
+            run_commands(block, run_cli, users_files)
+
+
+def run_commands(block, run_cli, users_files):
+    for words in commands_in(block):
         line = " ".join(words)
         if NEEDS_A_GPU_OR_RAY.search(line) or ("mega_wing" in line and not find_spec("pyxel")):
             words = [*words[:2], "--help"]

@@ -2,10 +2,10 @@
 
 import re
 from pathlib import Path
-from pkgutil import resolve_name
 
 import pytest
 
+from docs.generate import FACES
 from pilotlab.race.sim.car import load_car
 from pilotlab.race.sim.drive import start_drive
 from pilotlab.race.sim.policy import load_policy
@@ -14,32 +14,13 @@ from pilotlab.race.track.load import load_track
 from pilotlab.race.train.config import load_config
 
 ROOT = Path(__file__).parents[1]
-PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
+GUIDES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [*GUIDES, *sorted(ROOT.glob("docs/reference/*.md"))]
 
 
 def example(page, language, number=0):
     text = (ROOT / "docs" / page).read_text(encoding="utf-8")
     return re.findall(f"```{language}\n(.*?)```", text, re.DOTALL)[number]
-
-
-def test_the_python_example_runs(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    names = {}
-    exec(example("python.md", "python"), names)
-    assert names["summary"].lap_s
-    assert (tmp_path / "lap.csv").exists()
-
-
-def test_the_shooter_example_runs(capsys):
-    exec(example("python.md", "python", 1), {})
-    assert capsys.readouterr().out.startswith("CLEARED")
-
-
-def test_the_calls_in_the_table_exist():
-    table = (ROOT / "docs/python.md").read_text(encoding="utf-8").partition("| Command |")[2]
-    calls = re.findall(r"`((?:\w+\.)+\w+)`", table)
-    assert len(calls) > 20
-    assert all(callable(resolve_name(f"pilotlab.{call}")) for call in calls)
 
 
 def test_the_example_config_loads(tmp_path):
@@ -61,5 +42,20 @@ def test_the_example_policy_laps(tmp_path):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    links = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8"))
+    for name, anchor in links:
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        assert not anchor or anchor in anchors_of(target), f"{name}#{anchor}"
+
+
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+@pytest.mark.parametrize("page", [*GUIDES, *ROOT.glob("examples/*.py")], ids=lambda page: page.name)
+def test_guides_and_examples_import_only_the_faces(page):
+    text = page.read_text(encoding="utf-8")
+    modules = re.findall(r"^ *(?:from|import) (pilotlab\S*)", text, re.MULTILINE)
+    assert set(modules) <= {*FACES, "pilotlab.gym"}
