@@ -10,9 +10,7 @@ import numpy as np
 
 from benchmarks.film_peers import cpu_s, mitsuba_mesh, scipy_lens, turbulence_tracing_blob
 from benchmarks.rows import Row, print_rows
-from pilotlab.film.render import render_frames
-from pilotlab.film.scene import Camera, Film, Grid, Luneburg, Mesh, Scene, Trace
-from pilotlab.film.stage import Stage
+from pilotlab.film import Camera, Film, Grid, Luneburg, Mesh, Scene, Stage, Trace, render_frames
 
 
 def ours(camera, size, **parts):

@@ -11,11 +11,7 @@ import time
 import numpy as np
 from msgspec.structs import replace
 
-from pilotlab.film.render import render_frames
-from pilotlab.film.scene import Film, Keyframe
-from pilotlab.film.scene_file import load_scene
-from pilotlab.film.schedule.settings import Schedule
-from pilotlab.film.stage import Stage
+from pilotlab.film import Film, Keyframe, Schedule, Stage, load_scene, render_frames
 
 FRAMES = 12
 FILM = Film(width=320, height=180)

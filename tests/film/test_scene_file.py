@@ -3,6 +3,7 @@
 import gzip
 import re
 from pathlib import Path
+from typing import get_args
 
 import nrrd
 import numpy as np
@@ -10,11 +11,12 @@ import pytest
 import trimesh
 from hypothesis import given
 from hypothesis import strategies as st
-from msgspec.structs import replace
+from msgspec.structs import fields, replace
 from numpy.testing import assert_allclose
 from PIL import Image
 
 from pilotlab.core.errors import InputError
+from pilotlab.film import scene
 from pilotlab.film.readers.meshes import read_mesh
 from pilotlab.film.readers.pictures import read_picture
 from pilotlab.film.readers.volumes import read_volume
@@ -212,3 +214,18 @@ def test_the_manuals_scene_loads(tmp_path):
     page = (Path(__file__).parents[2] / "docs" / "film.md").read_text("utf-8")
     (tmp_path / "scene.toml").write_text(re.search("```toml\n(.*?)```", page, re.DOTALL)[1])
     assert load_scene(tmp_path / "scene.toml").fields
+
+
+@pytest.mark.parametrize("union", ["AnyField", "AnyObject"])
+def test_the_reference_has_each_kinds_keys_and_defaults(union):
+    page = (Path(__file__).parents[2] / "docs/reference/film-files.md").read_text("utf-8")
+    table = page.partition(f"<!-- kinds: pilotlab.film.scene.{union} -->\n")[2].partition("\n\n")[0]
+    rows = dict(re.findall(r"^\| `(\w+)` \|([^|]*)", table, re.MULTILINE))
+    for kind in get_args(getattr(scene, union)):
+        keys = rows.pop(kind.__struct_config__.tag)
+        own = [field for field in fields(kind) if field.name not in scene.Object.__struct_fields__]
+        assert set(re.findall(r"`(\w+)`", keys)) == {field.encode_name for field in own}
+        for field in own:
+            if type(field.default) in (int, float):
+                assert float(re.search(rf"`{field.name}` \((.*?)\)", keys)[1]) == field.default
+    assert not rows
