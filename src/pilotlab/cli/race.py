@@ -17,6 +17,7 @@ app = typer.Typer(no_args_is_help=True, help="Evolve, record and plan for race c
 app.command()(race_train.train)
 app.command()(race_record.record)
 app.command()(race_evaluate.evaluate)
+app.command()(race_export.deploy)
 app.command()(race_export.export_policy)
 app.command()(race_route.route)
 app.command()(race_generate.generate)

@@ -1,4 +1,4 @@
-"""`pilotlab race export-policy`."""
+"""`pilotlab race deploy` and `export-policy`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -9,14 +9,26 @@ from pilotlab import race
 from pilotlab.cli.options import Force, Json
 from pilotlab.cli.output import finish
 
+_Policy = Annotated[
+    str,
+    typer.Argument(metavar="POLICY", help="A policy file, a training folder or a bundled name."),
+]
+
+
+def deploy(
+    policy: _Policy,
+    out: Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder for the car.")],
+    force: Force = False,
+    as_json: Json = False,
+) -> None:
+    """Write a driver for a real car: driver.py, which needs only NumPy."""
+    result = race.deploy_policy(policy, out, force=force)
+    fields = {"out": result.out, "policy_hash": result.policy_hash, "files": list(result.files)}
+    finish(fields, as_json, lines=[f"Wrote {out / 'driver.py'}."])
+
 
 def export_policy(
-    policy: Annotated[
-        str,
-        typer.Argument(
-            metavar="POLICY", help="A policy file, a training folder or a bundled name."
-        ),
-    ],
+    policy: _Policy,
     out: Annotated[Path, typer.Option("--out", metavar="FILE.onnx", help="The model.")],
     gemm: Annotated[
         bool,

@@ -1,3 +1,5 @@
+from .deploy.folder import Deployment as Deployment
+from .deploy.folder import deploy_policy as deploy_policy
 from .lab.draw import Body as Body
 from .lab.draw import Painter as Painter
 from .lab.driving import drive as drive
@@ -39,6 +41,7 @@ from .train.track_options import saved_options as saved_options
 __all__ = [
     "Body",
     "Car",
+    "Deployment",
     "Drive",
     "Evaluation",
     "ExportedPolicy",
@@ -57,6 +60,7 @@ __all__ = [
     "bundled_policies",
     "bundled_tracks",
     "check_gpu",
+    "deploy_policy",
     "drive",
     "evaluate",
     "evolve",

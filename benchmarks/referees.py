@@ -1,0 +1,138 @@
+"""A deployed driver in two outside simulators, which run unmodified. Neither is a dependency."""
+
+import contextlib
+import importlib
+import importlib.util
+import io
+import sys
+import tempfile
+import warnings
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import yaml
+
+TRIAL_LAPS = 10  # in f1tenth_benchmarks
+GYM_LAPS = 3
+GYM_STEP_HZ = 100
+STALL_S = 10
+# The defaults of f1tenth_gym's environment, which its Simulator must be given.
+GYM_CAR = {
+    **{"mu": 1.0489, "C_Sf": 4.718, "C_Sr": 5.4562, "lf": 0.15875, "lr": 0.17145, "h": 0.074},
+    **{"m": 3.74, "I": 0.04712, "s_min": -0.4189, "s_max": 0.4189, "sv_min": -3.2, "sv_max": 3.2},
+    **{"v_switch": 7.319, "a_max": 9.51, "v_min": -5.0, "v_max": 20.0},
+    **{"width": 0.31, "length": 0.58},
+}
+
+
+class Outcome(NamedTuple):
+    lap_times_s: list[float]  # of the clean laps
+    failures: list[str]
+    stopped_share: float  # of the commands, in which a guard stopped the car
+
+
+def benchmarks_root() -> Path:
+    """The folder with f1tenth_benchmarks' maps. Raises ImportError without that referee."""
+    simulator = importlib.import_module("f1tenth_benchmarks.simulator")
+    return Path(simulator.__file__).resolve().parents[2]
+
+
+def benchmarks_trial(driver, map_name: str) -> Outcome:
+    """Ten single laps from rest, as the referee's own `simulate_laps` runs them."""
+    from f1tenth_benchmarks.simulator import F1TenthSim_TrueLocation
+
+    times, failures, stops = [], [], []
+    root = benchmarks_root()
+    # It reads and writes relative to the working folder, and prints every lap.
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        contextlib.chdir(folder),
+        contextlib.redirect_stdout(io.StringIO()),
+    ):
+        for name in ("maps", "params"):
+            Path(name).symlink_to(root / name)
+        Path("Logs/pilotlab").mkdir(parents=True)
+        sim = F1TenthSim_TrueLocation(map_name, "pilotlab", "trial", save_detail_history=False)
+        sim.pr.disable()  # its profiler
+        beams = -sim.params.fov / 2, sim.scan_simulator.get_increment()
+        dt = sim.params.timestep * sim.params.n_sim_steps
+        for _ in range(TRIAL_LAPS):
+            seen, done, _ = sim.reset()
+            driver.reset()
+            while not done:
+                speed, yaw_rate = seen["vehicle_speed"], seen["vehicle_state"][5]
+                command = driver.drive(seen["scan"], *beams, speed, yaw_rate, dt)
+                stops.append(driver.stopped_because is not None)
+                seen, done = sim.step(np.array(command))
+            if seen["collision"] or seen["progress"] <= 0.995:
+                cause = "crash" if seen["collision"] else "out of time"
+                failures.append(f"{cause} at {seen['centre_line_progress']:.0%}")
+            else:
+                times.append(seen["laptime"])
+    return Outcome(times, failures, float(np.mean(stops)))
+
+
+def gym_simulator() -> type:
+    """Raises ImportError without f1tenth_gym.
+
+    Its packages' `__init__` files load `gym` and a window, which the Simulator does not need.
+    """
+    for name in ("f110_gym", "f110_gym.envs"):
+        if name not in sys.modules:
+            if not (spec := importlib.util.find_spec(name)):
+                raise ImportError(f"No module named {name!r}")
+            sys.modules[name] = importlib.util.module_from_spec(spec)
+    return importlib.import_module("f110_gym.envs.base_classes").Simulator
+
+
+def gym_run(driver, map_file: Path, start, line, seed: int, rate_hz: int) -> Outcome:
+    """Three laps from rest at the pose `start`. They are counted along the closed `line`."""
+    with warnings.catch_warnings(action="ignore"):  # that its default integrator is new
+        sim = gym_simulator()(GYM_CAR, 1, seed)
+    sim.set_map(str(map_file), Path(yaml.safe_load(map_file.read_text())["image"]).suffix)
+    sim.reset(np.array([start]))
+    lidar = sim.agents[0].scan_simulator
+    beams = -lidar.fov / 2, lidar.get_increment()
+    progress = _Progress(line, start[:2])
+    command, ends, stops, failure = (0.0, 0.0), [0.0], [], None
+    step = commanded = advanced = farthest = 0
+    while len(ends) <= GYM_LAPS and not failure:
+        seen = sim.step(np.array([command]))
+        step += 1
+        if step * rate_hz // GYM_STEP_HZ > len(stops):
+            motion = seen["linear_vels_x"][0], seen["ang_vels_z"][0]
+            dt, commanded = (step - commanded) / GYM_STEP_HZ, step
+            command = driver.drive(seen["scans"][0], *beams, *motion, dt)
+            stops.append(driver.stopped_because is not None)
+        place = seen["poses_x"][0], seen["poses_y"][0]
+        metres = progress.at(place)
+        if metres > farthest:
+            farthest, advanced = metres, step
+        if seen["collisions"][0]:
+            failure = "crash"
+        elif step - advanced > STALL_S * GYM_STEP_HZ:
+            failure = "turned back" if farthest - metres > 2 else "stalled"
+        elif metres >= len(ends) * progress.length_m:
+            ends.append(step / GYM_STEP_HZ)
+    failures = [f"{failure} after {farthest:.0f} m"] if failure else []
+    return Outcome(np.diff(ends).tolist(), failures, float(np.mean(stops)))
+
+
+class _Progress:
+    """Metres along a closed line, by its nearest point among those round the last one."""
+
+    _SPACING_M = 0.02
+    _WINDOW = np.arange(-150, 151)
+
+    def __init__(self, line, start):
+        closed = np.vstack([line, line[:1]]) @ [1, 1j]
+        along = np.r_[0, np.cumsum(abs(np.diff(closed)))]
+        self._points = np.interp(np.arange(0, along[-1], self._SPACING_M), along, closed)
+        self.length_m = len(self._points) * self._SPACING_M
+        self._first = self._index = int(abs(self._points - complex(*start)).argmin())
+
+    def at(self, place) -> float:
+        near = self._points.take(self._index + self._WINDOW, mode="wrap")
+        self._index += self._WINDOW[abs(near - complex(*place)).argmin()]
+        return (self._index - self._first) * self._SPACING_M

@@ -1,0 +1,269 @@
+"""A pilotlab driver: from a laser scan to a steering angle and a speed, in SI units.
+
+    driver = Driver()
+    steering_angle, speed = driver.drive(ranges, angle_min, angle_increment, speed, yaw_rate, dt)
+
+It needs Python 3.8 or later, NumPy, and weights.json beside it. Angles are anticlockwise from
+straight ahead.
+"""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+Array = Any  # NumPy's, or a tensor that records what is done to it, for the ONNX export
+
+# Why the car is told to stop, in the order of `Step.stops`.
+STOPS = (
+    "an input is not a usable number",
+    "the scan has too few valid beams where the driver looks",
+    "something is right ahead",
+    "no path leaves room to stop",
+)
+# A speed controller pushes in proportion to its error, so pedals become the speed that they would
+# give this much later. It is the inverse of the gain of a RoboRacer car's speed loop.
+PEDAL_PERIOD_S = 0.21
+
+AHEAD_RAD = np.radians(5)  # to either side of the heading
+FRONT_RAD = np.radians(60)  # farther round, a lidar may be seeing its own car
+RAY_GAP_RAD = np.radians(10)  # how far from a ray its beam may be, besides the beams' spacing
+ECHO_GAP_RAD = np.radians(0.6)  # an echo this near to a beam without one makes that a dropout
+VALID_SHARE = 0.5  # of the beams in front
+AHEAD_M = 0.55  # from the lidar
+DEAD_END_M = 0.65  # from the car's nose
+MARGIN_M = 0.1  # left after a stop
+LATENCY_S = 0.03  # from a command to its effect, besides the car's own delay
+LONGEST_DT_S = 0.1  # after a longer pause, the next scan is still expected this soon
+PATHS = np.linspace(-1, 1, 15, dtype=np.float32)  # shares of the tightest turn that is possible
+
+
+class Inputs(NamedTuple):
+    ranges: Array
+    angle_min: Array
+    angle_increment: Array
+    range_min: Array
+    range_max: Array
+    speed: Array
+    yaw_rate: Array
+    dt: Array
+    period_s: Array
+    state: Array  # from the step before
+
+
+class Step(NamedTuple):
+    command: Array  # the steering angle and the speed
+    stops: Array  # whether each of `STOPS` holds
+    next_state: Array
+
+
+class Scan:
+    """The beams of a LaserScan, sorted out as REP 117 asks."""
+
+    def __init__(self, given: Inputs) -> None:
+        ranges = np.concatenate([given.ranges, [np.nan]])  # never empty
+        self.exists = np.concatenate([np.ones_like(given.ranges), [0.0]]) > 0
+        numbers = np.cumsum(np.ones_like(ranges), axis=0) - 1
+        angles = given.angle_min + given.angle_increment * numbers
+        self.cos, self.sin = np.cos(angles), np.sin(angles)
+        self.spacing = np.minimum(np.abs(given.angle_increment), RAY_GAP_RAD)
+        self.too_close = ranges == -np.inf
+        self.open = (ranges == np.inf) | (ranges > given.range_max)
+        self.echo = (ranges > 0) & (ranges >= given.range_min) & ~self.open
+        self.valid = self.too_close | self.open | self.echo
+        unseen = np.where(self.too_close, given.range_min, given.range_max)
+        self.distances = np.where(self.echo, ranges, unseen)
+
+    def within(self, angle: Array) -> Array:
+        return self.cos >= np.cos(angle)
+
+    def along(self, angles: Array) -> tuple[Array, Array]:
+        """The distance along each of the directions, and whether the scan covers them all."""
+        across, up = np.cos(angles)[:, None] - self.cos, np.sin(angles)[:, None] - self.sin
+        handicap = np.where(self.valid, np.where(self.open, ECHO_GAP_RAD, 0.0), np.inf)
+        gaps = np.sqrt(across * across + up * up) + handicap
+        covered = np.all(np.min(gaps, axis=1) <= RAY_GAP_RAD + self.spacing)
+        return np.take(self.distances, np.argmin(gaps, axis=1), axis=0), covered
+
+    def sees_ahead(self) -> Array:
+        front = self.exists & self.within(FRONT_RAD)
+        enough = _count(front & self.valid) >= np.maximum(VALID_SHARE * _count(front), 2.0)
+        return enough & np.any(self.valid & self.within(AHEAD_RAD + self.spacing))
+
+
+class Pilot:
+    """One step of driving, which changes nothing outside itself.
+
+    No `if` here depends on an input, so the ONNX export can record this very code.
+    """
+
+    def __init__(self, about: dict[str, Any]) -> None:
+        self.car, self.sensors, self.outputs = about["car"], about["sensors"], about["outputs"]
+        self.start: dict[str, float] = about["state"]
+        self.delay_s, self.brake_mps2 = about["delay_s"], about["brake_mps2"]
+        self.offsets = _floats([sensor["offset"] for sensor in self.sensors])
+        self.scales = _floats([sensor["scale"] for sensor in self.sensors])
+        self.low, self.high = _floats(about["control_ranges"]).T
+        # A column for each unit: its bias, then its weights.
+        self.layers = [
+            _floats([layer["biases"], *np.transpose(layer["weights"])]) for layer in about["layers"]
+        ]
+        rays = [sensor for sensor in self.sensors if sensor["kind"] == "ray"]
+        # Straight ahead comes last, so that there is a direction even without a ray.
+        self.ray_angles = _floats(np.radians([*(ray["angle_deg"] for ray in rays), 0]))
+        self.ray_ranges = _floats([*(ray["range_m"] for ray in rays), 1])
+        self.measured = ["forward_speed", "yaw_rate", *self.start]
+        places = iter(range(len(self.measured), len(self.measured) + len(rays)))
+        kinds = [sensor["kind"] for sensor in self.sensors]
+        self.order = np.array(
+            [next(places) if kind == "ray" else self.measured.index(kind) for kind in kinds]
+        )
+
+    def step(self, given: Inputs) -> Step:
+        scan, state = Scan(given), {name: given.state[n] for n, name in enumerate(self.start)}
+        rays, covered = scan.along(self.ray_angles)
+        motion = np.stack([given.speed, given.yaw_rate])
+        known = np.concatenate([motion, given.state, np.minimum(rays, self.ray_ranges)])
+        commands = self.think(np.take(known, self.order, axis=0)[None, :])[0]
+        controls = self.clamp(commands)
+        steering, speed = self._targets(given, controls)
+
+        numbers = np.stack([given.angle_min, given.angle_increment, given.dt, given.period_s])
+        sound = np.all(np.abs(np.concatenate([numbers, motion, given.state])) < np.inf)
+        sound = sound & (given.dt >= 0) & (given.period_s > 0)
+        sound = sound & (given.range_min < given.range_max)
+        sees = covered & scan.sees_ahead()
+        # Absurd inputs can overflow in the network.
+        sound = sound & (np.all(np.abs(commands) < np.inf) | ~sees)
+        stops = np.stack([~sound, ~sees, self._is_touching(scan), self._is_trapped(scan, given)])
+
+        # A car that brakes in a bend must go on turning, even when it is blind.
+        lock = self.car["steering_rad"]
+        held = np.where(np.abs(state["steering_command"]) <= lock, state["steering_command"], 0.0)
+        steering = np.where(sound & sees, steering, held)
+        speed = np.where(np.any(stops), 0.0, speed)
+        turn = self.car["steering_rate_radps"] * given.dt
+        wheels = _clip(steering, state["steering_angle"] - turn, state["steering_angle"] + turn)
+        changed = {"steering_command": steering, "steering_angle": np.where(sound, wheels, held)}
+        following = np.stack([changed.get(name, value) for name, value in self.start.items()])
+        return Step(np.stack([steering, speed]), stops, following)
+
+    def think(self, readings: Array) -> Array:
+        """The network's commands, for each row of readings."""
+        units = (readings - self.offsets) / self.scales
+        for layer in self.layers[:-1]:
+            units = self.soften(self.weigh(units, layer))
+        return self.weigh(units, self.layers[-1])
+
+    def weigh(self, units: Array, layer: Array) -> Array:
+        """Adds in the simulator's order, and so gives its bits."""
+        terms = np.concatenate([np.ones_like(units[:, :1]), units], axis=1)[:, :, None] * layer
+        return np.cumsum(terms, axis=1)[:, len(layer) - 1]
+
+    def soften(self, totals: Array) -> Array:
+        return totals / (1 + np.abs(totals))
+
+    def clamp(self, commands: Array) -> Array:
+        return _clip(commands, self.low, self.high)
+
+    def _targets(self, given: Inputs, controls: Array) -> tuple[Array, Array]:
+        car, control = self.car, {name: controls[n] for n, name in enumerate(self.outputs)}
+        steering = control.get("steering", 0.0) * car["steering_rad"]
+        if "speed" in control:
+            return steering, control["speed"] * car["top_speed_mps"]
+        power = car["power_w"] / car["mass_kg"] / np.maximum(np.abs(given.speed), 1e-3)
+        push = control.get("throttle", 0.0) * np.minimum(power, car["drive_mps2"])
+        push = push - control.get("brake", 0.0) * car["grip_mps2"]
+        speed = given.speed + _clip(push, -car["grip_mps2"], car["grip_mps2"]) * given.period_s
+        return steering, _clip(speed, 0.0, car["top_speed_mps"])
+
+    def _is_touching(self, scan: Scan) -> Array:
+        nose = self.car["length_m"] / 2 - self.car["sensor_forward_m"]
+        near = scan.echo & (scan.distances < max(AHEAD_M, nose + MARGIN_M))
+        ahead = scan.within(np.maximum(AHEAD_RAD, scan.spacing))
+        return np.any((near & ahead) | (scan.too_close & scan.within(FRONT_RAD)))
+
+    def _is_trapped(self, scan: Scan, given: Inputs) -> Array:
+        """Whether every path that the car can still take ends within its stopping distance.
+
+        A racing car always points at some wall, so the distance straight ahead would not do. Each
+        path is the car's present arc until a command can act, and then an arc that the tyres and
+        the steering allow.
+        """
+        car, speed = self.car, np.maximum(given.speed, 0.1)
+        wheelbase = car["front_axle_m"] + car["rear_axle_m"]
+        tightest = float(np.tan(car["steering_rad"])) / wheelbase
+        present = _clip(given.yaw_rate / speed, -tightest, tightest)
+        possible = np.minimum(car["grip_mps2"] / (speed * speed), tightest) * PATHS
+        curvatures = np.concatenate([possible, np.stack([present])])
+        # In a fast bend the nose points inside the path, by the slip of the rear tyres.
+        used_grip = _clip(speed * given.yaw_rate / car["grip_mps2"], -1.0, 1.0)
+        slip = present * car["rear_axle_m"] - used_grip / car["rear_stiffness_per_rad"]
+        committed = speed * (self.delay_s + LATENCY_S + np.minimum(given.dt, LONGEST_DT_S) / 2)
+
+        # The echoes, from where the car then is, with x along its motion.
+        distances = np.where(scan.echo, scan.distances, 0.0)
+        halfway, course = slip + present * committed / 2, slip + present * committed
+        x = distances * scan.cos + (car["sensor_forward_m"] - committed * np.cos(halfway))
+        y = distances * scan.sin + (car["sensor_left_m"] - committed * np.sin(halfway))
+        x, y = x * np.cos(course) + y * np.sin(course), y * np.cos(course) - x * np.sin(course)
+        squared = x * x + y * y
+        aside = y - curvatures[:, None] * (squared / 2)  # of each arc, for points that are near it
+        in_the_way = (np.abs(aside) < car["width_m"] / 2) & (scan.echo & (x > 0))
+        chord = np.max(np.sqrt(np.min(np.where(in_the_way, squared, np.inf), axis=1)))
+        room = np.minimum(chord, given.range_max - committed) - car["length_m"] / 2
+        braking = speed * speed / (2 * self.brake_mps2)
+        return room < np.maximum(braking + MARGIN_M, DEAD_END_M - committed)
+
+
+class Driver:
+    """Call `drive` with every scan. `stopped_because` is then one of `STOPS`, or None."""
+
+    def __init__(self) -> None:
+        weights = Path(__file__).resolve().with_name("weights.json")
+        self.pilot = Pilot(json.loads(weights.read_text(encoding="utf-8")))
+        self.period_s = PEDAL_PERIOD_S
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget the drive so far, as before a start from rest."""
+        self._state = _floats(list(self.pilot.start.values()))
+        self.stopped_because: str | None = None
+
+    def drive(
+        self,
+        ranges: Array,
+        angle_min: float,
+        angle_increment: float,
+        speed: float,
+        yaw_rate: float,
+        dt: float,
+        *,
+        range_min: float = 0.0,
+        range_max: float = np.inf,
+    ) -> tuple[float, float]:
+        """Return the steering angle and the speed to command; `dt` has passed since the last call.
+
+        Both are always finite, and the speed is 0 whenever it is not safe to go on.
+        """
+        with np.errstate(all="ignore"):
+            scan = ranges, angle_min, angle_increment, range_min, range_max
+            given = Inputs(*map(_floats, (*scan, speed, yaw_rate, dt, self.period_s, self._state)))
+            command, stops, self._state = self.pilot.step(given)
+        self.stopped_because = STOPS[int(np.argmax(stops))] if stops.any() else None
+        return float(command[0]), float(command[1])
+
+
+def _floats(values: Array) -> Array:
+    return np.asarray(values, np.float32)
+
+
+def _clip(value: Array, low: Array, high: Array) -> Array:
+    return np.minimum(np.maximum(value, low), high)
+
+
+def _count(truths: Array) -> Array:
+    return np.sum(np.where(truths, 1.0, 0.0))
