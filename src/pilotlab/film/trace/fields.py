@@ -24,6 +24,7 @@ from pilotlab.film.trace.vectors import (
     vec,
 )
 from pilotlab.kernel.jit import routine, step
+from pilotlab.kernel.simd import load_at, unpack
 
 Floats = NDArray[np.float64]
 
@@ -158,8 +159,7 @@ def _haze(field: Record, offset: Vec) -> tuple[float, Vec]:
 def _taps(position: float, count: int) -> tuple[int, Vec, Vec]:
     """The first of three coefficients of a quadratic B-spline, their weights and slopes."""
     position = clamp(position, 0.0, count - 1.0) + 0.5
-    first = int(position)
-    t = position - first
+    first, t = int(position), position - np.floor(position)  # sooner than by way of the integer
     rest = 1.0 - t
     return first, (0.5 * rest * rest, 0.5 + t * rest, 0.5 * t * t), (-rest, rest - t, t)
 
@@ -174,12 +174,15 @@ def _grid(field: Record, samples: Floats, offset: Vec) -> tuple[float, Vec]:
     row = field.counts[2] + 2
     sheet = row * (field.counts[1] + 2)
     corner = field.first + i * sheet + j * row + k
-    # Spelled out, since LLVM does not unroll it, and would keep the weights in memory.
-    a, a_rise = _sheet(samples, corner, row, y_weights, y_slopes)
-    b, b_rise = _sheet(samples, corner + sheet, row, y_weights, y_slopes)
-    c, c_rise = _sheet(samples, corner + 2 * sheet, row, y_weights, y_slopes)
-    plain, by_x = _blend(x_weights, a, b, c), _blend(x_slopes, a, b, c)
-    by_y = _blend(x_weights, a_rise, b_rise, c_rise)
+    plain = by_x = by_y = ZERO
+    for a in range(3):
+        at = corner + a * sheet
+        near, middle, far = _run(samples, at), _run(samples, at + row), _run(samples, at + 2 * row)
+        blend = along(along(scale(y_weights[0], near), y_weights[1], middle), y_weights[2], far)
+        rise = along(scale(-y_slopes[0], sub(middle, near)), y_slopes[2], sub(far, middle))
+        plain = along(plain, x_weights[a], blend)
+        by_x = along(by_x, x_slopes[a], blend)
+        by_y = along(by_y, x_weights[a], rise)
     return dot(plain, z_weights), (
         dot(by_x, z_weights) * per_length[0],
         dot(by_y, z_weights) * per_length[1],
@@ -188,22 +191,10 @@ def _grid(field: Record, samples: Floats, offset: Vec) -> tuple[float, Vec]:
 
 
 @step
-def _sheet(samples: Floats, at: int, row: int, weights: Vec, slopes: Vec) -> tuple[Vec, Vec]:
-    """Three rows of coefficients blended along y, and their rise that way."""
-    near, middle, far = _run(samples, at), _run(samples, at + row), _run(samples, at + 2 * row)
-    blend = along(along(scale(weights[0], near), weights[1], middle), weights[2], far)
-    return blend, along(scale(-slopes[0], sub(middle, near)), slopes[2], sub(far, middle))
-
-
-@step
-def _blend(weights: Vec, a: Vec, b: Vec, c: Vec) -> Vec:
-    return along(along(along(ZERO, weights[0], a), weights[1], b), weights[2], c)
-
-
-@step
 def _run(samples: Floats, at: int) -> Vec:
+    first, second = unpack(load_at(samples, at, 2))
     # Unsigned, because Numba tests a signed index for counting from the end.
-    return (samples[np.uint64(at)], samples[np.uint64(at + 1)], samples[np.uint64(at + 2)])
+    return (first, second, samples[np.uint64(at + 2)])
 
 
 @routine
