@@ -12,6 +12,7 @@ from PIL import Image
 
 import pilotlab
 from pilotlab.core.errors import InputError
+from pilotlab.files.folder import ResultKind, output_folder
 from pilotlab.film.record.recording import open_film
 from pilotlab.film.render import render_frames
 from pilotlab.film.stage import Stage
@@ -203,7 +204,8 @@ def test_a_log_of_poses_needs_a_track_that_it_is_on():
 
 def test_the_demo_leaves_a_film_of_its_lap(lap, monkeypatch):
     monkeypatch.setattr(demo, "_FILM_FRAMES", 2)
-    demo._film_lap(lap.parent, None)
+    with output_folder(lap.parent, ResultKind("demo", lambda _: ()), force=False) as folder:
+        demo._film_lap(pilotlab.open(lap), folder, None)
     film = open_film(lap.parent / demo.FILM_FILE)
     assert (film.outline.name, len(film.frames)) == ("meadow, chase", 2)
     assert (lap.parent / demo.VIDEO_FILE).exists()
