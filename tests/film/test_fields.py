@@ -8,9 +8,12 @@ from numpy.testing import assert_allclose
 
 from pilotlab.core.errors import InputError
 from pilotlab.film.medium import indices_at
+from pilotlab.film.output import render_film
 from pilotlab.film.scene import (
     BlackHole,
     Blob,
+    Camera,
+    Film,
     FishEye,
     Grid,
     Haze,
@@ -19,6 +22,7 @@ from pilotlab.film.scene import (
     Plane,
     Radial,
     Rod,
+    Scene,
     Sphere,
     Trace,
 )
@@ -137,6 +141,26 @@ def test_a_small_feature_of_a_large_grid_is_not_stepped_over():
         grid = Grid(values=values, bounds=((-7, -7, 0), (7, 7, 119)))
         end = stage(grid).trace_rays((1.5, 0, -1), (0, 0, 1))
         assert end.direction[0] == pytest.approx(-1.520347e-5, rel=0.08)
+
+
+@pytest.mark.parametrize("backdrop", ["layers", "swell"])
+@pytest.mark.parametrize(("sigma", "within"), [(3, 0.02), (1.5, 0.08)])
+def test_a_faint_bump_beside_a_strong_smooth_field_has_its_strength(backdrop, sigma, within):
+    """The strong field bends rays only up and down, so the bump alone turns them sideways."""
+    x, y, z = np.meshgrid(np.arange(-12, 13), np.arange(-12, 13), np.arange(100), indexing="ij")
+    water = 1.4 - 2e-5 * y * (1 if backdrop == "layers" else np.sin(z / 40))
+    camera = Camera(position=(0, 0, 101), look_at=(0, 0, 0), ortho_height=2 * sigma)
+    for depth in range(30, 70, 4):
+        bump = 1e-7 * np.exp(-(x * x + y * y + (z - depth) ** 2) / (2 * sigma**2))
+        grid = Grid(values=water + bump, bounds=((-12, -12, 0), (12, 12, 99)))
+        scene = Scene(camera=camera, film=Film(width=2, height=1), fields=(grid,))
+        turns = render_film(scene).arrays[0]["direction"][0, :, 0]
+        assert_allclose(turns, np.array([1, -1]) * 1.520347e-7 / 1.4, rtol=within)
+
+
+def test_a_long_grid_does_not_use_up_a_rays_steps():
+    grid = Grid(values=np.full((2, 2, 30_000), 1.001), bounds=CUBE)
+    assert stage(grid).trace_rays((0, 0, -2), (0, 0, 1)).status == ESCAPED
 
 
 @pytest.mark.parametrize(("quantity", "value"), [("index", 1.000277), ("density", 1.2)])

@@ -29,7 +29,9 @@ _ESTIMATE_OVER_ERROR = 20.0
 # Samples are good to a few parts in a thousand, so a weak grid is integrated no more finely.
 _GRID_SLACK = 100.0
 _KNOT_CAUTION = 5e-4  # the estimate sees little of the error that a step over a knot makes
-_GRID_STRIDE = 2.6  # in lengths over which the gradient changes
+# In cells, or in the lengths over which the gradient changes if those are shorter. A step's samples
+# are at most 0.38 of it apart, so none passes over a cell: no error estimate sees a faint feature.
+_GRID_STRIDE = 2.6
 _HAZE_STRIDE = 3.1  # thicknesses; the layer has no feature that the error estimate could miss
 _PROBES = 21  # along each axis, where overlapping fields might bring the index to zero
 
@@ -103,6 +105,12 @@ def field_reach(medium: Medium) -> float:
         size = max(length for length in lengths if length < FAR)
         reach = max(reach, math.hypot(*field["center"]) + size, math.hypot(*corner))
     return reach
+
+
+def steps_across_grids(medium: Medium) -> int:
+    """The steps that the grids' cells force on a ray which crosses them all, corner to corner."""
+    grids = medium.fields[medium.fields["kind"] == kinds.GRID]
+    return int(np.ceil(np.linalg.norm(grids["counts"], axis=1) / grids["stride"]).sum())
 
 
 def _row(field: AnyField, ambient: float, tolerance: float) -> Row:
@@ -251,7 +259,7 @@ def _grid(padded: Floats, bounds: tuple[Vector, Vector]) -> Row:
         "kind": kinds.GRID,
         "center": low,
         "size": cells * spacing.min(),
-        "stride": _GRID_STRIDE * cells,
+        "stride": _GRID_STRIDE * min(cells, 1),
         "is_box": 1,
         "low": low,
         "high": high,

@@ -10,7 +10,7 @@ from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
 from pilotlab.film.camera import CameraPath, Floats, across, unit
 from pilotlab.film.checks import rgb
-from pilotlab.film.medium import build_medium, field_reach, set_bound
+from pilotlab.film.medium import build_medium, field_reach, set_bound, steps_across_grids
 from pilotlab.film.scene import Haze, Scene
 from pilotlab.film.scene_file import load_scene
 from pilotlab.film.solids import Solids
@@ -72,7 +72,7 @@ class Stage:
             (film.width / 2, film.height / 2),
             film.stride,
             1 if film.edge_contrast else film.antialias,
-            scene.trace.max_steps,
+            scene.trace.max_steps + steps_across_grids(self.medium),
         )
         medium = self.medium._replace(fields=self.medium.fields.copy())
         for index, field in enumerate(scene.fields):

@@ -18,7 +18,11 @@ if TYPE_CHECKING:
 
 WORLD = "film"
 RECORDING_FILE = "film.mcap"  # in the folder of a render
-RULES_VERSION = 1  # raise it with any change to what a scene's pictures or arrays come out as
+RULES_VERSION = 2  # raise it with any change to what a scene's pictures or arrays come out as
+RULE_CHANGES = (
+    "The rules have changed since it was recorded: from version 2 on, a ray samples every cell"
+    " of a grid."
+)
 MAX_ARRAY_BYTES = 256 * 2**20  # a scene's arrays are left out if together they are larger
 COUNT = np.dtype("<i4")
 

@@ -4,7 +4,7 @@ import msgspec
 
 from pilotlab.blackbox.provenance import current_provenance
 from pilotlab.blackbox.verification import Found, Verification, differences, first_difference
-from pilotlab.film.record.messages import RULES_VERSION, WORLD, frame_message
+from pilotlab.film.record.messages import RULE_CHANGES, RULES_VERSION, WORLD, frame_message
 from pilotlab.film.record.recording import FilmRecording
 from pilotlab.film.render import Frame, render_frames
 
@@ -28,6 +28,8 @@ def verify_film(recording: FilmRecording, *, threads: int | None = None) -> Veri
         if difference := first_difference(_differences(recording, frame), frame=frame.number):
             break
     notes = [recording.cut_note] if recording.cut_note else []
+    if difference and recording.provenance.rules_version != RULES_VERSION:
+        notes.append(RULE_CHANGES)
     if difference and recording.provenance != current_provenance(WORLD, RULES_VERSION):
         notes.append(
             "It was recorded with other software or on another kind of machine."

@@ -29,6 +29,7 @@ from pilotlab.kernel.simd import load_at, unpack
 Floats = NDArray[np.float64]
 
 QUADRATIC, FISH_EYE, BLOB, POWER, PROFILE, HAZE, BLACK_HOLE, GRID, BOUND = range(9)
+MIXED = -1  # see `lone_field`
 PROFILE_ROW = 5  # a knot's radius, then its cubic from the highest power down
 
 FIELD = np.dtype(
@@ -223,13 +224,27 @@ def mixed(medium: Medium, inside: int, point: Vec) -> Local:
 
 
 @step
-def lone_quadratic(medium: Medium, inside: int) -> int:
-    """The field that alone makes the medium, if n² needs no square root there; else -1."""
+def in_lone_grid(medium: Medium, lone: int, point: Vec) -> Local:
+    """What `mixed` gives inside one grid and no other field."""
+    field = medium.fields[np.uint64(MIXED - 1 - lone)]
+    departure, rise = _grid(field, medium.samples, sub(point, vec(field.center)))
+    n = medium.ambient + departure
+    return Local(scale(n, rise), n * n, n)
+
+
+@step
+def lone_field(medium: Medium, inside: int) -> int:
+    """The field that alone makes the medium, if its kind has a quicker path; else MIXED.
+
+    Quadratics, whose n² needs no square root, count up from MIXED, and grids count down from it.
+    """
     for index in range(len(medium.fields) - 1):
         field = medium.fields[index]
+        if inside == 1 << index and field.kind == GRID:
+            return MIXED - 1 - index
         if inside == 1 << index and field.kind == QUADRATIC and not field.axial:
-            return index if medium.ambient == 1.0 else -1
-    return -1
+            return index if medium.ambient == 1.0 else MIXED
+    return MIXED
 
 
 @step

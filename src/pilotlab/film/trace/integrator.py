@@ -10,7 +10,15 @@ from typing import NamedTuple
 import numpy as np
 
 from pilotlab.film.trace.curve import Curve, moved_by, quintic
-from pilotlab.film.trace.fields import Floats, Local, Medium, mixed, quadratic_beside
+from pilotlab.film.trace.fields import (
+    MIXED,
+    Floats,
+    Local,
+    Medium,
+    in_lone_grid,
+    mixed,
+    quadratic_beside,
+)
 from pilotlab.film.trace.vectors import Vec, along, dot, scale, unit
 from pilotlab.kernel.jit import step
 from pilotlab.kernel.simd import fma
@@ -62,6 +70,8 @@ def _weigh_pulls(w: Floats, f: tuple[Vec, Vec, Vec, Vec, Vec]) -> Vec:
 def _sample(medium: Medium, inside: int, lone: int, start: State, by: Vec) -> Local:
     if lone >= 0:
         return quadratic_beside(medium.fields[np.uint64(lone)], start.local, by)
+    if lone < MIXED:
+        return in_lone_grid(medium, lone, along(start.position, 1.0, by))
     return mixed(medium, inside, along(start.position, 1.0, by))
 
 

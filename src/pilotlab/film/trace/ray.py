@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from pilotlab.film.trace.curve import Curve, point_at, sag_bound
-from pilotlab.film.trace.fields import BLACK_HOLE, Medium, lone_quadratic, sample
+from pilotlab.film.trace.fields import BLACK_HOLE, MIXED, Medium, lone_field, sample
 from pilotlab.film.trace.geometry import NOTHING, Geometry, first_hit, first_hit_on_curve, is_near
 from pilotlab.film.trace.integrator import State, advance, at_true_speed, curve_of, part_way
 from pilotlab.film.trace.regions import (
@@ -81,6 +81,8 @@ def _controls(fields: Table, inside: int, state: State) -> tuple[float, float, f
 @step
 def _resize(load: float) -> float:
     """The next step over this one, from the square of the error over the error allowed."""
+    if load < 1e-6:  # as for most steps in a gas; the next need not wait for the roots
+        return 4.0
     # The eighth root stands in for the tenth, at a fraction of the cost.
     return clamp(0.85 / math.sqrt(math.sqrt(math.sqrt(load))), 0.2, 4.0)
 
@@ -219,11 +221,7 @@ def _fly(medium: Medium, geometry: Geometry, ray: Ray) -> Ray:
 
 @step
 def _index(medium: Medium, inside: int, point: Vec) -> float:
-    return (
-        sample(medium, inside, lone_quadratic(medium, inside), point).n
-        if inside
-        else medium.ambient
-    )
+    return sample(medium, inside, lone_field(medium, inside), point).n if inside else medium.ambient
 
 
 @step
@@ -254,14 +252,16 @@ def follow(medium: Medium, geometry: Geometry, start: Vec, way: Vec, max_steps: 
         AT_EDGE, NOTHING, start, scale(_index(medium, inside, start), way), 0.0, 0.0, 0, False
     )
     while ray.status == AT_EDGE:
-        lone = lone_quadratic(medium, inside)
+        lone = lone_field(medium, inside)
         if not inside:
             ray = _fly(medium, geometry, ray)
         elif lone >= 0:
             # A copy of the loop that makes no call for a sample keeps the ray in registers.
             ray = _bend(medium, geometry, inside, lone, ray, max_steps)
+        elif lone < MIXED:
+            ray = _bend(medium, geometry, inside, lone, ray, max_steps)
         else:
-            ray = _bend(medium, geometry, inside, -1, ray, max_steps)
+            ray = _bend(medium, geometry, inside, MIXED, ray, max_steps)
         status, met, position, velocity, optical_path, length, steps, has_candidate = ray
         if status == AT_EDGE:
             if met == len(medium.fields) - 1:
