@@ -2,8 +2,11 @@
 
 pilotlab race export-policy f1tenth --out driver.onnx
 python examples/race_laser_scan.py driver.onnx
+
+The model itself reads the scan and stops the car when it must, as a deployed driver.py does.
 """
 
+import base64
 import json
 import sys
 
@@ -14,35 +17,42 @@ import onnxruntime
 class Driver:
     def __init__(self, path):
         self.session = onnxruntime.InferenceSession(path)
-        about = self.session.get_modelmeta().custom_metadata_map
-        self.sensors, self.outputs, self.car, self.period_s = (
-            json.loads(about[key]) for key in ("sensors", "outputs", "car", "decision_period_s")
-        )
+        texts = self.session.get_modelmeta().custom_metadata_map
+        if "scan_model" in texts:
+            model = base64.b64decode(json.loads(texts["scan_model"]))
+            self.session = onnxruntime.InferenceSession(model)
+            texts = self.session.get_modelmeta().custom_metadata_map
+        if "stops" not in texts:
+            raise ValueError(f"{path} has no fail-safes; export its policy again")
+        self.about = {key: json.loads(text) for key, text in texts.items()}
+        self.car, self.period_s = self.about["car"], self.about["pedal_period_s"]
+        self.reset()
 
-    def drive(self, ranges, angle_min, angle_increment, speed, yaw_rate, **others):
-        """Return the steering angle, and the speed to reach in `period_s`; SI units throughout."""
-        ranges = np.asarray(ranges, float)
-        (echoes,) = np.nonzero(ranges > 0)  # 0 and NaN are dropouts; infinity is open road
-        if not len(echoes):
-            return 0.0, 0.0
-        bearings = angle_min + angle_increment * echoes
-        known = {"forward_speed": speed, "yaw_rate": yaw_rate, "lateral_speed": 0, "grip": 1}
-        known |= others
-        readings = []
-        for sensor in self.sensors:
-            if sensor["kind"] == "ray":
-                nearest = np.cos(bearings - np.radians(sensor["angle_deg"])).argmax()
-                readings.append(min(ranges[echoes[nearest]], sensor["range_m"]))
-            else:
-                readings.append(known[sensor["kind"]])
-        (controls,) = self.session.run(["controls"], {"readings": np.float32([readings])})
-        control, car = dict(zip(self.outputs, controls[0].tolist(), strict=True)), self.car
+    def reset(self):
+        self.state, self.stopped_because = dict(self.about["state"]), None
 
-        motor = min(car["drive_mps2"], car["power_w"] / car["mass_kg"] / max(abs(speed), 1e-3))
-        push = control.get("throttle", 0) * motor - control.get("brake", 0) * car["grip_mps2"]
-        target = speed + np.clip(push, -car["grip_mps2"], car["grip_mps2"]) * self.period_s
-        steering_angle = control["steering"] * car["steering_rad"]
-        return steering_angle, float(np.clip(target, 0, car["top_speed_mps"]))
+    def drive(self, ranges, angle_min, angle_increment, speed, yaw_rate, dt=None, **others):
+        """Return the steering angle and the speed to command; SI units throughout.
+
+        `others` are the scan's `range_min` and `range_max`, and any further readings by their kind.
+        """
+        given = {
+            "ranges": np.ravel(ranges),
+            "angle_min": angle_min,
+            "angle_increment": angle_increment,
+            "range_min": others.get("range_min", 0),
+            "range_max": others.get("range_max", np.inf),
+            "speed": speed,
+            "yaw_rate": yaw_rate,
+            "dt": self.about["decision_period_s"] if dt is None else dt,
+            "period_s": self.period_s,
+            "state": [others.get(kind, value) for kind, value in self.state.items()],
+        }
+        inputs = {name: np.asarray(value, np.float32) for name, value in given.items()}
+        command, stops, state = self.session.run(["command", "stops", "next_state"], inputs)
+        self.state = {kind: state[place] for place, kind in enumerate(self.state)}
+        self.stopped_because = self.about["stops"][stops.argmax()] if stops.any() else None
+        return round(float(command[0]), 6), round(float(command[1]), 6)
 
 
 if __name__ == "__main__":

@@ -21,15 +21,25 @@ def deploy(
     force: Force = False,
     as_json: Json = False,
 ) -> None:
-    """Write a driver for a real car: driver.py, which needs only NumPy."""
+    """Write a driver for a real car: driver.py, which needs only NumPy, and a ROS 2 package."""
     result = race.deploy_policy(policy, out, force=force)
-    fields = {"out": result.out, "policy_hash": result.policy_hash, "files": list(result.files)}
-    finish(fields, as_json, lines=[f"Wrote {out / 'driver.py'}."])
+    lines = [
+        f"Wrote {out / 'driver.py'}, and the ROS 2 package {out / 'pilotlab_driver'}.",
+        f"The car's lidar must see {result.half_view_deg:g} degrees to either side.",
+    ]
+    fields = {key: getattr(result, key) for key in ("out", "policy_hash", "half_view_deg")}
+    finish(fields | {"files": list(result.files)}, as_json, lines=lines)
 
 
 def export_policy(
     policy: _Policy,
     out: Annotated[Path, typer.Option("--out", metavar="FILE.onnx", help="The model.")],
+    scan: Annotated[
+        bool,
+        typer.Option(
+            "--scan", help="Go from a laser scan to a steering angle and a speed, and fail safe."
+        ),
+    ] = False,
     gemm: Annotated[
         bool,
         typer.Option(
@@ -40,11 +50,12 @@ def export_policy(
     as_json: Json = False,
 ) -> None:
     """Write a policy as an ONNX model, with its input scaling and its sensor layout."""
-    result = race.export_policy(policy, out, gemm=gemm, force=force)
-    lines = [
-        f"Wrote {out}.",
-        f"Input 'readings':  {', '.join(result.inputs)}",
-        f"Output 'controls': {', '.join(result.outputs)}",
-    ]
+    result = race.export_policy(policy, out, scan=scan, gemm=gemm, force=force)
+    lines = [f"Wrote {out}."]
+    if scan:
+        lines.append("Output 'command': the steering angle and the speed")
+    else:
+        lines.append(f"Input 'readings':  {', '.join(result.inputs)}")
+        lines.append(f"Output 'controls': {', '.join(result.outputs)}")
     keys = ("out", "policy_hash", "inputs", "outputs")
     finish({key: getattr(result, key) for key in keys}, as_json, lines=lines)

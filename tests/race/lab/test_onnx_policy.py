@@ -7,8 +7,11 @@ import pytest
 from pilotlab.race.lab.onnx_policy import export_policy
 from pilotlab.race.record.recorder import record_bytes
 from pilotlab.race.record.recording import open_race
-from pilotlab.race.sim.policy import load_policy
+from pilotlab.race.sim.car import load_car
+from pilotlab.race.sim.layout import Layout, Sensor
+from pilotlab.race.sim.policy import load_policy, make_policy
 from pilotlab.race.track.generate import random_circuit
+from tests.race.deploy.world import ask, corridor, deployed, scan
 from tests.race.drivers import constant
 from tests.race.record.examples import meadow, wanderer
 
@@ -77,4 +80,40 @@ def test_the_laser_scan_example_drives_a_lap_through_a_speed_controller(tmp_path
         throttle = (target - speed) / driver.period_s / car["drive_mps2"]
         seen, _, ended, _, info = env.step([angle / car["steering_rad"], throttle])
     assert (info["status"], info["contacts"]) == ("finished", 0)
-    assert driver.drive([np.nan] * 9, -1, 0.25, 3, 0) == (0, 0)
+    assert driver.drive([np.nan] * 9, -1, 0.25, 3, 0) == (angle, 0)
+
+
+@pytest.mark.parametrize("gemm", [False, True])
+def test_a_reading_that_is_no_number_gives_a_stop(gemm):
+    exported = export_policy(constant(throttle=1, steering=0.5), gemm=gemm)
+    readings = np.float32([[1], [np.nan], [-np.inf]])
+    (rows,) = onnxruntime.InferenceSession(exported.model).run(["controls"], {"readings": readings})
+    pressed = [{c: v for c, v in zip(exported.outputs, row, strict=True) if v} for row in rows]
+    assert pressed == [{"steering": 0.5, "throttle": 1}, {"brake": 1}, {"brake": 1}]
+
+
+@pytest.mark.parametrize("flags", [["--scan"], ["--gemm"], ["--scan", "--gemm"]])
+def test_every_kind_of_model_gives_the_deployed_drivers_command(run_cli, tmp_path, flags):
+    run_cli("race", "export-policy", "f1tenth", "--out", tmp_path / "p.onnx", *flags)
+    onnx.checker.check_model(tmp_path / "p.onnx", full_check=True)
+    ranges = scan(corridor(left=1.5, right=0.5))
+    expected = ask(deployed("f1tenth", tmp_path / "car"), ranges)
+    assert ask(Driver(tmp_path / "p.onnx"), ranges) == pytest.approx(expected, abs=1e-4)
+
+
+def test_the_example_takes_further_readings_and_a_period(tmp_path):
+    layout = Layout((Sensor("lateral_speed"), Sensor("grip")), (), ("steering", "throttle"), 1)
+    policy = make_policy(load_car("f1tenth"), layout, np.float32([0, 1, 0, 0, 0, 1]))
+    driver, ranges = Driver(export_policy(policy, tmp_path / "p.onnx").out), scan(corridor())
+    driver.period_s = 0.1
+    assert ask(driver, ranges, lateral_speed=1, grip=0.5) == pytest.approx((0.4189, 2.4755))
+    assert ask(driver, ranges, grip=np.nan) == (0.4189, 0)
+    assert ask(driver, ranges) == pytest.approx((0, 2.951))
+
+
+def test_the_example_refuses_a_model_without_fail_safes(tmp_path):
+    model = onnx.load_from_string(export_policy("f1tenth").model)
+    del model.metadata_props[-1]
+    onnx.save(model, tmp_path / "old.onnx")
+    with pytest.raises(ValueError, match="export its policy again"):
+        Driver(tmp_path / "old.onnx")

@@ -24,17 +24,17 @@ STOPS = (
     "something is right ahead",
     "no path leaves room to stop",
 )
-# A speed controller pushes in proportion to its error, so pedals become the speed that they would
-# give this much later. It is the inverse of the gain of a RoboRacer car's speed loop.
-PEDAL_PERIOD_S = 0.21
 
 AHEAD_RAD = np.radians(5)  # to either side of the heading
 FRONT_RAD = np.radians(60)  # farther round, a lidar may be seeing its own car
 RAY_GAP_RAD = np.radians(10)  # how far from a ray its beam may be, besides the beams' spacing
 ECHO_GAP_RAD = np.radians(0.6)  # an echo this near to a beam without one makes that a dropout
+WIDEST_SWEEP_RAD = np.radians(400)  # a wider scan has its angles in degrees
+WILDEST_MOTION = 200  # m/s or rad/s; more is a fault of the odometry
 VALID_SHARE = 0.5  # of the beams in front
 AHEAD_M = 0.55  # from the lidar
-DEAD_END_M = 0.65  # from the car's nose
+DEAD_END_M = 0.55  # from the car's nose
+LANE = 0.75  # of the car's width; whether it just clears a wall is the policy's business
 MARGIN_M = 0.1  # left after a stop
 LATENCY_S = 0.03  # from a command to its effect, besides the car's own delay
 LONGEST_DT_S = 0.1  # after a longer pause, the next scan is still expected this soon
@@ -69,6 +69,7 @@ class Scan:
         numbers = np.cumsum(np.ones_like(ranges), axis=0) - 1
         angles = given.angle_min + given.angle_increment * numbers
         self.cos, self.sin = np.cos(angles), np.sin(angles)
+        self.sweep = np.abs(given.angle_increment) * (_count(self.exists) - 1)
         self.spacing = np.minimum(np.abs(given.angle_increment), RAY_GAP_RAD)
         self.too_close = ranges == -np.inf
         self.open = (ranges == np.inf) | (ranges > given.range_max)
@@ -115,11 +116,11 @@ class Pilot:
         # Straight ahead comes last, so that there is a direction even without a ray.
         self.ray_angles = _floats(np.radians([*(ray["angle_deg"] for ray in rays), 0]))
         self.ray_ranges = _floats([*(ray["range_m"] for ray in rays), 1])
-        self.measured = ["forward_speed", "yaw_rate", *self.start]
-        places = iter(range(len(self.measured), len(self.measured) + len(rays)))
+        measured = ["forward_speed", "yaw_rate", *self.start]
+        places = iter(range(len(measured), len(measured) + len(rays)))
         kinds = [sensor["kind"] for sensor in self.sensors]
         self.order = np.array(
-            [next(places) if kind == "ray" else self.measured.index(kind) for kind in kinds]
+            [next(places) if kind == "ray" else measured.index(kind) for kind in kinds], np.int64
         )
 
     def step(self, given: Inputs) -> Step:
@@ -132,17 +133,18 @@ class Pilot:
         steering, speed = self._targets(given, controls)
 
         numbers = np.stack([given.angle_min, given.angle_increment, given.dt, given.period_s])
-        sound = np.all(np.abs(np.concatenate([numbers, motion, given.state])) < np.inf)
+        sound = np.all(np.abs(np.concatenate([numbers, given.state])) < np.inf)
+        sound = sound & np.all(np.abs(motion) < WILDEST_MOTION)
         sound = sound & (given.dt >= 0) & (given.period_s > 0)
-        sound = sound & (given.range_min < given.range_max)
+        sound = sound & (given.range_min < given.range_max) & (scan.sweep <= WIDEST_SWEEP_RAD)
         sees = covered & scan.sees_ahead()
         # Absurd inputs can overflow in the network.
         sound = sound & (np.all(np.abs(commands) < np.inf) | ~sees)
-        stops = np.stack([~sound, ~sees, self._is_touching(scan), self._is_trapped(scan, given)])
+        trapped = ~(self._spare_m(scan, given, speed) > 0)
+        stops = np.stack([~sound, ~sees, self._is_touching(scan), trapped])
 
         # A car that brakes in a bend must go on turning, even when it is blind.
-        lock = self.car["steering_rad"]
-        held = np.where(np.abs(state["steering_command"]) <= lock, state["steering_command"], 0.0)
+        held = np.where(np.abs(state["steering_command"]) < np.inf, state["steering_command"], 0.0)
         steering = np.where(sound & sees, steering, held)
         speed = np.where(np.any(stops), 0.0, speed)
         turn = self.car["steering_rate_radps"] * given.dt
@@ -167,13 +169,14 @@ class Pilot:
         return totals / (1 + np.abs(totals))
 
     def clamp(self, commands: Array) -> Array:
-        return _clip(commands, self.low, self.high)
+        halt = _floats([name == "brake" for name in self.outputs])
+        return np.where(np.abs(commands) < np.inf, _clip(commands, self.low, self.high), halt)
 
     def _targets(self, given: Inputs, controls: Array) -> tuple[Array, Array]:
         car, control = self.car, {name: controls[n] for n, name in enumerate(self.outputs)}
         steering = control.get("steering", 0.0) * car["steering_rad"]
         if "speed" in control:
-            return steering, control["speed"] * car["top_speed_mps"]
+            return steering, control["speed"]
         power = car["power_w"] / car["mass_kg"] / np.maximum(np.abs(given.speed), 1e-3)
         push = control.get("throttle", 0.0) * np.minimum(power, car["drive_mps2"])
         push = push - control.get("brake", 0.0) * car["grip_mps2"]
@@ -186,37 +189,45 @@ class Pilot:
         ahead = scan.within(np.maximum(AHEAD_RAD, scan.spacing))
         return np.any((near & ahead) | (scan.too_close & scan.within(FRONT_RAD)))
 
-    def _is_trapped(self, scan: Scan, given: Inputs) -> Array:
-        """Whether every path that the car can still take ends within its stopping distance.
+    def _spare_m(self, scan: Scan, given: Inputs, target: Array) -> Array:
+        """What is left of the longest path, if the car obeys this command and then stops.
 
         A racing car always points at some wall, so the distance straight ahead would not do. Each
         path is the car's present arc until a command can act, and then an arc that the tyres and
         the steering allow.
         """
         car, speed = self.car, np.maximum(given.speed, 0.1)
-        wheelbase = car["front_axle_m"] + car["rear_axle_m"]
-        tightest = float(np.tan(car["steering_rad"])) / wheelbase
+        tightest = float(np.tan(car["steering_rad"])) / (car["front_axle_m"] + car["rear_axle_m"])
         present = _clip(given.yaw_rate / speed, -tightest, tightest)
         possible = np.minimum(car["grip_mps2"] / (speed * speed), tightest) * PATHS
         curvatures = np.concatenate([possible, np.stack([present])])
-        # In a fast bend the nose points inside the path, by the slip of the rear tyres.
+        dt = np.minimum(given.dt, LONGEST_DT_S)
+        committed = speed * (self.delay_s + LATENCY_S + dt / 2)
+        # In a fast bend the nose points inside the path, by an angle that no sensor gives. So the
+        # car may be going straight ahead, or sliding as far as its rear tyres would.
         used_grip = _clip(speed * given.yaw_rate / car["grip_mps2"], -1.0, 1.0)
-        slip = present * car["rear_axle_m"] - used_grip / car["rear_stiffness_per_rad"]
-        committed = speed * (self.delay_s + LATENCY_S + np.minimum(given.dt, LONGEST_DT_S) / 2)
+        slide = present * car["rear_axle_m"] - used_grip / car["rear_stiffness_per_rad"]
+        turn = present * committed
+        free = [self._free_m(scan, committed, slip, turn, curvatures) for slip in (0.0, slide)]
+        room = np.minimum(np.maximum(*free), given.range_max - committed) - car["length_m"] / 2
+        reached = _clip(target, speed - self.brake_mps2 * dt, speed + car["drive_mps2"] * dt)
+        stopping = reached * dt / 2 + reached * reached / (2 * self.brake_mps2)
+        return room - np.maximum(stopping + MARGIN_M, DEAD_END_M - committed)
 
-        # The echoes, from where the car then is, with x along its motion.
+    def _free_m(
+        self, scan: Scan, committed: Array, slip: Array, turn: Array, curvatures: Array
+    ) -> Array:
+        """The longest way to an echo, along any of the arcs that begin after `committed` metres."""
+        car, halfway, course = self.car, slip + turn / 2, slip + turn
         distances = np.where(scan.echo, scan.distances, 0.0)
-        halfway, course = slip + present * committed / 2, slip + present * committed
         x = distances * scan.cos + (car["sensor_forward_m"] - committed * np.cos(halfway))
         y = distances * scan.sin + (car["sensor_left_m"] - committed * np.sin(halfway))
         x, y = x * np.cos(course) + y * np.sin(course), y * np.cos(course) - x * np.sin(course)
-        squared = x * x + y * y
-        aside = y - curvatures[:, None] * (squared / 2)  # of each arc, for points that are near it
-        in_the_way = (np.abs(aside) < car["width_m"] / 2) & (scan.echo & (x > 0))
-        chord = np.max(np.sqrt(np.min(np.where(in_the_way, squared, np.inf), axis=1)))
-        room = np.minimum(chord, given.range_max - committed) - car["length_m"] / 2
-        braking = speed * speed / (2 * self.brake_mps2)
-        return room < np.maximum(braking + MARGIN_M, DEAD_END_M - committed)
+        aside = y - curvatures[:, None] * ((x * x + y * y) / 2)  # of each arc, for points near it
+        in_the_way = (np.abs(aside) < LANE * car["width_m"] / 2) & (scan.echo & (x > -committed))
+        # Not the arc's length, by which a swerve would seem to put a wall across the road off.
+        ways = np.where(x > 0, np.maximum(x, np.abs(y)), 0.0)
+        return np.max(np.min(np.where(in_the_way, ways, np.inf), axis=1))
 
 
 class Driver:
@@ -224,8 +235,10 @@ class Driver:
 
     def __init__(self) -> None:
         weights = Path(__file__).resolve().with_name("weights.json")
-        self.pilot = Pilot(json.loads(weights.read_text(encoding="utf-8")))
-        self.period_s = PEDAL_PERIOD_S
+        about = json.loads(weights.read_text(encoding="utf-8"))
+        self.pilot = Pilot(about)
+        # A policy with pedals asks for the speed that they would give this much later.
+        self.period_s: float = about["pedal_period_s"]
         self.reset()
 
     def reset(self) -> None:
@@ -250,11 +263,12 @@ class Driver:
         Both are always finite, and the speed is 0 whenever it is not safe to go on.
         """
         with np.errstate(all="ignore"):
-            scan = ranges, angle_min, angle_increment, range_min, range_max
+            scan = np.ravel(ranges), angle_min, angle_increment, range_min, range_max
             given = Inputs(*map(_floats, (*scan, speed, yaw_rate, dt, self.period_s, self._state)))
             command, stops, self._state = self.pilot.step(given)
         self.stopped_because = STOPS[int(np.argmax(stops))] if stops.any() else None
-        return float(command[0]), float(command[1])
+        # Rounded, or float32 would put a full lock a hair past the car's limit.
+        return round(float(command[0]), 6), round(float(command[1]), 6)
 
 
 def _floats(values: Array) -> Array:
