@@ -21,6 +21,7 @@ NEED_AN_EXTRA = {
     "onnx": "race export-policy gt --out gt.onnx",
     "cuda": "race train meadow --out on-gpu --device cuda",
     "cluster": "race train meadow --out on-cluster --ray local",
+    "emulate": "shmup emulate riverraid --out river.mcap",
     "vtk": "film schlieren air.vti --out air",
 }
 

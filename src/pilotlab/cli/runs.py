@@ -12,7 +12,7 @@ import pilotlab
 from pilotlab.cli.options import Force, Json
 from pilotlab.cli.output import compile_status, console, finish
 from pilotlab.cli.race_record import drive_line
-from pilotlab.cli.shmup_play import summary_lines
+from pilotlab.cli.shmup_play import MapOfRecording, summary_lines
 from pilotlab.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -26,11 +26,11 @@ Recording = Annotated[
 ]
 
 
-def verify(recording: Recording, as_json: Json = False) -> None:
+def verify(recording: Recording, game: MapOfRecording = None, as_json: Json = False) -> None:
     """Re-run a recording, and name the first moment and field that differ."""
     opened = pilotlab.open(recording)
     with compile_status():
-        result = pilotlab.verify(opened)
+        result = pilotlab.verify(opened, game=game)
     finish(result.as_dict(), as_json, lines=_verdict(result), ok=result.identical)
 
 

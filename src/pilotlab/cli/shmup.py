@@ -5,6 +5,7 @@ import typer
 from pilotlab.cli import (
     shmup_attach,
     shmup_compare,
+    shmup_emulate,
     shmup_play,
     shmup_playtest,
     shmup_trace,
@@ -17,4 +18,5 @@ app.command()(shmup_compare.compare)
 app.command()(shmup_compare.profile)
 app.command()(shmup_playtest.playtest)
 app.command()(shmup_attach.attach)
+app.command()(shmup_emulate.emulate)
 app.command()(shmup_trace.trace)

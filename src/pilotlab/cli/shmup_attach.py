@@ -16,6 +16,13 @@ from pilotlab.cli.shmup_play import (
     summary_lines,
 )
 
+Horizon = Annotated[
+    int | None,
+    typer.Option(
+        "--horizon", metavar="N", help="Frames that the autopilot plans.", show_default="24"
+    ),
+]
+
 
 def attach(
     command: Annotated[
@@ -24,12 +31,7 @@ def attach(
     ],
     out: Annotated[Path, typer.Option("--out", metavar="FILE.mcap", help="The recording.")],
     pilot: PilotName = None,
-    horizon: Annotated[
-        int | None,
-        typer.Option(
-            "--horizon", metavar="N", help="Frames that the autopilot plans.", show_default="24"
-        ),
-    ] = None,
+    horizon: Horizon = None,
     prediction_reuse: Reuse = None,
     without: Without = None,
     frames: Annotated[

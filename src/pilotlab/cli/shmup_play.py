@@ -39,6 +39,14 @@ Without = Annotated[
         help="Turn off parts of the reuse: formations, bounds, tapes, increments, clearance.",
     ),
 ]
+MapOfRecording = Annotated[
+    str | None,
+    typer.Option(
+        "--game",
+        metavar="MAP.toml",
+        help="The memory map of a recorded game in an emulator, unless it is a bundled one.",
+    ),
+]
 
 _PROGRESS_FRAMES = 250
 
@@ -73,6 +81,7 @@ def play(
             "--from-frame", metavar="N", help="With --from.", show_default="its last checkpoint"
         ),
     ] = None,
+    game: MapOfRecording = None,
     force: Force = False,
     as_json: Json = False,
 ) -> None:
@@ -91,6 +100,7 @@ def play(
             frames=frames,
             from_recording=from_recording,
             from_frame=from_frame,
+            game=game,
             force=force,
             on_frame=on_frame,
         )

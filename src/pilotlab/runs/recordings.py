@@ -34,13 +34,17 @@ def open_recording(source: Source, *, name: str = "recording") -> Opened:
     return world_of(source, name).open(source, name=name)
 
 
-def verify_recording(source: Source) -> Verification[Any]:
+def verify_recording(source: Source, *, game: StrPath | None = None) -> Verification[Any]:
     """Run a recording again, and find the first moment and field that differ, if any.
 
-    It raises `UnavailableError` if the recording does not hold what a re-run needs.
+    It raises `UnavailableError` if the recording does not hold what a re-run needs. `game` is
+    the memory map of a game in an emulator, which is needed unless it is a bundled one.
     """
     recording = open_recording(source)
-    result: Verification[Any] = resolve_name(f"pilotlab.{world_of(recording).verify}")(recording)
+    world, options = world_of(recording), {} if game is None else {"memory_map": game}
+    if options and world.name != "shmup":
+        raise InputError("is only for the recording of a game in an emulator", place="game")
+    result: Verification[Any] = resolve_name(f"pilotlab.{world.verify}")(recording, **options)
     return result
 
 

@@ -3,6 +3,7 @@ from .bulletml.parser import bundled_patterns as bundled_patterns
 from .bulletml.parser import load_pattern as load_pattern
 from .bulletml.trace import Trace as Trace
 from .bulletml.trace import trace_pattern as trace_pattern
+from .emulate.run import emulate_game as emulate_game
 from .lab.analysis import analyse_frames as analyse_frames
 from .lab.compare import compare_recording as compare_recording
 from .lab.compare_report import Comparison as Comparison
@@ -53,6 +54,7 @@ __all__ = [
     "compare_recording",
     "compile_level",
     "draw_observation",
+    "emulate_game",
     "fly",
     "generate_level",
     "level_names",

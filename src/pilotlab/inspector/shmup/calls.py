@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from enum import IntEnum
+from itertools import islice
 from typing import Annotated, Any
 
 import msgspec
 import numpy as np
 
+from pilotlab.core.video import encode_png
 from pilotlab.inspector.library import Library
 from pilotlab.inspector.packet import Block, Span, read_packet
 from pilotlab.inspector.shmup.replay import replay_packet
@@ -86,6 +88,14 @@ def _analyses(recording: ShmupRecording, asked: Stretch, last: int, block: Block
         yield {"digest": digest, "maneuver": _add(block, maneuver), "paths": drawn}
 
 
+def _pictures(recording: ShmupRecording, asked: Stretch, last: int, block: Block) -> Iterator[Any]:
+    """An emulated game's own, as PNG."""
+    first, _ = recording.span(asked.first, last)
+    screens = recording.screens.since(first) if recording.screens else ()
+    for screen in islice(screens, last + 1 - first):
+        yield block.add(encode_png(screen.picture))
+
+
 def _states(recording: ShmupRecording, asked: Stretch, last: int, block: Block) -> Iterator[Any]:
     """Rows of name, value and unit; None in a frame that does not have the body."""
     lacking = recorded.lacking_values(recording)
@@ -136,5 +146,6 @@ def _for_each_frame(render: Rendering) -> Callable[[Library, bytearray], bytes]:
 CALLS = {
     "scenes": _for_each_frame(_scenes),
     "analysis": _for_each_frame(_analyses),
+    "pictures": _for_each_frame(_pictures),
     "body": _for_each_frame(_states),
 }

@@ -57,6 +57,7 @@ def replay_packet(recording: ShmupRecording, key: str, *, file: bytes | None) ->
         "prediction_reuse": recording.prediction_reuse,
         "without": pilot.planner.without if pilot.planner else (),
         "default_reuse": PlannerConfig().prediction_reuse,
+        "picture_aspect": getattr(recording.header.game, "aspect", None),
         "art": _ART,
     }
     return block.packet(header)
@@ -102,7 +103,11 @@ def _settings(recording: ShmupRecording, lacking: set[str]) -> Iterator[tuple[st
     yield "fps", f"{header.fps:g}"
     game = msgspec.structs.asdict(header.game)
     groups: dict[str, Any] = {
-        "game": {k: v for k, v in game.items() if k not in ("levels", "pattern", "log", "rules")},
+        "game": {
+            k: v
+            for k, v in game.items()
+            if k not in ("levels", "pattern", "log", "rules", "opening", "earlier")
+        },
         "rules": game.get("rules"),
         "planner": header.pilot.planner,
         "provenance": recording.provenance,

@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from pilotlab.shmup.play.messages import COUNTERS, Attached, Campaign, DecisionOutcome
+from pilotlab.shmup.play.messages import COUNTERS, Attached, Campaign, DecisionOutcome, Emulated
 from pilotlab.shmup.play.picture.art import BURST_FRAMES
 from pilotlab.shmup.play.picture.scene import ONE, Aged, Rows, field_size, rows_in_view
 from pilotlab.shmup.play.recording import Frame, ShmupRecording
@@ -90,7 +90,7 @@ def lacking_values(recording: ShmupRecording) -> set[str]:
     if isinstance(game, Campaign):
         return set()
     stand_ins = {"score": 0, "cash": 0}
-    if isinstance(game, Attached):
+    if isinstance(game, Attached | Emulated):
         stand_ins |= {"shield": 1, "lives": 1}
     return {
         name

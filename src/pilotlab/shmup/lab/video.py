@@ -10,6 +10,7 @@ from pilotlab.core.errors import InputError
 from pilotlab.core.footage import Footage, Shot
 from pilotlab.core.video import Frame as Picture
 from pilotlab.shmup.lab import analysis_recorded as recorded
+from pilotlab.shmup.lab.video_emulated import GamePicture
 from pilotlab.shmup.play.picture.art import INKS
 from pilotlab.shmup.play.picture.painter import Painter
 from pilotlab.shmup.play.picture.scene import boxes, field_size
@@ -46,6 +47,8 @@ def recording_footage(recording: ShmupRecording, shot: Shot) -> Footage:
         return screen.draw(min(first + int(time_s * fps + 1e-6), recording.last_frame), annotated)
 
     caption = f"Recorded frames, flown by the {recording.header.pilot.name} pilot"
+    if recording.screens:
+        caption = f"The game's own picture, and what the {recording.header.pilot.name} pilot saw"
     return Footage((recording.last_frame - first) / fps, draw, caption, marks)
 
 
@@ -54,6 +57,7 @@ class _Screen:
         self._recording, self._unit = recording, shot.unit
         self._canvas = picture.Canvas(shot.size_px, picture.SURFACE, shot.unit)
         self._lacking = recorded.lacking_values(recording)
+        self._game_picture = GamePicture(recording) if recording.screens else None
         self._plans = recorded.has_decisions(recording)
         self._painter = lru_cache(1)(Painter)
         self._painted: int | None = None  # the frame that the painter holds, without overlays
@@ -65,6 +69,8 @@ class _Screen:
         height_px, width_px = canvas.rgba.shape[:2]
         field = np.array(field_size(frame.observation))
         room = width_px, height_px - 2 * round(_STRIP_PT * self._unit)
+        taken_px = self._game_picture.width_in(room, field) if self._game_picture else 0
+        room = room[0] - taken_px, room[1]
         across, down = np.maximum(field * min(room / field), 1).round().astype(int).tolist()
         painter = self._painter((across, down))
         if number != self._painted:
@@ -76,7 +82,9 @@ class _Screen:
         if annotated:
             self._annotate(painter, frame)
             self._legend(frame)
-        left, top = (width_px - across) // 2, (height_px - down) // 2
+        left, top = (width_px - across + taken_px) // 2, (height_px - down) // 2
+        if self._game_picture:
+            self._game_picture.paste(canvas.rgba, number, left - taken_px, taken_px)
         canvas.rgba[top : top + down, left : left + across] = painter.canvas.rgba
         return canvas.frame()
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from io import BytesIO
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 
@@ -11,12 +11,22 @@ from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
 from pilotlab.files.writing import output_files
 from pilotlab.shmup.pilot.config import PlannerConfig
-from pilotlab.shmup.play.games import CampaignGame
+from pilotlab.shmup.play.games import CampaignGame, Playable, Watched
 from pilotlab.shmup.play.loop import OnFrame, play_game, record_game
-from pilotlab.shmup.play.messages import LAYOUTS, MANEUVER, MAX_LEVELS, Campaign, Header, Summary
+from pilotlab.shmup.play.messages import (
+    LAYOUTS,
+    MANEUVER,
+    MAX_LEVELS,
+    Campaign,
+    Emulated,
+    GameInfo,
+    Header,
+    Summary,
+)
 from pilotlab.shmup.play.pilots import describe_pilot, in_mode, open_pilot
-from pilotlab.shmup.play.recording import Flight, Source, open_shmup
+from pilotlab.shmup.play.recording import Flight, ShmupRecording, Source, open_shmup
 from pilotlab.shmup.play.replay import analysis_config, bring_pilot, game_at
+from pilotlab.shmup.play.screens import earlier_commands, pack_commands
 from pilotlab.shmup.world.level import Level
 from pilotlab.shmup.world.load import level_names, load_level
 
@@ -33,6 +43,7 @@ def fly(
     frames: int | None = None,
     from_recording: Source | None = None,
     from_frame: int | None = None,
+    game: StrPath | None = None,
     force: bool = False,
     on_frame: OnFrame | None = None,
 ) -> Flight:
@@ -44,12 +55,14 @@ def fly(
     chances, `frames` ends the flight early, and `on_frame` gets the number of frames so far.
 
     `from_recording` plays on from `from_frame` of an earlier flight, by default from its last
-    checkpoint, with the recorded levels, pilot and settings.
+    checkpoint, with the recorded levels, pilot and settings. If that flight was in an emulator,
+    and its memory map is not a bundled one, give the map as `game`.
     """
     if from_recording is not None and (levels or seed is not None):
         raise InputError("takes the levels and the seed from the recording", place="from_recording")
-    if from_recording is None and from_frame is not None:
-        raise InputError("needs `from_recording=`", place="from_frame")
+    for name, value in (("from_frame", from_frame), ("game", game)):
+        if from_recording is None and value is not None:
+            raise InputError("needs `from_recording=`", place=name)
     if from_recording is None and not levels:
         raise InputError(f"give level files, or any of {', '.join(level_names())}")
     target, pilot, note = BytesIO() if out is None else Path(out), pilot and pilot.lower(), None
@@ -65,7 +78,13 @@ def fly(
             )
         else:
             summary = play_from(
-                earlier, target, from_frame=from_frame, pilot=pilot, config=config, **shared
+                earlier,
+                target,
+                from_frame=from_frame,
+                memory_map=game,
+                pilot=pilot,
+                config=config,
+                **shared,
             )
             if earlier.other_pilot_version and pilot in (None, earlier.header.pilot.name):
                 note = f"{earlier.other_pilot_version} It flew on with a plan of its own."
@@ -108,6 +127,7 @@ def play_from(
     out: StrPath | BytesIO,
     *,
     from_frame: int | None = None,
+    memory_map: StrPath | None = None,
     pilot: str | None = None,
     config: PlannerConfig | None = None,
     frames: int | None = None,
@@ -126,16 +146,27 @@ def play_from(
         if name == MANEUVER:
             config = config or analysis_config(recording)
         info = recorded if pilot is None and config is None else describe_pilot(name, config)
-        game, flier = game_at(recording, start), open_pilot(info)
+        game, flier = game_at(recording, start, memory_map), open_pilot(info)
         if flier is None:
             raise InputError(f"its pilot, {name}, cannot fly on; choose another", recording.name)
         if name == recorded.name:
             bring_pilot(flier, recording, start)
         header = msgspec.structs.replace(
             recording.header,
+            game=_continued(recording, game, start),
             pilot=info,
             first_frame=start,
             first_level=recording.level_at(start),
             layouts=LAYOUTS,
         )
         return record_game(game, flier, header, out, frames=frames, force=force, on_frame=on_frame)
+
+
+def _continued(recording: ShmupRecording, game: Playable, start: int) -> GameInfo:
+    """An emulator is brought to a frame by its inputs, so those before `start` go with it."""
+    info = recording.header.game
+    if not isinstance(info, Emulated):
+        return info
+    since = [message.command for message in recording.messages[: start - recording.first_frame]]
+    earlier = pack_commands(earlier_commands(info) + since)
+    return msgspec.structs.replace(cast(Watched, game).info, earlier=earlier)

@@ -5,8 +5,10 @@ from typing import Any, Protocol
 import msgspec
 
 from pilotlab.core.errors import InputError
+from pilotlab.files import StrPath
 from pilotlab.shmup.play.arena_info import Arena
-from pilotlab.shmup.play.messages import Attached, Campaign, GameInfo, Totals
+from pilotlab.shmup.play.messages import Attached, Campaign, Emulated, GameInfo, Totals
+from pilotlab.shmup.play.screens import Screen
 from pilotlab.shmup.rules.observation import Observation
 from pilotlab.shmup.world.compile import compile_level
 from pilotlab.shmup.world.game import Game, GameSnapshot
@@ -33,6 +35,15 @@ class Playable(Protocol):
 class Rerunnable(Playable, Protocol):
     def restore(self, snapshot: bytes) -> None:
         """Raises InputError for bytes that do not fit."""
+
+
+class Watched(Playable, Protocol):
+    """A game in an emulator."""
+
+    info: Emulated
+    buttons: int  # held in the last step
+
+    def screen(self) -> Screen: ...
 
 
 class CampaignGame:
@@ -69,7 +80,7 @@ class CampaignGame:
 
 
 def open_game(info: GameInfo) -> Rerunnable | None:
-    """The game at its start; None for one that cannot be run again."""
+    """The game at its start; None for one that its description alone cannot run again."""
     match info:
         case Campaign():
             return CampaignGame(info)
@@ -77,5 +88,23 @@ def open_game(info: GameInfo) -> Rerunnable | None:
             from pilotlab.shmup.play.arena import ArenaGame
 
             return ArenaGame(info)
-        case Attached():
+        case Attached() | Emulated():
             return None
+
+
+def open_emulated(info: GameInfo, game: StrPath | None) -> Watched | None:
+    """An emulated game at its recording's first frame, if `game` or a bundled map is its map."""
+    if isinstance(info, Emulated):
+        from pilotlab.shmup.emulate.game import reopen
+
+        return reopen(info, game)
+    if game is not None:
+        raise InputError("is only for the recording of a game in an emulator", place="game")
+    return None
+
+
+def needs_its_map(info: Emulated) -> str:
+    return (
+        f"To run its game again, give the memory map {info.map!r} that it was flown with as"
+        " `game=`. A map can run code, so give only one that you trust."
+    )

@@ -26,6 +26,7 @@ def play_game(
     frames: int | None = None,
     on_frame: OnFrame | None = None,
     recorder: Recorder | None = None,
+    is_stopped: Callable[[], bool] | None = None,
 ) -> Summary:
     """Play to the game's end, or for at most `frames`. Only the pilot's decisions are timed."""
     limit = _frame_limit(frames)
@@ -44,6 +45,8 @@ def play_game(
             recorder.after_step(observation, pilot, int(command), times_ms[-1], events)
         if on_frame:
             on_frame(len(times_ms))
+        if is_stopped and is_stopped():
+            break
     return summarise(game, len(times_ms), timing_of(times_ms) if times_ms else None)
 
 
@@ -56,12 +59,15 @@ def record_game(
     frames: int | None = None,
     force: bool = False,
     on_frame: OnFrame | None = None,
+    is_stopped: Callable[[], bool] | None = None,
 ) -> Summary:
     """`play_game` with a black box. If the run fails, its frames so far stay in the file."""
     _frame_limit(frames)
     with open_black_box(header, out, force) as writer:
         recorder = Recorder(writer, header)
-        summary = play_game(game, pilot, frames=frames, on_frame=on_frame, recorder=recorder)
+        summary = play_game(
+            game, pilot, frames=frames, on_frame=on_frame, recorder=recorder, is_stopped=is_stopped
+        )
         recorder.finish(summary)
     return summary
 

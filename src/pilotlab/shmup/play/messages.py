@@ -24,11 +24,13 @@ MAX_FRAMES = 500_000
 MAX_EVENTS = 2_000_000
 MAX_LEVELS = 100
 MAX_GIVEN_VALUES = 4096
+MAX_PICTURE_SIDE = 2048
 MAX_CHECKPOINT_BYTES = 32 * 2**20
 CHECKPOINT_FRAMES = 50
 MAX_STRETCH_FRAMES = 1000  # from one checkpoint to the next
 
 Word = Annotated[str, Meta(pattern=r"^[a-z][a-z0-9_]{0,39}$")]
+Name = Annotated[str, Meta(max_length=200)]
 FrameNumber = Annotated[int, Meta(ge=0, le=2**30)]
 
 
@@ -57,9 +59,28 @@ class Attached(Struct, frozen=True, tag_field="kind", tag="attached"):
         return self.name
 
 
-GameInfo: TypeAlias = (
-    Campaign | Arena | Attached
-)  # a union, tagged by `kind`; each member has a `title`
+class Emulated(Struct, frozen=True, kw_only=True, tag_field="kind", tag="emulated"):
+    """A game in an emulator. Its map and its ROM are only recognised by these, never held."""
+
+    name: Name
+    map: Annotated[str, Meta(max_length=255)]  # the stem of its file
+    map_sha256: Name
+    emulator: Name  # with its version
+    rom_sha256: Name
+    seed: int
+    aspect: Annotated[float, Meta(ge=0.1, le=10)]  # of the picture, as a screen showed it
+    exact_states: bool  # that emulator saves the same bytes in every run
+    px_per_unit: float
+    opening: tuple[tuple[int, int], ...]  # buttons, and for how many frames, before frame 0
+    earlier: bytes = b""  # the packed commands from frame 0 to the recording's first
+
+    @property
+    def title(self) -> str:
+        return self.name
+
+
+# A union, tagged by `kind`; each member has a `title`.
+GameInfo: TypeAlias = Campaign | Arena | Attached | Emulated
 
 
 class PilotInfo(Struct, frozen=True, omit_defaults=True):
@@ -196,7 +217,19 @@ class Given(Struct, frozen=True):
     observation: Annotated[tuple[float, ...], Meta(max_length=MAX_GIVEN_VALUES)]
 
 
+class ScreenMessage(Struct, frozen=True, gc=False):
+    """An emulator as this frame was observed, and the buttons that were then held."""
+
+    frame: FrameNumber
+    buttons: int  # a bit for each, in libretro's order
+    ram_crc32: int
+    width: Annotated[int, Meta(ge=1, le=MAX_PICTURE_SIDE)]
+    height: Annotated[int, Meta(ge=1, le=MAX_PICTURE_SIDE)]
+    picture: bytes  # rows of RGB: the next piece of a zstd stream that starts at each checkpoint
+
+
 FRAMES = Channel("/shmup/frames", FrameMessage)
 CHECKPOINTS = Channel("/shmup/checkpoints", CheckpointMessage)
 SUMMARY = Channel("/shmup/summary", Summary)
 GIVEN = Channel("/shmup/agent", Given)
+SCREENS = Channel("/shmup/screens", ScreenMessage)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from io import BytesIO
-from typing import Any
+from typing import Any, cast
 
 import zstandard
 from msgspec.structs import replace
@@ -14,15 +14,17 @@ from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
 from pilotlab.shmup.pilot.config import PILOT_VERSION
 from pilotlab.shmup.pilot.decision import DecisionStage, Mission
-from pilotlab.shmup.play.games import Playable
+from pilotlab.shmup.play.games import Playable, Watched
 from pilotlab.shmup.play.messages import (
     CHECKPOINT_FRAMES,
     CHECKPOINTS,
     FRAMES,
+    SCREENS,
     SUMMARY,
     WORLD,
     CheckpointMessage,
     DecisionOutcome,
+    Emulated,
     FrameMessage,
     GameEvent,
     Header,
@@ -32,6 +34,7 @@ from pilotlab.shmup.play.messages import (
 )
 from pilotlab.shmup.play.pilots import Pilot
 from pilotlab.shmup.play.recording import observation_fault
+from pilotlab.shmup.play.screens import Screen, ScreenPacker
 from pilotlab.shmup.play.tables import encode, pack
 from pilotlab.shmup.rules.fixed import ONE
 from pilotlab.shmup.rules.observation import MAX_BODIES, Observation
@@ -53,7 +56,13 @@ def open_black_box(
         world=WORLD,
         rules_version=RULES_VERSION,
         header=replace(header, pilot_version=PILOT_VERSION),
-        channels=[FRAMES, CHECKPOINTS, SUMMARY, *more],
+        channels=[
+            FRAMES,
+            CHECKPOINTS,
+            SUMMARY,
+            *more,
+            *[SCREENS] * isinstance(header.game, Emulated),
+        ],
         force=force,
     )
 
@@ -66,6 +75,7 @@ class Recorder:
         self._frame = header.first_frame
         self._compressor = zstandard.ZstdCompressor()
         self._latest: dict[str, bytes] = {}
+        self._watched: tuple[Watched, Screen] | None = None  # an emulator, before its step
 
     def before_decision(self, game: Playable, pilot: Pilot, observation: Observation) -> None:
         if len(observation.bodies) > MAX_BODIES:
@@ -76,7 +86,10 @@ class Recorder:
             saved = game.snapshot()
             message = CheckpointMessage(self._frame, pack(pilot.snapshot()), saved and pack(saved))
             self._writer.write(CHECKPOINTS, self._time_s, message)
-            self._stream = self._compressor.compressobj()
+            self._stream, self._screens = self._compressor.compressobj(), ScreenPacker()
+        if isinstance(self._header.game, Emulated):
+            watched = cast(Watched, game)
+            self._watched = watched, watched.screen()
 
     def after_step(
         self, observation: Any, pilot: Pilot, command: int, decision_ms: float, events: Any
@@ -98,6 +111,10 @@ class Recorder:
             terrain=self._if_changed("terrain", observation.terrain),
             scripts=self._if_changed("scripts", observation.scripts),
         )
+        if self._watched:
+            game, screen = self._watched
+            shown = self._screens.message(self._frame, screen, game.buttons)
+            self._writer.write(SCREENS, self._time_s, shown)
         self._writer.write(FRAMES, self._time_s, message)
         self._frame += 1
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import zstandard
+from numpy.typing import NDArray
 
 from pilotlab.blackbox.layout import Channel
 from pilotlab.blackbox.reader import Recording
@@ -29,13 +30,15 @@ from pilotlab.shmup.play.messages import (
     SUMMARY,
     WORLD,
     CheckpointMessage,
+    Emulated,
     FrameMessage,
     GameEvent,
     Given,
     Header,
     Summary,
 )
-from pilotlab.shmup.play.tables import Codec, unpacker
+from pilotlab.shmup.play.screens import Screens
+from pilotlab.shmup.play.tables import LAST_BLOCK, Codec, unpacker
 from pilotlab.shmup.rules.observation import (
     MAX_INPUT_DELAY,
     MAX_ROWS,
@@ -49,7 +52,6 @@ from pilotlab.shmup.rules.observation import (
 _MODE_SEARCH_FRAMES = 32
 _SHOWN_FRAMES = 6
 _MAX_TILE_BITS = 30
-_LAST_BLOCK = b"\x01\x00\x00"  # empty; without one, zstd holds back the end of a stream
 
 
 class Frame(NamedTuple):
@@ -99,7 +101,7 @@ class ShmupRecording:
             )
         except ValueError as error:
             raise InputError(f"has a bad layout: {error}", self.name, "header") from None
-        self._agent_file = file if self.header.pilot.name == AGENT else None
+        self._file = file
         self._read(file)
         self.last_frame = self.first_frame + len(self.messages) - 1
         self.checkpoint_frames = [frame for frame in self._checkpoints if frame <= self.last_frame]
@@ -168,10 +170,23 @@ class ShmupRecording:
                 scripts = self._scripts_at(number)
             yield self._decode(message, data, terrain, scripts)
 
+    @cached_property
+    def screens(self) -> Screens | None:
+        """What it keeps of an emulator, if its game ran in one."""
+        if not isinstance(self.header.game, Emulated):
+            return None
+        return Screens(self._file, self.checkpoint_frames, self.last_frame)
+
+    def game_picture(self, frame: int) -> NDArray[np.uint8]:
+        """An emulated game's own picture at a frame, as rows of RGB."""
+        if self.screens is None:
+            raise InputError("holds no pictures, since its game ran in no emulator", self.name)
+        return next(self.screens.since(self.require_frame(frame))).picture
+
     def given(self) -> Iterator[Given]:
         """A Gymnasium agent's own observations. They can be large, so each call reads the file."""
         earliest = self.first_frame
-        for _, _, given in self._agent_file.messages(GIVEN) if self._agent_file else ():
+        for _, _, given in self._file.messages(GIVEN) if self.header.pilot.name == AGENT else ():
             if given.frame < earliest:
                 raise self.wrong(given.frame, "the agent's observations are out of order")
             earliest = given.frame + 1
@@ -239,7 +254,7 @@ class ShmupRecording:
         for index in range(bisect_right(starts, first) - 1, bisect_right(starts, last)):
             end = min(starts[index + 1] if index + 1 < len(starts) else last + 1, last + 1)
             stretch = self.messages[starts[index] - self.first_frame : end - self.first_frame]
-            stream = unpacker(b"".join(message.tables for message in stretch) + _LAST_BLOCK)
+            stream = unpacker(b"".join(message.tables for message in stretch) + LAST_BLOCK)
             for message in stretch:
                 size = status.size + message.bodies * body.size
                 size += decision.size if message.decision else 0

@@ -4,18 +4,23 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from pilotlab.core.errors import InputError, UnavailableError
+from pilotlab.files import StrPath
 from pilotlab.shmup.pilot.config import PlannerConfig
 from pilotlab.shmup.pilot.planner import Planner
-from pilotlab.shmup.play.games import Rerunnable, open_game
-from pilotlab.shmup.play.messages import MANEUVER
+from pilotlab.shmup.play.games import Playable, Watched, needs_its_map, open_emulated, open_game
+from pilotlab.shmup.play.messages import MANEUVER, Emulated
 from pilotlab.shmup.play.pilots import Pilot, in_mode
 from pilotlab.shmup.play.recording import ShmupRecording
 from pilotlab.shmup.world.game import RULES_VERSION
 
 
-def game_at(recording: ShmupRecording, frame: int) -> Rerunnable:
+def game_at(recording: ShmupRecording, frame: int, memory_map: StrPath | None = None) -> Playable:
     """The game as it stood when a frame was observed."""
-    checkpoint = recording.checkpoint(frame)
+    checkpoint, info = recording.checkpoint(frame), recording.header.game
+    if emulated := open_emulated(info, memory_map):
+        return _replayed(emulated, recording, frame)
+    if isinstance(info, Emulated):
+        raise UnavailableError(f"{recording.name}: {needs_its_map(info)}")
     if (rules := recording.provenance.rules_version) != RULES_VERSION:
         raise UnavailableError(
             f"{recording.name}: its game's checkpoints are of rules version {rules},"
@@ -32,6 +37,16 @@ def game_at(recording: ShmupRecording, frame: int) -> Rerunnable:
             game.step(recording.message(number).command)
     if game.outcome:
         raise recording.wrong(frame, "the game is over before it; `pilotlab verify` says more")
+    return game
+
+
+def _replayed(game: Watched, recording: ShmupRecording, frame: int) -> Watched:
+    for number in range(recording.first_frame, frame):
+        if not game.outcome:
+            game.step(recording.message(number).command)
+    assert recording.screens
+    if game.outcome or game.screen().ram_crc32 != next(recording.screens.since(frame)).ram_crc32:
+        raise recording.wrong(frame, "its inputs do not lead there; `pilotlab verify` says more")
     return game
 
 

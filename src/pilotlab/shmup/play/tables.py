@@ -16,6 +16,7 @@ from pilotlab.kernel.structs import dtype_of
 
 MAX_STRUCT_BYTES = 8192
 MAX_WINDOW_BYTES = 2**23
+LAST_BLOCK = b"\x01\x00\x00"  # empty; without one, zstd holds back the end of a stream
 
 
 class Field(msgspec.Struct, frozen=True):

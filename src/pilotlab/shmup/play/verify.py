@@ -8,10 +8,11 @@ import numpy as np
 
 from pilotlab.blackbox.verification import Found, Verification, differences, first_difference
 from pilotlab.core.errors import UnavailableError
+from pilotlab.files import StrPath
 from pilotlab.kernel.structs import table
-from pilotlab.shmup.play.games import Rerunnable, open_game
+from pilotlab.shmup.play.games import Playable, Watched, needs_its_map, open_emulated, open_game
 from pilotlab.shmup.play.loop import OnFrame, summarise
-from pilotlab.shmup.play.messages import MANEUVER, Summary
+from pilotlab.shmup.play.messages import MANEUVER, Emulated, Summary
 from pilotlab.shmup.play.pilots import Pilot, open_pilot
 from pilotlab.shmup.play.recorder import frame_message
 from pilotlab.shmup.play.recording import Frame, ShmupRecording
@@ -30,28 +31,55 @@ class ShmupRerun(msgspec.Struct, frozen=True):
     result: Summary | None
 
 
+class _Watch:
+    """Compares an emulator with what a recording keeps of it, frame after frame."""
+
+    def __init__(self, recording: ShmupRecording, game: Watched) -> None:
+        assert recording.screens
+        info = recording.header.game
+        assert isinstance(info, Emulated)
+        self._game, self._screens = game, recording.screens
+        self._recorded = recording.screens.since(recording.first_frame)
+        self.states_compare = game.info.exact_states and game.info.emulator == info.emulator
+
+    def screen_differences(self) -> Found:
+        recorded, rerun = next(self._recorded), self._game.screen()
+        yield from differences("ram_crc32", recorded.ram_crc32, rerun.ram_crc32)
+        if recorded.picture.shape != rerun.picture.shape:
+            yield "picture.shape", recorded.picture.shape, rerun.picture.shape
+        elif recorded.picture.tobytes() != rerun.picture.tobytes():
+            yield from differences("picture", recorded.picture, rerun.picture)
+
+    def button_differences(self, frame: int) -> Found:
+        yield from differences("buttons", self._screens.buttons(frame), self._game.buttons)
+
+
 def verify_shmup(
-    recording: ShmupRecording, on_frame: OnFrame | None = None
+    recording: ShmupRecording, on_frame: OnFrame | None = None, memory_map: StrPath | None = None
 ) -> Verification[ShmupRerun]:
     """Raises `UnavailableError` if neither the game nor the pilot can be run again."""
     header, first = recording.header, recording.first_frame
+    emulated = open_emulated(header.game, memory_map)
     with blaming(recording, "header"):
-        game, pilot = open_game(header.game), open_pilot(header.pilot)
+        game: Playable | None = emulated or open_game(header.game)
+        pilot = open_pilot(header.pilot)
     other_version = recording.other_pilot_version if pilot else None
     if other_version:
         pilot = None
     if game is None and pilot is None:
-        cause = f"neither its game nor its pilot can be re-run. {other_version or ''}"
+        hint = needs_its_map(header.game) if isinstance(header.game, Emulated) else ""
+        cause = f"neither its game nor its pilot can be re-run. {other_version or ''} {hint}"
         raise UnavailableError(f"{recording.name}: {cause.rstrip('. ')}")
-    if first and game:
+    if first and game and not emulated:
         game = game_at(recording, first)
     if first and pilot:
         bring_pilot(pilot, recording, first)
 
     checkpoints, difference, frames = set(recording.checkpoint_frames), None, 0
+    watch = _Watch(recording, emulated) if emulated else None
     for frames, frame in enumerate(recording.frames(), 1):
         number = frame.message.frame
-        found = _rerun(recording, frame, game, pilot, number in checkpoints)
+        found = _rerun(recording, frame, game, pilot, number in checkpoints, watch)
         if difference := first_difference(found, frame=number):
             break
         if on_frame:
@@ -67,27 +95,32 @@ def verify_shmup(
         cut=recording.cut,
         rules_version=RULES_VERSION,
         recorded_rules_version=recording.provenance.rules_version,
-        remarks=tuple(_notes(recording, game is not None, pilot is not None, other_version)),
+        remarks=tuple(
+            _notes(recording, game is not None, pilot is not None, other_version, emulated)
+        ),
     )
 
 
 def _rerun(
     recording: ShmupRecording,
     frame: Frame,
-    game: Rerunnable | None,
+    game: Playable | None,
     pilot: Pilot | None,
     at_checkpoint: bool,
+    watch: _Watch | None,
 ) -> Found:
     """Play one frame. Causes come before their effects."""
     message, observation = frame.message, frame.observation
     if game and game.outcome:
         yield "outcome", "playing", game.outcome.name.lower()
+    if watch:
+        yield from watch.screen_differences()
     if game:
         observation = game.observe()
         yield from _observation_differences(recording, frame.observation, observation)
     if at_checkpoint:
         checkpoint = recording.checkpoint(message.frame)
-        if game and checkpoint.game is not None:
+        if game and checkpoint.game is not None and (not watch or watch.states_compare):
             yield from differences("checkpoint.game", checkpoint.game, game.snapshot() or b"")
         if pilot:
             yield from differences("checkpoint.pilot", checkpoint.pilot, pilot.snapshot())
@@ -104,6 +137,8 @@ def _rerun(
             yield f"decision.{name}", values[0], values[1]
 
     events = game.step(message.command) if game else _NO_EVENTS
+    if watch:
+        yield from watch.button_differences(message.frame)
     rerun = frame_message(message.frame, observation, message.command, decision, events)
     names = ["run", "ship", "camera_y_px"]
     names += ["decision"] * (pilot is not None) + ["events"] * (game is not None)
@@ -129,12 +164,22 @@ def _table_differences(table_name: str, codec: Codec, recorded: Any, rerun: Any)
 
 
 def _notes(
-    recording: ShmupRecording, game_rerun: bool, pilot_rerun: bool, other_version: str | None
+    recording: ShmupRecording,
+    game_rerun: bool,
+    pilot_rerun: bool,
+    other_version: str | None,
+    emulated: Watched | None,
 ) -> Iterator[str]:
     pilot = recording.header.pilot
     if recording.cut_note:
         yield recording.cut_note
-    if not game_rerun:
+    if isinstance(info := recording.header.game, Emulated):
+        if emulated is None:
+            yield "Only its pilot was run again, on the recorded observations."
+            yield needs_its_map(info)
+        elif (ours := emulated.info.emulator) != info.emulator:
+            yield f"It was recorded with {info.emulator!r}, and re-run with {ours!r}."
+    elif not game_rerun:
         yield "Its game cannot be run again, so only the pilot was, on the recorded observations."
     elif recording.first_frame:
         yield f"It began at a checkpoint, frame {recording.first_frame}, which is taken on trust."

@@ -47,7 +47,7 @@ export class Field {
     if (!scene || !run.value) return;
     const { art } = run.value.header;
     const [[across, down], [width, height]] = [this.#room.value, scene.size];
-    document.body.classList.toggle("tall", height > width);
+    document.body.classList.toggle("tall", height > width && !run.value.header.picture_aspect);
     const scale = Math.max(Math.min(across / width, down / height), 1e-3);
     if (scene !== this.#shown || scale !== this.#scale) {
       [this.#shown, this.#scale] = [scene, scale];

@@ -41,13 +41,15 @@ export class Replay {
   }));
   /** @type {Feed<BodyState>} */
   states = new Feed("shmup/body", (state) => state);
+  /** @type {Feed<Blob>} an emulated game's own */
+  pictures = new Feed("shmup/pictures", (span, { blob }) => blob(span));
 
   /** @param {Shell} shell */
   constructor({ recording, playhead }) {
     const { scenes, analyses, states, mode, planning, selected, showPaths } = this;
     const run = (this.run = recording);
     this.playhead = playhead;
-    const feeds = [scenes, analyses, states];
+    const feeds = [scenes, analyses, states, this.pictures];
     /** Whatever changes what is known of the frame. */
     this.sources = [playhead.index, ...feeds.map(({ news }) => news)];
 
@@ -84,7 +86,9 @@ export class Replay {
   }
 
   get waiting() {
-    return [this.scenes, this.analyses, this.states].some((feed) => feed.awaits(this.index));
+    return [this.scenes, this.analyses, this.states, this.pictures].some((feed) =>
+      feed.awaits(this.index),
+    );
   }
 
   /** Whether the analysis reuses predictions. */

@@ -16,6 +16,7 @@
  * @property {string[]} without
  * @property {boolean} default_reuse
  * @property {string | null} other_pilot_version a sentence, if the planner has changed since
+ * @property {number | null} picture_aspect if it holds an emulated game's own pictures
  * @property {Art} art
  */
 

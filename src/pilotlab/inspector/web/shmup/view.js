@@ -10,6 +10,7 @@ import { button, segmented, toggle } from "../shell/widgets.js";
 import { decisionView } from "./decision.js";
 import { Field } from "./field.js";
 import { caption, gauges, layerControls, legend } from "./overlays.js";
+import { gamePicture } from "./picture.js";
 import { Replay } from "./replay.js";
 
 /** @import { Sheet } from "../shell/charts.js" */
@@ -19,7 +20,7 @@ import { Replay } from "./replay.js";
 
 /** @param {Source} first */
 export async function mount(first) {
-  await loadStyles("shmup/shmup.css");
+  await Promise.all(["shmup/shmup.css", "shmup/picture.css"].map(loadStyles));
   const shell = mountShell({ step: "frame" });
   const { recording, notices, keys, panel, charts } = shell;
   const replay = new Replay(shell);
@@ -34,7 +35,13 @@ export async function mount(first) {
     "div",
     "arcade",
     layerControls(replay, keys),
-    el("div", "cabinet", el("aside", {}, gauges(replay), legend(replay)), field.place),
+    el(
+      "div",
+      "cabinet",
+      el("aside", {}, gauges(replay), legend(replay)),
+      gamePicture(replay),
+      field.place,
+    ),
     caption(replay),
   );
   watch([recording], () => (arcade.hidden = !recording.value));

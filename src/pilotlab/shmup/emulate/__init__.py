@@ -1,0 +1,1 @@
+"""Fly a game in an emulator, by reading its memory."""
