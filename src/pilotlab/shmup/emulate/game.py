@@ -40,6 +40,8 @@ _TAP_FRAMES = 8
 
 
 class EmulatedGame:
+    _attached: AttachedGame
+
     def __init__(self, found: MemoryMap, seed: int) -> None:
         self._map, self._frame, self._reload = found, 0, 0
         self._wiring = {key: _bits(names) for key, names in asdict(found.spec.buttons).items()}
