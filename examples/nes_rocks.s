@@ -208,7 +208,10 @@ new_rock:
         jsr roll
         cmp #240
         bcs new_rock
-        sta rock_x,x
+        cpx #1          ; this one is aimed
+        bne :+
+        lda ship_x
+:       sta rock_x,x
         lda #0
         sta rock_y,x
 done:   rts

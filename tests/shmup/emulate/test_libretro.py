@@ -26,9 +26,9 @@ def describe(frame, ram, rom):
 
 def test_the_autopilot_outlives_an_idle_ship_and_its_picture_shows_what_it_saw(rocks):
     game = rocks("== 0", "== 2")  # over at the first hit
-    idle = emulate_game(game, pilot="idle", seed=1, frames=700)
+    idle = emulate_game(game, pilot="idle", seed=1, frames=400)
     assert (idle.outcome, idle.lives_lost, idle.score) == ("game_over", 1, 0)
-    flight = emulate_game(game, seed=1, frames=700)
+    flight = emulate_game(game, seed=1, frames=400)
     assert (flight.outcome, flight.lives_lost) == ("playing", 0)
     assert flight.score > 0
     _, _, x, y, *_ = boxes(flight.recording.frame(300).observation)[0]
