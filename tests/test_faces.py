@@ -1,5 +1,6 @@
 """What a Python user meets first."""
 
+import pickle
 import pkgutil
 import subprocess
 import sys
@@ -40,3 +41,39 @@ def test_no_submodule_hides_a_name_of_a_face(name):
     submodules = {module.name for module in pkgutil.iter_modules(face.__path__)}
     assert set(face.__all__) & submodules <= {"race", "shmup", "film"}
     assert set(face.__all__) <= set(dir(face))
+
+
+def test_a_result_stands_for_its_part_and_numpy_numbers_for_pythons(tmp_path):
+    run = pilotlab.race.evolve("meadow", ticks=np.float32(5e4), seed=np.int64(1))
+    assert run.policy_hash == pilotlab.race.evolve("meadow", ticks=50_000, seed=1).policy_hash
+    assert pilotlab.race.drive("meadow", run).summary == run.recording.summary
+    flight = pilotlab.shmup.fly("shallows", frames=np.int32(20), out=tmp_path / "f.mcap")
+    assert pilotlab.verify(run).identical
+    assert pilotlab.export(flight, tmp_path / "f.csv").samples == 20
+    assert pilotlab.shmup.replan(tmp_path / "f.mcap", 3).decision == flight.recording.frame(3)[2][0]
+    pilotlab.race.save_policy("gt", tmp_path / "gt.json")
+    assert pilotlab.race.load_policy(tmp_path / "gt.json") == pilotlab.race.load_policy("gt")
+    assert pickle.loads(pickle.dumps(pilotlab.race.evolve)) is pilotlab.race.evolve
+
+
+@pytest.mark.parametrize(
+    ("keywords", "message"),
+    [
+        ({"laps": "2"}, "laps: must be a whole number or None, not '2'"),
+        ({"laps": 1.5}, "laps: must be a whole number or None, not 1.5"),
+        ({"policy": None}, "policy: must be a Policy, a string or a path, not None"),
+        ({"car": {}}, "car: must be a Car, a string, a path or None, not a dict"),
+    ],
+)
+def test_a_wrong_type_names_its_parameter(keywords, message):
+    with pytest.raises(pilotlab.InputError) as refusal:
+        pilotlab.race.drive(**{"track": "meadow", "policy": "gt"} | keywords)
+    assert str(refusal.value) == message
+
+
+def test_a_video_replaces_no_file_without_force(tmp_path):
+    (tmp_path / "a.gif").write_bytes(b"mine")
+    frames = [np.zeros((4, 4, 3), np.uint8)]
+    with pytest.raises(pilotlab.InputError, match="force=True"):
+        pilotlab.save_video(frames, tmp_path / "a.gif", fps=10)
+    assert pilotlab.save_video(frames, tmp_path / "a.gif", fps=10, force=True) == 1

@@ -5,7 +5,7 @@ from .blackbox.verification import Difference as Difference
 from .blackbox.verification import Verification as Verification
 from .core.errors import InputError as InputError
 from .core.errors import UnavailableError as UnavailableError
-from .core.video import write_video as write_video
+from .core.video import save_video as save_video
 from .inspector.launch import view as view
 from .inspector.server import serving as serving
 from .runs.demo import demo as demo
@@ -29,9 +29,9 @@ __all__ = [
     "film_recording",
     "open",
     "race",
+    "save_video",
     "serving",
     "shmup",
     "verify",
     "view",
-    "write_video",
 ]

@@ -95,3 +95,24 @@ def test_export_never_writes_over_what_it_reads(run_cli, tmp_path):
     assert visible(tmp_path) == before
     for _ in range(2):
         assert run_cli("export", folder, "--out", folder / "lap.csv", "--force").exit_code == 0
+
+
+@pytest.mark.parametrize("name", ["frame-0001.png", "frame-0001.npz"])
+def test_verify_finds_another_films_file_in_a_folder(run_cli, tmp_path, name):
+    for scene in ("lens", "mirage"):
+        run_cli("film", "render", scene, "--size", "16x9", "--frames", 2, "--out", tmp_path / scene)
+    assert run_cli("verify", tmp_path / "lens").exit_code == 0
+    for data in ((tmp_path / "mirage" / name).read_bytes(), b"x"):
+        (tmp_path / "lens" / name).write_bytes(data)
+        found = run_cli("verify", tmp_path / "lens", "--json").json["first_difference"]
+        assert (found["frame"], found["field"]) == (1, name)
+    assert "is not the folder of a finished" in run_cli("verify", tmp_path).stderr
+
+
+def test_a_forced_recording_spares_a_whole_file_with_the_name_of_its_partial(run_cli, run):
+    partial = run.with_name("run.partial.mcap")
+    partial.write_bytes(mcap_bytes())
+    command = ["race", "record", "meadow", "gt", "--seconds", 1, "--out", run, "--force"]
+    assert run_cli(*command).exit_code == 0
+    assert partial.read_bytes() == mcap_bytes() != run.read_bytes()
+    assert len(list(run.parent.iterdir())) == 2

@@ -99,11 +99,29 @@ def test_the_name_of_a_file_that_it_did_not_write_is_refused(out):
     assert visible(out) == OLD | {"cover.txt": b"mine"}
 
 
-def test_a_result_without_a_list_loses_only_what_is_recognised_or_replaced(out):
+def test_a_result_without_a_list_loses_only_what_is_recognised(out):
     fill(out, OLD)
     (out / list_name(KIND.command)).unlink()
     fill(out, {"pages/1.txt": b"new 1"})
-    assert visible(out) == {"pages/1.txt": b"new 1", "pages/2.txt": b"old 2", "extra/a": b"a"}
+    left = {"pages/1.kept.txt": b"old 1", "pages/2.txt": b"old 2", "extra/a": b"a"}
+    assert visible(out) == {"pages/1.txt": b"new 1"} | left
+
+
+def test_a_file_that_was_changed_since_is_kept_beside_the_new_one(out, caplog):
+    fill(out, OLD)
+    for text in (b"first", b"second"):
+        (out / "index.txt").write_bytes(text)
+        fill(out, NEW)
+    assert visible(out) == NEW | {"index.kept.txt": b"first", "index.kept-2.txt": b"second"}
+    assert "so it is kept as index.kept-2.txt" in caplog.text
+
+
+def test_a_finished_result_in_the_subfolder_is_not_discarded(out):
+    fill(out, OLD)
+    fill(out / "unfinished", NEW)
+    with pytest.raises(InputError, match="holds a finished result"):
+        fill(out, OLD)
+    assert visible(out / "unfinished") == NEW
 
 
 def test_an_unfinished_run_waits_beside_the_result_and_can_be_resumed(out):

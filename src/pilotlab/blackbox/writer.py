@@ -32,7 +32,7 @@ from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
 from pilotlab.files.documents import find_non_finite
 from pilotlab.files.inputs import note_outputs
-from pilotlab.files.writing import claiming, naming_failures, refuse_overwrite
+from pilotlab.files.writing import claiming, free_name, naming_failures, refuse_overwrite
 
 FLUSH_MESSAGES = 256
 FLUSH_BYTES = MIB
@@ -165,8 +165,12 @@ def write_recording(
 
 
 def partial_path(out: Path) -> Path:
-    """Where a run goes until it may replace `out`: `best.mcap` gives `best.partial.mcap`."""
-    return out.with_name(f"{out.stem}.partial{out.suffix}")
+    """Where a run goes until it may replace `out`: `best.mcap` gives `best.partial.mcap`.
+
+    It replaces what an interrupted run left there, and no other file.
+    """
+    path = out.with_name(f"{out.stem}.partial{out.suffix}")
+    return path if _is_cut_short(path) else free_name(path)
 
 
 def _begin(
@@ -182,6 +186,15 @@ def _begin(
         writer._append(topic, 0, payload)
         writer.flush()
     return writer
+
+
+def _is_cut_short(path: Path) -> bool:
+    magic = mcap.writer.MCAP0_MAGIC
+    with suppress(OSError), path.open("rb") as file:
+        opening = file.read(len(magic))
+        file.seek(max(len(magic), path.stat().st_size - len(magic)))
+        return magic.startswith(opening) and file.read() != magic
+    return False
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
-from pilotlab.files.writing import replacing
+from pilotlab.files.writing import output_files, replacing
 
 Frame = NDArray[np.uint8]  # rows from the top, columns, and red, green and blue
 
@@ -36,7 +36,7 @@ def encode_png(picture: NDArray[np.uint8]) -> bytes:
 
 
 def write_video(path: StrPath, frames: Iterable[Frame], fps: float) -> int:
-    """Write RGB arrays as an `.mp4` or a `.gif`, whole or not at all, and return their number.
+    """Write `path`, whole or not at all, and return how many frames it holds.
 
     An .mp4 repeats the last row or column to make an odd size even. A .gif loops, and above 50
     frames a second it leaves some out, so that it still plays at the right speed.
@@ -50,6 +50,12 @@ def write_video(path: StrPath, frames: Iterable[Frame], fps: float) -> int:
     write = _write_mp4 if suffix == ".mp4" else _write_gif
     with replacing(path) as scratch:
         return write(scratch, _checked(frames, path), Fraction(fps).limit_denominator(1001))
+
+
+def save_video(frames: Iterable[Frame], out: StrPath, *, fps: float, force: bool = False) -> int:
+    """Write RGB arrays as an `.mp4` or a `.gif`, and return how many frames it holds."""
+    with output_files(out, force=force):
+        return write_video(out, frames, fps)
 
 
 def _checked(frames: Iterable[Frame], path: Path) -> Iterator[Frame]:

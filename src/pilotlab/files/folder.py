@@ -4,7 +4,9 @@ A first result is written in place. One that replaces another grows in the subfo
 and is handed over when it is whole. Either stays where it is if its run stops early.
 """
 
+import logging
 import os
+import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -24,7 +26,9 @@ from pilotlab.files.file_list import (
 )
 from pilotlab.files.handover import LOCK, UNFINISHED, Plan, finish_handover, hand_over, settle
 from pilotlab.files.inputs import guarding_inputs, note_inputs, note_outputs, unguarded
-from pilotlab.files.writing import locking, remove_if_empty, write_bytes
+from pilotlab.files.writing import free_name, locking, remove_if_empty, write_bytes
+
+_log = logging.getLogger(__name__)
 
 
 class ResultKind(NamedTuple):
@@ -61,7 +65,12 @@ class OutputFolder:
             raise InputError(kind.refusal, path)
         elif force and any(file.name not in (LOCK, self._list) for file in path.iterdir()):
             self.stage = unfinished
-            note_outputs(*(unfinished / name for name in read_list(unfinished / self._list)))
+            waiting = read_list(unfinished / self._list)
+            if any(checksum is not None for checksum in waiting.values()):
+                raise InputError(
+                    "holds a finished result, which is in the way; move it", unfinished
+                )
+            note_outputs(*(unfinished / name for name in waiting))
         else:
             self.stage = path
         if self.stage != path:
@@ -105,32 +114,45 @@ class OutputFolder:
         self._begin()
         paths = {name: self.stage / name for name in self._files}
         self._files = {name: checksum_of(path) for name, path in paths.items() if path.is_file()}
-        write_list(self.stage / self._list, self._guests | self._files)
-        if self.stage != self.path:
-            self._others = listed_by_others(self.path, self._command)
-            self.check(*self._files)
-            hand_over(self.path, Plan([*self._files, self._list], self._stale()))
-            self.stage, self._earlier, self._is_listed = self.path, {}, True
+        listed = self._guests | self._files
+        if self.stage == self.path:
+            write_list(self.path / self._list, listed)
+            return
+        self._others = listed_by_others(self.path, self._command)
+        self.check(*self._files)
+        ours = {name for name in self._earlier if self._is_unchanged(name)}
+        for name in self._files.keys() - ours:
+            self._keep_a_copy(self.path / name)
+        stale = sorted(ours - self._files.keys())
+        hand_over(self.path, Plan(self._list, listed, [*self._files], stale))
+        self.stage, self._earlier, self._is_listed = self.path, {}, True
 
     def _begin(self) -> None:
         """An unfinished run goes only once the new one has something to write."""
         if self._begun:
             return
         if not self.resumed and self.stage != self.path:
+            if waiting := read_list(self.stage / self._list):
+                _log.warning("Discarding the interrupted run in %s.", self.stage)
             # Newest first, so that what is left after a kill is still the start of that run.
-            for name in reversed(read_list(self.stage / self._list)):
+            for name in reversed(waiting):
                 remove_file(self.stage, name)
         guests = self._guests if self.stage == self.path else {}
         write_list(self.stage / self._list, guests | self._files)
         self._begun = True
 
-    def _stale(self) -> list[str]:
+    def _is_unchanged(self, name: str) -> bool:
         """A file that was changed after we wrote it is no longer ours to remove."""
-        return [
-            name
-            for name, checksum in self._earlier.items()
-            if name not in self._files and checksum in (None, _checksum_if_any(self.path / name))
-        ]
+        path, checksum = self.path / name, self._earlier[name]
+        return checksum is None or (path.is_file() and checksum_of(path) == checksum)
+
+    def _keep_a_copy(self, path: Path) -> None:
+        if path.is_file():
+            copy = free_name(path.with_stem(f"{path.stem}.kept"))
+            shutil.copy2(path, copy)
+            _log.warning(
+                "%s was not as %s left it, so it is kept as %s.", path, self._command, copy.name
+            )
 
     def _not_ours(self, path: Path) -> InputError:
         cause = f"was not written by {self._command}, which needs its name"
@@ -181,7 +203,3 @@ def _files_of(folder: Path, kind: ResultKind) -> Files:
             names = set(kind.recognise(folder)) - listed_by_others(folder, kind.command)
         files = dict.fromkeys(sorted(names))
     return {name: files[name] for name in files if kind.owns(name) and (folder / name).is_file()}
-
-
-def _checksum_if_any(path: Path) -> int | None:
-    return checksum_of(path) if path.is_file() else None

@@ -16,7 +16,7 @@ from pathlib import Path, PurePosixPath
 import msgspec
 
 from pilotlab.core.errors import InputError
-from pilotlab.files.file_list import is_within, remove_file
+from pilotlab.files.file_list import Files, is_within, remove_file, write_list
 from pilotlab.files.writing import locking, remove_if_empty, wait_for_disk, write_bytes
 
 UNFINISHED = "unfinished"
@@ -28,6 +28,8 @@ _FROM_WORKING_FOLDER, _EXCHANGE = -100, 2  # AT_FDCWD and RENAME_EXCHANGE
 
 
 class Plan(msgspec.Struct, frozen=True):
+    list_name: str
+    listed: Files  # what the list is to say afterwards
     new: list[str]
     stale: list[str]
 
@@ -50,7 +52,8 @@ def finish_handover(folder: Path) -> None:
         plan = msgspec.json.decode((folder / _PLAN).read_bytes(), type=Plan)
     except (msgspec.DecodeError, UnicodeError):
         raise InputError("is damaged; delete it", folder / _PLAN) from None
-    names = [*plan.new, *plan.stale, *(f"{UNFINISHED}/{name}" for name in plan.new)]
+    arriving = [*plan.new, plan.list_name]
+    names = [*arriving, *plan.stale, *(f"{UNFINISHED}/{name}" for name in arriving)]
     if not all(is_within(folder, name) for name in names):
         raise InputError("names files outside its folder; delete it", folder / _PLAN)
     with _twin_standing_in(folder, plan, names) as aside:
@@ -73,7 +76,8 @@ def _carry_out(folder: Path, plan: Plan) -> None:
     for name in waiting:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (stage / name).replace(folder / name)
-    for name in plan.new:
+    write_list(folder / plan.list_name, plan.listed)
+    for name in (*plan.new, plan.list_name):
         remove_file(stage, name)
     remove_if_empty(stage)
     (folder / _PLAN).unlink()

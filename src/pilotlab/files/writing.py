@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
-from itertools import takewhile
+from itertools import chain, count, takewhile
 from pathlib import Path
 
 from pilotlab.core.errors import InputError
@@ -121,6 +121,12 @@ def locking(lock: Path, path: Path, wait_s: float = 0) -> Iterator[None]:
             # While still held, or it might be the next writer's. On Windows, filelock removes it.
             with suppress(OSError):
                 lock.unlink()
+
+
+def free_name(path: Path) -> Path:
+    """`path` if no file has that name, or else the first free one with a number added."""
+    numbered = (path.with_stem(f"{path.stem}-{number}") for number in count(2))
+    return next(name for name in chain([path], numbered) if not os.path.lexists(name))
 
 
 def remove_if_empty(folder: Path) -> None:

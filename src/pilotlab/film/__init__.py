@@ -3,6 +3,6 @@
 The classes from `Scene` and `Camera` to `Mesh` are the tables of a scene file.
 """
 
-import lazy_loader
+from pilotlab.core.face import attach
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__getattr__, __dir__, __all__ = attach(__name__, __file__)

@@ -1,5 +1,5 @@
 """Evolve, drive and record race cars."""
 
-import lazy_loader
+from pilotlab.core.face import attach
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__getattr__, __dir__, __all__ = attach(__name__, __file__)

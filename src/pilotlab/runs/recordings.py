@@ -2,7 +2,9 @@
 
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, TypeGuard
+
+from msgspec.structs import replace
 
 from pilotlab.blackbox.verification import Verification
 from pilotlab.core.errors import InputError
@@ -12,6 +14,8 @@ from pilotlab.files import StrPath
 from pilotlab.files.handover import settle
 from pilotlab.files.inputs import note_inputs
 from pilotlab.files.writing import output_files
+from pilotlab.film.record.recording import FilmRecording
+from pilotlab.film.record.strays import first_stray
 from pilotlab.race.run_files import HISTORY_FILE
 from pilotlab.runs.exports import Export, Target, export_generations
 from pilotlab.runs.worlds import Opened, world_of
@@ -37,6 +41,7 @@ def open_recording(source: Source, *, name: str = "recording") -> Opened:
 def verify_recording(source: Source, *, game: StrPath | None = None) -> Verification[Any]:
     """Run a recording again, and find the first moment and field that differ, if any.
 
+    The pictures and arrays in a film's folder must match its recording too.
     It raises `UnavailableError` if the recording does not hold what a re-run needs. `game` is
     the memory map of a game in an emulator, which is needed unless it is a bundled one.
     """
@@ -45,7 +50,13 @@ def verify_recording(source: Source, *, game: StrPath | None = None) -> Verifica
     if options and world.name != "shmup":
         raise InputError("is only for the recording of a game in an emulator", place="game")
     result: Verification[Any] = resolve_name(f"pilotlab.{world.verify}")(recording, **options)
+    if result.identical and isinstance(recording, FilmRecording) and _is_folder(source):
+        return replace(result, first_difference=first_stray(Path(source), recording))
     return result
+
+
+def _is_folder(source: Source) -> TypeGuard[StrPath]:
+    return not isinstance(source, Opened | bytes) and Path(source).is_dir()
 
 
 open, verify = open_recording, verify_recording
@@ -91,8 +102,7 @@ def export_recording(
     if not target.is_video and target.video != VideoOptions():
         raise InputError(f"the options of a video need {' or '.join(VIDEO_SUFFIXES)}", out)
     with output_files(out, force=force):
-        path = None if isinstance(source, Opened | bytes) else Path(source)
-        if target.is_video and path and (path / HISTORY_FILE).exists():
-            return export_generations(path, target)
+        if target.is_video and _is_folder(source) and Path(source, HISTORY_FILE).exists():
+            return export_generations(Path(source), target)
         recording = open_recording(source)
         return world_of(recording).export(recording, target)

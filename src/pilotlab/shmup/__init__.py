@@ -1,5 +1,5 @@
 """An autopilot for scrolling shooters."""
 
-import lazy_loader
+from pilotlab.core.face import attach
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__getattr__, __dir__, __all__ = attach(__name__, __file__)

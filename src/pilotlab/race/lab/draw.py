@@ -18,8 +18,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from pilotlab.core.picture import Box, Canvas, Shape, lines, polygons
 from pilotlab.core.video import Frame
+from pilotlab.files import StrPath
 from pilotlab.race.lab.draw_road import piece_areas, piece_levels, wall_lines
 from pilotlab.race.track.geometry import track_length_m
+from pilotlab.race.track.load import load_track
 from pilotlab.race.track.model import Point, Surface, Track
 
 # As in the inspector's dark theme.
@@ -46,6 +48,8 @@ class Viewport(NamedTuple):
 
 
 class Body(NamedTuple):
+    """A car for a `Painter` to draw, in the track's local coordinates."""
+
     x_m: float
     y_m: float
     heading_rad: float
@@ -81,12 +85,13 @@ class Painter:
 
     def __init__(
         self,
-        track: Track | None,
+        track: Track | StrPath | None,
         size_px: tuple[int, int] = (640, 480),
         *,
         unit: float = 1.0,
         extent: Sequence[float] = (-50, -50, 50, 50),
     ) -> None:
+        track = None if track is None else load_track(track)
         self.canvas = Canvas(size_px, GROUND, unit)
         self._track, self._extent = track, extent
         self._levels: list[_Level] = []

@@ -81,6 +81,9 @@ class Race(NamedTuple):
     progress_m: NDArray[np.float32]
     piece: NDArray[np.uint32]
 
+    def __repr__(self) -> str:
+        return f"<Race of {len(self.champions)} champions on {self.track.name!r}>"
+
 
 def race_generations(folder: StrPath, *, check: Callable[[Path], None] | None = None) -> Race:
     """Race what the folder holds now, on the run's first track. The run may still be going.

@@ -122,6 +122,9 @@ def open_race(
         if (path := Path(source)).is_dir():
             read_result(path, TRAINING)
             path /= RECORDING_FILE
+            if not path.exists():
+                cause = "is not the folder of a finished training run or of a film"
+                raise InputError(f"{cause}; name a recording's file", source)
         name, source = str(path), read_bytes(path, MAX_BYTES)
     elif len(source) > MAX_BYTES:
         raise InputError(f"is larger than the limit of {in_mib(MAX_BYTES)}", name)

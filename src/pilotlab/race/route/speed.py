@@ -11,8 +11,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pilotlab.files import StrPath
 from pilotlab.race.route.ring import Floats, as_places, ring_of
-from pilotlab.race.sim.car import Car
+from pilotlab.race.sim.car import Car, load_car
 
 _MAX_LAPS = 200  # on a line that is all flat out, the speed only approaches its limit
 _SETTLED = 1e-9
@@ -28,9 +29,11 @@ class SpeedProfile(NamedTuple):
     standing_s: Floats  # from rest at the first point
 
 
-def speed_profile(points: ArrayLike, car: Car, surface_grip: ArrayLike = 1.0) -> SpeedProfile:
+def speed_profile(
+    points: ArrayLike, car: Car | StrPath, surface_grip: ArrayLike = 1.0
+) -> SpeedProfile:
     """`points` are rows of (x, y), the first not repeated; `surface_grip` is 1 on asphalt."""
-    ring = ring_of(as_places(points))
+    car, ring = load_car(car), ring_of(as_places(points))
     count = len(ring.places)
     bends = np.abs(ring.curvature_per_m)
     grips = np.broadcast_to(car.grip_mps2 * np.asarray(surface_grip, np.float64), count)

@@ -122,10 +122,10 @@ def load_policy(name: Policy | StrPath) -> Policy:
     return convert(table, Policy, path)
 
 
-def save_policy(policy: Policy, out: StrPath, *, force: bool = False) -> None:
+def save_policy(policy: Policy | StrPath, out: StrPath, *, force: bool = False) -> None:
     """Write a driver as a JSON file, which `load_policy` and every command can read."""
     with output_files(out, force=force):
-        write_bytes(Path(out), policy_json(policy))
+        write_bytes(Path(out), policy_json(load_policy(policy)))
 
 
 def policy_json(policy: Policy) -> bytes:

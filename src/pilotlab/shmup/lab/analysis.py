@@ -11,7 +11,7 @@ from pilotlab.shmup.pilot.prediction.track import Role
 from pilotlab.shmup.play.messages import COUNTERS
 from pilotlab.shmup.play.picture.scene import Rows, field_size
 from pilotlab.shmup.play.recorder import decision_outcome
-from pilotlab.shmup.play.recording import ShmupRecording
+from pilotlab.shmup.play.recording import Source, open_shmup
 from pilotlab.shmup.play.replay import analysis_config, planner_before
 from pilotlab.shmup.rules.fixed import ONE
 
@@ -51,7 +51,7 @@ class Analysis(NamedTuple):
 
 
 def analyse_frames(
-    recording: ShmupRecording,
+    recording: Source,
     first: int | None = None,
     last: int | None = None,
     *,
@@ -64,6 +64,7 @@ def analyse_frames(
     The planner starts with empty caches at each checkpoint, so it does not matter where a range
     begins, or what was analysed before.
     """
+    recording = open_shmup(recording)
     config = analysis_config(recording, prediction_reuse)
     checkpoints, planner = set(recording.checkpoint_frames), None
     for message, observation, _ in recording.frames(first, last):

@@ -10,7 +10,7 @@ from pilotlab.shmup.pilot.planner import Planner
 from pilotlab.shmup.play.games import Playable, Watched, needs_its_map, open_emulated, open_game
 from pilotlab.shmup.play.messages import MANEUVER, Emulated
 from pilotlab.shmup.play.pilots import Pilot, in_mode
-from pilotlab.shmup.play.recording import ShmupRecording
+from pilotlab.shmup.play.recording import ShmupRecording, Source, open_shmup
 from pilotlab.shmup.world.game import RULES_VERSION
 
 
@@ -88,8 +88,9 @@ def planner_before(recording: ShmupRecording, frame: int, config: PlannerConfig)
     return planner
 
 
-def replan(recording: ShmupRecording, frame: int, config: PlannerConfig | None = None) -> Planner:
+def replan(recording: Source, frame: int, config: PlannerConfig | None = None) -> Planner:
     """Plan one frame of a recording again. The planner that is returned holds the `decision`."""
+    recording = open_shmup(recording)
     planner = planner_before(recording, frame, config or analysis_config(recording))
     planner.decide(recording.frame(frame).observation)
     return planner

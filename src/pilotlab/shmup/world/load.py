@@ -32,7 +32,7 @@ def load_level(name: StrPath) -> Level:
     return level
 
 
-def save_level(level: Level, path: StrPath, *, force: bool = False) -> None:
+def save_level(level: Level | StrPath, path: StrPath, *, force: bool = False) -> None:
     """Write a level as TOML, with a line for each row, wave, part and command."""
     import tomlkit
 
@@ -47,6 +47,7 @@ def save_level(level: Level, path: StrPath, *, force: bool = False) -> None:
             return items
         return value
 
+    level = level if isinstance(level, Level) else load_level(level)
     document = msgspec.to_builtins(level)
     rows = "\n".join(tomlkit.string(row).as_string()[1:-1] for row in level.map.split("\n"))
     document["map"] = tomlkit.value(f'"""\n{rows}"""')
