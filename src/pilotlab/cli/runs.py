@@ -28,9 +28,8 @@ Recording = Annotated[
 
 def verify(recording: Recording, game: MapOfRecording = None, as_json: Json = False) -> None:
     """Re-run a recording, and name the first moment and field that differ."""
-    opened = pilotlab.open(recording)
     with compile_status():
-        result = pilotlab.verify(opened, game=game)
+        result = pilotlab.verify(recording, game=game)
     finish(result.as_dict(), as_json, lines=_verdict(result), ok=result.identical)
 
 

@@ -7,9 +7,10 @@ They also take NumPy's numbers, and a result in place of its part: a run for its
 import inspect
 import numbers
 import os
+import sys
 import typing
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cache, wraps
+from functools import wraps
 from types import NoneType, UnionType
 from typing import Any
 
@@ -36,7 +37,6 @@ def attach(package: str, file: str) -> tuple[Callable[[str], Any], Callable[[], 
     """The package's `__getattr__`, `__dir__` and `__all__`."""
     load, listing, names = lazy_loader.attach_stub(package, file)
 
-    @cache
     def member(name: str) -> Any:
         if not inspect.isfunction(function := load(name)):
             return function
@@ -49,10 +49,11 @@ def attach(package: str, file: str) -> tuple[Callable[[str], Any], Callable[[], 
                 parameter = signature.parameters[key]
                 if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
                     given.arguments[key] = _fitted(value, tuple(_kinds(parameter.annotation)), key)
-            return load(name)(*given.args, **given.kwargs)
+            return function(*given.args, **given.kwargs)
 
         # Where pickle will look for it, as when a process pool is given the call.
         call.__module__, call.__name__, call.__qualname__ = package, name, name
+        setattr(sys.modules[package], name, call)
         return call
 
     return member, listing, names

@@ -54,8 +54,8 @@ def test_a_lap_that_never_ends_does_not_hang(ui, monkeypatch):
 def test_a_recording_brings_its_track_starts_no_simulation_and_downloads_again(ui, monkeypatch):
     delayed()  # recorded while there is still a simulator
     with monkeypatch.context() as patch:
-        for module in (recorder, verify):
-            patch.delattr(module, "start_drive")
+        patch.delattr(recorder, "start_drive")
+        patch.delattr(verify, "Drive")
         ui.open(delayed(), "mine.mcap")
         assert (ui.picked("Track"), ui.picked("Policy")) == ("meadow (recorded)", "As recorded")
         assert len(ui.on_map("asphalt")) > 1000
