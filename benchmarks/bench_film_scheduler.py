@@ -19,7 +19,6 @@ SCHEDULES = {
     "off": Schedule("off"),
     "reorder": Schedule("reorder"),
     "priors": Schedule("priors"),
-    "budget 0.25": Schedule("reorder", 0.25),
 }
 
 
@@ -71,11 +70,10 @@ def main():
         for mode, (frames, cpu_s) in runs.items():
             pairs = zip(frames[1:], truth[1:], strict=True)
             changed = np.mean([(a.picture != b.picture).any(axis=2).mean() for a, b in pairs])
-            # A preview counts only the hits that it traced, so its figures would flatter it.
             early = (
                 f"{mean(frames, 'exec_top3_share'):7.3f}{halves[mode]:7.2f}"
                 f"{halves[mode] / halves['reorder']:14.2f}"
-            ) * (SCHEDULES[mode].budget is None)
+            )
             ranking = sum(frame.rank_cpu_s for frame in frames) / cpu_s
             label = name if mode == "off" else ""
             print(

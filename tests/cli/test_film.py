@@ -59,7 +59,8 @@ def test_a_film_without_its_recording_says_so(render, run_cli, tmp_path):
 def test_options_change_the_film(render, tmp_path):
     args = ("--size", "64x12", "--subtile-width", 4, "--budget", 0.25, "--frames", 2)
     run = render(*args, "--log", "--no-arrays", "--no-record", "--json")
-    assert [frame["staleSubtiles"] for frame in run.json["frames"]] == [0, 24]
+    assert [frame["filledPixels"] + frame["rays"] for frame in run.json["frames"]] == [192] * 2
+    assert run.json["rays"] < 192
     assert run.stderr.count("[ExecOrder]") == 4
     assert {path.suffix for path in (tmp_path / "o").glob("[!.]*")} == {
         ".png",

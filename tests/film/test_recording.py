@@ -21,6 +21,8 @@ from pilotlab.film.record.verify import verify_film
 from pilotlab.film.scene import Grid, Mesh, Sky
 from tests.film.scenes import bell, moving
 
+OLD_PREVIEW = Path(__file__).with_name("preview-v1.mcap")  # of curved_minimal, by version 0.2.0
+
 
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
@@ -67,10 +69,11 @@ def test_it_holds_what_was_measured(run):
         assert np.array_equal(kept.counts, made.counts)
         assert (recording.picture(made.number) == made.picture).all()
         assert (np.array(Image.open(folder / f"frame-000{made.number}.png")) == made.picture).all()
-        stale = np.load(folder / f"frame-000{made.number}.npz")["stale"]
-        assert (recording.tiling.per_pixel(kept.counts.stale) == stale).all()
+        arrays = np.load(folder / f"frame-000{made.number}.npz")
+        assert (recording.samples(made.number) == arrays["samples"]).all()
+        assert ((arrays["samples"] == 0) == arrays["stale"]).all()
+        assert kept.summary.filled_pixels == arrays["stale"].sum() > 0
     assert recording.frames[0].summary.frame_phase == "cold_start_prior_ranked"
-    assert recording.frames[1].counts.stale.any()
 
 
 def test_it_runs_again_on_its_own(run):
@@ -85,6 +88,8 @@ def test_it_runs_again_on_its_own(run):
             lambda f: replace(f, png=encode_png(np.full((45, 125, 3), 255, np.uint8))),
             "picture[0][0]",
         ),
+        (lambda f: replace(f, samples=encode_png(np.zeros((45, 125), np.uint8))), "samples[0][0]"),
+        (lambda f: replace(f, samples=b""), "is_preview"),
         (lambda f: replace(f, counts=b"\x63" + f.counts[1:]), "rays[0][0]"),
         (lambda f: with_order(f, f.bands[0].order[::-1]), "band[0].order"),
         (lambda f: replace(f, summary=replace(f.summary, total_hits=0)), "summary.totalHits"),
@@ -102,6 +107,7 @@ def test_verify_finds_the_first_difference(run, tmp_path, change, field):
     [
         lambda f: replace(f, png=b"no"),
         lambda f: replace(f, png=encode_png(np.zeros((2, 2, 3), np.uint8))),
+        lambda f: replace(f, samples=f.png),
         lambda f: replace(f, counts=f.counts[4:]),
         lambda f: replace(f, bands=f.bands[1:]),
         lambda f: with_order(f, [0] * 8),
@@ -165,7 +171,6 @@ def test_exports(run, tmp_path):
         write_video(open_film(folder), tmp_path / name, 24)
     rows = list(csv.DictReader((tmp_path / "e.csv").read_text().splitlines()))
     assert sum(int(row["hits"] or 0) for row in rows) == sum(f.summary.total_hits for f in frames)
-    assert all((row["stale"] == "1") == (row["ordinal"] == row["rays"] == "") for row in rows)
     document = json.loads((tmp_path / "e.json").read_text())
     assert document["frames"][3]["bands"][2]["order"] == frames[3].bands[2].order
     for path in (tmp_path / "e.mp4", folder / "film.mp4"):
@@ -180,3 +185,14 @@ def test_a_recording_of_the_first_version_opens_whole():
     assert recording.frames[1].counts.hits[2].tolist() == [0, 0, 0, 0, 3, 5, 0, 0, 0, 0]
     assert recording.picture(1).shape == (45, 80, 3)
     assert recording.scene().fields[0].amplitude == 1.725
+
+
+def test_a_preview_of_the_first_rules_opens_and_verify_says_that_they_changed(tmp_path):
+    recording = open_film(OLD_PREVIEW)
+    assert [frame.counts.stale.sum() for frame in recording.frames] == [0, 56]
+    WRITERS[".csv"](recording, tmp_path / "e.csv")
+    rows = list(csv.DictReader((tmp_path / "e.csv").read_text().splitlines()))
+    assert sum(row["stale"] == "1" and row["ordinal"] == row["rays"] == "" for row in rows) == 56
+    result = verify_film(recording)
+    assert not result.identical
+    assert "The rules have changed" in result.notes[0]

@@ -11,7 +11,6 @@ from pilotlab.core.errors import InputError
 from pilotlab.film.render import render_frames
 from pilotlab.film.scene import Film
 from pilotlab.film.scene_file import bundled_scenes, load_scene
-from pilotlab.film.schedule.budget import within_budget
 from pilotlab.film.schedule.logs import Counts, log_line
 from pilotlab.film.schedule.priors import Prior, Priors, load_priors, save_priors
 from pilotlab.film.schedule.scheduler import Scheduler
@@ -28,8 +27,8 @@ PRIORS_V1 = (
 )
 
 
-def run(scene, mode, frames=None, budget=None, **options):
-    return list(render_frames(scene, frames, schedule=Schedule(mode, budget), **options))
+def run(scene, mode, frames=None, **options):
+    return list(render_frames(scene, frames, schedule=Schedule(mode), **options))
 
 
 def figures(summary):
@@ -59,6 +58,20 @@ def test_curved_minimal_is_hit_below_its_impact_parameter_and_less_by_straight_r
     end = Stage(scene).trace_rays([(b, 0, 9) for b in (2.7529, 2.75291)], (0, 0, -1))
     assert end.hit.tolist() == [0, -1]
     assert run(replace(scene, fields=()), "off")[0].summary.total_hits == 19
+
+
+@pytest.mark.parametrize("mode", ["reorder", "priors"])
+def test_the_backdrop_scene_is_one_grazing_ray_from_the_published_figures(mode):
+    scene = load_scene("curved_minimal_backdrop")
+    cold, warm = run(scene, mode, 2)
+    assert figures(cold.summary) == (0, 0, 0, 4.5, 5.5)
+    assert figures(warm.summary) == (36 / 80, 69 / 80, 76 / 80, 1, 1.5)
+    # The ray of pixel (38, 26) skims the sphere, and clears the board's top by 0.06.
+    ball, board = scene.objects
+    taller = replace(scene, objects=(ball, replace(board, size=(18, 12.2, 0.25))))
+    more = run(taller, mode, 2)[1]
+    assert np.argwhere(more.arrays.hit != warm.arrays.hit).tolist() == [[13, 19]]
+    assert np.round(figures(more.summary), 3).tolist() == [0.457, 0.864, 0.951, 1, 1.5]
 
 
 @pytest.mark.parametrize("name", [*bundled_scenes(), "moving"])
@@ -203,30 +216,6 @@ def test_any_value_in_priors_is_refused_or_gives_a_whole_order(tmp_path_factory,
     tiling = Tiling(load_scene("curved_minimal").film)
     order = Scheduler(tiling, Schedule("priors"), priors).plan(0, False).order
     assert (np.sort(order) == np.arange(10)).all()
-
-
-def test_a_budget_traces_its_share_and_keeps_the_rest_marked():
-    whole, preview = run(moving(), "off"), run(moving(), "reorder", budget=0.25)
-    assert [len(frame.bands[0].order) for frame in preview] == [16, 4, 4, 4, 16, 4, 4, 4]
-    for before, frame, truth in zip(preview, preview[1:], whole[1:], strict=False):
-        assert frame.summary.rays == (~frame.stale).sum()
-        assert frame.summary.stale_subtiles == frame.counts.stale.sum()
-        for found, kept, fresh in zip(frame.arrays, before.arrays, truth.arrays, strict=True):
-            assert (found[frame.stale] == kept[frame.stale]).all()
-            assert (found[~frame.stale] == fresh[~frame.stale]).all()
-
-
-def test_a_budget_takes_the_best_their_neighbours_and_the_oldest():
-    ranked = np.array([[5, 0, 1, 2, 3, 4, *range(6, 12)]])
-    ages = np.array([[0] * 9 + [7, 9, 8]])
-    order = within_budget(ranked, np.arange(12)[None] == 5, ages, 1 / 3, frame=1)
-    assert order.tolist() == [[5, 4, 10, 11]]
-
-
-@pytest.mark.parametrize("share", [0.01, 0.2, 0.3, 0.5])
-def test_a_budget_leaves_no_subtile_out_for_good(share):
-    frames = run("curved_minimal", "priors", 22, budget=share)
-    assert not np.all([frame.counts.stale for frame in frames[1:]], axis=0).any()
 
 
 def test_a_frame_without_hits_has_no_shares_and_empty_subtiles_do_no_harm():

@@ -36,8 +36,8 @@ def render(
         str,
         typer.Argument(
             metavar="SCENE",
-            help="A scene file; lens, mirage, black_hole, plume or curved_minimal;"
-            " or a race recording or training folder, to film the drive.",
+            help="A scene file; lens, mirage, black_hole, plume, curved_minimal or"
+            " curved_minimal_backdrop; or a race recording or training folder, to film the drive.",
         ),
     ],
     out: Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder for the results.")],
@@ -129,8 +129,7 @@ def render(
         typer.Option(
             "--budget",
             metavar="SHARE",
-            help="Preview: trace this share of each band, and keep the rest from the frame before.",
-            rich_help_panel=_SCHEDULER,
+            help="Preview: do this share of the work, where it shows most, and fill in the rest.",
         ),
     ] = None,
     subtile_width: Annotated[
@@ -159,7 +158,7 @@ def render(
     def report(frame: "Frame", total: int) -> None:
         for band in frame.bands if log else ():
             say(log_line(band))
-        if log or frame.summary.mode != "off":
+        if log or (frame.summary.mode != "off" and (budget is None or scheduler or priors)):
             say(log_line(frame.summary))
         status.update(f"Traced frame {frame.number + 1} of {total}")
 
@@ -202,6 +201,7 @@ def _summary(result: "FilmResult", out: Path) -> Iterator[str]:
     count = len(result.frames)
     frames = f"{count} frames" if count > 1 else "1 frame"
     yield f"Traced {result.rays:,} rays in {frames}, in {result.trace_cpu_s:.3g} CPU-seconds."
-    if stale := sum(frame.stale_subtiles for frame in result.frames):
-        yield f"This is a preview: {stale:,} subtiles are stale, kept from earlier frames."
+    if any(frame.filled_pixels is not None for frame in result.frames):
+        filled = sum(frame.filled_pixels or 0 for frame in result.frames)
+        yield f"This is a preview: {filled:,} more pixels were filled in, and are marked `stale`."
     yield f"Wrote {result.video or out / 'frame-0000.png'}, and the rest beside it."

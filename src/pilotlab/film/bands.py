@@ -12,7 +12,7 @@ from pilotlab.film.scene import Film
 from pilotlab.film.stage import check_indices, for_another_thread
 from pilotlab.film.tiling import Tiling
 from pilotlab.film.trace.shading import Pixels
-from pilotlab.film.trace.subtiles import SUBTILE, TALLY, Arrays, Ints, World, trace_subtiles
+from pilotlab.film.trace.subtiles import SUBTILE, TALLY, WHOLE, Arrays, Ints, World, trace_subtiles
 from pilotlab.film.trace.vectors import Table
 
 
@@ -36,24 +36,30 @@ def trace_bands(
     `on_finished` gets each band and subtile before that band goes on, one call at a time.
     """
     tallies = np.zeros(subtiles.shape, TALLY)
-    trace_subtiles(world, subtiles[0], order[0, :0], out, tallies[0])  # compiles, untimed
-    waiting, lock, stop = list(reversed(range(len(order)))), threading.Lock(), threading.Event()
+    (bands, across), table, sums = subtiles.shape, subtiles.ravel(), tallies.ravel()
+    places: Ints = order + across * np.arange(bands)[:, None]
+    trace_subtiles(world, table, places[0, :0], out, sums)  # compiles, untimed
+    taken, lock, stop = 0, threading.Lock(), threading.Event()
 
-    def take_band() -> int | None:
+    def take_bands() -> Ints:
+        """A pass over few pixels takes several at once, or calling would cost more than tracing."""
+        nonlocal taken
         with lock:
-            return waiting.pop() if waiting and not stop.is_set() else None
+            count = max((bands - taken) // (2 * threads - 1), 1) if len(world.wanted) else 1
+            first, taken = taken, taken + (0 if stop.is_set() else count)
+            return places[first:taken].ravel()
 
     def work() -> float:
         own, cpu_s = for_another_thread(world), 0.0
         try:
-            while (band := take_band()) is not None:
-                for batch in order[band, :, None] if on_finished else [order[band]]:
+            while len(run := take_bands()):
+                for batch in run[:, None] if on_finished else [run]:
                     start = time.thread_time()
-                    trace_subtiles(own, subtiles[band], batch, out, tallies[band])
+                    trace_subtiles(own, table, batch, out, sums)
                     cpu_s += time.thread_time() - start
                     if on_finished:
                         with lock:
-                            on_finished(band, int(batch[0]))
+                            on_finished(*divmod(int(batch[0]), across))
         except BaseException:
             stop.set()
             raise
@@ -71,7 +77,8 @@ def world_of_edges(world: World, film: Film, picture: Pixels) -> World:
     """What to trace, in a second pass, so that a picture's edges get their further rays."""
     camera = world.camera.copy()
     camera["antialias"] = film.antialias
-    return world._replace(camera=camera, skipped=~edge_pixels(picture, film.edge_contrast))
+    wanted = edge_pixels(picture, film.edge_contrast) * np.uint8(WHOLE)
+    return world._replace(camera=camera, wanted=wanted)
 
 
 def edge_pixels(picture: Pixels, contrast: int) -> NDArray[np.bool_]:

@@ -105,6 +105,7 @@ def render_film(
 
     With `out`, they are written to that folder, with a video and a recording. `frames`, `size`
     (width and height), `antialias`, `fps` and `subtile_width` replace the scene's own settings.
+    A `budget` below 1 makes a preview, for that share of the work.
     The file `priors` is read if it exists, and with `out` it is saved at the end. `on_frame` is
     called with each `Frame` and the number of frames.
     """
@@ -144,6 +145,8 @@ def render_film(
             if arrays:
                 named = frame.arrays._asdict() | {"stale": frame.stale}
                 del named["picture"]
+                if frame.samples is not None:
+                    named["samples"] = frame.samples
                 named_arrays.append(named)
             if log:
                 log(frame)
@@ -208,7 +211,7 @@ def _memory(path: Path, folder: OutputFolder | None) -> Iterator[Priors]:
 
 
 def _notes(schedule: Schedule, ranked: bool, out_of_steps: int, unsaved: bool) -> Iterator[str]:
-    if schedule.mode != "off" and not ranked:
+    if schedule.mode != "off" and schedule.budget is None and not ranked:
         yield SEED_ONLY_NOTE
     if unsaved:
         yield "The priors were not saved, since nothing is written without `out=`."

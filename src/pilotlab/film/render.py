@@ -12,6 +12,7 @@ from pilotlab.core.errors import InputError
 from pilotlab.core.video import encode_png
 from pilotlab.files import StrPath
 from pilotlab.film.bands import subtile_table, trace_bands, world_of_edges
+from pilotlab.film.preview.passes import LEAST_SIDE, trace_preview
 from pilotlab.film.scene import MAX_FRAMES, Scene
 from pilotlab.film.schedule.logs import Counts, ExecOrder, ExecSummary, frame_logs
 from pilotlab.film.schedule.priors import Priors
@@ -27,18 +28,20 @@ class Frame(NamedTuple):
     """One traced frame, which a notebook shows as its `picture`.
 
     `arrays` has what each traced pixel's ray met, as in `frame.arrays.depth`. `bands` and `summary`
-    are the scheduler's logs.
+    are the scheduler's logs. In a preview, `samples` has the number of rays in each pixel's
+    colour, and `stale` marks the pixels that have none and were filled in.
     """
 
     number: int
     picture: NDArray[np.uint8]  # at the film's size
     arrays: Arrays  # one entry for each traced pixel
-    stale: NDArray[np.bool_]  # for each traced pixel: kept from an earlier frame
+    stale: NDArray[np.bool_]  # for each traced pixel: a preview filled it in, and traced no ray
     counts: Counts
     bands: list[ExecOrder]
     summary: ExecSummary
     trace_cpu_s: float
     rank_cpu_s: float
+    samples: NDArray[np.uint8] | None  # in a preview: how many rays each pixel's colour is from
 
     def __repr__(self) -> str:
         height, width = self.picture.shape[:2]
@@ -84,24 +87,28 @@ def render_frames(
         assert on_subtile
         on_subtile(FinishedSubtile(number, band, subtile, tiling.pixels_of(band, subtile), arrays))
 
-    arrays = None
+    budget = (schedule.budget or 1) if min(tiling.traced_shape) >= LEAST_SIDE else 1
     for number in range(count):
         cut, start = number in stage.path.cuts, time.thread_time()
         plan = scheduler.plan(number, cut)
         rank_cpu_s = time.thread_time() - start
-        stale = np.ones(tiling.shape, bool)
-        np.put_along_axis(stale, plan.order, False, axis=1)
-        if arrays is not None and stale.any():
-            arrays = Arrays._make(array.copy() for array in arrays)
-        else:
-            arrays = new_arrays(*tiling.traced_shape)
+        arrays, world = new_arrays(*tiling.traced_shape), stage.world(number)
         on_finished = partial(report, number, arrays) if on_subtile else None
-        world = stage.world(number)
-        tallies, cpu_s = trace_bands(world, subtiles, plan.order, arrays, threads, on_finished)
-        if film.edge_contrast and film.antialias > 1:
-            edges = world_of_edges(world, film, arrays.picture)
-            cpu_s += trace_bands(edges, subtiles, plan.order, arrays, threads)[1]
-        counts = Counts._make([*(tallies[name].copy() for name in Counts._fields[:3]), stale])
+        trace = partial(
+            trace_bands, subtiles=subtiles, order=plan.order, out=arrays, threads=threads
+        )
+        if budget < 1:
+            tallies, cpu_s, samples = trace_preview(world, budget, arrays, trace)
+            for band, order in enumerate(plan.order.tolist() if on_subtile else ()):
+                for subtile in order:
+                    report(number, arrays, band, subtile)
+        else:
+            (tallies, cpu_s), samples = trace(world, on_finished=on_finished), None
+            if film.edge_contrast and film.antialias > 1:
+                cpu_s += trace(world_of_edges(world, film, arrays.picture))[1]
+        stale = np.zeros(tiling.traced_shape, bool) if samples is None else samples == 0
+        measured = (tallies[name].copy() for name in Counts._fields[:3])
+        counts = Counts._make([*measured, np.zeros(tiling.shape, bool)])
         start = time.thread_time()
         scheduler.learn(counts)
         rank_cpu_s += time.thread_time() - start
@@ -109,8 +116,8 @@ def render_frames(
         logs = frame_logs(number, cut, lost, tiling, schedule, plan, counts)
         if priors is not None and number == count - 1:
             priors.update(tiling, scheduler.priors)
-        picture, stale_pixels = tiling.full_size(arrays.picture), tiling.per_pixel(stale)
-        yield Frame(number, picture, arrays, stale_pixels, counts, *logs, cpu_s, rank_cpu_s)
+        picture = tiling.full_size(arrays.picture)
+        yield Frame(number, picture, arrays, stale, counts, *logs, cpu_s, rank_cpu_s, samples)
 
 
 def frame_count(stage: Stage, frames: int | None) -> int:

@@ -81,7 +81,8 @@ class Stage:
         nodes, shapes, root, object_root = self._solids.at(frame)
         geometry = Geometry(nodes, shapes, _new_stack(), root, object_root)
         looks = self._solids.materials, self._look, self._environment
-        return World(medium, geometry, *looks, view, np.zeros((0, 0, 6)), np.zeros((0, 0), bool))
+        unused = np.zeros((0, 0, 6)), np.zeros((0, 0), np.uint8), np.zeros((0, 0), np.float32)
+        return World(medium, geometry, *looks, view, *unused)
 
     def world_of_rays(self, given: Floats, frame: int = 0) -> World:
         """The same, with an origin and a direction [row, column, 6] in place of the camera."""

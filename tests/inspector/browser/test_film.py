@@ -11,7 +11,7 @@ from pilotlab.film.output import render_film
 from pilotlab.film.record.recording import open_film
 from pilotlab.inspector.film import calls
 from pilotlab.inspector.server import serving
-from tests.film.test_recording import rewritten
+from tests.film.test_recording import OLD_PREVIEW, rewritten
 from tests.inspector.examples import crash
 from tests.race.lab.folders import write_run
 
@@ -139,9 +139,19 @@ def test_a_click_gives_the_bands_numbers(ui):
     expect(ui.panel).to_contain_text("rays. Its counts are compared, but not its timings.")
 
 
-def test_stale_subtiles_are_hatched_and_have_no_heat(ui, films):
+def test_pixels_that_were_filled_in_are_tinted(ui, films):
     ui.open(data(films, "preview"))
-    stale = open_film(films / "preview").frames[1].counts.stale
+    recording = open_film(films / "preview")
+    filled = recording.samples(0) == 0
+    marked = on_screen(ui)[1]
+    ui.click("Stale")
+    assert ((marked != on_screen(ui)[1]).any(axis=2) == recording.tiling.full_size(filled)).all()
+    expect(ui.page.locator(".screen.first footer")).to_contain_text(f"{filled.sum()} pixels filled")
+
+
+def test_an_old_previews_stale_subtiles_are_hatched_and_have_no_heat(ui):
+    ui.open(OLD_PREVIEW.read_bytes())
+    stale = open_film(OLD_PREVIEW).frames[1].counts.stale
     ui.press("End")
     marked = on_screen(ui)[0]
     ui.click("Stale")

@@ -8,6 +8,7 @@ import numpy as np
 from msgspec import Meta
 
 from pilotlab.blackbox.layout import Channel
+from pilotlab.core.video import encode_png
 from pilotlab.film.scene import MAX_SIDE_PX
 from pilotlab.film.schedule.logs import ExecOrder, ExecSummary
 from pilotlab.film.schedule.priors import Slices
@@ -21,7 +22,7 @@ RECORDING_FILE = "film.mcap"  # in the folder of a render
 RULES_VERSION = 2  # raise it with any change to what a scene's pictures or arrays come out as
 RULE_CHANGES = (
     "The rules have changed since it was recorded: from version 2 on, a ray samples every cell"
-    " of a grid."
+    " of a grid, and a preview refines a coarse pass."
 )
 MAX_ARRAY_BYTES = 256 * 2**20  # a scene's arrays are left out if together they are larger
 COUNT = np.dtype("<i4")
@@ -50,12 +51,13 @@ class Seeds(msgspec.Struct, frozen=True):
     slices: Slices
 
 
-class FrameMessage(msgspec.Struct, frozen=True, kw_only=True):
+class FrameMessage(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     png: bytes  # at the film's size
     counts: bytes  # COUNT [rays, hits or no-candidate rays][band][subtile]
     bands: Annotated[list[ExecOrder], Meta(max_length=MAX_SIDE_PX)]
     summary: ExecSummary
     hashes: dict[str, str]  # SHA-256 of each array
+    samples: bytes = b""  # in a preview, a grey PNG: the rays in each traced pixel's colour
 
 
 ARRAYS = Channel("/film/arrays", Bytes)
@@ -71,4 +73,5 @@ def frame_message(frame: "Frame", png: bytes) -> FrameMessage:
         bands=frame.bands,
         summary=frame.summary,
         hashes={name: hashlib.sha256(array.data).hexdigest() for name, array in named.items()},
+        samples=b"" if frame.samples is None else encode_png(frame.samples),
     )

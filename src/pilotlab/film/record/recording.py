@@ -45,6 +45,7 @@ class RecordedFrame:
     bands: list[ExecOrder]
     summary: ExecSummary
     hashes: dict[str, str]
+    samples_png: bytes  # empty unless it is a preview that filled pixels in
 
     def __repr__(self) -> str:
         return f"<RecordedFrame {self.summary.frame}: {self.summary.total_hits:,} hits>"
@@ -88,11 +89,12 @@ class FilmRecording:
 
     def picture(self, frame: int) -> NDArray[np.uint8]:
         """Rows from the top, columns, and red, green and blue, at the film's size."""
-        with self._open_png(frame, self.frames[frame].png) as picture:
-            try:
-                return np.array(picture)
-            except (OSError, SyntaxError, ValueError):
-                raise self._wrong(frame, "its picture is damaged") from None
+        return self._decoded(frame, self._open_png(frame, self.frames[frame].png))
+
+    def samples(self, frame: int) -> NDArray[np.uint8] | None:
+        """In a preview, how many rays each traced pixel's colour is from; 0 if it was filled in."""
+        png = self.frames[frame].samples_png
+        return self._decoded(frame, self._open_png(frame, png, of_samples=True)) if png else None
 
     def scene(self) -> Scene:
         """The whole scene, with its grids, meshes and sky."""
@@ -134,23 +136,39 @@ class FilmRecording:
         ):
             raise self._wrong(frame, "an order does not fit its band")
         self._open_png(frame, message.png).close()
+        if message.samples:
+            self._open_png(frame, message.samples, of_samples=True).close()
         order, stale = np.array(orders), np.ones((bands, subtiles), bool)
         np.put_along_axis(stale, order, False, axis=1)
         tables = np.frombuffer(message.counts, COUNT).reshape(3, bands, subtiles)
         counts = Counts._make([*tables.astype(np.int64), stale])
         return RecordedFrame(
-            message.png, order, counts, message.bands, message.summary, message.hashes
+            message.png,
+            order,
+            counts,
+            message.bands,
+            message.summary,
+            message.hashes,
+            message.samples,
         )
 
-    def _open_png(self, frame: int, png: bytes) -> Image.Image:
+    def _open_png(self, frame: int, png: bytes, of_samples: bool = False) -> Image.Image:
         try:
             picture = Image.open(io.BytesIO(png), formats=["PNG"])
         except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
             raise self._wrong(frame, "its picture is no PNG") from None
         film = self.outline.film
-        if picture.size != (film.width, film.height) or picture.mode != "RGB":
+        shape = self.tiling.traced_shape if of_samples else (film.height, film.width)
+        if picture.size[::-1] != shape or picture.mode != ("L" if of_samples else "RGB"):
             raise self._wrong(frame, "its picture does not fit the film")
         return picture
+
+    def _decoded(self, frame: int, picture: Image.Image) -> NDArray[np.uint8]:
+        try:
+            with picture:
+                return np.array(picture)
+        except (OSError, SyntaxError, ValueError):
+            raise self._wrong(frame, "its picture is damaged") from None
 
     def _wrong(self, frame: int, cause: str) -> InputError:
         return InputError(cause, self.name, f"frame {frame}")

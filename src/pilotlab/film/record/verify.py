@@ -48,6 +48,11 @@ def verify_film(recording: FilmRecording, *, threads: int | None = None) -> Veri
 def _differences(recording: FilmRecording, rerun: Frame) -> Found:
     recorded = recording.frames[rerun.number]
     yield from differences("picture", recording.picture(rerun.number), rerun.picture)
+    samples = recording.samples(rerun.number)
+    if samples is not None and rerun.samples is not None:
+        yield from differences("samples", samples, rerun.samples)
+    else:
+        yield from differences("is_preview", samples is not None, rerun.samples is not None)
     for name in rerun.counts._fields:
         yield from differences(name, getattr(recorded.counts, name), getattr(rerun.counts, name))
     for claimed, band in zip(recorded.bands, rerun.bands, strict=True):

@@ -1,5 +1,6 @@
 """What a frame's subtiles gave, in the order in which they ran, as log records."""
 
+import math
 from collections.abc import Iterable
 from typing import Annotated, Literal, NamedTuple
 
@@ -48,7 +49,7 @@ class Plan(NamedTuple):
 
 
 class Counts(NamedTuple):
-    """[band, subtile]. A stale subtile was not traced in this frame, and counts nothing."""
+    """[band, subtile]. Only rules version 1 left subtiles stale: untraced, and counting nothing."""
 
     rays: Ints
     hits: Ints
@@ -97,6 +98,7 @@ class ExecSummary(msgspec.Struct, frozen=True, kw_only=True, rename="camel", omi
     avg_hit50_ordinal: float | None
     stale_subtiles: int
     out_of_steps: int
+    filled_pixels: int | None = None  # in a preview
     # With `observe`: what the ranked order would have given.
     would_top1_share: float | None = None
     would_top2_share: float | None = None
@@ -168,6 +170,9 @@ def frame_logs(
         avg_hit50_ordinal=ran.figures[4],
         stale_subtiles=int(counts.stale.sum()),
         out_of_steps=out_of_steps,
+        filled_pixels=None
+        if schedule.budget is None
+        else math.prod(tiling.traced_shape) - sum(rays),
         would_top1_share=would[0],
         would_top2_share=would[1],
         would_top3_share=would[2],

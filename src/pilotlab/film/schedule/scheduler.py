@@ -3,10 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from pilotlab.film.schedule.budget import within_budget
 from pilotlab.film.schedule.logs import Counts, Plan
 from pilotlab.film.schedule.priors import Priors
-from pilotlab.film.schedule.ranking import HITS, PASSES, rank, remember
+from pilotlab.film.schedule.ranking import PASSES, rank, remember
 from pilotlab.film.schedule.settings import PRIOR_DECAY, Schedule
 from pilotlab.film.tiling import Tiling
 
@@ -20,7 +19,6 @@ class Scheduler:
         if priors is not None and schedule.mode == "priors":
             self.priors = priors.table(tiling)
         self._has_prior = self.priors[..., PASSES].max(axis=1) > 0
-        self._ages = np.zeros(tiling.shape, np.int64)  # frames since each subtile was traced
         self._keys = np.empty((tiling.shape[1], 3))
         self._baseline = np.tile(np.arange(tiling.shape[1]), (tiling.shape[0], 1))
         if schedule.mode != "off":
@@ -31,30 +29,22 @@ class Scheduler:
             self._history[:], self._has_history = 0, False
         ranked, schedule = self._rank(), self._schedule
         order = ranked if schedule.reorders else self._baseline
-        # Without history, the frame before is missing or shows something else.
-        if schedule.budget is not None and self._has_history:
-            had_hits = self._history[..., HITS] > 0
-            order = within_budget(ranked, had_hits, self._ages, schedule.budget, frame)
         return Plan(order, ranked, self._has_history, self._has_prior)
 
     def learn(self, counts: Counts) -> None:
-        """Take in a completed pass. A subtile that it left out keeps what it had."""
+        """Take in a completed pass."""
         if self._schedule.mode == "off":
             return
         remember(self._history, 0.0, *counts)
         self._has_history = True
-        if self._schedule.budget is not None:
-            self._ages = (self._ages + 1) * counts.stale
         if self._schedule.mode == "priors":
             remember(self.priors, PRIOR_DECAY, *counts)
             self._has_prior = np.ones_like(self._has_prior)
 
     def _load_kernels(self) -> None:
         """So that no frame's time includes compiling them."""
-        ranked, nothing = self._rank(), np.zeros(self._ages.shape, bool)
-        remember(self._history, 0.0, ranked, ranked, ranked, ~nothing)
-        if self._schedule.budget is not None:
-            within_budget(ranked, nothing, self._ages, self._schedule.budget, 0)
+        ranked = self._rank()
+        remember(self._history, 0.0, ranked, ranked, ranked, np.ones(ranked.shape, bool))
 
     def _rank(self) -> NDArray[np.int64]:
         if self._schedule.mode == "off":

@@ -19,7 +19,7 @@ class Schedule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The scheduler's `mode` (off, observe, reorder or priors), and a preview's `budget`."""
 
     mode: Mode = "off"
-    budget: Annotated[float, Meta(gt=0, le=1)] | None = None  # the share of subtiles traced
+    budget: Annotated[float, Meta(gt=0, le=1)] | None = None  # of a whole frame's work
     prior_weight: Annotated[float, Meta(gt=0, le=MAX_PRIOR_WEIGHT)] = MAX_PRIOR_WEIGHT
 
     def __post_init__(self) -> None:

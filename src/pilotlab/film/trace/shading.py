@@ -63,7 +63,7 @@ def _linear(red: float, green: float, blue: float) -> Vec:
 
 
 @step
-def _texel(picture: Pixels, row: int, column: int) -> Vec:
+def texel(picture: Pixels, row: int, column: int) -> Vec:
     red, green, blue = picture[row, column, 0], picture[row, column, 1], picture[row, column, 2]
     return _linear(float(red), float(green), float(blue))
 
@@ -77,8 +77,8 @@ def _environment(picture: Pixels, way: Vec) -> Vec:
     x, y = clamp(x, 0.0, 2.0 * columns), clamp(y, 0.0, rows - 1.0)
     left, top = int(x) % columns, int(y)
     right, bottom = (left + 1) % columns, top + (top + 1 < rows)
-    upper = _mix(_texel(picture, top, left), x - int(x), _texel(picture, top, right))
-    lower = _mix(_texel(picture, bottom, left), x - int(x), _texel(picture, bottom, right))
+    upper = _mix(texel(picture, top, left), x - int(x), texel(picture, top, right))
+    lower = _mix(texel(picture, bottom, left), x - int(x), texel(picture, bottom, right))
     return _mix(upper, y - top, lower)
 
 

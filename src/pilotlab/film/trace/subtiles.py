@@ -17,6 +17,7 @@ from pilotlab.film.trace.shading import (
     fogged,
     sky_color,
     surface_color,
+    texel,
 )
 from pilotlab.film.trace.vectors import (
     ZERO,
@@ -37,6 +38,10 @@ from pilotlab.kernel.jit import kernel, step
 Ints = NDArray[np.int64]
 
 PERSPECTIVE, PARALLEL, GIVEN_RAYS = range(3)
+# Efforts for a pixel: one ray; two more, blended into that one's colour; or all of the film's.
+UNTRACED, CENTRE, PAIR, WHOLE = range(4)
+# A ray's work is 1, and about this much more for shading a hit, and for each step after its first.
+_HIT_WORK, _STEP_WORK = 2, 3
 
 VIEW = np.dtype(
     [
@@ -58,7 +63,7 @@ SUBTILE = np.dtype([(name, "i8") for name in ("row", "end_row", "column", "end_c
 TALLY = np.dtype(
     [
         (name, "i8")
-        for name in ("rays", "hits", "no_candidate", "out_of_steps", "bad_index", "steps")
+        for name in ("rays", "hits", "no_candidate", "out_of_steps", "bad_index", "steps", "work")
     ]
 )
 
@@ -71,7 +76,8 @@ class World(NamedTuple):
     environment: Pixels
     camera: Table  # one row of VIEW
     given: Floats  # with GIVEN_RAYS: an origin and a direction for each pixel
-    skipped: NDArray[np.bool_]  # the pixels to leave as they are; empty for none
+    wanted: NDArray[np.uint8]  # the effort for each pixel; if empty, all are traced whole
+    work: NDArray[np.float32]  # gets that of each pixel's central ray, unless it is empty
 
 
 class Arrays(NamedTuple):
@@ -104,7 +110,7 @@ def _launch(view: Record, x: float, y: float) -> tuple[Vec, Vec]:
 
 
 @step
-def _color(world: World, ray: Ray, direction: Vec, normal: Vec) -> Vec:
+def _color(world: World, ray: Ray, direction: Vec, normal: Vec, antialias: int) -> Vec:
     look, view = world.look[0], world.camera[0]
     if ray.status == ESCAPED:
         return sky_color(look, world.environment, direction)
@@ -112,7 +118,7 @@ def _color(world: World, ray: Ray, direction: Vec, normal: Vec) -> Vec:
         return CAPTURED_COLOR if ray.status == CAPTURED else OUT_OF_STEPS_COLOR
     shape = world.geometry.shapes[ray.met]
     material = world.materials[shape.object]
-    footprint = view.pixel * view.stride / view.antialias
+    footprint = view.pixel * view.stride / antialias
     if view.projection == PERSPECTIVE:
         footprint *= ray.length
     footprint /= math.sqrt(most(-dot(normal, direction), 1e-9))
@@ -136,17 +142,20 @@ def _put(array: Floats, row: int, column: int, value: Vec) -> None:
 
 
 @step
-def _trace_pixel(world: World, row: int, column: int, out: Arrays, tally: Record) -> None:
+def _trace_pixel(
+    world: World, row: int, column: int, effort: int, out: Arrays, tally: Record
+) -> None:
     """The ray through the pixel's centre fills the arrays. Any others only smooth the picture."""
     view, look = world.camera[0], world.look[0]
     x, y = column * view.stride + 0.5, row * view.stride + 0.5
-    extra = view.antialias * view.antialias if view.antialias > 1 else 0
+    antialias = view.antialias if effort == WHOLE else 2 if effort == PAIR else 1
+    extra = antialias * antialias if antialias > 1 else 0
     total = ZERO
-    for index in range(-1, extra):
+    for index in range(0, 4, 3) if effort == PAIR else range(-1, extra):
         dx = dy = 0.0
         if index >= 0:
-            dx = ((index % view.antialias + 0.5) / view.antialias - 0.5) * view.stride
-            dy = ((index // view.antialias + 0.5) / view.antialias - 0.5) * view.stride
+            dx = ((index % antialias + 0.5) / antialias - 0.5) * view.stride
+            dy = ((index // antialias + 0.5) / antialias - 0.5) * view.stride
         if view.projection == GIVEN_RAYS:
             start, way = _given(world.given, row, column)
         else:
@@ -157,7 +166,7 @@ def _trace_pixel(world: World, row: int, column: int, out: Arrays, tally: Record
             shape = world.geometry.shapes[ray.met]
             normal, hit = normal_at(shape, ray.position), shape.object
             normal = scale(-1.0 if dot(normal, direction) > 0.0 else 1.0, normal)
-        color = _color(world, ray, direction, normal)
+        color = _color(world, ray, direction, normal, antialias)
         if look.knife_open < 1.0 and ray.status != OUT_OF_STEPS:
             turn = sub(direction, way)
             gain = look.knife[0] * dot(turn, vec(view.right))
@@ -165,18 +174,25 @@ def _trace_pixel(world: World, row: int, column: int, out: Arrays, tally: Record
             passed = clamp(look.knife_open + gain, 0.0, 1.0)
             color = scale(passed * passed, color)
         total = along(total, 1.0, color)
+        work = 1 + _HIT_WORK * (ray.status == HIT) + _STEP_WORK * max(ray.steps - 1, 0)
+        tally.work += work
         if index < 0:
             out.hit[row, column], out.status[row, column] = hit, ray.status
             out.depth[row, column], out.optical_path[row, column] = ray.length, ray.optical_path
             _put(out.normal, row, column, normal)
             _put(out.position, row, column, ray.position)
             _put(out.direction, row, column, direction)
+            if len(world.work):
+                world.work[row, column] = work
+        if index < 0 and (effort == CENTRE or not len(world.wanted)):  # each pixel counts once
             tally.rays += 1
             tally.hits += ray.status == HIT
             tally.no_candidate += not ray.has_candidate
             tally.out_of_steps += ray.status == OUT_OF_STEPS
             tally.bad_index += ray.status == BAD_INDEX
             tally.steps += ray.steps
+    if effort == PAIR:  # each of the two stands for two of the four
+        total = along(texel(out.picture, row, column), 2.0, total)
     total = scale(1.0 / (extra + 1), total)
     for channel in range(3):
         out.picture[row, column, channel] = 255.0 * math.sqrt(clamp(total[channel], 0.0, 1.0)) + 0.5
@@ -188,5 +204,6 @@ def trace_subtiles(world: World, subtiles: Table, order: Ints, out: Arrays, tall
         subtile = subtiles[index]
         for row in range(subtile.row, subtile.end_row):
             for column in range(subtile.column, subtile.end_column):
-                if not (len(world.skipped) and world.skipped[row, column]):
-                    _trace_pixel(world, row, column, out, tallies[index])
+                effort = world.wanted[row, column] if len(world.wanted) else WHOLE
+                if effort != UNTRACED:
+                    _trace_pixel(world, row, column, effort, out, tallies[index])

@@ -31,7 +31,8 @@ def replay(data: bytes, name: str, selection: dict[str, Any], with_file: bool) -
     logs = [msgspec.to_builtins(frame.summary) for frame in frames]
     columns = {key: [log.get(key) for log in logs] for key in logs[0]}
     columns["time_s"] = [frame / film.fps for frame in range(len(frames))]
-    seed_only = schedule.mode != "off" and not left_seed_phase(frame.summary for frame in frames)
+    ranks = schedule.mode != "off" and schedule.budget is None
+    seed_only = ranks and not left_seed_phase(frame.summary for frame in frames)
     header = {
         "world": WORLD,
         "name": name,
@@ -84,6 +85,7 @@ def _frame(block: Block, frame: RecordedFrame) -> dict[str, Any]:
     ]
     return {
         "png": block.add(frame.png),
+        "samples": block.add(frame.samples_png) if frame.samples_png else None,
         "subtiles": floats([*frame.counts[:3], ordinals]),
         "bands": floats(bands),
         "hash": content_hash(frame.hashes),

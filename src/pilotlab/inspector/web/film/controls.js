@@ -26,7 +26,7 @@ const LAYERS = [
 export function layerControls(showing, keys) {
   const { layer, grid, markStale, first, second } = showing;
   const lines = toggle(grid, "The subtiles’ edges (G)", el("i", "switch"), "Grid");
-  const title = "Hatch what was kept from an earlier frame (S)";
+  const title = "Mark what a preview did not trace (S)";
   const stale = toggle(markStale, title, el("i", "switch"), "Stale");
   watch([first, second], () => {
     stale.hidden = !showing.films.some((film) => film.header.schedule.budget);

@@ -7,6 +7,7 @@ import { blender, channels, HEATS } from "./layers.js";
 /** @import { Showing } from "./showing.js" */
 
 const HEAT_ALPHA = 216; // the picture shows faintly through
+const FILLED_ALPHA = 0.3;
 const LEAST_GRID_PX = 4;
 const LEAST_LABEL_PX = [24, 13];
 
@@ -66,6 +67,23 @@ function cover(frame, { layer, step }) {
 }
 
 /**
+ * Tints the pixels that a preview did not trace.
+ * @param {CanvasRenderingContext2D} context
+ * @param {Frame} frame
+ * @param {OffscreenCanvas} mask
+ */
+export function drawFilledIn(context, { film }, mask) {
+  const { stride } = film.header.film;
+  const pen = /** @type {OffscreenCanvasRenderingContext2D} */ (mask.getContext("2d"));
+  Object.assign(pen, { globalCompositeOperation: "source-in", fillStyle: colour("stale") });
+  pen.fillRect(0, 0, mask.width, mask.height);
+  Object.assign(context, { imageSmoothingEnabled: false, globalAlpha: FILLED_ALPHA });
+  context.drawImage(mask, 0, 0, mask.width * stride, mask.height * stride);
+  context.globalAlpha = 1;
+}
+
+/**
+ * Previews of rules version 1 kept whole subtiles from an earlier frame.
  * @param {CanvasRenderingContext2D} context
  * @param {number} scale
  * @param {Frame} frame

@@ -46,6 +46,22 @@ export class Frame {
     return createImageBitmap(blob(header.frames[this.number].png));
   }
 
+  /** In a preview, a mask with a pixel for each that could be traced: opaque where it was not. */
+  async filledIn() {
+    const { blob, header } = this.film.reel;
+    const { samples } = header.frames[this.number];
+    if (!samples) return null;
+    const rays = await createImageBitmap(blob(samples));
+    const mask = new OffscreenCanvas(rays.width, rays.height);
+    const pen = /** @type {OffscreenCanvasRenderingContext2D} */ (mask.getContext("2d"));
+    pen.drawImage(rays, 0, 0);
+    rays.close();
+    const image = pen.getImageData(0, 0, mask.width, mask.height);
+    for (let i = 0; i < image.data.length; i += 4) image.data[i + 3] = image.data[i] ? 0 : 255;
+    pen.putImageData(image, 0, 0);
+    return mask;
+  }
+
   /**
    * The band that holds a row of pixels.
    * @param {number | null} y

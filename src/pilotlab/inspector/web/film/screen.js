@@ -4,7 +4,7 @@ import { paint, Signal, watch } from "../shell/signal.js";
 import { theme } from "../shell/theme.js";
 import { Viewport } from "../shell/viewport.js";
 import { iconButton, tag } from "../shell/widgets.js";
-import { drawFrame, drawMarks, subtileAt } from "./draw.js";
+import { drawFilledIn, drawFrame, drawMarks, subtileAt } from "./draw.js";
 import { modeName } from "./frame.js";
 
 /** @import { Frame } from "./frame.js" */
@@ -21,7 +21,10 @@ const PHASES = {
 
 /** One film's picture, with its name above and its figures below. */
 export class Screen {
-  /** @type {Signal<{frame: Frame, picture: ImageBitmap | null} | null>} null for a damaged picture */
+  /**
+   * A damaged picture is null.
+   * @type {Signal<{frame: Frame, picture: ImageBitmap | null, filled: OffscreenCanvas | null} | null>}
+   */
   #shown = new Signal(null);
   #decoding = false;
   #showing;
@@ -62,9 +65,12 @@ export class Screen {
     });
     const view = [this.#shown, viewport.size, viewport.offset, theme];
     paint([...view, layer, grid, markStale, step], () => {
-      const { frame, picture } = this.#shown.value ?? {};
+      const { frame, picture, filled } = this.#shown.value ?? {};
       const context = this.#begin(viewport.back);
       if (frame && picture) drawFrame(context, viewport.camera.scale, frame, picture, showing);
+      if (frame && filled && markStale.value && layer.value === "picture") {
+        drawFilledIn(context, frame, filled);
+      }
       blank.hidden = Boolean(picture);
       setText(blank, frame ? "This frame’s picture is damaged." : "This film has no such frame.");
       fill(phase, frame && phaseTag(frame));
@@ -83,9 +89,10 @@ export class Screen {
     this.#decoding = true;
     this.element.ariaBusy = "true";
     for (let frame = wanted(); frame !== this.#shown.value?.frame; frame = wanted()) {
-      const picture = (await frame?.picture().catch(() => null)) ?? null;
+      const decoded = Promise.all([frame?.picture(), frame?.filledIn()]);
+      const [picture = null, filled = null] = await decoded.catch(() => []);
       this.#shown.value?.picture?.close();
-      this.#shown.value = frame ? { frame, picture } : null;
+      this.#shown.value = frame ? { frame, picture, filled } : null;
     }
     this.#decoding = false;
     this.element.ariaBusy = "false";
@@ -149,5 +156,9 @@ function figures(frame, { pointer, step }) {
   const [share, stale] = [frame.shareAt(step.value), frame.film.at("staleSubtiles", frame.number)];
   const found = step.value < frame.steps && share >= 0 ? `${fixed(100 * share, 1)}% of ` : "";
   const kept = stale ? ` · ${counted(stale, "stale subtile")}` : "";
-  return `${found}${hits} · ${counted(frame.film.at("rays", frame.number), "ray")}${kept}`;
+  const filled =
+    frame.film.columns.has("filledPixels") && frame.film.at("filledPixels", frame.number);
+  const guessed = filled ? ` · ${counted(filled, "pixel")} filled in` : "";
+  const rays = counted(frame.film.at("rays", frame.number), "ray");
+  return `${found}${hits} · ${rays}${kept}${guessed}`;
 }

@@ -26,6 +26,7 @@ const GROUPS = {
     wouldFirstHitOrdinal: "Mean step of the first hit",
     wouldHit50Ordinal: "of half the hits",
   },
+  Preview: { filledPixels: "Pixels filled in, not traced" },
   Counts: {
     rays: "Rays",
     totalHits: "Hits",
