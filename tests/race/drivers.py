@@ -6,7 +6,8 @@ import numpy as np
 from pilotlab.race.sim.car import load_car
 from pilotlab.race.sim.layout import Layout, Sensor
 from pilotlab.race.sim.policy import make_policy
-from pilotlab.race.sim.rules import CONTROLS
+
+PEDALS = ("steering", "throttle", "brake", "handbrake", "boost")
 
 
 def car_with(base="gt", **changes):
@@ -15,9 +16,10 @@ def car_with(base="gt", **changes):
 
 def constant(car=None, sensors=None, **commands):
     """Holds the given commands for ever."""
-    layout = Layout(sensors or (Sensor("forward_speed"),), (), CONTROLS, 1)
-    genome = np.zeros((len(CONTROLS), len(layout.sensors) + 1), np.float32)
-    genome[:, 0] = [commands.get(control, 0) for control in CONTROLS]
+    outputs = ("steering", "speed") if "speed" in commands else PEDALS
+    layout = Layout(sensors or (Sensor("forward_speed"),), (), outputs, 1)
+    genome = np.zeros((len(outputs), len(layout.sensors) + 1), np.float32)
+    genome[:, 0] = [commands.get(control, 0) for control in outputs]
     return make_policy(car or load_car("gt"), layout, genome.ravel())
 
 

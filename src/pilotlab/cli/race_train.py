@@ -22,7 +22,7 @@ from pilotlab.cli.watch import watching
 from pilotlab.files.handover import UNFINISHED
 
 if TYPE_CHECKING:
-    from pilotlab.race.train.results import TrainResult
+    from pilotlab.race.train.results import TrackResult, TrainResult
 
 
 def _count(text: str) -> int:
@@ -124,14 +124,24 @@ def train(
         finish_training(run.saved(), as_json)
 
 
+def _endurance(track: "TrackResult") -> str:
+    text = f"Clean for {track.clean_laps} of {track.laps} laps in a row"
+    if track.stress_drives:
+        text += f", and in {track.stress_clean} of {track.stress_drives} drives with a varied car"
+    return f"{text}."
+
+
 def finish_training(result: "TrainResult", as_json: bool) -> None:
     advice = "" if result.interrupted else "; try more --ticks or another --seed"
     lines = [
         f"{track.track}: clean lap in {track.clean_lap_s:.3f} s from a standing start."
+        f" {_endurance(track)}"
         if track.clean_lap_s
         else f"{track.track}: no lap without contact yet{advice}."
         for track in result.tracks
     ]
+    if not result.improved:
+        lines.append("Nothing improved: no champion beat the policy that the run began with.")
     effort = f"{result.ticks / 1e6:,.1f} M ticks in {result.generations:,} generations"
     if result.first_lap_ticks:
         effort += f"; the first clean lap came after {result.first_lap_ticks / 1e6:,.1f} M"

@@ -12,8 +12,8 @@ from pilotlab.race.record.recorder import record_bytes, record_drive
 from pilotlab.race.record.recording import open_race
 from pilotlab.race.record.sampler import take_sample
 from pilotlab.race.sim.drive import start_drive
-from pilotlab.race.sim.rules import CONTROLS, Limits, Rewards
-from tests.race.drivers import car_with, constant, wall_follower
+from pilotlab.race.sim.rules import Limits, Rewards
+from tests.race.drivers import PEDALS, car_with, constant, wall_follower
 from tests.race.record.examples import mcap_bytes, meadow, wanderer
 
 
@@ -100,8 +100,8 @@ def test_a_reset_leaves_no_decision_to_sample():
 def test_a_delayed_command_arrives_with_the_tick_that_sent_it():
     frames = recorded(wanderer(2, command_delay_ticks=3), seconds=0.5, every=1).frames
     for sample in frames[:3]:
-        assert (sample.defaults, sample.issued_tick) == (CONTROLS, None)
-        assert msgspec.structs.astuple(sample.raw) == (0,) * 5
+        assert (sample.defaults, sample.issued_tick) == (PEDALS, None)
+        assert msgspec.structs.astuple(sample.raw) == (0, 0, 0, 0, 0, None)
     for sent, sample in zip(frames, frames[3:], strict=False):
         assert sample.issued_tick == sent.tick - 1
         assert (sample.raw.boost, sample.raw.steering, sample.raw.throttle) == sent.decision.outputs
@@ -111,8 +111,8 @@ def test_a_delayed_command_arrives_with_the_tick_that_sent_it():
 def test_raw_and_applied_differ_by_what_the_car_can_do():
     policy = constant(car_with(handbrake=False), steering=-3, throttle=0.5, brake=-1, handbrake=1)
     (sample,) = recorded(policy, seconds=0.001).frames
-    assert msgspec.structs.astuple(sample.raw) == (-3, 0.5, -1, 1, 0)
-    assert msgspec.structs.astuple(sample.applied) == (-1, 0.5, 0, 0, 0)
+    assert msgspec.structs.astuple(sample.raw) == (-3, 0.5, -1, 1, 0, None)
+    assert msgspec.structs.astuple(sample.applied) == (-1, 0.5, 0, 0, 0, None)
     assert sample.defaults == ()
 
 

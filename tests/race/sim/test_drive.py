@@ -139,7 +139,7 @@ def test_a_block_gives_each_car_the_bits_that_it_gets_alone():
     weights = np.zeros((1, policies[0].layout.weight_count), ROW)
     weights["value"][0] = np.transpose([policy.genome() for policy in policies])
     fleet = new_fleet(model.brain, 1, weights)
-    cpu.reset(model.road, fleet, 0, start, np.uint64(9))
+    cpu.reset(model, fleet, 0, start, np.uint64(9))
     cpu.advance_block(model, fleet, 0, 0, 600)
     assert len(set(fleet.cars["ticks"][0])) > 10, "cars should retire at different times"
     for lane, policy in enumerate(policies):

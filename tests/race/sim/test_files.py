@@ -92,7 +92,7 @@ def test_an_edited_policy_loads_once_its_hash_is_removed(tmp_path):
         (lambda t: t["layout"]["sensors"][3].update(kind="yawrate"), "did you mean 'yaw_rate'"),
         (lambda t: t["layout"].update(outputs=["brake", "brake"]), "names brake twice"),
         (lambda t: t["layout"].update(hidden_layers=[512, 512]), "exceed the limit"),
-        (lambda t: t.update(version=2), "has policy format version 2"),
+        (lambda t: t.update(version=3), "has policy format version 3"),
     ],
 )
 def test_a_bad_policy_names_file_place_and_cause(tmp_path, edit, message):

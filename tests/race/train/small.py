@@ -9,8 +9,8 @@ from tests.race.drivers import car_with
 TRACKS = [load_track("meadow"), load_track("glacier")]
 
 
-def request(ticks=600_000, seed=3, **settings):
-    car = car_with(sensor_noise=0.01, command_delay_ticks=1)
+def request(ticks=600_000, seed=3, car=None, **settings):
+    car = car or car_with(sensor_noise=0.01, command_delay_ticks=1)
     config = TrainConfig(**{"population": 96, "episodes": 2, "episode_s": 5.0} | settings)
     return Request(car=car, ticks=ticks, seed=seed, config=config)
 

@@ -12,9 +12,10 @@ import numpy as np
 import pytest
 
 from pilotlab.kernel import cuda as exact_cuda
+from pilotlab.race.sim.car import load_car
 from pilotlab.race.sim.model import new_fleet
 from pilotlab.race.sim.state import LANES, ROW
-from pilotlab.race.train.gpu_check import differences, drive_on_cpu, outcome
+from pilotlab.race.train.gpu_check import as_real_car, differences, drive_on_cpu, outcome
 from pilotlab.race.train.rollout import Scores
 from tests.race.track.halls import drawn, save
 from tests.race.train.small import evolution
@@ -43,10 +44,16 @@ def test_the_kernels_compile_without_fused_or_float64_arithmetic(no_device):
     (distribution, heats), model = run.plan(run.first_state()), run.models[0]
     fleet = new_fleet(model.brain, 1, np.zeros((1, 1), ROW))
     lanes = np.zeros((1, LANES))
-    board = gpu.Board(heats.starts[0], heats.noise_keys[0], lanes.astype("f4"), lanes.astype("i4"))
+    board = gpu.Board(
+        heats.starts[0],
+        heats.noise_keys[0],
+        heats.variants[0],
+        lanes.astype("f4"),
+        lanes.astype("i4"),
+    )
     with exact_cuda.unfused():
         kernels = [
-            ptx_of(gpu.draw_drivers, distribution, 0, fleet.weights),
+            ptx_of(gpu.draw_drivers, distribution, 0, fleet.weights, fleet.weights),
             ptx_of(gpu.drive_cars, model, fleet, board, 0, 1, 1),
         ]
     for ptx in kernels:
@@ -75,10 +82,12 @@ pickle.dump(scores, open(sys.argv[1], "wb"))
 """
 
 
-def test_the_simulator_gives_the_cpus_bits(tmp_path):
+@pytest.mark.parametrize("equipped", [False, True])
+def test_the_simulator_gives_the_cpus_bits(equipped, tmp_path):
     """Two tracks, several episodes, a part that fills no whole thread block, and a re-launch."""
-    run = evolution(**SETTINGS)
-    distribution, heats = run.plan(run.first_state())
+    run = evolution(**SETTINGS, **({"car": as_real_car(load_car("gt"))} if equipped else {}))
+    assert ("speed" in run.job.founder.layout.outputs) == equipped
+    distribution, heats = run.plan(run.try_champion(run.first_state(), "cpu")[0])
     heats.starts["vx"], heats.starts["vy"] = 40 * heats.starts["sin"], -40 * heats.starts["cos"]
     parts = [heats._replace(ticks=14), heats._replace(ticks=2).part(1, 2)]
     assert len(set(heats.tracks)) == 2
@@ -119,8 +128,13 @@ def test_the_gate_sees_one_flipped_bit(faulty, run_cli, monkeypatch, tmp_path):
     result = run_cli(*command, "--json")
     assert (result.exit_code, result.json["identical"]) == (int(faulty), not faulty)
     checks = result.json["checks"]
-    assert [(c["cars"], c["differing_cars"]) for c in checks] == [(128, 0), (128, 0), (96, faulty)]
-    assert checks[-1]["contacts"] > checks[-1]["cars"]
+    assert [(c["cars"], c["differing_cars"]) for c in checks] == [
+        (128, 0),
+        (128, 0),
+        (96, faulty),
+        (96, faulty),
+    ]
+    assert checks[-2]["contacts"] > checks[-2]["cars"]
     assert ("car 5, vx" in run_cli(*command).stdout) == faulty
     if not faulty:
         on_a_map = run_cli("race", "check-gpu", save(tmp_path, drawn()), "--reverse", *command[-2:])

@@ -34,7 +34,7 @@ def describe(policy: Policy) -> dict[str, Any]:
     ]
     return {
         "policy_hash": policy.content_hash(),
-        "car": msgspec.structs.asdict(car),
+        "car": msgspec.to_builtins(car),
         "sensors": sensors,
         "outputs": list(layout.outputs),
         "control_ranges": [ranges[control] for control in layout.outputs],

@@ -23,12 +23,12 @@ from pilotlab.race.sim.drive import drive_noise_key
 from pilotlab.race.sim.layout import Layout, Sensor
 from pilotlab.race.sim.model import build_model, new_fleet
 from pilotlab.race.sim.policy import Policy, load_policy
-from pilotlab.race.sim.rules import STATUSES, TICK_HZ, Control, Limits, Rewards
+from pilotlab.race.sim.rules import SPEED, STATUSES, TICK_HZ, Control, Limits, Rewards
 from pilotlab.race.sim.starts import standing_start, station_starts
 from pilotlab.race.sim.state import LANES, ROW, Model, Table
 from pilotlab.race.track.load import load_track
 from pilotlab.race.track.model import Track
-from pilotlab.race.train.founder import default_car, default_layout
+from pilotlab.race.train.founder import default_car, pedal_layout
 
 _MAX_ACTION = 1e20  # far outside any control's range, and within what a recording holds
 _NOISE_BOUND = 3.5  # standard deviations; the noise never passes 3.47
@@ -98,7 +98,7 @@ def open_courses(settings: Settings) -> list[Course]:
         "decision_interval": settings.ticks_per_step,
         "hidden_layers": (),
     }
-    fields = msgspec.structs.asdict(policy.layout if policy else default_layout(car))
+    fields = msgspec.structs.asdict(policy.layout if policy else pedal_layout(car))
     fields |= {key: value for key, value in changes.items() if value is not None}
     plain = msgspec.to_builtins(fields, enc_hook=lambda number: number.tolist())  # NumPy's
     layout = convert(plain, Layout, "sensors, controls or ticks_per_step")
@@ -124,8 +124,14 @@ def observation_space(course: Course) -> "Box[f32]":
 
 
 def action_space(course: Course) -> "Box[f32]":
-    """From -1 to 1, as learners expect; a pedal that has no negative side is then released."""
-    return Box(-1, 1, (len(course.layout.outputs),))
+    """From -1 to 1, as learners expect; a pedal that has no negative side is then released.
+
+    A target speed is in m/s.
+    """
+    speeds = course.car.control_ranges()[SPEED]
+    ends = [speeds if control == "speed" else (-1, 1) for control in course.layout.outputs]
+    low, high = np.array(ends, f32).T
+    return Box(low, high)
 
 
 def checked_actions(actions: ArrayLike, shape: tuple[int, ...]) -> NDArray[f32]:
@@ -150,9 +156,9 @@ class Cars:
         course = self.course
         starts = course.starts[[episode.start for episode in episodes]]
         keys = np.zeros(len(episodes), u64)
-        if course.car.sensor_noise:
+        if course.car.sensor_noise or course.car.lidar:
             keys[:] = [drive_noise_key(episode.noise_seed) for episode in episodes]
-        remote.restart(course.model.road, self.fleet, numbers, starts, keys)
+        remote.restart(course.model, self.fleet, numbers, starts, keys)
         if len(numbers) == len(self.inputs):
             self._clock = 0
 

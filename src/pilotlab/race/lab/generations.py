@@ -190,7 +190,7 @@ def _drive_together(
     weights["value"] = spare_filled.reshape(blocks, LANES, -1).transpose(0, 2, 1)
     fleet = new_fleet(model.brain, blocks, weights)
     for block in range(blocks):
-        cpu.reset(model.road, fleet, block, start[0], u64(drive_noise_key(noise_seed)))
+        cpu.reset(model, fleet, block, start[0], u64(drive_noise_key(noise_seed)))
     fields = {name: fleet.cars[name] for name in _SAMPLED}
     tick, end_tick, rows = 0, GIVE_UP_S * TICK_HZ, []
     while True:

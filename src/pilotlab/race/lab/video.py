@@ -12,6 +12,7 @@ from pilotlab.race.lab.draw import CAR, Body, Painter, Trail, Viewport
 from pilotlab.race.record.columns import ray_names
 from pilotlab.race.record.logs import DriveLog
 from pilotlab.race.record.recording import RaceRecording
+from pilotlab.race.sim.rules import SPEED
 from pilotlab.race.track.model import MAX_EXTENT_M
 
 CARD = f"{picture.SURFACE}e6"
@@ -26,6 +27,7 @@ _CONTROLS = (
     ("Brake", "brake", picture.BAD),
     ("Boost", "boost", "#f27fc0"),
 )
+_SPEED_CONTROLS = (_CONTROLS[0], ("Target", "speed", picture.GOOD), _CONTROLS[-1])
 
 
 def recording_footage(recording: RaceRecording, shot: Shot) -> Footage:
@@ -166,8 +168,11 @@ class _Scene:
         else:
             canvas.text(left + 62, top + 46, f"{speed:.1f}", 25, bold=True, align=1)
             canvas.text(left + 67, top + 46, "m/s", 11, picture.FAINT)
-        for row, (label, control, colour) in enumerate(_CONTROLS):
+        by_speed = "speed" in self._log.output_slots
+        for row, (label, control, colour) in enumerate(_SPEED_CONTROLS if by_speed else _CONTROLS):
             y, applied = top + 71 + 19 * row, self._value(f"applied_{control}", sample) or 0.0
+            if control == "speed":
+                applied /= self._log.control_ranges[SPEED].high or 1
             canvas.text(left, y, label, 11, picture.MUTED)
             canvas.box((right - 72, y - 7, 72, 7), picture.LINE, radius=2)
             # Steering to the left is positive, and shows to the left.

@@ -9,7 +9,7 @@ import msgspec
 
 from pilotlab.race.record.logs import Header, Log, PoseLog
 from pilotlab.race.record.samples import CarState, Controls, RewardTotals, Sample, TimedPose
-from pilotlab.race.sim.rules import CONTROLS
+from pilotlab.race.sim.layout import recorded_controls
 
 Value = float | int | bool | str | None
 Columns = dict[str, Sequence[Value]]
@@ -27,7 +27,7 @@ def log_columns(log: Log) -> Columns:
 
 def sample_columns(header: Header, samples: Sequence[Sample]) -> Columns:
     """A value that was not recorded is None, and a column of nothing else is left out."""
-    named = chain(_motion(header, samples), _commands(samples), _decisions(header, samples))
+    named = chain(_motion(header, samples), _commands(header, samples), _decisions(header, samples))
     return {name: values for name, values in named if any(v is not None for v in values)}
 
 
@@ -53,10 +53,10 @@ def _motion(header: Header, samples: Sequence[Sample]) -> _Named:
     yield from _fields("reward_", RewardTotals, [sample.rewards for sample in samples])
 
 
-def _commands(samples: Sequence[Sample]) -> _Named:
+def _commands(header: Header, samples: Sequence[Sample]) -> _Named:
     yield from _fields("raw_", Controls, [sample.raw for sample in samples])
     yield from _fields("applied_", Controls, [sample.applied for sample in samples])
-    for control in CONTROLS:
+    for control in recorded_controls(header.output_slots):
         yield f"default_{control}", [control in sample.defaults for sample in samples]
     yield "issued_tick", [sample.issued_tick for sample in samples]
 

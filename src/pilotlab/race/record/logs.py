@@ -133,7 +133,9 @@ def car_fields(car: Car, layout: Layout) -> dict[str, Any]:
         "sensors": layout.sensors,
         "output_slots": layout.outputs,
         "control_ranges": tuple(
-            ControlRange(name, *ends, CONTROL_DEFAULT) for name, ends in ranges
+            ControlRange(name, *ends, CONTROL_DEFAULT)
+            for name, ends in ranges
+            if name in layout.controls
         ),
         "tick_hz": float(TICK_HZ),
         "decision_interval": layout.decision_interval,

@@ -15,7 +15,7 @@ from pilotlab.race.record.samples import (
 )
 from pilotlab.race.sim.drive import Gauges
 from pilotlab.race.sim.layout import Layout
-from pilotlab.race.sim.rules import CONTROLS, TICK_HZ
+from pilotlab.race.sim.rules import TICK_HZ
 from pilotlab.race.track.model import Point
 
 
@@ -30,7 +30,7 @@ def take_sample(drive: Gauges, origin: Point, layout: Layout) -> Sample:
         rewards=_rewards(drive),
         raw=Controls(*commands.raw),
         applied=Controls(*commands.applied),
-        defaults=tuple(control for control in CONTROLS if control not in commanded),
+        defaults=tuple(control for control in layout.controls if control not in commanded),
         issued_tick=issued_tick if commanded else None,
         decision=_decision(drive, origin),
     )

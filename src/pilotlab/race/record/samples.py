@@ -67,6 +67,7 @@ class Controls(LogStruct, frozen=True):
     brake: Number
     handbrake: Number
     boost: Number
+    speed: Number | None = None  # the target in m/s, of a driver that commands one
 
 
 class RayHits(LogStruct, frozen=True):

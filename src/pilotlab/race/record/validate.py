@@ -22,8 +22,8 @@ from pilotlab.race.record.logs import (
     policy_fields,
 )
 from pilotlab.race.record.samples import Decision, Sample
+from pilotlab.race.sim.layout import recorded_controls
 from pilotlab.race.sim.policy import Policy
-from pilotlab.race.sim.rules import CONTROLS
 from pilotlab.race.track.geometry import check_track
 from pilotlab.race.track.model import Track
 
@@ -105,8 +105,9 @@ def _header_faults(log: DriveLog) -> Faults:
         yield "provenance.world", f"must be '{WORLD}'"
     if len(set(log.output_slots)) < len(log.output_slots):
         yield "output_slots", "names a control twice"
-    if tuple(ends.control for ends in log.control_ranges) != CONTROLS:
-        yield "control_ranges", f"must list {', '.join(CONTROLS)}, in that order"
+    controls = recorded_controls(log.output_slots)
+    if tuple(ends.control for ends in log.control_ranges) != controls:
+        yield "control_ranges", f"must list {', '.join(controls)}, in that order"
     for index, ends in enumerate(log.control_ranges):
         if ends.low > ends.high:
             yield f"control_ranges[{index}]", "low is above high"
@@ -197,6 +198,9 @@ def _layout_faults(header: Header, rays: int, decision: Decision) -> Faults:
 
 
 def _control_faults(header: Header, sample: Sample) -> Faults:
+    for part, controls in (("raw", sample.raw), ("applied", sample.applied)):
+        if (controls.speed is None) == ("speed" in header.output_slots):
+            yield f"{part}.speed", "must be given if speed has an output slot, and only then"
     for ends in header.control_ranges:
         control = ends.control
         raw, applied = getattr(sample.raw, control), getattr(sample.applied, control)

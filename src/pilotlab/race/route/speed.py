@@ -65,7 +65,8 @@ def speed_profile(
         share = 1 + (twice_m * bend[before]) ** 2
         left = max(share * grip[before] ** 2 - (coasted * bend[before]) ** 2, 0)
         earlier = (coasted + twice_m * math.sqrt(left)) / share
-        return float(min(coasted + twice_m * spare(i, square), max(earlier, coasted)))
+        braking = min(spare(i, square), car.brake_mps2 or math.inf)
+        return float(min(coasted + twice_m * braking, max(earlier, coasted)))
 
     squares = (1 / np.maximum(bends / grips, car.top_speed_mps**-2)).tolist()
     _limit(squares, range(count), driven)

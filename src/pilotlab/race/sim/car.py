@@ -4,17 +4,21 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
-from msgspec import Meta
+import numpy as np
+from msgspec import UNSET, Meta, UnsetType
 
 from pilotlab.core.errors import InputError, suggest
 from pilotlab.files import StrPath
 from pilotlab.files.documents import convert, read_table, read_typed_table
 from pilotlab.files.reading import bundled_names, locate
-from pilotlab.race.sim.rules import BOOST, CONTROLS, HANDBRAKE, STEERING, THROTTLE
+from pilotlab.race.sim.equipment import Lidar, Seconds, Share, SpeedLoop, Variation
+from pilotlab.race.sim.rules import BOOST, CONTROLS, HANDBRAKE, SPEED, STEERING, THROTTLE
 from pilotlab.race.track.model import Track
 
+MAX_DELAY_TICKS = 60
 _BUNDLED = Path(__file__).with_name("cars")
 _MAX_FILE_BYTES = 2**20
+_MODEL_CAR_LENGTH_M = 1.2  # at most; a car of scale 1:5 is about a metre long
 
 Size = Annotated[float, Meta(ge=0.02, le=30)]
 Acceleration = Annotated[float, Meta(ge=0.01, le=100)]
@@ -54,7 +58,14 @@ class Car(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
     # The standard deviation of each network input's error, after scaling.
     sensor_noise: Annotated[float, Meta(ge=0, le=1)] = 0.0
     noise_seed: Annotated[int, Meta(ge=0, le=2**53)] = 0
-    command_delay_ticks: Annotated[int, Meta(ge=0, le=60)] = 0
+    command_delay_ticks: Annotated[int, Meta(ge=0, le=MAX_DELAY_TICKS)] = 0
+    # A key that is unset stays out of files and hashes, which so remain those of earlier releases.
+    brake_mps2: Acceleration | UnsetType = UNSET  # by default the grip
+    steering_lag_s: Seconds | UnsetType = UNSET  # the servo's time constant
+    tyre_fade: Share | UnsetType = UNSET  # of the grip, that a tyre loses far past its peak
+    speed_loop: SpeedLoop | UnsetType = UNSET
+    lidar: Lidar | UnsetType = UNSET
+    variation: Variation | UnsetType = UNSET
 
     def __post_init__(self) -> None:
         if 2 * abs(self.sensor_forward_m) > self.length_m:
@@ -66,12 +77,33 @@ class Car(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
         size = f"{self.length_m:g} x {self.width_m:g} m"
         return f"<Car {self.name!r}: {size}, {self.top_speed_mps:g} m/s, {self.grip_mps2:.4g} m/s2>"
 
+    @property
+    def braking_mps2(self) -> float:
+        """What full brakes ask of the tyres."""
+        return self.brake_mps2 or self.grip_mps2
+
+    @property
+    def loop(self) -> SpeedLoop:
+        """How it follows a target speed: its `speed_loop`, or the default one."""
+        return self.speed_loop or SpeedLoop()
+
+    @property
+    def scanner(self) -> Lidar:
+        """Its `lidar`, or a perfect one."""
+        return self.lidar or Lidar()
+
+    @property
+    def is_model(self) -> bool:
+        """Whether it is small, or has a speed loop or a lidar, and so is trained as a real car."""
+        return bool(self.length_m <= _MODEL_CAR_LENGTH_M or self.speed_loop or self.lidar)
+
     def control_ranges(self) -> list[tuple[float, float]]:
         """Normalising a command clamps it to its range; in the order of `CONTROLS`."""
         ranges = [(0.0, 1.0)] * len(CONTROLS)
         ranges[STEERING] = ranges[THROTTLE] = (-1.0, 1.0)
         ranges[HANDBRAKE] = (0.0, float(self.handbrake))
         ranges[BOOST] = (0.0, float(self.boost_mps2 > 0))
+        ranges[SPEED] = (0.0, float(np.float32(self.top_speed_mps)))
         return ranges
 
     def without_boost(self) -> "Car":

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from pilotlab.kernel.jit import kernel, step
 from pilotlab.kernel.streams import u64
 from pilotlab.race.sim.rules import ACTIVE
-from pilotlab.race.sim.state import LANES, ROW, CarLanes, Fleet, Model, Road, StartRow, Table
+from pilotlab.race.sim.state import LANES, ROW, CarLanes, Fleet, Model, StartRow, Table
 from pilotlab.race.sim.tick import place, run_ticks
 
 _TICKS_BETWEEN_SWAPS = 16
@@ -15,10 +15,10 @@ _KEY_ROWS = 2  # CARS begins with its only wide field, the noise key
 
 
 @kernel
-def reset(road: Road, fleet: Fleet, index: int, start: StartRow, noise_key: u64) -> None:
+def reset(model: Model, fleet: Fleet, index: int, start: StartRow, noise_key: u64) -> None:
     """Put every car of one block at a start."""
     for lane in range(LANES):
-        place(road, fleet, index, lane, start, noise_key)
+        place(model, fleet, index, lane, start, noise_key)
 
 
 def advance_block(model: Model, fleet: Fleet, index: int, first_tick: int, end_tick: int) -> None:

@@ -15,7 +15,7 @@ from pilotlab.race.sim.car import Car
 from pilotlab.race.sim.layout import RAY, Layout
 from pilotlab.race.sim.model import build_model, new_fleet
 from pilotlab.race.sim.policy import Policy, load_policy
-from pilotlab.race.sim.rules import ACTIVE, CONTROLS, STATUSES, Limits, Rewards, Status
+from pilotlab.race.sim.rules import ACTIVE, CONTROLS, SPEED, STATUSES, Limits, Rewards, Status
 from pilotlab.race.sim.starts import standing_start, station_starts
 from pilotlab.race.sim.state import ROW, STATE, Fleet, Model, StartRow
 from pilotlab.race.track.load import load_track
@@ -39,7 +39,7 @@ class Decision(NamedTuple):
 
 
 class Commands(NamedTuple):
-    """What drove the latest tick, in the order of `CONTROLS`."""
+    """What drove the latest tick, in the order of the layout's `controls`."""
 
     raw: list[float]  # as commanded, `delay` ticks earlier; before the first arrives, defaults
     applied: list[float]
@@ -103,7 +103,9 @@ class Gauges:
     def commands(self) -> Commands:
         """Only meaningful after the first tick."""
         ring = self.fleet.commands["value"][0, :, 0].reshape(-1, len(CONTROLS))
-        return Commands(ring[self.tick % len(ring)].tolist(), [self[name] for name in CONTROLS])
+        count = len(CONTROLS) - (self.model.brain.channels["unit"][SPEED] < 0)
+        applied = [self[name] for name in CONTROLS[:count]]
+        return Commands(ring[self.tick % len(ring), :count].tolist(), applied)
 
 
 class Drive(Gauges):
@@ -125,7 +127,7 @@ class Drive(Gauges):
         return f"<Drive: {self.status} at tick {self.tick:,}, {self['progress']:,.1f} m along>"
 
     def reset(self) -> None:
-        cpu.reset(self.model.road, self.fleet, 0, self._start, self._noise_key)
+        cpu.reset(self.model, self.fleet, 0, self._start, self._noise_key)
         self.lap_ticks = []
 
     def advance(self, ticks: int) -> None:
@@ -145,7 +147,7 @@ class AgentDrive(Gauges):
         self._inputs = np.zeros((1, len(model.brain.sensors)), np.float32)
         self._held = np.zeros((1, model.brain.widths[-1]), np.float32)
         self._report = np.zeros(1, remote.REPORT)
-        cpu.reset(model.road, self.fleet, 0, start, u64(noise_key))
+        cpu.reset(model, self.fleet, 0, start, u64(noise_key))
 
     def command(self, outputs: Sequence[float], ticks: int) -> None:
         """Drive on, and answer each decision that falls due with these outputs."""

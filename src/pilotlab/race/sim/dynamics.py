@@ -43,7 +43,7 @@ class _Axle(NamedTuple):
 @step
 def roll(chassis: Chassis, cars: CarLanes, lane: int) -> None:
     steering = cars.steering_angle[lane]
-    turn = cars.steering[lane] * chassis.max_steering - steering
+    turn = (cars.steering[lane] * chassis.max_steering - steering) / (ONE + chassis.steering_lag)
     steering = snap(steering + clamp(turn, -chassis.steering_step, chassis.steering_step))
     cars.next_steering_angle[lane] = steering
     forward, left, torque = _tyre_forces(chassis, cars, lane, steering)
@@ -79,7 +79,7 @@ def _tyre_forces(
     front_load = clamp(front_load, _MIN_LOAD, ONE - _MIN_LOAD)
     rear_load = ONE - front_load
     grip = chassis.grip * cars.grip[lane]
-    drive, brake = _drive(chassis, cars, lane, forward), cars.brake[lane] * chassis.grip
+    drive, brake = _drive(chassis, cars, lane, forward), cars.braking[lane] * chassis.brake
     cos, sin = cos_sin(steering)
     left -= forward * yaw_rate * DT  # the body turns under its velocity
 
@@ -105,8 +105,8 @@ def _tyre_forces(
     # Each axle's force moves the other sideways too; a pass and a half settles that.
     coupling = DT * (cos - lever * chassis.rear_axle * chassis.inverse_inertia)
     front_guess = clamp(-front.slip / front.give, -front.limit, front.limit)
-    rear_x, rear_y = _saturate(rear, coupling * front_guess)
-    along, across = _saturate(front, coupling * rear_y)
+    rear_x, rear_y = _saturate(chassis, rear, coupling * front_guess)
+    along, across = _saturate(chassis, front, coupling * rear_y)
     front_x, front_y = rotate(along, across, cos, sin)
     torque = chassis.front_axle * front_y - chassis.rear_axle * rear_y
     return front_x + rear_x, front_y + rear_y, torque
@@ -119,10 +119,16 @@ def _drive(chassis: Chassis, cars: CarLanes, lane: int, forward: f32) -> f32:
     boost = lesser(asked, energy / chassis.boost_drain)
     energy += chassis.boost_recharge if asked == ZERO else -boost * chassis.boost_drain
     cars.next_boost_energy[lane] = snap(clamp(energy, ZERO, ONE))
-    motor = lesser(chassis.drive, chassis.power / greater(abs(forward), _CRAWL))
     most = (chassis.top_speed - forward) * _HZ + chassis.drag * forward * forward
     least = lesser(-(chassis.reverse_speed + forward) * _HZ, ZERO)
-    return clamp(cars.throttle[lane] * motor + boost * chassis.boost, least, most)
+    return clamp(
+        cars.motor[lane] * full_drive(chassis, forward) + boost * chassis.boost, least, most
+    )
+
+
+@step
+def full_drive(chassis: Chassis, forward: f32) -> f32:
+    return lesser(chassis.drive, chassis.power / greater(abs(forward), _CRAWL))
 
 
 @step
@@ -137,7 +143,8 @@ def _give(chassis: Chassis, compliance: f32, lever: f32) -> f32:
 
 
 @step
-def _saturate(axle: _Axle, extra_slip: f32) -> tuple[f32, f32]:
+def _saturate(chassis: Chassis, axle: _Axle, extra_slip: f32) -> tuple[f32, f32]:
     side = -(axle.slip + extra_slip) / axle.give
     share = axle.limit / greater(length(axle.push, side), axle.limit)
+    share *= ONE - chassis.fade * (ONE - share)
     return axle.push * share, side * share

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, get_args
 import msgspec
 from msgspec import Meta
 
-from pilotlab.race.sim.rules import Control
+from pilotlab.race.sim.rules import CONTROLS, Control
 
 MAX_SENSORS = 256
 MAX_WEIGHTS = 200_000
@@ -61,8 +61,15 @@ class Layout(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         for control in self.outputs:
             if self.outputs.count(control) > 1:
                 raise ValueError(f"outputs names {control} twice")
+        if "speed" in self.outputs and {"throttle", "brake"} & set(self.outputs):
+            raise ValueError("outputs may have speed, or throttle and brake, but not both")
         if self.weight_count > MAX_WEIGHTS:
             raise ValueError(f"{self.weight_count:,} weights exceed the limit of {MAX_WEIGHTS:,}")
+
+    @property
+    def controls(self) -> tuple[Control, ...]:
+        """Those that a recording holds: a target speed only where one is commanded."""
+        return recorded_controls(self.outputs)
 
     @property
     def widths(self) -> tuple[int, ...]:
@@ -73,3 +80,7 @@ class Layout(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     def weight_count(self) -> int:
         """Biases included."""
         return sum((inputs + 1) * units for inputs, units in pairwise(self.widths))
+
+
+def recorded_controls(outputs: tuple[Control, ...]) -> tuple[Control, ...]:
+    return tuple(control for control in CONTROLS if control != "speed" or control in outputs)

@@ -23,6 +23,7 @@ from pilotlab.race.sim.rules import (
 from pilotlab.race.sim.state import (
     CARS,
     CHANNEL,
+    CLOCK_STEP,
     PIECE,
     RAY_HIT,
     ROW,
@@ -54,7 +55,7 @@ class _Geometry:
 
 
 def build_model(track: Track, car: Car, layout: Layout, rewards: Rewards, limits: Limits) -> Model:
-    chassis = _chassis(car)
+    chassis = chassis_of(car)
     reach = Reach(
         ray=float(max(sensor.range_m or 0 for sensor in layout.sensors)),
         body=exact.hypot(car.length_m, car.width_m) / 2 + float(chassis.max_move),
@@ -66,7 +67,7 @@ def build_model(track: Track, car: Car, layout: Layout, rewards: Rewards, limits
 
 def with_car(model: Model, car: Car, layout: Layout) -> Model:
     """Another car on the same wall index: one that is no larger and no faster."""
-    return model._replace(chassis=_chassis(car), brain=_brain(car, layout))
+    return model._replace(chassis=chassis_of(car), brain=_brain(car, layout))
 
 
 def scoring(car: Car, rewards: Rewards, limits: Limits) -> Scoring:
@@ -140,7 +141,7 @@ def _stations(track: Track) -> Table:
     return stations
 
 
-def _chassis(car: Car) -> Chassis:
+def chassis_of(car: Car) -> Chassis:
     wheelbase = car.front_axle_m + car.rear_axle_m
     return Chassis(
         half_length=f32(car.length_m / 2),
@@ -168,10 +169,32 @@ def _chassis(car: Car) -> Chassis:
         sensor_forward=f32(car.sensor_forward_m),
         sensor_left=f32(car.sensor_left_m),
         sensor_noise=f32(car.sensor_noise),
+        brake=f32(car.braking_mps2),
+        fade=f32(car.tyre_fade or 0),
+        steering_lag=f32((car.steering_lag_s or 0) * TICK_HZ),
+        speed_gain=f32(car.loop.gain_per_s),
+        brake_gain=f32(car.loop.brake_gain_per_s),
+        dead_band=f32(car.loop.dead_band_mps),
+        lidar_range=f32(car.scanner.range_m),
+        lidar_noise=f32(car.scanner.noise_m),
+        lidar_dropout=f32(car.scanner.dropout),
     )
 
 
+def decision_period(car: Car, layout: Layout) -> int:
+    """A driver waits for the next scan, unless its own interval is longer."""
+    scan = round(CLOCK_STEP * TICK_HZ / car.scanner.rate_hz)
+    return max(CLOCK_STEP * layout.decision_interval, scan)
+
+
 def _brain(car: Car, layout: Layout) -> Brain:
+    for sensor in layout.sensors:
+        if not car.scanner.sees(sensor.angle_deg or 0):
+            raise InputError(
+                f"the driver has a ray at {sensor.angle_deg:g} degrees, which the lidar of the car"
+                f" '{car.name}' does not see: its field_of_view_deg is"
+                f" {car.scanner.field_of_view_deg:g}. Train a new driver for this car"
+            )
     sensors = [
         (
             SENSOR_KINDS.index(s.kind),
@@ -193,5 +216,6 @@ def _brain(car: Car, layout: Layout) -> Brain:
         widths=np.array(layout.widths, np.uint32),
         channels=np.array(channels, CHANNEL),
         decision_interval=layout.decision_interval,
+        period=decision_period(car, layout),
         delay=car.command_delay_ticks,
     )

@@ -18,7 +18,7 @@ from pilotlab.race.run_files import POLICY_FILE, TRAINING
 from pilotlab.race.sim.car import Car, with_base
 from pilotlab.race.sim.layout import Layout
 
-POLICY_VERSION = 1
+POLICY_VERSION = 2
 MAX_WEIGHT = 1e4  # keeps every sum in the network finite
 _BUNDLED = Path(__file__).with_name("policies")
 _MAX_FILE_BYTES = 16 * 2**20
@@ -45,7 +45,7 @@ class Policy(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     """A driver: its `car`, the `layout` of its sensors and network, and the weights."""
 
     format: Literal["pilotlab-policy"] = "pilotlab-policy"
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 1
     hash: str | None = None  # checked where present; a file written by hand leaves it out
     training: Training | None = None
     car: Car
@@ -96,8 +96,21 @@ def make_policy(
         table, rest = np.split(rest, [(inputs + 1) * units])
         rows = table.reshape(units, inputs + 1).tolist()
         layers.append(Layer(tuple(row[0] for row in rows), tuple(tuple(row[1:]) for row in rows)))
-    policy = Policy(car=car, layout=layout, layers=tuple(layers), training=training)
+    policy = Policy(
+        version=_version(car, layout),
+        car=car,
+        layout=layout,
+        layers=tuple(layers),
+        training=training,
+    )
     return msgspec.structs.replace(policy, hash=policy.content_hash())
+
+
+def _version(car: Car, layout: Layout) -> Literal[1, 2]:
+    """The earliest that can say it all, so that earlier releases read what they can drive."""
+    unset = [field.name for field in msgspec.structs.fields(Car) if field.default is msgspec.UNSET]
+    is_new = any(getattr(car, name) is not msgspec.UNSET for name in unset)
+    return 2 if is_new or "speed" in layout.outputs else 1
 
 
 def bundled_policies() -> list[str]:

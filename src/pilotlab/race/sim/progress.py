@@ -6,9 +6,9 @@ and no short cut or reversing can add progress.
 
 import numpy as np
 
-from pilotlab.kernel.float32 import ONE, ZERO, clamp, f32, greater, unrotate
+from pilotlab.kernel.float32 import ONE, ZERO, clamp, f32, greater, length, unrotate
 from pilotlab.kernel.jit import step
-from pilotlab.race.sim.rules import CRASHED, FINISHED, STALL_TICKS, STALLED, WRONG_WAY
+from pilotlab.race.sim.rules import ACTIVE, CRASHED, FINISHED, STALL_TICKS, STALLED, WRONG_WAY
 from pilotlab.race.sim.state import CarLanes, PieceRow, Road, Scoring, StationRow
 
 _ON_GATE = f32(0.01)  # m; a start on a gate may be rounded to either side of it
@@ -104,3 +104,12 @@ def keep_score(road: Road, scoring: Scoring, cars: CarLanes, lane: int, touched:
 def total_reward(cars: CarLanes, lane: int) -> f32:
     earned = cars.progress_reward[lane] + cars.contact_reward[lane] + cars.impact_reward[lane]
     return f32(earned + cars.steering_reward[lane] + cars.lap_reward[lane])
+
+
+@step
+def heat_score(scoring: Scoring, cars: CarLanes, lane: int) -> f32:
+    """The reward, less jerky commands, plus the speed that a live car would carry onwards."""
+    steered = cars.steering_travel[lane] * scoring.per_steering_travel
+    jerks = steered + cars.pedal_travel[lane] * scoring.per_pedal_travel
+    speed = length(cars.vx[lane], cars.vy[lane]) if cars.status[lane] == ACTIVE else ZERO
+    return f32(total_reward(cars, lane) + jerks + speed * scoring.per_end_speed)

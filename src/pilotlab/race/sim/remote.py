@@ -12,7 +12,7 @@ from pilotlab.kernel.streams import u64
 from pilotlab.race.sim.progress import total_reward
 from pilotlab.race.sim.rules import ACTIVE
 from pilotlab.race.sim.sensors import sense
-from pilotlab.race.sim.state import LANES, Block, CarLanes, Fleet, Model, Road, Table
+from pilotlab.race.sim.state import LANES, Block, CarLanes, Fleet, Model, Table
 from pilotlab.race.sim.tick import obey, place
 
 REPORT = np.dtype(
@@ -25,10 +25,10 @@ REPORT = np.dtype(
 
 @kernel
 def restart(
-    road: Road, fleet: Fleet, numbers: NDArray[np.int64], starts: Table, noise_keys: NDArray[u64]
+    model: Model, fleet: Fleet, numbers: NDArray[np.int64], starts: Table, noise_keys: NDArray[u64]
 ) -> None:
     for row, number in enumerate(numbers):
-        place(road, fleet, number // LANES, number % LANES, starts[row], noise_keys[row])
+        place(model, fleet, number // LANES, number % LANES, starts[row], noise_keys[row])
 
 
 @kernel

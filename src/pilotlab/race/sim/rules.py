@@ -8,9 +8,9 @@ RULES_VERSION = 1  # raised whenever the same inputs would give other bits
 TICK_HZ = 60
 GRAVITY_MPS2 = 9.81
 
-Control = Literal["steering", "throttle", "brake", "handbrake", "boost"]
+Control = Literal["steering", "throttle", "brake", "handbrake", "boost", "speed"]
 CONTROLS: tuple[Control, ...] = get_args(Control)
-STEERING, THROTTLE, BRAKE, HANDBRAKE, BOOST = range(len(CONTROLS))
+STEERING, THROTTLE, BRAKE, HANDBRAKE, BOOST, SPEED = range(len(CONTROLS))
 CONTROL_DEFAULT = 0.0  # of every control without an output slot: straight on, nothing pressed
 
 # "crashed" needs `Limits.contacts`, which only training sets.

@@ -1,9 +1,12 @@
 """Reading the sensors into the network's inputs."""
 
-from pilotlab.kernel.float32 import ZERO, f32, lesser, rotate, unrotate
+import numpy as np
+
+from pilotlab.kernel.float32 import ZERO, clamp, f32, lesser, rotate, unrotate
 from pilotlab.kernel.jit import step
 from pilotlab.kernel.simd import Vector, choose, least, load, smaller, spread
-from pilotlab.kernel.streams import normal, u64
+from pilotlab.kernel.streams import bits, normal, u64
+from pilotlab.kernel.structs import Table as Lanes
 from pilotlab.race.sim.cells import direction_bin, first_list
 from pilotlab.race.sim.layout import (
     BOOST_ENERGY,
@@ -20,12 +23,18 @@ from pilotlab.race.sim.state import (
     PACK_WIDTH,
     Block,
     CarLanes,
+    Chassis,
     Model,
     PackRow,
     RayLanes,
     Road,
     Table,
 )
+
+# A tick's draws are numbered by the sensor. These keep the lidar's apart from the sensor noise.
+_RANGE_DRAWS = u64(1 << 40)
+_DROPOUT_DRAWS = u64(2 << 40)
+_SPARE_BITS, _DRAW_SPAN = u64(40), f32(2**24)  # a float32 holds 24 of a draw's bits
 
 
 @step
@@ -39,6 +48,7 @@ def sense(model: Model, block: Block, lanes: range) -> None:
         cars.sensor_x[lane], cars.sensor_y[lane] = x, y
         cars.sensor_cos[lane], cars.sensor_sin[lane] = cos, sin
         cars.sensor_lists[lane] = first_list(model.road.pieces[cars.piece[lane]], x, y)
+    alike = _draw_alike(cars, lanes) if chassis.sensor_noise > ZERO else False
     _aim_rays(model.road, model.brain.sensors, block, lanes)
     for index in range(len(model.brain.sensors)):
         sensor, inputs = model.brain.sensors[index], block.units[index].value
@@ -46,15 +56,62 @@ def sense(model: Model, block: Block, lanes: range) -> None:
         if kind == RAY:
             hit = block.hits[index]
             _cast_rays(model.road, sensor.range, cars, hit, lanes)
+            _scan(chassis, block, index, sensor.range, lanes)
             for lane in lanes:
-                inputs[lane] = (hit.distance[lane] - offset) / divisor
+                inputs[lane] = (inputs[lane] - offset) / divisor
         else:
             for lane in lanes:
                 inputs[lane] = (_reading(kind, cars, lane) - offset) / divisor
         if chassis.sensor_noise > ZERO:
-            for lane in lanes:
-                counter = u64(cars.ticks[lane] * MAX_SENSORS + index)
-                inputs[lane] += chassis.sensor_noise * normal(cars.noise_key[lane], counter)
+            _add_noise(chassis.sensor_noise, cars, index, inputs, lanes, alike)
+
+
+@step
+def _draw_alike(cars: CarLanes, lanes: range) -> bool:
+    """A heat's live cars share their key and their tick, so one draw serves them all."""
+    first, alike = lanes.start, True
+    for lane in lanes:
+        same = (cars.noise_key[lane] == cars.noise_key[first]) & (
+            cars.ticks[lane] == cars.ticks[first]
+        )
+        alike &= same | (cars.status[lane] != ACTIVE)
+    return alike
+
+
+@step
+def _add_noise(
+    deviation: f32, cars: CarLanes, index: int, inputs: Lanes[f32], lanes: range, alike: bool
+) -> None:
+    if alike:
+        noise = deviation * normal(cars.noise_key[lanes.start], _counter(cars, lanes.start, index))
+        for lane in lanes:
+            inputs[lane] += noise
+    else:
+        for lane in lanes:
+            inputs[lane] += deviation * normal(cars.noise_key[lane], _counter(cars, lane, index))
+
+
+@step
+def _counter(cars: CarLanes, lane: int, index: int) -> u64:
+    return u64(cars.ticks[lane] * MAX_SENSORS + index)
+
+
+@step
+def _scan(chassis: Chassis, block: Block, index: int, limit: f32, lanes: range) -> None:
+    """What the lidar makes of a ray's true distance. Without an echo, it reads as the limit."""
+    cars, true, read = block.cars, block.hits[index].distance, block.units[index].value
+    for lane in lanes:
+        read[lane] = limit if true[lane] > chassis.lidar_range else true[lane]
+    if chassis.lidar_noise > ZERO:
+        for lane in lanes:
+            draw = normal(cars.noise_key[lane], _RANGE_DRAWS + _counter(cars, lane, index))
+            if read[lane] < limit:
+                read[lane] = clamp(read[lane] + chassis.lidar_noise * draw, ZERO, limit)
+    if chassis.lidar_dropout > ZERO:
+        for lane in lanes:
+            word = bits(cars.noise_key[lane], _DROPOUT_DRAWS + _counter(cars, lane, index))
+            lost = f32(np.int32(word >> _SPARE_BITS)) < chassis.lidar_dropout * _DRAW_SPAN
+            read[lane] = limit if lost else read[lane]
 
 
 @step

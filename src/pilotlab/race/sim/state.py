@@ -18,6 +18,7 @@ from pilotlab.race.sim.rules import TICK_HZ
 
 LANES = 32
 DT = f32(1 / TICK_HZ)
+CLOCK_STEP = 240  # a tick, on the clock that times decisions
 
 Table: TypeAlias = NDArray[Any]
 u32 = np.uint32
@@ -104,6 +105,13 @@ class _Working:
     brake: Lanes[f32]
     handbrake: Lanes[f32]
     boost: Lanes[f32]
+    speed: Lanes[f32]  # m/s
+    # What motor and brakes were given: the pedals, or what the speed loop made of the target.
+    motor: Lanes[f32]
+    braking: Lanes[f32]
+    # How far the commands have moved in all, which training may charge for.
+    steering_travel: Lanes[f32]  # rad
+    pedal_travel: Lanes[f32]  # from released to pressed is 1
 
 
 class CarLanes(_Working, _Motion[Lanes[f32], Lanes[u32]], _Standing):
@@ -264,13 +272,27 @@ class Chassis(NamedTuple):
     sensor_forward: f32
     sensor_left: f32
     sensor_noise: f32
+    brake: f32  # m/s²
+    fade: f32  # share of the grip
+    steering_lag: f32  # ticks
+    speed_gain: f32  # 1/s
+    brake_gain: f32
+    dead_band: f32  # m/s
+    lidar_range: f32
+    lidar_noise: f32
+    lidar_dropout: f32  # share of the rays
+
+
+# One heat's car: a `Chassis`, and the two fields of a `Brain` that belong to the car.
+VARIANT = np.dtype([*((name, "f4") for name in Chassis._fields), ("delay", "i4"), ("period", "i4")])
 
 
 class Brain(NamedTuple):
     sensors: Table  # SENSOR
     widths: NDArray[np.uint32]  # of the inputs, each hidden layer and the outputs
     channels: Table  # CHANNEL, in the order of `CONTROLS`
-    decision_interval: int
+    decision_interval: int  # ticks, of an outside agent's step
+    period: int  # between the network's decisions, in which a tick is `CLOCK_STEP`
     delay: int  # ticks
 
 
@@ -284,6 +306,10 @@ class Scoring(NamedTuple):
     wrong_way_distance: f32
     max_laps: np.int32
     max_contacts: np.int32
+    # Only heats are scored with these.
+    per_steering_travel: f32 = f32(0)
+    per_pedal_travel: f32 = f32(0)
+    per_end_speed: f32 = f32(0)
 
 
 class Model(NamedTuple):

@@ -4,13 +4,13 @@ from pilotlab.kernel.float32 import ZERO
 from pilotlab.kernel.jit import step
 from pilotlab.kernel.streams import u64
 from pilotlab.race.sim.contact import find_near_walls, meet_walls
-from pilotlab.race.sim.controls import apply_commands, clear_commands
+from pilotlab.race.sim.controls import apply_commands, carry_on, clear_commands
 from pilotlab.race.sim.dynamics import roll
 from pilotlab.race.sim.network import infer
 from pilotlab.race.sim.progress import distance_along, follow_gates, keep_score
 from pilotlab.race.sim.rules import ACTIVE
 from pilotlab.race.sim.sensors import sense
-from pilotlab.race.sim.state import Block, CarLanes, Fleet, Model, Road, StartRow
+from pilotlab.race.sim.state import CLOCK_STEP, Block, CarLanes, Fleet, Model, StartRow
 
 
 @step
@@ -22,15 +22,15 @@ def run_ticks(
     cars: CarLanes = fleet.cars[index]
     weights = fleet.weights[index // (len(fleet.cars) // len(fleet.weights))]
     block = Block(cars, weights, fleet.units[index], fleet.hits[index], fleet.commands[index])
-    held, slot = first_tick % brain.decision_interval, first_tick % (brain.delay + 1)
+    held, slot = first_tick * CLOCK_STEP % brain.period, first_tick % (brain.delay + 1)
     for _ in range(first_tick, end_tick):
         if not _any_active(cars, lanes):
             return
-        if held == 0:
+        if held < CLOCK_STEP:
             sense(model, block, lanes)
             infer(brain, block, lanes)
         obey(model, block, lanes, slot)
-        held = 0 if held + 1 == brain.decision_interval else held + 1
+        held += CLOCK_STEP - (brain.period if held + CLOCK_STEP >= brain.period else 0)
         slot = 0 if slot == brain.delay else slot + 1
 
 
@@ -38,7 +38,7 @@ def run_ticks(
 def obey(model: Model, block: Block, lanes: range, slot: int) -> None:
     """One tick under the decision that the output units hold, whoever made it."""
     cars = block.cars
-    apply_commands(model.brain, block, lanes, slot)
+    apply_commands(model, block, lanes, slot)
     for lane in lanes:
         roll(model.chassis, cars, lane)
     for lane in lanes:  # apart, so that the processor waits for many look-ups at once
@@ -76,9 +76,12 @@ def _move(model: Model, cars: CarLanes, lane: int) -> None:
 
 
 @step
-def place(road: Road, fleet: Fleet, index: int, lane: int, start: StartRow, noise_key: u64) -> None:
+def place(
+    model: Model, fleet: Fleet, index: int, lane: int, start: StartRow, noise_key: u64
+) -> None:
     """Reset a car to a start: no statistics, no cached decision, no command on its way."""
     cars: CarLanes = fleet.cars[index]
+    road = model.road
     cars.x[lane], cars.y[lane] = start.x, start.y
     cars.cos[lane], cars.sin[lane] = start.cos, start.sin
     cars.vx[lane], cars.vy[lane], cars.yaw_rate[lane] = start.vx, start.vy, start.yaw_rate
@@ -92,4 +95,5 @@ def place(road: Road, fleet: Fleet, index: int, lane: int, start: StartRow, nois
     cars.acceleration[lane] = cars.progress[lane] = cars.farthest[lane] = ZERO
     cars.progress_reward[lane] = cars.contact_reward[lane] = cars.impact_reward[lane] = ZERO
     cars.steering_reward[lane] = cars.lap_reward[lane] = ZERO
-    clear_commands(fleet.commands[index], lane)
+    clear_commands(cars, fleet.commands[index], lane)
+    carry_on(model, cars, fleet.commands[index], lane)

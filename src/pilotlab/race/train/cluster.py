@@ -19,7 +19,6 @@ import numpy as np
 from pilotlab.core.errors import InputError, UnavailableError, needs_extra
 from pilotlab.kernel.sources import source_hash
 from pilotlab.race.train.devices import Device, local_rollouts
-from pilotlab.race.train.evolution import heat_models
 from pilotlab.race.train.job import Job
 from pilotlab.race.train.population import Distribution
 from pilotlab.race.train.rollout import Heats, Rollouts, Scores
@@ -108,7 +107,7 @@ def _drive_part(
         if code != source_hash(__name__):
             raise RuntimeError("its pilotlab or Numba is not the same as this machine's")
         _loaded.clear()
-        _loaded[key] = local_rollouts(heat_models(ray.get(job[0])), device, threads=1)
+        _loaded[key] = local_rollouts(ray.get(job[0]).models(), device, threads=1)
         _loaded[key].start(distribution, heats._replace(ticks=1))()  # compile, untimed
     began = time.perf_counter()
     return _loaded[key].start(distribution, heats)(), time.perf_counter() - began

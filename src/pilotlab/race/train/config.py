@@ -9,9 +9,11 @@ from msgspec import Meta
 from pilotlab.files import StrPath
 from pilotlab.files.documents import convert, read_typed_table
 from pilotlab.files.reading import locate
+from pilotlab.race.sim.car import Car
+from pilotlab.race.sim.equipment import Share, Variation
 from pilotlab.race.sim.handicap import Handicap
 from pilotlab.race.sim.layout import DecisionInterval, HiddenLayers, Outputs, Sensors
-from pilotlab.race.sim.rules import Rewards
+from pilotlab.race.sim.rules import Rewards, Weight
 
 HEAT_SIZE = 32  # drivers that are compared with each other: one block of cars
 MAX_HEATS = 2**15
@@ -21,19 +23,65 @@ _BUNDLED = Path(__file__).with_name("configs")
 _MAX_FILE_BYTES = 2**20
 
 Spread = Annotated[float, Meta(ge=1e-6, le=10)]
+Laps = Annotated[int, Meta(ge=1, le=100)]
+
+# For a car whose file gives no ranges. A model car's driver is meant for a real car, of which the
+# file is only an estimate. The grip reaches far up, so that no driver leans on sliding tyres.
+MODEL_CAR_VARIATION = Variation(
+    grip=(0.85, 2.5),
+    stiffness=(0.88, 1.15),
+    balance=(0.95, 1.05),
+    load_transfer=(0.9, 1.3),
+    drive=(0.9, 1.1),
+    brake=(0.8, 1.05),
+    speed_gain=(0.7, 1.6),
+    delay_s=(0.0, 0.05),
+    steering_lag_s=(0.0, 0.03),
+    sensor_noise=(0.0, 0.03),
+    margin_m=(0.02, 0.08),
+    control_hz=(22.0, 50.0),
+)
+FULL_SIZE_VARIATION = Variation(
+    grip=(0.99, 1.01), stiffness=(0.97, 1.03), balance=(0.99, 1.01), margin_m=(0.0, 0.1)
+)
+_MODEL_CAR_SCOUTING = 0.2
 
 
 class Mutation(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     # The standard deviation of a weight's change; it shrinks geometrically over the run.
-    start: Spread = 0.25
-    end: Spread = 0.04
+    start: Spread = 0.1
+    end: Spread = 0.02
+    until_lap: Annotated[float, Meta(ge=1, le=10)] = 2.0  # a factor on it, until the first lap
     # Changes are mirrored, so that what is learnt in a left bend holds in a right one. This much
     # of the deviation is added to each weight alone.
     asymmetry: Annotated[float, Meta(ge=0, le=10)] = 0.35
     learning_rate: Annotated[float, Meta(gt=0, le=10)] = 0.6
+    slowdown: Annotated[float, Meta(gt=0, le=1)] = 0.4  # the share of that rate left at the end
+    whiten: bool = True  # shape the changes to the inputs that champions have seen
     # "heat" lets every heat count alike, which finds the fastest lap. "generation" weighs rewards
     # as they are, so that one rare crash can outweigh many small gains.
     compare: Literal["heat", "generation"] = "heat"
+
+
+class Shaping(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """What heats add to the rewards, in car lengths. Recordings and trials leave it out."""
+
+    steering: Weight = -2.0  # per radian that the steering command moves
+    pedals: Weight = -0.05  # per full travel of motor or brakes
+    # An episode's last speed counts as if it were held this long, or nothing would be given up in
+    # a bend for the straight that follows the episode's end.
+    end_speed_s: Annotated[float, Meta(ge=0, le=60)] = 2.0
+
+
+class Trials(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """How champions are tried, and the winner chosen."""
+
+    run_on_s: Annotated[float, Meta(ge=0, le=600)] = 10.0  # past the line, into a flying lap
+    laps: Laps = 10  # in a row, in the car itself
+    stress_drives: Annotated[int, Meta(ge=0, le=10_000)] = 16  # in the heats' cars, over all tracks
+    stress_laps: Laps = 2
+    crash_cost: Annotated[float, Meta(ge=0, le=10)] = 0.01  # of the lap time, for each that fails
+    after: Share = 0.5  # of the budget; until then single laps decide
 
 
 class TrainConfig(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -45,8 +93,12 @@ class TrainConfig(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     episode_s: Annotated[float, Meta(ge=1, le=600)] = 10.0
     mutation: Mutation = Mutation()
     rewards: Rewards = Rewards()
-    handicap: Handicap = Handicap()  # in the heats; trials drive the car itself
+    shaping: Shaping = Shaping()
+    trials: Trials = Trials()
+    handicap: Handicap = Handicap()  # in heats and stress drives, beneath the variation
     # None takes what suits the car, or what the policy to continue from has.
+    variation: Variation | None = None
+    scouting: Share | None = None  # of the episodes, which start slowly anywhere mid-road
     sensors: Sensors | None = None
     hidden_layers: HiddenLayers | None = None
     outputs: Outputs | None = None
@@ -59,6 +111,13 @@ class TrainConfig(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     @property
     def groups(self) -> int:
         return self.population // HEAT_SIZE
+
+    def for_car(self, car: Car) -> "TrainConfig":
+        """With the variation and the scouting that suit the car, where it leaves them open."""
+        usual = MODEL_CAR_VARIATION if car.is_model else FULL_SIZE_VARIATION
+        scouting = _MODEL_CAR_SCOUTING * car.is_model if self.scouting is None else self.scouting
+        variation = self.variation or car.variation or usual
+        return msgspec.structs.replace(self, variation=variation, scouting=scouting)
 
 
 def load_config(name: TrainConfig | StrPath) -> TrainConfig:

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from pilotlab.kernel.streams import stream_key, u64, uniforms
 from pilotlab.race.sim.rules import TICK_HZ
 from pilotlab.race.sim.state import START, Table
-from pilotlab.race.train.config import TrainConfig
+from pilotlab.race.sim.variants import DICE
+from pilotlab.race.train.job import Job
 from pilotlab.race.train.rollout import Heats
 from pilotlab.race.train.trial import Trial
 
@@ -21,6 +22,7 @@ _CRASH_RUN_UPS = (0.4, 0.6)
 _STALL_RUN_UPS = (0.0, 0.3)
 _SCOUTING_SHARE = 0.7  # of the other episodes, until there has been a lap
 _SCOUTING_SPEEDS = (0.07, 0.28)  # shares of the top speed
+_LATER_SPEEDS = (-0.35, 0.35)  # after a lap; the half below zero start at rest
 
 
 class Lessons(NamedTuple):
@@ -44,7 +46,7 @@ def first_lessons(track_starts: TrackStarts) -> Lessons:
 
 
 def learn(lessons: Lessons, trial: Trial, episode_s: float) -> Lessons:
-    if trial.lap_ticks is not None:
+    if trial.lap_ticks is not None and not trial.crashed:
         return Lessons(trial.path, lessons.troubles[1:], lapped=True)
     shares = _CRASH_RUN_UPS if trial.crashed else _STALL_RUN_UPS
     run_ups = [max(len(trial.path) - 1 - round(share * episode_s), 0) for share in shares]
@@ -54,16 +56,16 @@ def learn(lessons: Lessons, trial: Trial, episode_s: float) -> Lessons:
 
 
 def plan_heats(
-    config: TrainConfig,
+    job: Job,
     track_starts: Sequence[TrackStarts],
     lessons: Sequence[Lessons],
-    seed: int,
     generation: int,
 ) -> Heats:
     """The tracks take turns, so that each gets its share even where there are more than groups.
 
     Each recent failure adds a turn, or the easy tracks would outvote what a hard one teaches.
     """
+    config, seed = job.config, job.seed
     groups, episodes = config.groups, config.episodes
     shares = [1 + len(lesson.troubles) // len(_CRASH_RUN_UPS) for lesson in lessons]
     turns = np.array([t for turn in range(max(shares)) for t, n in enumerate(shares) if turn < n])
@@ -73,12 +75,18 @@ def plan_heats(
     starts = np.zeros((groups, episodes), START)
     for track in np.unique(tracks):
         rows = tracks == track
-        starts[rows] = _pick_starts(track_starts[track], lessons[track], dice[rows])
+        starts[rows] = _pick_starts(
+            track_starts[track], lessons[track], config.scouting or 0, dice[rows]
+        )
     noise_keys = (dice[..., -1] * 2**53).astype(u64)
-    return Heats(0, tracks, starts, noise_keys, round(config.episode_s * TICK_HZ))
+    cars = uniforms(stream_key(seed, "cars", generation), DICE * groups * episodes)
+    variants = job.variants(cars.reshape(groups, episodes, DICE))
+    return Heats(0, tracks, starts, noise_keys, variants, round(config.episode_s * TICK_HZ))
 
 
-def _pick_starts(track_starts: TrackStarts, lessons: Lessons, dice: NDArray[np.float64]) -> Table:
+def _pick_starts(
+    track_starts: TrackStarts, lessons: Lessons, scouting_share: float, dice: NDArray[np.float64]
+) -> Table:
     troubled, scouting, place, pace, _ = np.moveaxis(dice, -1, 0)
 
     def pick(table: Table) -> Table:
@@ -86,14 +94,15 @@ def _pick_starts(track_starts: TrackStarts, lessons: Lessons, dice: NDArray[np.f
         return table[rows]
 
     starts = pick(lessons.path)
-    if not lessons.lapped and len(track_starts.stations):
-        slow, fast = _SCOUTING_SPEEDS
-        scouts, speed = (
+    if len(track_starts.stations):
+        slow, fast = _LATER_SPEEDS if lessons.lapped else _SCOUTING_SPEEDS
+        speed = np.maximum(slow + (fast - slow) * pace, 0) * track_starts.top_speed_mps
+        scouts, share = (
             pick(track_starts.stations),
-            (slow + (fast - slow) * pace) * track_starts.top_speed_mps,
+            scouting_share if lessons.lapped else _SCOUTING_SHARE,
         )
         scouts["vx"], scouts["vy"] = speed * scouts["cos"], speed * scouts["sin"]
-        starts = np.where(scouting < _SCOUTING_SHARE, scouts, starts)
+        starts = np.where(scouting < share, scouts, starts)
     if len(lessons.troubles):
         starts = np.where(troubled < _TROUBLE_SHARE, pick(lessons.troubles), starts)
     return starts

@@ -2,9 +2,7 @@
 
 import math
 import time
-from collections.abc import Sequence
 from fractions import Fraction
-from itertools import compress
 from typing import NamedTuple
 
 import msgspec
@@ -16,19 +14,19 @@ from pilotlab.race.sim.model import with_car
 from pilotlab.race.sim.policy import Policy, Training, make_policy
 from pilotlab.race.sim.rules import TICK_HZ
 from pilotlab.race.sim.starts import standing_start, station_starts
-from pilotlab.race.sim.state import Model
+from pilotlab.race.train.config import Trials
 from pilotlab.race.train.curriculum import Lessons, TrackStarts, first_lessons, learn, plan_heats
 from pilotlab.race.train.history import Generation
 from pilotlab.race.train.job import Job
 from pilotlab.race.train.population import Distribution
 from pilotlab.race.train.rollout import Heats, Rollouts
 from pilotlab.race.train.strategy import Strategy, StrategyState
-from pilotlab.race.train.trial import Stint, Trial, drive_stint, drive_trial
+from pilotlab.race.train.stress import Test, affordable, plan_tests
+from pilotlab.race.train.trial import drive_trial
 
 _HEAT_TICKS_PER_TRIAL_TICK = 20  # so single laps take at most a twentieth of the budget
-# The fastest single lap is often a lucky one, by a driver that crashes on the next.
-_STINT_LAPS = 3
-_FRAGILE_HANDICAP = Fraction(102, 100)
+_HEAT_TICKS_PER_STRESS_TICK = 10
+_WORTH_WATCHING = 0.8  # of a lap; until then coarse changes do more than whitened ones
 
 
 class Contender(msgspec.Struct, frozen=True):
@@ -37,15 +35,17 @@ class Contender(msgspec.Struct, frozen=True):
     policy: Policy
     lap_ticks: tuple[int | None, ...]  # of its clean lap on each track
     progress: float
-    fragile: int = 0  # tracks on which it laps cleanly, but not `_STINT_LAPS` times in a row
+    # Endurance tests that it failed. Failing in its own car counts as failing all of that track's.
+    fragile: int = 0
 
-    def merit(self) -> tuple[int, float, Fraction]:
+    def merit(self, crash_cost: float) -> tuple[int, float, Fraction]:
         """Tracks lapped first, then progress on the others, then speed, each track alike."""
         laps = [ticks for ticks in self.lap_ticks if ticks]
-        return len(laps), self.progress, -math.prod(laps) * _FRAGILE_HANDICAP**self.fragile
+        slower = (1 + Fraction(str(crash_cost))) ** self.fragile
+        return len(laps), self.progress, -math.prod(laps) * slower
 
-    def beats(self, other: "Contender | None") -> bool:
-        return other is None or self.merit() > other.merit()
+    def beats(self, other: "Contender | None", crash_cost: float) -> bool:
+        return other is None or self.merit(crash_cost) > other.merit(crash_cost)
 
     @property
     def lap_s(self) -> float | None:
@@ -69,15 +69,9 @@ class State(NamedTuple):
     tally: Tally
 
 
-def heat_models(job: Job) -> list[Model]:
-    """One for each track, with the config's handicap."""
-    car = job.config.handicap.apply(job.founder.car)
-    return job._replace(founder=msgspec.structs.replace(job.founder, car=car, hash=None)).models()
-
-
 class Evolution:
     def __init__(self, job: Job) -> None:
-        self.job, self.models = job, heat_models(job)
+        self.job, self.models = job, job.models()
         car = job.founder.car
         # The heats' wall index covers a body at least as large, so it serves the trials too.
         self._trial_models = [with_car(model, car, job.founder.layout) for model in self.models]
@@ -90,11 +84,17 @@ class Evolution:
             )
             for track, model in zip(job.tracks, self.models, strict=True)
         ]
+        self._rules = affordable(job, self.models)
+        self._tests = self.tests(self._rules, "choosing")
+        self._stress_drives = sum(test.varied for test in self._tests) // len(job.tracks)
+
+    def tests(self, rules: Trials, purpose: str) -> list[Test]:
+        models = self._trial_models, self.models
+        return list(plan_tests(self.job, rules, *models, self._track_starts, purpose))
 
     def first_state(self) -> State:
-        genome = self.job.founder.genome()
         lessons = tuple(first_lessons(track_starts) for track_starts in self._track_starts)
-        return State(StrategyState(genome, np.zeros_like(genome), genome), lessons, Tally())
+        return State(self._strategy.first_state(self.job.founder.genome()), lessons, Tally())
 
     def warm_up(self, rollouts: Rollouts) -> None:
         """Compile everything with a tick's work, so that no timing includes it."""
@@ -110,7 +110,8 @@ class Evolution:
         """Another generation, with its trial and the final one, might not fit in the budget."""
         config = self.job.config
         most = config.population * config.episodes * round(config.episode_s * TICK_HZ)
-        return tally.ticks + most + 2 * (1 + _STINT_LAPS) * tally.trial_ticks > config.ticks
+        laps = 1 + self._rules.laps + self._stress_drives * self._rules.stress_laps
+        return tally.ticks + most + 2 * laps * tally.trial_ticks > config.ticks
 
     def champion(self, state: State, device: str) -> Policy:
         job, tally = self.job, state.tally
@@ -121,10 +122,9 @@ class Evolution:
     def plan(self, state: State) -> tuple[Distribution, Heats]:
         job, number = self.job, state.tally.generation
         spread = self._strategy.spread(state.tally.ticks / job.config.ticks)
+        spread *= 1 if state.tally.first_lap_ticks else job.config.mutation.until_lap
         distribution = self._strategy.ask(state.search, spread, stream_key(job.seed, number))
-        return distribution, plan_heats(
-            job.config, self._track_starts, state.lessons, job.seed, number
-        )
+        return distribution, plan_heats(job, self._track_starts, state.lessons, number)
 
     def advance(self, state: State, rollouts: Rollouts) -> tuple[State, Generation]:
         """The previous champion has its trial while the heats run."""
@@ -140,10 +140,11 @@ class Evolution:
             ticks=state.tally.ticks + scores.ticks,
             rollout_cpu_s=state.tally.rollout_cpu_s + scores.cpu_s,
         )
-        search = self._strategy.tell(state.search, distribution, scores.rewards)
+        share_done = min(tally.ticks / self.job.config.ticks, 1.0)
+        search = self._strategy.tell(state.search, distribution, scores.rewards, share_done)
         state = State(search, state.lessons, tally)
         if self._is_last(tally):
-            state, tried = self.try_champion(state, rollouts.device)
+            state, tried = self.try_champion(state, rollouts.device, last=True)
             state = state._replace(tally=msgspec.structs.replace(state.tally, done=True))
         return state, Generation(
             generation=state.tally.generation,
@@ -155,43 +156,69 @@ class Evolution:
             best_lap_s=_rounded_lap(state.tally.best),
         )
 
-    def try_champion(self, state: State, device: str) -> tuple[State, Contender]:
+    def try_champion(
+        self, state: State, device: str, last: bool = False
+    ) -> tuple[State, Contender]:
         policy, began = self.champion(state, device), time.thread_time()
         genome, noise_key = policy.genome(), drive_noise_key(policy.car.noise_seed)
-        drives = [
-            (model, genome, track_starts.standing[0], noise_key)
-            for model, track_starts in zip(self._trial_models, self._track_starts, strict=True)
+        config, tally = self.job.config, state.tally
+        trials = [
+            drive_trial(model, genome, starts.standing[0], noise_key, config.trials.run_on_s)
+            for model, starts in zip(self._trial_models, self._track_starts, strict=True)
         ]
-        trials = [drive_trial(*drive) for drive in drives]
         progress = math.fsum(trial.progress for trial in trials) / len(trials)
-        tried, stints = Contender(policy, tuple(trial.lap_ticks for trial in trials), progress), []
-        if tried.beats(state.tally.best):
-            stints = [
-                drive_stint(*drive, _STINT_LAPS) for drive in compress(drives, tried.lap_ticks)
-            ]
-            tried = msgspec.structs.replace(tried, fragile=sum(not stint.clean for stint in stints))
+        tried = Contender(policy, tuple(trial.lap_ticks for trial in trials), progress)
+        # The founder is tested too, so that a run which goes on from a policy never ranks lower.
+        if last or not tally.generation or tally.ticks >= config.trials.after * config.ticks:
+            tried, own_ticks, stress_ticks = self._test(tried, tally.best)
+        else:
+            untested = (1 + self._stress_drives) * sum(map(bool, tried.lap_ticks))
+            tried, own_ticks, stress_ticks = msgspec.structs.replace(tried, fragile=untested), 0, 0
+        spent = sum(trial.ticks for trial in trials)
+        ticks = tally.ticks + spent
+        wait = _HEAT_TICKS_PER_TRIAL_TICK * spent + _HEAT_TICKS_PER_STRESS_TICK * stress_ticks
+        tally = msgspec.structs.replace(
+            tally,
+            ticks=ticks + own_ticks + stress_ticks,
+            trial_ticks=spent,
+            next_trial_at=ticks + wait,
+            first_lap_ticks=tally.first_lap_ticks or (ticks if tried.lap_s else None),
+            rollout_cpu_s=tally.rollout_cpu_s + time.thread_time() - began,
+            best=tried if tried.beats(tally.best, config.trials.crash_cost) else tally.best,
+        )
         lessons = tuple(
-            learn(old, trial, self.job.config.episode_s)
+            learn(old, trial, config.episode_s)
             for old, trial in zip(state.lessons, trials, strict=True)
         )
-        tally = _count_trials(state.tally, trials, stints, tried, time.thread_time() - began)
-        return State(state.search, lessons, tally), tried
+        search = state.search
+        if progress > _WORTH_WATCHING:
+            search = self._strategy.watch(search, np.vstack([trial.units for trial in trials]))
+        return State(search, lessons, tally), tried
 
+    def _test(self, tried: Contender, best: Contender | None) -> tuple[Contender, int, int]:
+        """With its failures counted, and the ticks spent in its own car and in varied ones.
 
-def _count_trials(
-    tally: Tally, trials: Sequence[Trial], stints: Sequence[Stint], tried: Contender, cpu_s: float
-) -> Tally:
-    spent = sum(trial.ticks for trial in trials)
-    ticks = tally.ticks + spent
-    return msgspec.structs.replace(
-        tally,
-        ticks=ticks + sum(stint.ticks for stint in stints),
-        trial_ticks=spent,
-        next_trial_at=ticks + _HEAT_TICKS_PER_TRIAL_TICK * spent,
-        first_lap_ticks=tally.first_lap_ticks or (ticks if tried.lap_s else None),
-        rollout_cpu_s=tally.rollout_cpu_s + cpu_s,
-        best=tried if tried.beats(tally.best) else tally.best,
-    )
+        The fastest single lap is often a lucky one, by a driver that crashes on the next.
+        """
+        cost, genome = self.job.config.trials.crash_cost, tried.policy.genome()
+        open_tracks = {track for track, ticks in enumerate(tried.lap_ticks) if ticks}
+        own_ticks = stress_ticks = 0
+        if not tried.beats(best, cost):
+            return tried, 0, 0
+        for test in self._tests:
+            if test.varied and not tried.beats(best, cost):
+                break
+            if test.track not in open_tracks:
+                continue
+            stint = test.drive(genome)
+            stress_ticks += stint.ticks * test.varied
+            own_ticks += stint.ticks * (not test.varied)
+            if stint.laps < test.laps:
+                failures = 1 if test.varied else 1 + self._stress_drives
+                tried = msgspec.structs.replace(tried, fragile=tried.fragile + failures)
+                if not test.varied:
+                    open_tracks.remove(test.track)
+        return tried, own_ticks, stress_ticks
 
 
 def _rounded_lap(driver: Contender | None) -> float | None:

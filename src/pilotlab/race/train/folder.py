@@ -29,11 +29,13 @@ from pilotlab.race.track.options import MapOptions
 from pilotlab.race.train.config import TrainConfig
 from pilotlab.race.train.curriculum import Lessons
 from pilotlab.race.train.evolution import State, Tally
+from pilotlab.race.train.first_recipe import completed
 from pilotlab.race.train.history import Generation, write_history
 from pilotlab.race.train.job import Job
 from pilotlab.race.train.strategy import StrategyState
+from pilotlab.race.train.whitening import first_moments
 
-CHECKPOINT_VERSION = 1
+CHECKPOINT_VERSION = 2
 
 _MAX_CHECKPOINT_BYTES = 2**29
 _MAX_TRACK_BYTES = 2**25
@@ -46,11 +48,12 @@ class Progress(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     lessons: tuple[tuple[bytes, bytes, bool], ...]
     tally: Tally
     history: tuple[Generation, ...]
+    moments: bytes = b""  # of the search; version 1 has none
 
 
 class Checkpoint(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     format: Literal["pilotlab-checkpoint"] = "pilotlab-checkpoint"
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2
     rules_version: int = RULES_VERSION
     seed: int
     config: TrainConfig
@@ -60,7 +63,9 @@ class Checkpoint(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_field
     hash: str = ""  # of all the rest, since the kernels trust the indices in the arrays
 
     def state(self) -> State:
-        search = StrategyState(*(np.frombuffer(part, f32).copy() for part in self.progress.search))
+        moments = self.progress.moments or first_moments(self.founder.layout).tobytes()
+        parts = *self.progress.search, moments
+        search = StrategyState(*(np.frombuffer(part, f32).copy() for part in parts))
         lessons = tuple(
             Lessons(
                 np.frombuffer(path, START).copy(), np.frombuffer(troubles, START).copy(), lapped
@@ -105,7 +110,7 @@ class RunWriter:
         write_history(self._folder.file(HISTORY_FILE).parent, history)
 
     def _save_checkpoint(self, state: State, history: list[Generation]) -> None:
-        centre, velocity, champion = (part.tobytes() for part in state.search)
+        centre, velocity, champion, moments = (part.tobytes() for part in state.search)
         lessons = tuple(
             (one.path.tobytes(), one.troubles.tobytes(), one.lapped) for one in state.lessons
         )
@@ -114,7 +119,9 @@ class RunWriter:
             config=self._job.config,
             track_hashes=self._track_hashes,
             founder=self._job.founder,
-            progress=Progress((centre, velocity, champion), lessons, state.tally, tuple(history)),
+            progress=Progress(
+                (centre, velocity, champion), lessons, state.tally, tuple(history), moments
+            ),
         )
         checkpoint = msgspec.structs.replace(checkpoint, hash=content_hash(checkpoint))
         self._folder.write(CHECKPOINT_FILE, msgspec.json.encode(checkpoint), durable=True)
@@ -142,7 +149,9 @@ def _read_checkpoint(path: Path) -> Checkpoint:
     if (rules := table.get("rules_version", RULES_VERSION)) != RULES_VERSION:
         cause = f"is {rules}, and this pilotlab resumes {RULES_VERSION}"
         raise InputError(cause, path, "rules_version")
-    checkpoint = convert(table, Checkpoint, path)
+    is_first = table.get("version") == 1 and isinstance(table.get("config"), dict)
+    config = {"config": completed(table["config"])} if is_first else {}
+    checkpoint = convert(table | config, Checkpoint, path)
     # Of the keys in the file, so that a setting which it leaves to its default changes nothing.
     if checkpoint.hash != content_hash(table | {"hash": ""}):
         raise InputError("was edited or damaged", path)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -16,7 +17,13 @@ from pilotlab.race.train.mirror import mirror_of, weight_tables
 
 # Degrees to each side, and range in car lengths. Rays crowd ahead, where a fast car must look.
 _RAYS = ((0, 53), (2, 43), (5, 34), (10, 23), (18, 15), (32, 8.5), (55, 5.3), (90, 3.4))
-_HIDDEN_UNITS = 16
+# A model car's, in the same units. They look a little behind, to find the way out of a U-turn.
+_LIDAR_RAYS = (
+    *((0, 17.2), (5, 17.2), (11, 15), (19, 12), (29, 9), (41, 7.5)),
+    *((55, 6), (71, 5.2), (90, 5.2), (115, 5.2)),
+)
+_BASIC_HIDDEN_UNITS = 16
+_HIDDEN_LAYERS = (24, 16)
 _HIDDEN_SPREAD = 0.3
 _OUTPUT_SPREAD = 0.03
 # Per control: its bias, and its weight on a reflex that asks for more speed.
@@ -45,6 +52,12 @@ _REFLEXES = (
     # Keep crawling: one that stops before a hairpin never crashes, and never learns to take it.
     _Reflex(bias=3.0, per_speed=-70.0, per_view=0.0, gain=8.0, idle=-0.9),
 )
+# A target speed needs no brake to be found: it only falls as the wall ahead comes nearer.
+_TARGET_REFLEX = _Reflex(bias=-0.8, per_speed=0.0, per_view=2.0, gain=1.0, idle=0.0)
+_STEERING_TWINS = slice(4, 6)
+_STEERING_FAN = (15, 75)  # degrees
+_STEERING_GAIN = 0.5
+_FIRST_TARGET = (0.4, 0.5)  # its bias and its weight on that reflex, as shares of the top speed
 
 
 def default_car(tracks: Iterable[Track]) -> Car:
@@ -54,17 +67,36 @@ def default_car(tracks: Iterable[Track]) -> Car:
 
 
 def default_layout(car: Car) -> Layout:
-    """Sized by the car, with inputs that stay within a few units of zero."""
+    """What training gives a driver. A model car's senses and commands only what a real one can."""
+    if not car.is_model:
+        return msgspec.structs.replace(pedal_layout(car), hidden_layers=_HIDDEN_LAYERS)
     top, turn_s = car.top_speed_mps, math.sqrt(car.length_m / car.grip_mps2)
-    braking_m = top * top / (2 * car.grip_mps2)
-    sensors = []
-    for angle, lengths in _RAYS:
-        reach = lengths * car.length_m
-        reach = _rounded(min(max(reach, 1.2 * braking_m if angle == 0 else 0), 2000))
+    sensors = (
+        *_rays(car, _LIDAR_RAYS),
+        Sensor("forward_speed", scale=_rounded(top / 4), offset=_rounded(top / 2)),
+        Sensor("yaw_rate", scale=_rounded(0.4 / turn_s)),
+    )
+    return Layout(sensors, _HIDDEN_LAYERS, ("steering", "speed"), 1)
+
+
+def _rays(car: Car, fan: Iterable[tuple[float, float]]) -> list[Sensor]:
+    """Sized by the car and within its lidar, with inputs that stay within a few units of zero."""
+    braking_m = car.top_speed_mps * car.top_speed_mps / (2 * car.braking_mps2)
+    rays = []
+    for angle, lengths in fan:
+        reach = max(lengths * car.length_m, 1.2 * braking_m if angle == 0 else 0)
+        reach = min(_rounded(reach), car.scanner.range_m)
         for side in (angle, -angle) if angle else (0,):
             ray = Sensor("ray", float(side), reach, _rounded(reach / 3), _rounded(0.45 * reach))
-            sensors.append(ray)
-    sensors += [
+            rays += [ray] * car.scanner.sees(side)
+    return rays
+
+
+def pedal_layout(car: Car) -> Layout:
+    """Every sensor and the pedals, which an outside agent gets whatever its car."""
+    top, turn_s = car.top_speed_mps, math.sqrt(car.length_m / car.grip_mps2)
+    sensors = [
+        *_rays(car, _RAYS),
         Sensor("forward_speed", scale=_rounded(top / 4)),
         Sensor("lateral_speed", scale=_rounded(top / 14)),
         Sensor("yaw_rate", scale=_rounded(0.625 / turn_s)),
@@ -74,11 +106,13 @@ def default_layout(car: Car) -> Layout:
     if car.boost_mps2:
         sensors.append(Sensor("boost_energy"))
         outputs += ("boost",)
-    return Layout(tuple(sensors), (_HIDDEN_UNITS,), outputs, max(1, min(round(5 * turn_s), 6)))
+    return Layout(
+        tuple(sensors), (_BASIC_HIDDEN_UNITS,), outputs, max(1, min(round(5 * turn_s), 6))
+    )
 
 
 def founder_genome(car: Car, layout: Layout, seed: int) -> NDArray[np.float32]:
-    """Small random weights, the same for left and right, and two reflexes on the pedals."""
+    """Small random weights, the same for left and right, and reflexes on pedals and steering."""
     mirror = mirror_of(layout)
     draws = (2 * uniforms(stream_key(seed, "founder"), layout.weight_count) - 1) * math.sqrt(3)
     genome = draws[mirror.source] * mirror.sign * _HIDDEN_SPREAD
@@ -86,7 +120,11 @@ def founder_genome(car: Car, layout: Layout, seed: int) -> NDArray[np.float32]:
     output *= _OUTPUT_SPREAD / _HIDDEN_SPREAD
     bias, push = np.transpose([_PEDALS.get(control, (0.0, 0.0)) for control in layout.outputs])
     output[:, 0] += bias
-    for number, reflex in enumerate(_REFLEXES):
+    reflexes: tuple[_Reflex, ...] = _REFLEXES
+    if "speed" in layout.outputs:
+        slot, reflexes = layout.outputs.index("speed"), (_TARGET_REFLEX,)
+        output[slot, 0], push[slot] = np.multiply(_FIRST_TARGET, car.top_speed_mps)
+    for number, reflex in enumerate(reflexes):
         twins = slice(2 * number, 2 * number + 2)
         feels_speed = any(sensor.kind == "forward_speed" for sensor in layout.sensors)
         if number and (min(layout.hidden_layers, default=0) < twins.stop or not feels_speed):
@@ -99,7 +137,28 @@ def founder_genome(car: Car, layout: Layout, seed: int) -> NDArray[np.float32]:
             idle /= 1 + abs(idle) if depth else 1
         row[0] -= idle
         output += np.outer(reflex.gain * push, row)
+    if (
+        "steering" in layout.outputs
+        and min(layout.hidden_layers, default=0) >= _STEERING_TWINS.stop
+    ):
+        _steer_to_open_road(layout, hidden, output[layout.outputs.index("steering")])
     return genome.astype(np.float32)
+
+
+def _steer_to_open_road(
+    layout: Layout, hidden: list[NDArray[np.float64]], steering: NDArray[np.float64]
+) -> None:
+    """One twin sees how much more room there is to the left, and the other to the right."""
+    angles = np.array([sensor.angle_deg or 0 for sensor in layout.sensors])
+    row = np.sign(angles) * ((_STEERING_FAN[0] <= abs(angles)) & (abs(angles) <= _STEERING_FAN[1]))
+    if row.sum() or not row.any():
+        return
+    row = np.concatenate([[0], row * 2 / abs(row).sum()])
+    for table in hidden:
+        table[_STEERING_TWINS] = row, -row
+        row = np.zeros(1 + len(table))
+        row[1:][_STEERING_TWINS] = 0.75, -0.75
+    steering += _STEERING_GAIN * row
 
 
 def _input_weights(reflex: _Reflex, car: Car, layout: Layout) -> NDArray[np.float64]:

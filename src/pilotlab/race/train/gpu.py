@@ -17,10 +17,11 @@ from pilotlab.kernel.cuda import gpu_kernel, to_device, unfused
 from pilotlab.kernel.float32 import f32
 from pilotlab.kernel.streams import u64
 from pilotlab.race.sim.model import new_fleet
-from pilotlab.race.sim.progress import total_reward
-from pilotlab.race.sim.state import LANES, ROW, START, Fleet, Model, Table
+from pilotlab.race.sim.progress import heat_score
+from pilotlab.race.sim.state import LANES, ROW, START, VARIANT, Brain, Fleet, Model, Table
 from pilotlab.race.sim.tick import place, run_ticks
-from pilotlab.race.train.population import Distribution, draw_driver
+from pilotlab.race.train import population
+from pilotlab.race.train.population import MAX_MIXED, Distribution
 from pilotlab.race.train.rollout import Heats, Scores
 
 _THREADS = 128
@@ -32,26 +33,38 @@ class Board(NamedTuple):
 
     starts: Table
     noise_keys: NDArray[u64]
+    variants: Table
     rewards: NDArray[f32]  # (heats, lanes)
     ticks: NDArray[np.int32]  # (heats, lanes)
 
 
-def draw_drivers(distribution: Distribution, first_group: int, weights: Table) -> None:
+def draw_drivers(
+    distribution: Distribution, first_group: int, weights: Table, scratch: Table
+) -> None:
     thread = cuda.grid(1)
     group, lane = thread // LANES, thread % LANES
     if group < len(weights):
-        draw_driver(distribution, first_group + group, lane, weights[group])
+        lanes = range(u64(lane), u64(lane + 1))
+        population.draw_drivers(
+            distribution, first_group + group, lanes, weights[group], scratch[group]
+        )
 
 
 def drive_cars(
-    model: Model, fleet: Fleet, board: Board, first_heat: int, end_heat: int, ticks: int
+    nominal: Model, fleet: Fleet, board: Board, first_heat: int, end_heat: int, ticks: int
 ) -> None:
     thread = cuda.grid(1)
     heat, lane = first_heat + thread // LANES, thread % LANES
     if heat < end_heat:
-        place(model.road, fleet, heat, lane, board.starts[heat], board.noise_keys[heat])
+        # A variant's row has a chassis's fields, so it can stand in for one.
+        car, own = board.variants[heat], nominal.brain
+        brain = Brain(
+            own.sensors, own.widths, own.channels, own.decision_interval, car.period, car.delay
+        )
+        model = Model(nominal.road, car, brain, nominal.scoring)
+        place(model, fleet, heat, lane, board.starts[heat], board.noise_keys[heat])
         run_ticks(model, fleet, heat, range(u64(lane), u64(lane + 1)), 0, ticks)
-        board.rewards[heat, lane] = total_reward(fleet.cars[heat], lane)
+        board.rewards[heat, lane] = heat_score(model.scoring, fleet.cars[heat], lane)
         board.ticks[heat, lane] = fleet.cars[heat].ticks[lane]
 
 
@@ -76,9 +89,10 @@ class GpuRollouts:
         fleet, board = self._fleet, self._board
         board.starts.copy_to_device(heats.starts.ravel())
         board.noise_keys.copy_to_device(heats.noise_keys.ravel())
+        board.variants.copy_to_device(heats.variants.ravel())
         with unfused(), warnings.catch_warnings():
             warnings.filterwarnings("ignore", ".*under-utilization")
-            arguments = to_device(distribution), heats.first_group, fleet.weights
+            arguments = to_device(distribution), heats.first_group, fleet.weights, self._scratch
             _draw_drivers[_blocks(groups), _THREADS](*arguments)
             first = 0
             # Streams let the tracks run side by side; each waits for the default one above.
@@ -109,10 +123,12 @@ class GpuRollouts:
     def _allocate(self, groups: int, episodes: int, weights: int) -> None:
         count = groups * episodes
         self._fleet = to_device(new_fleet(self._brain, count, np.zeros((groups, weights), ROW)))
+        self._scratch = to_device(np.zeros((groups, MAX_MIXED), ROW))
         self._board = to_device(
             Board(
                 np.zeros(count, START),
                 np.zeros(count, u64),
+                np.zeros(count, VARIANT),
                 np.zeros((count, LANES), f32),
                 np.zeros((count, LANES), np.int32),
             )

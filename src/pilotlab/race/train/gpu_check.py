@@ -12,9 +12,9 @@ from pilotlab.files import StrPath
 from pilotlab.kernel.cuda import require_gpu
 from pilotlab.kernel.float32 import f32
 from pilotlab.kernel.jit import thread_count
-from pilotlab.race.sim.model import scoring
+from pilotlab.race.sim.car import Car
+from pilotlab.race.sim.equipment import Lidar, SpeedLoop
 from pilotlab.race.sim.policy import load_policy
-from pilotlab.race.sim.rules import Limits
 from pilotlab.race.sim.state import CARS, LANES, STATE, Model, Table
 from pilotlab.race.track.load import bundled_tracks, listed, open_track
 from pilotlab.race.track.model import Track
@@ -61,8 +61,9 @@ def check_gpu(
     """Check that the GPU gives the CPU's results bit for bit, and time both.
 
     A generation of the bundled driver's mutants drives each track, and then all at once.
-    The last case, "rough", reaches the rest of the code: it has sensor noise, an offset sensor and
+    The last two cases reach the rest of the code. "Rough" has sensor noise, an offset sensor and
     a command delay, drives on after contacts, and leaves out the first group as a cluster's part.
+    "Real car" adds a speed loop, a lidar, steering lag and fading tyres, with a new driver.
     """
     name, threads = require_gpu(), thread_count(threads)
     config, options = load_config(config), map_options(start, reverse, despeckle, close_gaps)
@@ -74,20 +75,36 @@ def check_gpu(
         sensor_forward_m=policy.car.length_m / 3,
         command_delay_ticks=4,
     )
+    cases = [(track.name, [track], Request(start_from=policy, config=config)) for track in loaded]
+    cases += [
+        ("all, rough", loaded, Request(start_from=policy, config=config, car=rough_car)),
+        ("all, real car", loaded, Request(config=config, car=as_real_car(rough_car))),
+    ]
     checks = []
-    cases = [(track.name, [track], False) for track in loaded] + [("all, rough", loaded, True)]
-    for case, roads, rough in cases:
+    for case, roads, request in cases:
         if on_case:
             on_case(case)
-        request = Request(start_from=policy, config=config, car=rough_car if rough else None)
         evolution = Evolution(new_job(roads, request))
-        models, (distribution, heats) = evolution.models, evolution.plan(evolution.first_state())
-        if rough:
-            rules = scoring(rough_car, config.rewards, Limits())
+        state, _ = evolution.try_champion(evolution.first_state(), "cpu")  # to whiten the mutants
+        models, (distribution, heats) = evolution.models, evolution.plan(state)
+        if request.car:
+            rules = models[0].scoring._replace(max_contacts=np.int32(heats.ticks + 1))
             models = [model._replace(scoring=rules) for model in models]
             heats = heats.part(min(1, config.groups - 1), config.groups)
         checks.append(_compare(case, models, distribution, heats, threads))
     return GpuCheck(name, threads, not any(check.differing_cars for check in checks), checks)
+
+
+def as_real_car(car: Car) -> Car:
+    """With every part of a real car's model in play."""
+    return msgspec.structs.replace(
+        car,
+        brake_mps2=car.grip_mps2 / 2,
+        steering_lag_s=0.1,
+        tyre_fade=0.2,
+        speed_loop=SpeedLoop(dead_band_mps=0.3),
+        lidar=Lidar(270.0, 10 * car.length_m, 40.0, noise_m=0.02, dropout=0.02),
+    )
 
 
 def _compare(
@@ -143,7 +160,7 @@ def drive_on_cpu(
     def work(_: int) -> None:
         for number, fleet in drive_heats(models, distribution, heats, queue):
             cars[number] = fleet.cars[0]
-            collect(fleet, rewards[number])
+            collect(models[0].scoring, fleet, rewards[number])
 
     with ThreadPoolExecutor(threads) as pool:
         list(pool.map(work, range(threads)))

@@ -8,19 +8,25 @@ from functools import cached_property
 from typing import NamedTuple
 
 import msgspec
+import numpy as np
+from numpy.typing import NDArray
 
 from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
 from pilotlab.files.documents import convert
+from pilotlab.kernel.float32 import f32
 from pilotlab.race.sim.car import Car, choose_car, load_car
+from pilotlab.race.sim.equipment import Variation
 from pilotlab.race.sim.layout import Layout
-from pilotlab.race.sim.model import build_model
+from pilotlab.race.sim.model import build_model, scoring
 from pilotlab.race.sim.policy import Policy, load_policy, make_policy
 from pilotlab.race.sim.rules import Limits
-from pilotlab.race.sim.state import Model
+from pilotlab.race.sim.state import Model, Table
+from pilotlab.race.sim.variants import draw_variants, largest
 from pilotlab.race.track.model import Track
 from pilotlab.race.track.options import MapOptions
 from pilotlab.race.train.config import TrainConfig, load_config
+from pilotlab.race.train.first_recipe import began_with
 from pilotlab.race.train.founder import default_car, default_layout, founder_genome
 
 MAX_TRACKS = 1000
@@ -38,9 +44,22 @@ class Job(NamedTuple):
     seed: int
 
     def models(self) -> list[Model]:
-        """One for each track, with episodes that end at the first contact."""
-        car, layout, limits = self.founder.car, self.founder.layout, Limits(contacts=1)
-        return [build_model(t, car, layout, self.config.rewards, limits) for t in self.tracks]
+        """The heats', one for each track: with room for any variant, and ending at a contact."""
+        config, layout, limits = self.config, self.founder.layout, Limits(contacts=1)
+        car = config.handicap.apply(self.founder.car)
+        roomy = largest(car, config.variation or Variation())
+        rules = scoring(car, config.rewards, limits)._replace(
+            per_steering_travel=f32(config.shaping.steering),
+            per_pedal_travel=f32(config.shaping.pedals),
+            per_end_speed=f32(config.shaping.end_speed_s * config.rewards.progress / car.length_m),
+        )
+        models = (build_model(t, roomy, layout, config.rewards, limits) for t in self.tracks)
+        return [model._replace(scoring=rules) for model in models]
+
+    def variants(self, dice: NDArray[np.float64]) -> Table:
+        """Cars for heats and stress drives: the handicapped one, varied."""
+        car = self.config.handicap.apply(self.founder.car)
+        return draw_variants(car, self.founder.layout, self.config.variation or Variation(), dice)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,7 +99,7 @@ def new_job(tracks: Sequence[Track], request: Request) -> Job:
     if config.population * layout.weight_count > _MAX_POPULATION_WEIGHTS:
         raise InputError(f"population times weights may be at most {_MAX_POPULATION_WEIGHTS:,}")
     genome = parent.genome() if parent else founder_genome(car, layout, seed)
-    return Job(tuple(tracks), make_policy(car, layout, genome), config, seed)
+    return Job(tuple(tracks), make_policy(car, layout, genome), config.for_car(car), seed)
 
 
 def _check_room(track: Track, car: Car) -> None:
@@ -96,10 +115,11 @@ def _check_room(track: Track, car: Car) -> None:
 def changed_option(job: Job, request: Request) -> str | None:
     """An option of the request that contradicts the job, if any."""
     parent, founder = request.parent, job.founder
+    config = _config(request, job.config, job.config.ticks)
     agreement = {
         "`seed=`": request.seed in (None, job.seed),
         "`ticks=`": request.ticks in (None, job.config.ticks),
-        "`config=`": _config(request, job.config, job.config.ticks) == job.config,
+        "`config=`": config.for_car(founder.car) == job.config or began_with(job.config, config),
         "`boost=False`": request.boost or not founder.car.boost_mps2,
         "`max_speed=`": request.max_speed_mps in (None, founder.car.top_speed_mps),
         "`grip=`": request.grip_mps2 in (None, founder.car.grip_mps2),

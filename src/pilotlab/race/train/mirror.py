@@ -34,7 +34,7 @@ def mirror_of(layout: Layout) -> Mirror:
     own = np.arange(layout.weight_count, dtype=np.uint32)
     mirror = Mirror(own.copy(), np.ones(len(own)))
     sources, signs = weight_tables(layout, mirror.source), weight_tables(layout, mirror.sign)
-    if twins := _twins(layout):
+    if twins := mirror_images(layout):
         for source, sign, (inputs, units) in zip(sources, signs, pairwise(twins), strict=True):
             columns, column_flips = np.array([(0, 1), *((i + 1, flip) for i, flip in inputs)]).T
             rows, row_flips = np.array(units).T
@@ -48,7 +48,7 @@ def mirror_of(layout: Layout) -> Mirror:
     return mirror
 
 
-def _twins(layout: Layout) -> list[list[tuple[int, int]]] | None:
+def mirror_images(layout: Layout) -> list[list[tuple[int, int]]] | None:
     """For each unit of each layer, its mirror image and the sign that it takes there.
 
     None if a ray has no twin on the other side: such a driver has no symmetry.

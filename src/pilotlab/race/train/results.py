@@ -20,6 +20,12 @@ _TRIAL, _BEST = "#8fb3d9", "#1f5fa8"
 class TrackResult(msgspec.Struct, frozen=True):
     track: str
     clean_lap_s: float | None
+    # From drives that took no part in choosing the policy: laps in a row in its own car, and
+    # drives from rest in cars that are varied as the heats' were.
+    clean_laps: int
+    laps: int
+    stress_clean: int
+    stress_drives: int
 
 
 class _Figures(msgspec.Struct, frozen=True):
@@ -31,6 +37,7 @@ class _Figures(msgspec.Struct, frozen=True):
     policy_hash: str
     generations: int
     tracks: list[TrackResult]
+    improved: bool  # False if the policy is the one that the run began with
     device: str
     interrupted: bool
 

@@ -13,9 +13,10 @@ from pilotlab.kernel.jit import kernel
 from pilotlab.kernel.streams import u64
 from pilotlab.race.sim import cpu
 from pilotlab.race.sim.model import new_fleet
-from pilotlab.race.sim.progress import total_reward
-from pilotlab.race.sim.state import LANES, ROW, CarLanes, Fleet, Model, Table
-from pilotlab.race.train.population import Distribution, draw_driver
+from pilotlab.race.sim.progress import heat_score
+from pilotlab.race.sim.state import LANES, ROW, CarLanes, Fleet, Model, Scoring, Table
+from pilotlab.race.sim.variants import with_variant
+from pilotlab.race.train.population import MAX_MIXED, Distribution, draw_drivers
 
 
 class Heats(NamedTuple):
@@ -25,11 +26,12 @@ class Heats(NamedTuple):
     tracks: NDArray[np.int64]  # (groups): all of a group's episodes are on one track
     starts: Table  # START (groups, episodes)
     noise_keys: NDArray[u64]  # (groups, episodes)
+    variants: Table  # VARIANT (groups, episodes): each heat's car
     ticks: int  # that an episode lasts
 
     def part(self, first: int, end: int) -> "Heats":
         rows = slice(first, end)
-        tables = self.tracks[rows], self.starts[rows], self.noise_keys[rows]
+        tables = self.tracks[rows], self.starts[rows], self.noise_keys[rows], self.variants[rows]
         return Heats(self.first_group + first, *tables, self.ticks)
 
 
@@ -64,8 +66,9 @@ class CpuRollouts:
 
         def work() -> tuple[int, float]:
             began, ticks = time.thread_time(), 0
+            scoring = self._models[0].scoring
             for heat, fleet in drive_heats(self._models, distribution, heats, queue):
-                ticks += collect(fleet, rewards.reshape(-1, LANES)[heat])
+                ticks += collect(scoring, fleet, rewards.reshape(-1, LANES)[heat])
             return ticks, time.thread_time() - began
 
         # The caller is the last of the threads, once it has done whatever else it has to do.
@@ -88,28 +91,28 @@ def drive_heats(
 ) -> Iterator[tuple[int, Fleet]]:
     """Drive the numbered heats one by one, and yield the one-block fleet as each leaves it."""
     fleet = new_fleet(models[0].brain, 1, np.zeros((1, len(distribution.centre)), ROW))
+    scratch = np.zeros(MAX_MIXED, ROW)
     for number in numbers:
         group, episode = divmod(number, heats.starts.shape[1])
-        model = models[heats.tracks[group]]
-        _draw_group(distribution, heats.first_group + group, fleet.weights[0])
+        model = with_variant(models[heats.tracks[group]], heats.variants[group, episode])
+        _draw_group(distribution, heats.first_group + group, fleet.weights[0], scratch)
         start, noise_key = heats.starts[group, episode], heats.noise_keys[group, episode]
-        cpu.reset(model.road, fleet, 0, start, noise_key)
+        cpu.reset(model, fleet, 0, start, noise_key)
         cpu.advance_block(model, fleet, 0, 0, heats.ticks)
         yield number, fleet
 
 
 @kernel
-def _draw_group(distribution: Distribution, group: int, weights: Table) -> None:
-    for lane in range(LANES):
-        draw_driver(distribution, group, lane, weights)
+def _draw_group(distribution: Distribution, group: int, weights: Table, scratch: Table) -> None:
+    draw_drivers(distribution, group, range(u64(0), u64(LANES)), weights, scratch)
 
 
 @kernel
-def collect(fleet: Fleet, rewards: NDArray[f32]) -> int:
+def collect(scoring: Scoring, fleet: Fleet, rewards: NDArray[f32]) -> int:
     """Copy the first block's rewards out, and count its ticks."""
     cars: CarLanes = fleet.cars[0]
     ticks = 0
     for lane in range(LANES):
-        rewards[lane] = total_reward(cars, lane)
+        rewards[lane] = heat_score(scoring, cars, lane)
         ticks += cars.ticks[lane]
     return ticks

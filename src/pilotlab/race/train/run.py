@@ -28,7 +28,7 @@ from pilotlab.race.track.options import MapOptions, StartOption, map_options
 from pilotlab.race.train.cluster import RayRollouts
 from pilotlab.race.train.config import MAX_TICKS, TrainConfig
 from pilotlab.race.train.devices import Device, local_rollouts
-from pilotlab.race.train.evolution import Evolution, Tally
+from pilotlab.race.train.evolution import Contender, Evolution, Tally
 from pilotlab.race.train.folder import (
     Checkpoint,
     RunWriter,
@@ -205,7 +205,7 @@ class _Run:
         if self._writer:
             self._writer.save(self._state, history)
         # Interrupted in the first generation, a run has only its founder.
-        best = tally.best or self._evolution.try_champion(self._state, device)[1]
+        best = tally.best or self._evolution.try_champion(self._state, device, last=True)[1]
         recorder, place = Recorder(job.tracks[0], best.policy, rewards=job.config.rewards), None
         if folder:
             folder.finished, place = tally.done, folder.path if tally.done else folder.stage
@@ -223,10 +223,8 @@ class _Run:
             rollout_cpu_s=tally.rollout_cpu_s,
             policy_hash=best.policy.content_hash(),
             generations=tally.generation,
-            tracks=[
-                TrackResult(track.name, ticks / TICK_HZ if ticks else None)
-                for track, ticks in zip(job.tracks, best.lap_ticks, strict=True)
-            ],
+            tracks=self._report(best),
+            improved=best.policy.content_hash() != job.founder.content_hash(),
             device=device,
             interrupted=not tally.done,
             policy=best.policy,
@@ -237,6 +235,25 @@ class _Run:
         if folder:
             folder.write(CURVE_FILE, run.curve_png(), durable=True)
         return run
+
+    def _report(self, best: Contender) -> list[TrackResult]:
+        """With fresh cars: the winner was picked for passing the others, and so flatters them."""
+        job, genome = self._evolution.job, best.policy.genome()
+        laps: list[list[int]] = [[] for _ in job.tracks]
+        for test in self._evolution.tests(job.config.trials, "reporting"):
+            laps[test.track].append(test.drive(genome).laps)
+        rules = job.config.trials
+        return [
+            TrackResult(
+                track=track.name,
+                clean_lap_s=ticks / TICK_HZ if ticks else None,
+                clean_laps=own,
+                laps=rules.laps,
+                stress_clean=varied.count(rules.stress_laps),
+                stress_drives=len(varied),
+            )
+            for track, ticks, (own, *varied) in zip(job.tracks, best.lap_ticks, laps, strict=True)
+        ]
 
 
 def _resumed_job(saved: Checkpoint, tracks: Sequence[Track], request: Request, place: Path) -> Job:

@@ -22,7 +22,8 @@ from pilotlab.race.sim.rules import Control
 from pilotlab.race.sim.state import LANES
 from pilotlab.race.train.config import Mutation
 from pilotlab.race.train.mirror import mirror_of, weight_tables
-from pilotlab.race.train.population import Distribution, change
+from pilotlab.race.train.population import MAX_MIXED, Distribution, change
+from pilotlab.race.train.whitening import first_moments, matrices, mixing_of, product, with_samples
 
 _MOMENTUM = 0.8
 _AVERAGING = 0.9
@@ -31,7 +32,7 @@ _RANKED = 0.6
 _RANK_DEVIATION = math.sqrt((LANES * LANES - 1) / 12)
 _LEVEL_HEAT = 1e-6  # a spread of rewards that says nothing
 # Steering needs a light hand at speed; a pedal must swing from end to end.
-_OUTPUT_SCALES: dict[Control, float] = {"steering": 0.5}
+_OUTPUT_SCALES: dict[Control, float] = {"steering": 0.5, "speed": 3.0}
 _PEDAL_SCALE = 2.0
 
 
@@ -40,15 +41,30 @@ class StrategyState(NamedTuple):
     velocity: NDArray[f32]
     # The running average of the centre, which itself jitters nearly as much as its samples.
     champion: NDArray[f32]
+    moments: NDArray[f32]  # of the layers' inputs in champions' trials; see `whitening`
 
 
 class Strategy:
     def __init__(self, layout: Layout, mutation: Mutation) -> None:
         self._mutation, self._mirror = mutation, mirror_of(layout)
+        self._layout, self._moments, self._mixing = (
+            layout,
+            first_moments(layout),
+            first_moments(layout),
+        )
         self._scales = np.ones(layout.weight_count)
         outputs = weight_tables(layout, self._scales)[-1]
         for row, control in zip(outputs, layout.outputs, strict=True):
             row[:] = _OUTPUT_SCALES.get(control, _PEDAL_SCALE)
+
+    def first_state(self, genome: NDArray[f32]) -> StrategyState:
+        return StrategyState(genome, np.zeros_like(genome), genome, first_moments(self._layout))
+
+    def watch(self, search: StrategyState, units: NDArray[f32]) -> StrategyState:
+        """Take in samples of a champion's units, a row for each."""
+        if not self._mutation.whiten:
+            return search
+        return search._replace(moments=with_samples(self._layout, search.moments, units))
 
     def spread(self, share_done: float) -> float:
         start, end = self._mutation.start, self._mutation.end
@@ -57,12 +73,24 @@ class Strategy:
     def ask(self, search: StrategyState, spread: float, key: int) -> Distribution:
         scales = spread * self._scales
         shared, own = scales * self._mirror.sign, scales * self._mutation.asymmetry
+        if search.moments is not self._moments:  # they change only with a trial
+            self._moments, self._mixing = search.moments, mixing_of(self._layout, search.moments)
         return Distribution(
-            u64(key), search.centre, self._mirror.source, shared.astype(f32), own.astype(f32)
+            u64(key),
+            search.centre,
+            self._mirror.source,
+            shared.astype(f32),
+            own.astype(f32),
+            np.array(self._layout.widths, np.uint32),
+            self._mixing,
         )
 
     def tell(
-        self, search: StrategyState, distribution: Distribution, rewards: NDArray[f32]
+        self,
+        search: StrategyState,
+        distribution: Distribution,
+        rewards: NDArray[f32],
+        share_done: float = 0.0,
     ) -> StrategyState:
         """`rewards` is (groups, episodes, lanes)."""
         pairs = np.zeros(len(rewards) * LANES // 2)
@@ -70,12 +98,18 @@ class Strategy:
         weigh = _weigh_pairs if self._mutation.compare == "heat" else _weigh_pairs_together
         weigh(rewards, pairs)
         _sum_changes(distribution, pairs, ascent)
+        mixed = [t for t in weight_tables(self._layout, ascent) if t.shape[1] <= MAX_MIXED]
+        for table, square in zip(mixed, matrices(self._layout, distribution.mixing), strict=True):
+            table[:] = product(table, square)
         # More drivers give a surer estimate, which can be followed farther.
         gain = self._mutation.learning_rate * min(math.sqrt(len(pairs)), _MAX_GAIN)
+        gain *= exact.exp(exact.log(self._mutation.slowdown) * share_done)
         velocity = _MOMENTUM * search.velocity + (1 - _MOMENTUM) * gain * ascent / rewards.size
         centre = np.clip(search.centre + velocity, -MAX_WEIGHT, MAX_WEIGHT)
         champion = _AVERAGING * search.champion + (1 - _AVERAGING) * centre
-        return StrategyState(centre.astype(f32), velocity.astype(f32), champion.astype(f32))
+        return StrategyState(
+            centre.astype(f32), velocity.astype(f32), champion.astype(f32), search.moments
+        )
 
 
 @kernel

@@ -15,6 +15,7 @@ from pilotlab.race.sim.state import START, CarLanes, Fleet, Model, StartRow, Tab
 
 _SLOWEST_SHARE_OF_TOP_SPEED = 0.05
 _MAX_S = 3600
+_SAMPLES_A_SECOND = 6
 
 
 class Trial(NamedTuple):
@@ -23,22 +24,31 @@ class Trial(NamedTuple):
     crashed: bool
     progress: float  # share of the lap
     path: Table  # START: the car at each whole second, for as long as it made headway
+    units: NDArray[f32]  # samples of the network, a row for each
 
 
 class Stint(NamedTuple):
     ticks: int
-    clean: bool  # every lap was driven without contact
+    laps: int  # driven without contact
 
 
-def drive_trial(model: Model, genome: NDArray[f32], start: StartRow, noise_key: int) -> Trial:
-    drive = Drive(_for_laps(model, 1), genome, start, noise_key)
-    path = np.empty(_tick_limit(model, 1) // TICK_HZ, START)
-    _drive_noting_seconds(drive.model, drive.fleet, path)
+def drive_trial(
+    model: Model, genome: NDArray[f32], start: StartRow, noise_key: int, run_on_s: float = 0
+) -> Trial:
+    """One lap, and `run_on_s` of the next, whose first bend comes at a higher speed."""
+    drive = Drive(_for_laps(model, 2 if run_on_s else 1), genome, start, noise_key)
+    path = np.empty(_tick_limit(model, 1) // TICK_HZ + math.ceil(run_on_s), START)
+    units = np.empty((len(path) * _SAMPLES_A_SECOND, drive.fleet.units.shape[1]), f32)
+    samples = _drive_noting_seconds(
+        drive.model, drive.fleet, round(run_on_s * TICK_HZ), path, units
+    )
     headway = path[: min(drive["farthest_tick"], drive.tick - 1) // TICK_HZ + 1].copy()
-    if drive.status == "finished":
-        return Trial(drive.tick, drive.tick, False, 1.0, headway)
+    lap_ticks, crashed = None, drive.status == "crashed"
     progress = min(max(drive["progress"] / float(model.road.length), 0.0), 1.0)
-    return Trial(drive.tick, None, drive.status == "crashed", progress, headway)
+    if _clean_laps(drive):
+        second_lap = drive["last_lap_ticks"] if drive["laps"] > 1 else 0
+        lap_ticks, progress = drive["lap_start_tick"] - second_lap, 1.0
+    return Trial(drive.tick, lap_ticks, crashed, progress, headway, units[:samples])
 
 
 def drive_stint(
@@ -46,22 +56,39 @@ def drive_stint(
 ) -> Stint:
     drive = Drive(_for_laps(model, laps), genome, start, noise_key)
     cpu.advance_car(drive.model, drive.fleet, 0, _tick_limit(model, laps))
-    return Stint(drive.tick, drive.status == "finished")
+    return Stint(drive.tick, _clean_laps(drive))
+
+
+def _clean_laps(drive: Drive) -> int:
+    """The drive ended at its first contact, which may have come in a lap's last tick."""
+    return int(drive["laps"] - (drive["contacts"] and drive["lap_start_tick"] == drive.tick))
 
 
 @kernel
-def _drive_noting_seconds(model: Model, fleet: Fleet, path: Table) -> None:
-    """Compiled, because stopping in Python to look at the car costs as much as driving it."""
+def _drive_noting_seconds(
+    model: Model, fleet: Fleet, run_on: int, path: Table, units: NDArray[f32]
+) -> int:
+    """Compiled, because stopping in Python to look at the car costs as much as driving it.
+
+    Returns the rows of `units` that it filled.
+    """
     cars: CarLanes = fleet.cars[0]
     for second in range(len(path)):
-        if cars.status[0] != ACTIVE:
-            return
+        if cars.status[0] != ACTIVE or (
+            cars.laps[0] and cars.ticks[0] >= cars.lap_start_tick[0] + run_on
+        ):
+            return second * _SAMPLES_A_SECOND
         row = path[second]
         row.x, row.y, row.cos, row.sin = cars.x[0], cars.y[0], cars.cos[0], cars.sin[0]
         row.vx, row.vy, row.yaw_rate = cars.vx[0], cars.vy[0], cars.yaw_rate[0]
         row.steering_angle, row.boost_energy = cars.steering_angle[0], cars.boost_energy[0]
         row.piece, row.station = cars.piece[0], cars.station[0]
-        cpu.advance_car(model, fleet, second * TICK_HZ, (second + 1) * TICK_HZ)
+        for sample in range(second * _SAMPLES_A_SECOND, (second + 1) * _SAMPLES_A_SECOND):
+            ticks = TICK_HZ // _SAMPLES_A_SECOND
+            cpu.advance_car(model, fleet, sample * ticks, (sample + 1) * ticks)
+            for unit in range(units.shape[1]):
+                units[sample, unit] = fleet.units[0, unit].value[0]
+    return len(units)
 
 
 def _for_laps(model: Model, laps: int) -> Model:

@@ -154,7 +154,7 @@ function controls(readouts, drive) {
       "Not a command: the policy has no such output, or none has arrived yet",
     );
     const line = row(
-      titled(control),
+      control === "speed" ? "Speed, m/s" : titled(control),
       el("div", {}, meter, isDefault),
       readouts.field(raw, 3),
       readouts.field(applied, 3),

@@ -18,6 +18,7 @@ export const CONTROL_COLOURS = {
   brake: "bad",
   handbrake: "bad",
   boost: "boost",
+  speed: "good",
 };
 
 /** @param {number} seconds */
@@ -57,7 +58,9 @@ export function raceSheet(recording, ghost, comparison, pace) {
       })),
     },
     { title: "Steering, applied", traces: control("steering") },
-    { title: brakes ? "Throttle, brake" : "Throttle, applied", traces: pedals },
+    recording.header.drive?.output_slots.includes("speed")
+      ? { title: "Target speed, applied", unit: "m/s", traces: control("speed") }
+      : { title: brakes ? "Throttle, brake" : "Throttle, applied", traces: pedals },
   ];
   if (pace) strips.unshift(...paceStrips(pace));
   /** @type {Axis[]} */

@@ -1,0 +1,73 @@
+"""A champion's endurance test: many laps in its own car, and shorter drives in varied ones."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import msgspec
+from numpy.typing import NDArray
+
+from pilotlab.kernel.float32 import f32
+from pilotlab.kernel.streams import stream_key, uniforms
+from pilotlab.race.sim.drive import drive_noise_key
+from pilotlab.race.sim.rules import TICK_HZ
+from pilotlab.race.sim.state import Model, StartRow
+from pilotlab.race.sim.variants import DICE, with_variant
+from pilotlab.race.train.config import Trials
+from pilotlab.race.train.curriculum import TrackStarts
+from pilotlab.race.train.job import Job
+from pilotlab.race.train.trial import Stint, drive_stint
+
+_BUDGET_SHARE = 0.05  # that one champion's tests may take
+_USUAL_PACE = 0.4  # of the top speed, to guess a lap's ticks
+_FEWEST_LAPS = 3
+
+
+class Test(NamedTuple):
+    """One drive, without its driver."""
+
+    track: int
+    varied: bool
+    model: Model
+    start: StartRow
+    noise_key: int
+    laps: int
+
+    def drive(self, genome: NDArray[f32]) -> Stint:
+        return drive_stint(self.model, genome, self.start, self.noise_key, self.laps)
+
+
+def plan_tests(
+    job: Job,
+    rules: Trials,
+    own_models: Sequence[Model],
+    heat_models: Sequence[Model],
+    track_starts: Sequence[TrackStarts],
+    purpose: str,
+) -> Iterator[Test]:
+    """The same `purpose` gives the same cars and starts, so that champions compare fairly."""
+    noise_key = drive_noise_key(job.founder.car.noise_seed)
+    for track, (model, starts) in enumerate(zip(own_models, track_starts, strict=True)):
+        yield Test(track, False, model, starts.standing[0], noise_key, rules.laps)
+    count = -(-rules.stress_drives // len(heat_models)) * len(heat_models)  # as many on each
+    dice = uniforms(stream_key(job.seed, "stress", purpose), count * (DICE + 2))
+    dice = dice.reshape(count, DICE + 2)
+    for number, variant in enumerate(job.variants(dice[:, :DICE])):
+        track, (place, noise) = number % len(heat_models), dice[number, DICE:]
+        standing, stations, _ = track_starts[track]
+        places = stations if len(stations) else standing
+        model, start = with_variant(heat_models[track], variant), places[int(place * len(places))]
+        yield Test(track, True, model, start, int(noise * 2**53), rules.stress_laps)
+
+
+def affordable(job: Job, models: Sequence[Model]) -> Trials:
+    """The config's tests, cut down where they would crowd the heats out of a small budget."""
+    rules, speed_mps = job.config.trials, _USUAL_PACE * job.founder.car.top_speed_mps
+    lap_ticks = math.fsum(float(model.road.length) for model in models) / speed_mps * TICK_HZ
+    laps = rules.laps + rules.stress_laps * rules.stress_drives / len(models)
+    share = min(_BUDGET_SHARE * job.config.ticks / (laps * lap_ticks), 1)
+    return msgspec.structs.replace(
+        rules,
+        laps=max(int(share * rules.laps), min(rules.laps, _FEWEST_LAPS)),
+        stress_drives=int(share * rules.stress_drives),
+    )
