@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from pilotlab.core.errors import InputError
+from pilotlab.core.errors import InputError, UnavailableError
 from pilotlab.files.inputs import note_inputs
 
 
@@ -20,7 +20,7 @@ def reading(path: Path, noun: str, limit_bytes: int) -> Iterator[None]:
             raise InputError(f"is larger than the limit of {limit_bytes // 2**20:,} MiB", path)
         with warnings.catch_warnings(action="ignore"):
             yield
-    except InputError:
+    except (InputError, UnavailableError):
         raise
     except Exception as error:  # the libraries raise nearly every kind on a damaged file
         cause = str(error)[:200] or type(error).__name__

@@ -1,0 +1,64 @@
+"""The limit on readers, tried with readers that misbehave."""
+
+import os
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from pilotlab.core.errors import InputError
+from pilotlab.film.readers import confined as limits
+from pilotlab.film.readers.confined import allow, confined
+
+
+def reader(path, manner, declared=0):
+    allow(declared)
+    print("chatter")
+    if manner == "hoards":
+        hoard = np.ones(2**26, np.uint8)
+        time.sleep(0.5)
+        return int(hoard[0])
+    while manner == "loops":
+        pass
+    if manner == "waits":
+        time.sleep(100)
+    if manner == "crashes":
+        os._exit(1)
+    if manner == "refuses":
+        raise InputError("is wrong", path, "line 3")
+    return int(path.read_text()) // (manner == "behaves")
+
+
+@pytest.fixture
+def file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(limits, "FIRST_BYTES", 2**25)
+    Path("f").write_text("7")
+    return Path("f")
+
+
+@pytest.mark.parametrize(
+    ("manner", "cause"),
+    [
+        ("hoards", "limit of 32 MiB of memory"),
+        ("loops", "limit of 1 s"),
+        ("waits", "nothing for"),
+        ("crashes", "its reader crashed"),
+        ("refuses", "^f: line 3: is wrong$"),
+        ("raises", r"cannot be read as a number \(integer division"),
+    ],
+)
+def test_a_reader_that_fails_is_bad_input_and_the_next_file_is_read(
+    file, manner, cause, monkeypatch
+):
+    with monkeypatch.context() as patch:
+        patch.setattr(limits, "MAX_IDLE_S", 0.3 if manner == "waits" else 60)
+        with pytest.raises(InputError, match=cause) as raised:
+            confined(reader, file, "a number", manner)
+    assert raised.value.file == file
+    assert confined(reader, file, "a number", "behaves") == 7
+
+
+def test_a_reader_may_ask_for_the_room_that_it_has_checked(file):
+    assert confined(reader, file, "a number", "hoards", 2**27) == 1
