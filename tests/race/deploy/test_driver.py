@@ -8,6 +8,7 @@ import pytest
 
 from pilotlab import race
 from pilotlab.race.deploy.driver import STOPS
+from pilotlab.race.sim.equipment import Lidar
 from pilotlab.race.sim.layout import Layout, Sensor
 from pilotlab.race.sim.policy import make_policy
 from tests.race.deploy.world import (
@@ -124,7 +125,7 @@ def test_it_fails_safe_and_then_drives_on(make, lidar_m):
 def test_what_is_harmless_does_not_slow_it(make):
     driver = make(reckless())
     for name, (ranges, changes) in MUST_DRIVE.items():
-        full_throttle = min(changes.get("speed", 2) + 9.51 * 0.21, 8)
+        full_throttle = min(changes.get("speed", 2) + 9.51 / 4.755, 8)
         assert ask(driver, ranges, **changes)[1] == pytest.approx(full_throttle), name
         assert driver.stopped_because is None, name
 
@@ -144,6 +145,26 @@ def test_full_throttle_into_a_dead_end_stops_short(make, rate_hz):
     place, _, speed = places[-1]
     assert speed < 0.01
     assert 0 < 12 - place.real - 0.29 < 0.65
+
+
+def test_the_cars_own_grip_delay_and_lidar_set_how_fast_it_may_go(make):
+    wall, nothing = scan(corridor(4)), changed(True, np.inf)
+    assert (
+        ask(make(reckless()), wall, speed=6)[1] == ask(make(reckless()), nothing, speed=6)[1] == 8
+    )
+    for car, ranges in (
+        ({"grip_mps2": 4.0}, wall),
+        ({"command_delay_ticks": 20}, wall),
+        ({"lidar": Lidar(range_m=2.0)}, nothing),
+    ):
+        assert ask(make(reckless(**car)), ranges, speed=6)[1] == 0, car
+
+
+def test_a_target_speed_is_sent_as_it_is(make):
+    layout = Layout((Sensor("yaw_rate"),), (), ("speed", "steering"), 1)
+    driver = make(make_policy(car_with("f1tenth"), layout, np.float32([3, 4, 2, 0])))
+    commands = [ask(driver, ROAD, yaw_rate=yaw_rate) for yaw_rate in (-1, 0.5, 2)]
+    assert commands == [(0.4189, 0), (0.4189, 5), (0.4189, 8)]
 
 
 def test_a_blind_car_keeps_turning_until_it_is_reset(make):
@@ -189,7 +210,7 @@ def test_the_wheels_angle_is_followed_at_any_rate(make):
         driver = make(policy)
         for _ in range(rate_hz // 10 + 1):
             _, speed = ask(driver, ROAD, dt=1 / rate_hz)
-        assert speed == pytest.approx(2 + 3.2 * 0.1 * 9.51 * 0.21)
+        assert speed == pytest.approx(2 + 3.2 * 0.1 * 9.51 / 4.755)
 
 
 def test_no_input_gives_a_command_out_of_range(make):

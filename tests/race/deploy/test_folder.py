@@ -59,7 +59,7 @@ def test_the_command_keeps_what_is_there(run_cli, tmp_path):
     assert result["policy_hash"] == policy.content_hash()
     assert result["half_view_deg"] == max(s.angle_deg or 0 for s in policy.layout.sensors)
     earlier = visible(tmp_path)
-    assert sorted(result["files"]) == sorted(earlier)
+    assert {*result["files"], "driver.kept.py"} == set(earlier)
     assert "--force" in run_cli(*command).stderr
     assert run_cli("race", "deploy", "nobody", "--out", tmp_path, "--force").exit_code == 2
     assert visible(tmp_path) == earlier

@@ -48,7 +48,7 @@ def test_onnxruntime_reproduces_a_recording(tmp_path, name, gemm, tolerance):
 
 def test_the_command_keeps_earlier_files_and_names_the_extra(run_cli, tmp_path, monkeypatch):
     command = ["race", "export-policy", "f1tenth", "--out", tmp_path / "p.onnx"]
-    assert run_cli(*command, "--json").json["outputs"] == ["steering", "throttle", "brake"]
+    assert run_cli(*command, "--json").json["outputs"][-2:] == ["throttle", "brake"]
     assert "--force" in run_cli(*command).stderr
     assert run_cli(*command[:-1], tmp_path / "p.json").exit_code == 2
     monkeypatch.setitem(sys.modules, "onnx", None)
@@ -109,6 +109,18 @@ def test_the_example_takes_further_readings_and_a_period(tmp_path):
     assert ask(driver, ranges, lateral_speed=1, grip=0.5) == pytest.approx((0.4189, 2.4755))
     assert ask(driver, ranges, grip=np.nan) == (0.4189, 0)
     assert ask(driver, ranges) == pytest.approx((0, 2.951))
+
+
+def test_a_target_speed_comes_with_the_pedals_that_its_loop_would_press():
+    layout = Layout((Sensor("yaw_rate"), Sensor("forward_speed")), (), ("steering", "speed"), 1)
+    policy = make_policy(load_car("f1tenth"), layout, np.float32([0, 0, 0, 0, 1, 0]))
+    exported = export_policy(policy)
+    session = onnxruntime.InferenceSession(exported.model)
+    named = json.loads(session.get_modelmeta().custom_metadata_map["outputs"])
+    assert named == exported.outputs == ["steering", "speed", "throttle", "brake"]
+    readings = np.float32([[3, 2], [3, 3.25], [20, 8], [np.nan, 0]])
+    expected = [[0, 3, 0.5, 0], [0, 3, 0, 4.755 / 10.289709], [0, 8, 0, 0], [0, 0, 0, 1]]
+    np.testing.assert_allclose(session.run(["controls"], {"readings": readings})[0], expected, 1e-6)
 
 
 def test_the_example_refuses_a_model_without_fail_safes(tmp_path):

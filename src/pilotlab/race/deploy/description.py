@@ -8,10 +8,6 @@ from pilotlab.race.sim.layout import SensorKind
 from pilotlab.race.sim.policy import Policy
 from pilotlab.race.sim.rules import CONTROLS, TICK_HZ
 
-# A speed controller pushes in proportion to its error, so pedals need a target that lies the
-# inverse of its gain ahead. This is a RoboRacer car's.
-_PEDAL_PERIOD_S = 0.21
-_BRAKING_GRIP = 0.9  # the share of its grip that a stopping car can count on
 _UNITS: dict[SensorKind, str] = {
     "ray": "m",
     "forward_speed": "m/s",
@@ -39,9 +35,10 @@ def describe(policy: Policy) -> dict[str, Any]:
         "outputs": list(layout.outputs),
         "control_ranges": [ranges[control] for control in layout.outputs],
         "decision_period_s": layout.decision_interval / TICK_HZ,
-        "pedal_period_s": _PEDAL_PERIOD_S,
+        # A speed loop pushes in proportion to its error, so pedals need a target this far ahead.
+        "pedal_period_s": 1 / car.loop.gain_per_s,
+        "lidar_range_m": car.scanner.range_m,
         "delay_s": car.command_delay_ticks / TICK_HZ,
-        "brake_mps2": _BRAKING_GRIP * car.grip_mps2,
         # What a driver carries from step to step, and the readings that a car cannot give.
         "state": {
             "steering_command": 0.0,

@@ -35,6 +35,7 @@ VALID_SHARE = 0.5  # of the beams in front
 AHEAD_M = 0.55  # from the lidar
 DEAD_END_M = 0.55  # from the car's nose
 LANE = 0.75  # of the car's width; whether it just clears a wall is the policy's business
+BRAKING_GRIP = 0.9  # the share of its grip that a stopping car can count on
 MARGIN_M = 0.1  # left after a stop
 LATENCY_S = 0.03  # from a command to its effect, besides the car's own delay
 LONGEST_DT_S = 0.1  # after a longer pause, the next scan is still expected this soon
@@ -104,7 +105,7 @@ class Pilot:
     def __init__(self, about: dict[str, Any]) -> None:
         self.car, self.sensors, self.outputs = about["car"], about["sensors"], about["outputs"]
         self.start: dict[str, float] = about["state"]
-        self.delay_s, self.brake_mps2 = about["delay_s"], about["brake_mps2"]
+        self.delay_s, self.lidar_range_m = about["delay_s"], about["lidar_range_m"]
         self.offsets = _floats([sensor["offset"] for sensor in self.sensors])
         self.scales = _floats([sensor["scale"] for sensor in self.sensors])
         self.low, self.high = _floats(about["control_ranges"]).T
@@ -124,6 +125,9 @@ class Pilot:
         )
 
     def step(self, given: Inputs) -> Step:
+        # Not np.minimum, in which some ONNX runtimes lose a NaN.
+        reach = np.where(given.range_max > self.lidar_range_m, self.lidar_range_m, given.range_max)
+        given = given._replace(range_max=reach)
         scan, state = Scan(given), {name: given.state[n] for n, name in enumerate(self.start)}
         rays, covered = scan.along(self.ray_angles)
         motion = np.stack([given.speed, given.yaw_rate])
@@ -179,7 +183,7 @@ class Pilot:
             return steering, control["speed"]
         power = car["power_w"] / car["mass_kg"] / np.maximum(np.abs(given.speed), 1e-3)
         push = control.get("throttle", 0.0) * np.minimum(power, car["drive_mps2"])
-        push = push - control.get("brake", 0.0) * car["grip_mps2"]
+        push = push - control.get("brake", 0.0) * car.get("brake_mps2", car["grip_mps2"])
         speed = given.speed + _clip(push, -car["grip_mps2"], car["grip_mps2"]) * given.period_s
         return steering, _clip(speed, 0.0, car["top_speed_mps"])
 
@@ -210,8 +214,11 @@ class Pilot:
         turn = present * committed
         free = [self._free_m(scan, committed, slip, turn, curvatures) for slip in (0.0, slide)]
         room = np.minimum(np.maximum(*free), given.range_max - committed) - car["length_m"] / 2
-        reached = _clip(target, speed - self.brake_mps2 * dt, speed + car["drive_mps2"] * dt)
-        stopping = reached * dt / 2 + reached * reached / (2 * self.brake_mps2)
+        # Not the car's own brakes: with weak ones, a clean lap enters bends that it could not stop
+        # in, and from afar those look just like dead ends.
+        braking = BRAKING_GRIP * car["grip_mps2"]
+        reached = _clip(target, speed - braking * dt, speed + car["drive_mps2"] * dt)
+        stopping = reached * dt / 2 + reached * reached / (2 * braking)
         return room - np.maximum(stopping + MARGIN_M, DEAD_END_M - committed)
 
     def _free_m(

@@ -55,7 +55,8 @@ def export_policy(
         if path:
             write_bytes(path, model)
     inputs = [sensor.name for sensor in policy.layout.sensors]
-    return ExportedPolicy(path, policy.content_hash(), inputs, list(policy.layout.outputs), model)
+    outputs = [*policy.layout.outputs, *(() if scan else _pedals(policy))]
+    return ExportedPolicy(path, policy.content_hash(), inputs, outputs, model)
 
 
 def onnx_model(policy: Policy, *, scan: bool = False, gemm: bool = False) -> "onnx.ModelProto":
@@ -66,12 +67,15 @@ def onnx_model(policy: Policy, *, scan: bool = False, gemm: bool = False) -> "on
         raise UnavailableError(needs_extra("ONNX", "onnx")) from None
 
     about = describe(policy)
+    pedals = {} if scan else _pedals(policy)
+    about["outputs"] += pedals
+    about["control_ranges"] += [(0.0, 1.0)] * len(pedals)
     pilot = (_GemmPilot if gemm else Pilot)(about)
     del about["layers"]
     if scan:
         model, about["stops"] = _scan_model(pilot), STOPS
     else:
-        model = _network_model(pilot)
+        model = _network_model(pilot, list(pedals.values()))
         about["scan_model"] = onnx_model(policy, scan=True, gemm=gemm).SerializeToString()
     texts = {key: msgspec.json.encode(value).decode() for key, value in about.items()}
     helper.set_model_props(model, texts)
@@ -86,9 +90,31 @@ class _GemmPilot(Pilot):
         return totals.graph.op("Softsign", totals)
 
 
-def _network_model(pilot: Pilot) -> "onnx.ModelProto":
+def _pedals(policy: Policy) -> dict[str, float]:
+    """What the car's speed loop presses for each m/s that it is too slow, if it has a target.
+
+    They serve a car that is commanded by motor current, and programs that know only pedals.
+    """
+    car, kinds = policy.car, [sensor.kind for sensor in policy.layout.sensors]
+    if "speed" not in policy.layout.outputs or "forward_speed" not in kinds:
+        return {}
+    return {
+        "throttle": car.loop.gain_per_s / car.drive_mps2,
+        "brake": -car.loop.brake_gain_per_s / car.braking_mps2,
+    }
+
+
+def _network_model(pilot: Pilot, pedal_gains: list[float]) -> "onnx.ModelProto":
     graph, rows = Graph(), ("batch", len(pilot.outputs))
-    commands = pilot.think(graph.input("readings", ("batch", len(pilot.sensors))))
+    readings = graph.input("readings", ("batch", len(pilot.sensors)))
+    commands = pilot.think(readings)
+    if pedal_gains:
+        place = pilot.outputs.index("speed")
+        speed = readings[:, [sensor["kind"] for sensor in pilot.sensors].index("forward_speed")]
+        target = commands[:, place]
+        held = np.minimum(np.maximum(target, pilot.low[place]), pilot.high[place])
+        error = np.where(np.abs(target) < np.inf, held - speed, np.nan)
+        commands = np.concatenate([commands, error[:, None] * pedal_gains], axis=1)
     outputs = {"commands": (commands, rows), "controls": (pilot.clamp(commands), rows)}
     return graph.model("policy", outputs)
 
