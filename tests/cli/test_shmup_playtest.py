@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.shmup.lab.playtest.walls import aimed_stream, wall
+from tests.shmup.lab.playtest.walls import aimed_stream, closed_wall, log_text, wall
 
 
 @pytest.fixture
@@ -33,6 +33,16 @@ def test_require_fails_on_a_wall(playtest, tmp_path):
     assert run.stdout.splitlines()[1].split()[:3] == ["[red]wall.xml", "0.5", "impossible"]
 
 
+def test_a_log_that_does_not_fit_names_the_flag_that_mends_it(playtest, tmp_path):
+    log = tmp_path / "wall.csv"
+    log.write_text(log_text(closed_wall(place=lambda x, y: (x - 160, 240 - y))))
+    refused = playtest(log, "--require", "survivable", "--json")
+    assert refused.exit_code != 0
+    assert "pass --log-origin 160,240" in refused.json["patterns"][0]["detail"]
+    mended = playtest(log, "--log-origin", "center", "--y-up", "--force", "--json")
+    assert mended.json["patterns"][0]["verdict"] == "impossible"
+
+
 def test_columns_line_up_after_wide_characters(playtest, tmp_path):
     (tmp_path / "弾幕弾幕.xml").write_text("<bulletml/>")
     heading, row = playtest(tmp_path).stdout.splitlines()[:2]
@@ -59,6 +69,10 @@ def test_a_bad_file_is_fatal_only_alone(playtest, tmp_path):
         (["lotus", "--bullet-radius", "0"], "--bullet-radius: "),
         (["lotus", "--bullet-radius", "big=-1"], "--bullet-radius: "),
         (["lotus", "--field", "320x9"], "--field: "),
+        (["lotus", "--preset", "rootage"], "--preset: 'rootage' is no preset"),
+        (["lotus", "--log-scale", "0"], "--log-scale: "),
+        (["lotus", "--log-origin", "middle"], "--log-origin: "),
+        (["lotus", "--emitter-direction", "400"], "--emitter-direction: "),
         (["lotus", "--require", "easy"], "--require"),
     ],
 )

@@ -1,6 +1,6 @@
 """Write a sample of each format that pilotlab itself writes, from the typed samples in `v1`.
 
-    python -m tests.formats.make tests/formats/v2 [race] [shmup] [film]
+    python -m tests.formats.make tests/formats/v2 [race] [shmup] [playtest] [film]
 
 Run it when a format's version rises. A released version's samples are never made again.
 """
@@ -24,6 +24,7 @@ from pilotlab.race.train.job import Request
 from pilotlab.race.train.run import train
 from pilotlab.runs.recordings import export_recording
 from pilotlab.shmup.lab.env_record import RecordEpisodes
+from pilotlab.shmup.lab.playtest.batch import playtest_patterns
 from pilotlab.shmup.lab.playtest.log_file import read_log
 from pilotlab.shmup.play.arena import FPS, ArenaGame
 from pilotlab.shmup.play.arena_info import Arena
@@ -32,6 +33,7 @@ from pilotlab.shmup.play.campaign import play_from, play_levels
 from pilotlab.shmup.play.loop import record_game
 from pilotlab.shmup.play.messages import Header
 from pilotlab.shmup.play.pilots import describe_pilot, open_pilot
+from tests.shmup.bulletml.samples import change, document, fire, wait
 
 TYPED = Path(__file__).with_name("v1")
 FRAMES = 53  # past the second checkpoint
@@ -84,6 +86,14 @@ def shmup(out):
     shutil.copy(env.recordings[0], out / "shmup-agent.mcap")
 
 
+def playtest(out):
+    """A carrier turns round outside a small field, and fires once it is back."""
+    back = wait(8) + change("direction", 90, 1) + wait(8) + fire(170, 9) + "<vanish/>"
+    Path("carrier.xml").write_text(document(fire(270, 8, back)))
+    result = playtest_patterns("carrier.xml", "playtest", field=(100, 150), tries=1).patterns[0]
+    shutil.copy(result.recording, out / "shmup-playtest.mcap")
+
+
 def film(out):
     for folder in ("first", "second"):  # the second begins with priors, and so records them
         render_film(TYPED / "scene.toml", folder, priors=out / "priors.json")
@@ -91,7 +101,8 @@ def film(out):
 
 
 if __name__ == "__main__":
-    folder, makers = Path(sys.argv[1]).resolve(), {"race": race, "shmup": shmup, "film": film}
+    folder = Path(sys.argv[1]).resolve()
+    makers = {"race": race, "shmup": shmup, "playtest": playtest, "film": film}
     folder.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
         for world in sys.argv[2:] or makers:

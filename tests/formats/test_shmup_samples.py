@@ -66,6 +66,17 @@ def test_the_game_goes_on_from_a_stored_checkpoint(kind, tmp_path):
     assert now.observation.bodies.tobytes() == then.observation.bodies.tobytes()
 
 
+def test_a_playtests_recording_keeps_its_margin_and_its_close_calls(tmp_path):
+    path = V1.with_name("v1-additions") / "shmup-playtest.mcap"
+    recording = open_recording(path)
+    assert_opens_whole(path, len(recording.messages), tmp_path)
+    assert verify_recording(path).identical
+    assert recording.header.game.rules.bullet_margin_px == 128
+    assert min(frame.observation.bodies["x"].min() for frame in recording.frames()) < -10 * 2**16
+    assert recording.close_calls[0].body == 3
+    assert open_recording(sample("pattern")).header.game.rules.bullet_margin_px is None
+
+
 def test_the_typed_samples_are_those_that_were_recorded():
     assert open_recording(sample("campaign")).header.game.levels == (load_level(V1 / "level.toml"),)
     assert [given.frame for given in agent_observations(sample("agent"))] == [0, 1, 2, 3]

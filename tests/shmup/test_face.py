@@ -35,7 +35,7 @@ def test_no_call_writes_without_out_and_each_result_is_short(tmp_path, monkeypat
         picture = Image.open(io.BytesIO(each._repr_png_()))
         assert picture.width > 200
         assert len(set(picture.tobytes())) > 10
-    assert "survivable" in playtest._repr_html_()
+    assert "Closest calls" in playtest._repr_html_()
     assert len(comparison.measures["reference"]["frame"]) == 41
     assert list(tmp_path.iterdir()) == []
 
@@ -55,7 +55,7 @@ def test_a_playtest_finds_the_same_with_and_without_a_folder(tmp_path):
     kept = shmup.playtest_patterns("pincer", **arena, **options)
     one = written.patterns[0]
     unnamed = replace(one, recording=None, tightness=replace(one.tightness, recording=None))
-    assert (kept.rules, kept.patterns) == (rules, (unnamed,))
+    assert (kept.rules, kept.patterns) == (replace(rules, bullet_margin_px=128), (unnamed,))
 
 
 @pytest.mark.parametrize(
@@ -102,7 +102,7 @@ def test_python_names_the_parameter_and_the_command_its_flag(
 
 def test_a_long_log_asks_for_frames_in_both_spellings(run_cli, tmp_path):
     log = tmp_path / "log.csv"
-    log.write_text("frame,id,x,y,radius\n0,a,1,1,1\n40000,b,1,1,1\n")
+    log.write_text("frame,id,x,y,radius\n0,a,160,100,1\n40000,b,160,100,1\n")
     assert shmup.playtest_patterns(log).patterns[0].detail.endswith("pass `frames=`")
     assert "pass --frames" in run_cli("shmup", "playtest", log, "--out", tmp_path / "out").stderr
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -16,10 +17,13 @@ if TYPE_CHECKING:
     from pilotlab.shmup.lab.playtest.results import PatternResult, Playtest
 
 
-def _arena(name: str, metavar: str, text: str, default: str | bool) -> Any:
+def _option(panel: str, name: str, metavar: str, text: str, default: str | bool) -> Any:
     return typer.Option(
-        name, metavar=metavar, help=text, show_default=default, rich_help_panel="Arena"
+        name, metavar=metavar, help=text, show_default=default, rich_help_panel=panel
     )
+
+
+_arena, _log = partial(_option, "Arena"), partial(_option, "Logs")
 
 
 def playtest(
@@ -39,7 +43,7 @@ def playtest(
     frames: Annotated[
         int | None,
         typer.Option(
-            "--frames", metavar="N", help="To survive.", show_default="1200, or a whole log"
+            "--frames", metavar="N", help="To survive.", show_default="until it has ended"
         ),
     ] = None,
     seed: Annotated[int, typer.Option("--seed", metavar="N", help="The seed of $rand.")] = 0,
@@ -50,9 +54,28 @@ def playtest(
         str | None,
         typer.Option("--require", metavar="survivable", help="Exit with 1 unless every one is."),
     ] = None,
+    preset: Annotated[
+        str | None,
+        _arena(
+            "--preset",
+            "GAME",
+            "noiz2sa, rrootage, parsec47, tumiki-fighters or val-and-rick.",
+            False,
+        ),
+    ] = None,
     field: Annotated[str | None, _arena("--field", "WxH", "In pixels.", "320x480")] = None,
     start: Annotated[str | None, _arena("--start", "X,Y", "Of the ship.", "160,400")] = None,
     emitter: Annotated[str | None, _arena("--emitter", "X,Y", "With y down.", "160,100")] = None,
+    emitter_direction: Annotated[
+        float | None, _arena("--emitter-direction", "DEG", "Clockwise from up.", "180")
+    ] = None,
+    emitter_speed: Annotated[
+        float | None,
+        _arena("--emitter-speed", "S", "In the pattern's units.", "0, or 1 where shots need it"),
+    ] = None,
+    bullet_margin: Annotated[
+        float | None, _arena("--bullet-margin", "PX", "How far outside bullets live on.", "128")
+    ] = None,
     margin: Annotated[
         float | None, _arena("--margin", "PX", "From the ship's centre to the edges.", "4")
     ] = None,
@@ -79,6 +102,14 @@ def playtest(
     speed_scale: Annotated[
         float | None, _arena("--speed-scale", "PX", "A frame, for a pattern's speed of 1.", "1")
     ] = None,
+    log_origin: Annotated[
+        str | None,
+        _log("--log-origin", "X,Y", "Where its 0,0 is: pixels, center or bottom-left.", "a corner"),
+    ] = None,
+    log_scale: Annotated[
+        float | None, _log("--log-scale", "PX", "In one of its units.", "1")
+    ] = None,
+    y_up: Annotated[bool, _log("--y-up", "", "Its y points up, from the bottom.", False)] = False,
     threads: Threads = None,
     force: Force = False,
     as_json: Json = False,
@@ -105,9 +136,13 @@ def playtest(
             frames=frames,
             seed=seed,
             tries=tries,
+            preset=preset,
             field=field,
             start=start,
             emitter=emitter,
+            emitter_direction=emitter_direction,
+            emitter_speed=emitter_speed,
+            bullet_margin=bullet_margin,
             margin=margin,
             ship_speed=ship_speed,
             focus_speed=focus_speed,
@@ -117,6 +152,9 @@ def playtest(
             bullet_shape=bullet_shape,
             bullet_radius=bullet_radius,
             speed_scale=speed_scale,
+            log_origin=log_origin,
+            log_scale=log_scale,
+            y_up=y_up,
             threads=threads,
             force=force,
             on_progress=show,
@@ -126,6 +164,9 @@ def playtest(
     errors = [each.detail for each in result.patterns if each.verdict == "error"]
     for message in dict.fromkeys(errors):
         say(message)
+    for each in result.patterns:
+        if each.verdict == "unknown":
+            say(f"{each.name}: {each.detail}")
     finish(result, as_json, lines=_lines(result), ok=not require or result.all_survivable)
     if len(errors) == len(result.patterns):
         raise typer.Exit(2)
@@ -134,15 +175,15 @@ def playtest(
 def _lines(result: "Playtest") -> Iterator[str]:
     from rich.cells import cell_len, set_cell_size
 
-    from pilotlab.shmup.lab.playtest.wording import rules_text
+    from pilotlab.shmup.lab.playtest.wording import DIFFICULTY, HEADINGS, rules_text
 
-    heading = ["Pattern", "Rank", "Verdict", "Hit box", "Novice", "Skilled", "Expert", "Safe spots"]
-    rows = [heading, *map(_cells, result.by_difficulty())]
+    rows = [list(HEADINGS), *map(_cells, result.by_difficulty())]
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         yield "  ".join(map(set_cell_size, row, widths)).rstrip()
     yield ""
     yield f"{result.counts_text()}. Hit box: the largest radius that survived, in pixels."
+    yield DIFFICULTY
     yield "Novice, skilled and expert are models of players: the runs that each survived."
     yield f"Seed {result.seed}. {rules_text(result.rules)}"
     yield f"Wrote {result.report}"

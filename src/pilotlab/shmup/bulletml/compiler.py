@@ -78,8 +78,7 @@ class _Compiler:
         self.code = code
         self.labels = labels
         self.limit = len(code) + MAX_INSTRUCTIONS
-        # Of two with one label, references find the later, as in libbulletml.
-        self.named = {(node.tag, node.label): node for node in pattern.root.walk() if node.label}
+        self.named = pattern.definitions
         self.links: deque[tuple[_Instruction, _Routine]] = deque()
         self.open_loops = 0
 

@@ -97,6 +97,11 @@ class Pattern:
         actions = (node for node in self.root.walk() if node.tag == "action")
         return [action for action in actions if action.label.startswith("top")]
 
+    @property
+    def definitions(self) -> dict[tuple[str, str], Node]:
+        """By tag and label. Of two with one label, references find the later, as in libbulletml."""
+        return {(node.tag, node.label): node for node in self.root.walk() if node.label}
+
 
 def bundled_patterns() -> list[str]:
     """The names of the patterns that come with pilotlab."""

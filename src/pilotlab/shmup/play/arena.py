@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from pilotlab.core.errors import InputError
+from pilotlab.kernel.exact import cos_sin_deg
 from pilotlab.kernel.structs import dtype_of, table
 from pilotlab.shmup.bulletml.arena import arena_conditions
 from pilotlab.shmup.bulletml.compiler import compile_patterns
 from pilotlab.shmup.bulletml.faults import check
 from pilotlab.shmup.bulletml.interpreter import start_emitter
-from pilotlab.shmup.bulletml.parser import parse_pattern
+from pilotlab.shmup.bulletml.parser import Pattern, parse_pattern
 from pilotlab.shmup.bulletml.pool import MAX_BULLETS, new_pool
 from pilotlab.shmup.bulletml.storage import pool_from_bytes, pool_to_bytes
 from pilotlab.shmup.play.arena_frame import (
@@ -40,10 +41,12 @@ _NO_EVENTS = table(Event, 0)
 class ArenaGame:
     """`course` and `run` are what the kernels of `arena_frame` take."""
 
-    def __init__(self, arena: Arena) -> None:
+    def __init__(self, arena: Arena, pattern: Pattern | None = None) -> None:
+        """A `pattern` runs in place of the arena's own."""
         self.arena, rules = arena, arena.rules
-        patterns = [] if arena.pattern is None else [parse_pattern(arena.pattern, arena.name)]
-        self.compiled = compile_patterns(patterns)
+        if pattern is None and arena.pattern is not None:
+            pattern = parse_pattern(arena.pattern, arena.name)
+        self.compiled = compile_patterns([pattern] if pattern else [])
         radii = [rules.label_radii_px.get(each) for each in self.compiled.labels]
         halves = [to_fixed(rules.bullet_radius_px if each is None else each) for each in radii]
         conditions = arena_conditions(rank=arena.rank, seed=arena.seed)._replace(
@@ -57,6 +60,7 @@ class ArenaGame:
         self.course = Course(
             self.compiled.program,
             conditions,
+            float(rules.bullet_margin_px or 0),
             np.array(halves, np.int32),
             log,
             starts,
@@ -72,6 +76,7 @@ class ArenaGame:
         flights["shape"]["is_round"] = self.arena.rules.bullet_shape == "circle"
         x, y = map(float, self.arena.rules.emitter)
         start_emitter(self.course.program, pool, 0, x, y, 0)
+        _set_off(pool.live, self.arena.rules)
         run = Run(flights, pool, table(Shot, MAX_BULLETS))
         list_shots(self.course, run)
         return run
@@ -130,6 +135,13 @@ class ArenaGame:
         self.outcome = Outcome.PLAYING if self._frame[0] < self.arena.frames else Outcome.CLEARED
         if self._ship["lives"][0] == 0:
             self.outcome = Outcome.GAME_OVER
+
+
+def _set_off(emitters: Any, rules: ArenaRules) -> None:
+    cos, sin = cos_sin_deg(rules.emitter_direction_deg)
+    emitters["direction_deg"] = rules.emitter_direction_deg
+    emitters["heading_x"], emitters["heading_y"] = sin, -cos
+    emitters["speed"] = rules.emitter_speed or 0
 
 
 def _start(rules: ArenaRules) -> Any:

@@ -41,6 +41,7 @@ class Flight:
     status: Status
     count: int  # of shots
     nearest: int  # the index of the shot that gave the last gap, or NOBODY
+    culled: int  # bullets that passed the margin with script left
     shape: Body  # a bullet's, whose size is scratch
 
 
@@ -49,6 +50,7 @@ class Course(NamedTuple):
 
     program: Program
     conditions: Conditions  # its bounds are the field
+    margin_px: float  # round the field, in which bullets live on
     halves: NDArray[np.int32]  # by label
     log: Table[Shot]  # by frame, then id
     log_starts: NDArray[np.int64]  # for each frame and the end; empty where a pattern runs
@@ -68,18 +70,17 @@ def play_frame(course: Course, run: Run, held: int, comfort: int) -> int:
     setup, ship = flight.status.setup, flight.status.ship
     from_x, from_y = ship.x, ship.y
     flight.status.frame += 1
-    if len(course.log_starts) == 0 and not _run_pattern(course, run.pool, from_x, from_y):
+    if len(course.log_starts) == 0 and not _run_pattern(course, run.pool, flight):
         return FAULT
     list_shots(course, run)
     fly(setup, ship, flight.status.camera, course.terrain, held)
 
     least, flight.nearest = comfort, NOBODY
-    within = setup.half_width + comfort
-    left, right = min(from_x, ship.x) - within, max(from_x, ship.x) + within
-    top, bottom = min(from_y, ship.y) - within, max(from_y, ship.y) + within
+    left, right = min(from_x, ship.x), max(from_x, ship.x)
+    top, bottom = min(from_y, ship.y), max(from_y, ship.y)
     for index in range(flight.count):
-        shot = run.shots[index]
-        if crosses(shot, left, top, right, bottom):
+        shot, within = run.shots[index], setup.half_width + max(least, 0)
+        if crosses(shot, left - within, top - within, right + within, bottom + within):
             gap = shot_gap(setup, flight.shape, shot, (from_x, from_y), (ship.x, ship.y))
             if gap < least:
                 least, flight.nearest = gap, index
@@ -114,24 +115,40 @@ def resize(body: Body, half: int) -> None:
 
 
 @routine
-def _run_pattern(course: Course, pool: Pool, ship_x: int, ship_y: int) -> bool:
-    """A bullet that leaves the field goes only as the next frame begins: its last move can hit."""
+def _run_pattern(course: Course, pool: Pool, flight: Flight) -> bool:
+    """A bullet that leaves goes only as the next frame begins: its last move can hit."""
     state: Record = pool.state[0]
     field, kept = course.conditions, 0
     for index in range(state.count):
         bullet: Record = pool.bullets[index]
         inside = field.left <= bullet.x <= field.right and field.top <= bullet.y <= field.bottom
-        if inside or bullet.emitter or index >= state.count - state.fired:
+        is_new = index >= state.count - state.fired
+        if inside or bullet.emitter or is_new or _lives_on(course, flight.status.setup, bullet):
             if kept != index:
                 copy_records(pool.bullets[kept], bullet, 1)
             kept += 1
         else:
+            flight.culled += not bullet.finished
             release_scripts(pool, bullet)
     state.count = kept
-    aim, motion = (ship_x / ONE, ship_y / ONE), (field.rank, field.speed_scale)
+    ship = flight.status.ship
+    aim, motion = (ship.x / ONE, ship.y / ONE), (field.rank, field.speed_scale)
     everywhere = (-np.inf, -np.inf, np.inf, np.inf)
     conditions = Conditions(*aim, *motion, *everywhere, field.seed, field.fixed_rand)
     return advance(course.program, pool, conditions) == 0
+
+
+@step
+def _lives_on(course: Course, setup: Setup, bullet: Record) -> bool:
+    """Outside the field. One that flies straight away goes as soon as it cannot touch the ship."""
+    field, margin = course.conditions, course.margin_px
+    reach = (course.halves[bullet.label] + max(setup.half_width - setup.min_x, 0)) / ONE
+    across = max(field.left - bullet.x, bullet.x - field.right)
+    down = max(field.top - bullet.y, bullet.y - field.bottom)
+    leaves = (across > reach and bullet.x * bullet.vx >= 0) or (
+        down > reach and bullet.y * bullet.vy >= 0
+    )
+    return bool(max(across, down) <= margin and not (bullet.finished and leaves))
 
 
 @kernel

@@ -9,9 +9,10 @@ from pilotlab.core.errors import InputError
 
 MAX_ARENA_FRAMES = 36_000
 MAX_PATTERN_CHARACTERS = 2**20
+MAX_SIDE_PX = 2048
 
 Shape = Literal["circle", "box"]  # a box is a square, and its radius is half its side
-Side = Annotated[float, Meta(ge=32, le=2048)]
+Side = Annotated[float, Meta(ge=32, le=MAX_SIDE_PX)]
 Place = Annotated[float, Meta(ge=-2048, le=4096)]
 Radius = Annotated[float, Meta(ge=0, le=256)]
 
@@ -24,6 +25,11 @@ class ArenaRules(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
     field_px: tuple[Side, Side] = (320.0, 480.0)
     emitter_px: tuple[Place, Place] | None = None
+    emitter_direction_deg: Annotated[float, Meta(ge=0, le=360)] = 180.0  # clockwise from up
+    # In the pattern's units. A playtest chooses these two where they are None, and a recording
+    # that has None ran with 0.
+    emitter_speed: Annotated[float, Meta(ge=0, le=100)] | None = None
+    bullet_margin_px: Annotated[float, Meta(ge=0, le=2048)] | None = None  # round the field
     start_px: tuple[Place, Place] | None = None
     margin_px: Annotated[float, Meta(ge=0, le=256)] = 4.0  # from the ship's centre to the edges
     ship_speed_px: Annotated[float, Meta(ge=0.125, le=32)] = 4.0

@@ -228,8 +228,25 @@ class ScreenMessage(Struct, frozen=True, gc=False):
     picture: bytes  # rows of RGB: the next piece of a zstd stream that starts at each checkpoint
 
 
+class CloseCall(Struct, frozen=True):
+    """A bullet at its nearest to the ship."""
+
+    frame: FrameNumber  # of the recording
+    x_px: float  # of the ship in that frame
+    y_px: float
+    gap_px: float  # to the playtest's own hit box; 0 for a hit
+    body: int = 0  # the bullet's id
+
+
+class CloseCalls(Struct, frozen=True):
+    """What a playtest found in its run, the tightest first."""
+
+    calls: Annotated[tuple[CloseCall, ...], Meta(max_length=100)]
+
+
 FRAMES = Channel("/shmup/frames", FrameMessage)
 CHECKPOINTS = Channel("/shmup/checkpoints", CheckpointMessage)
 SUMMARY = Channel("/shmup/summary", Summary)
 GIVEN = Channel("/shmup/agent", Given)
 SCREENS = Channel("/shmup/screens", ScreenMessage)
+CLOSE_CALLS = Channel("/shmup/close_calls", CloseCalls)

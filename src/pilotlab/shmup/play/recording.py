@@ -21,6 +21,7 @@ from pilotlab.shmup.pilot.decision import Decision
 from pilotlab.shmup.play.messages import (
     AGENT,
     CHECKPOINTS,
+    CLOSE_CALLS,
     FRAMES,
     GIVEN,
     MAX_CHECKPOINT_BYTES,
@@ -30,6 +31,8 @@ from pilotlab.shmup.play.messages import (
     SUMMARY,
     WORLD,
     CheckpointMessage,
+    CloseCall,
+    CloseCalls,
     Emulated,
     FrameMessage,
     GameEvent,
@@ -88,6 +91,7 @@ class ShmupRecording:
         self.first_frame = self.header.first_frame
         self.messages: list[FrameMessage] = []
         self.summary: Summary | None = None
+        self.close_calls: tuple[CloseCall, ...] = ()  # of a playtest, the tightest first
         self._checkpoints: dict[int, CheckpointMessage] = {}
         self._terrain_changes: list[int] = []
         self._script_changes: list[int] = []
@@ -222,10 +226,12 @@ class ShmupRecording:
 
     def _read(self, file: Recording) -> None:
         due, checkpoint, events = self.first_frame, None, 0
-        channels: tuple[Channel[Any], ...] = (FRAMES, CHECKPOINTS, SUMMARY)
+        channels: tuple[Channel[Any], ...] = (FRAMES, CHECKPOINTS, SUMMARY, CLOSE_CALLS)
         for _, _, value in file.messages(*channels):
             if isinstance(value, Summary):
                 self.summary = value
+            elif isinstance(value, CloseCalls):
+                self.close_calls = value.calls
             elif value.frame != due:
                 raise self.wrong(due, "its frames are not numbered in turn")
             elif isinstance(value, CheckpointMessage):

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from pilotlab.core.errors import InputError
 from pilotlab.shmup.lab.compare import compare_recording
 from pilotlab.shmup.lab.playtest.batch import playtest_patterns
+from pilotlab.shmup.lab.playtest.results import recordings_in
 from pilotlab.shmup.pilot.config import PlannerConfig
 from pilotlab.shmup.play.arena_info import ArenaRules
 from pilotlab.shmup.play.recording import open_shmup
@@ -89,7 +90,8 @@ def test_a_closed_wall_ends_as_it_reaches_the_bottom(results):
     # It falls 2 pixels a frame from y = 100 in frame 21, and the ship stops at y = 476.
     result = results["closed.xml"]
     assert 21 + (476 - 5 - 100) // 2 <= result.best_frames <= result.proof.closes_frame <= 210
-    assert result.tightness is None
+    assert (result.tightness, result.difficulty) == (None, 100)
+    assert (result.moments[0].frame, result.moments[0].gap_px) == (result.autopilot_frames, 0)
     assert all(player.survival_rate == 0 for player in result.players.values())
 
 
@@ -125,6 +127,7 @@ def test_the_report_is_sorted_and_whole_and_keeps_names_as_text(playtest):
     names = page.xpath("//td/a/text()")
     assert names[:2] == ["closed.xml", "gap.xml"]
     assert ODD_NAME in names
+    assert len(page.xpath("//figure[@class='tightest']")) == 4
     assert not page.xpath("//script | //link")
     assert all(link.startswith(("#", "data:")) for link in page.xpath("//@href | //@src"))
     assert len(page.xpath("//image")) == 4
@@ -132,9 +135,18 @@ def test_the_report_is_sorted_and_whole_and_keeps_names_as_text(playtest):
     assert json.loads(saved) == json.loads(msgspec.json.encode(playtest))
 
 
+def test_a_playtest_of_an_earlier_release_is_still_known_and_ordered(playtest, tmp_path):
+    saved = json.loads(msgspec.json.encode(playtest))
+    for each in saved["patterns"]:
+        for key in ("difficulty", "moments", "ending", "emitter_speed", "culled_with_script"):
+            del each[key]
+    (tmp_path / "playtest.json").write_text(json.dumps(saved))
+    assert recordings_in(tmp_path)[0].name == "recordings/closed-rank0.5.mcap"
+
+
 def test_a_burst_is_pictured_once_it_has_spread(one, tmp_path):
     one(document(fire(170, 2) + fire(190, 2)), frames=30)
-    assert "Frame 29, the busiest" in (tmp_path / "out" / "report.html").read_text()
+    assert "Frame 22, the busiest" in (tmp_path / "out" / "report.html").read_text()
 
 
 def test_a_search_finds_what_cannot_be_seen_coming(one):
@@ -154,7 +166,7 @@ def test_a_wall_too_fast_to_be_seen_at_the_edge_still_hits(one):
 
 
 def test_no_proof_is_claimed_after_an_aimed_shot(one, monkeypatch):
-    monkeypatch.setattr("pilotlab.shmup.lab.playtest.examine._ROUNDS", [(10**6, 160_000)])
+    monkeypatch.setattr("pilotlab.shmup.lab.playtest.verdict._ROUNDS", [(10**6, 160_000)])
     monkeypatch.setattr("pilotlab.shmup.lab.playtest.examine._TIGHTENING_WORK", 10**5)
     result = one(wall(speed=20, first=fire(0, 1, kind="aim")), frames=60)
     assert (result.verdict, result.proof) == ("unknown", None)

@@ -19,3 +19,18 @@ def wall_log(gap=(), separator=","):
     places = [x for x in range(0, 321, 8) if x not in gap]
     rows += [(frame, f"b{x}", x, 200.5 + 6 * frame, 4) for frame in range(50) for x in places]
     return "".join(separator.join(map(str, row)) + "\n" for row in rows)
+
+
+def ring(speed=12, shots=360):
+    """Closed all over a field of 100 x 150."""
+    return fire(0, speed) + repeat(f"{shots} - 1", fire(f"360 / ({shots})", speed, kind="sequence"))
+
+
+def log_text(rows):
+    return "frame,id,x,y,radius\n" + "".join(",".join(map(str, row)) + "\n" for row in rows)
+
+
+def closed_wall(width=320, height=480, frames=41, place=lambda x, y: (x, y), radius=6):
+    """Rows of a wall that takes 40 frames from the top of a field to its bottom."""
+    columns = list(enumerate(range(0, width + 1, 8)))
+    return [(f, n, *place(x, f * height / 40), radius) for f in range(frames) for n, x in columns]

@@ -20,12 +20,11 @@ from pilotlab.files.folder import OutputFolder, output_folder
 from pilotlab.files.writing import remove_if_empty
 from pilotlab.kernel.jit import thread_count
 from pilotlab.shmup.bulletml.arena import arena_conditions
-from pilotlab.shmup.bulletml.parser import load_pattern
-from pilotlab.shmup.lab.playtest.examine import examine
+from pilotlab.shmup.lab.playtest.examine import decide, examine
 from pilotlab.shmup.lab.playtest.figures import draw_figures
 from pilotlab.shmup.lab.playtest.inputs import as_text, find_files, is_log, short_names
-from pilotlab.shmup.lab.playtest.log_file import read_log
-from pilotlab.shmup.lab.playtest.options import ArenaOptions, arena_rules
+from pilotlab.shmup.lab.playtest.log_fit import LogAxes
+from pilotlab.shmup.lab.playtest.options import ArenaOptions, arena_rules, log_axes
 from pilotlab.shmup.lab.playtest.report import report_html
 from pilotlab.shmup.lab.playtest.results import (
     HARDEST_FIRST,
@@ -37,12 +36,12 @@ from pilotlab.shmup.lab.playtest.results import (
     Playtest,
 )
 from pilotlab.shmup.lab.playtest.runner import ArenaRunner
+from pilotlab.shmup.lab.playtest.sources import Subject, log_subject, pattern_subject
 from pilotlab.shmup.pilot.config import PlannerConfig
 from pilotlab.shmup.pilot.planner import Planner
 from pilotlab.shmup.play.arena import ArenaGame
 from pilotlab.shmup.play.arena_info import MAX_ARENA_FRAMES, Arena, ArenaRules
 
-DEFAULT_FRAMES = 1200
 MAX_TRIES = 1000
 
 
@@ -59,6 +58,7 @@ class _Settings(NamedTuple):
     seed: int
     tries: int
     rules: ArenaRules
+    axes: LogAxes
     config: PlannerConfig
 
 
@@ -78,6 +78,10 @@ def playtest_patterns(
     seed: int = 0,
     tries: int = 10,
     rules: ArenaRules | None = None,
+    preset: str | None = None,
+    log_origin: Sequence[float] | str | None = None,
+    log_scale: float | None = None,
+    y_up: bool = False,
     config: PlannerConfig | None = None,
     threads: int | None = None,
     force: bool = False,
@@ -87,14 +91,22 @@ def playtest_patterns(
     """Find out whether bullet patterns can be survived, by whom, and how narrowly.
 
     Patterns are BulletML files, CSV logs, folders of them or bundled names. A bad file gets the
-    verdict `error`. `out` names a folder for the report and the recordings. Without `frames`, a
-    pattern runs for 1,200 and a log to its end. `on_progress` gets how many are done, of how many.
+    verdict `error`. `out` names a folder for the report and the recordings. Without `frames`, each
+    is judged until it has ended and its bullets have gone, or if it never ends, for one turn of its
+    loops and 1,200 frames more. `on_progress` gets how many are done, of how many.
 
-    The arena is `rules`, changed by any of `field`, `start` and `emitter` (pairs of pixels),
-    `margin`, `ship_speed`, `focus_speed`, `fast_diagonals`, `ship_shape`, `ship_radius`,
-    `bullet_shape`, `bullet_radius` (a number, or a dictionary by label) and `speed_scale`.
+    The arena is `rules` or a `preset` such as "noiz2sa", changed by any of `field`, `start` and
+    `emitter` (pairs of pixels), `emitter_direction`, `emitter_speed`, `margin`, `bullet_margin`,
+    `ship_speed`, `focus_speed`, `fast_diagonals`, `ship_shape`, `ship_radius`, `bullet_shape`,
+    `bullet_radius` (a number, or a dictionary by label) and `speed_scale`.
+
+    A log's (0, 0) lies at `log_origin`, which is a pair of pixels, "center" or "bottom-left". One
+    of its units is `log_scale` pixels, and with `y_up` its y points up.
     """
-    settings = _Settings(frames, seed, tries, arena_rules(rules, arena), config or PlannerConfig())
+    is_field_stated = any(each is not None for each in (rules, preset, arena.get("field")))
+    rules = arena_rules(rules, preset, arena)
+    axes = log_axes(rules, log_origin, log_scale, y_up, is_field_stated)
+    settings = _Settings(frames, seed, tries, rules, axes, config or PlannerConfig())
     ranks = list(dict.fromkeys(np.atleast_1d(np.asarray(ranks, float)).tolist()))
     _check(ranks, settings)
     threads = thread_count(threads)
@@ -140,6 +152,11 @@ def _summarise(
     unused = set(settings.rules.label_radii_px).difference(*(each.labels for each in done))
     notes = [note for each in done for note in each.notes]
     notes += (f"No pattern fires a bullet labelled '{label}'." for label in sorted(unused))
+    if culled := sum(each.result.culled_with_script > 0 for each in done):
+        notes.append(
+            f"In {culled:,} of {len(done):,} runs, bullets were removed beyond the margin with"
+            " script left; each verdict counts them. `bullet_margin=` gives them more room."
+        )
     counts = Counter(each.result.verdict for each in done)
     return Playtest(
         patterns=tuple(each.result for each in done),
@@ -160,6 +177,8 @@ def warm_up() -> None:
     runner.search(inputs, 1, 1)
     runner.prove(64, 1, 1)
     runner.fly_player("novice", 0)
+    runner.follow(inputs)
+    runner.difficulty()
     runner.touches(inputs, 64)
     runner.stand_everywhere(512)
 
@@ -207,40 +226,24 @@ def _playtest_one(job: _Job, settings: _Settings) -> _Done:
     result = PatternResult(
         file=as_text(job.file), name=job.name, rank=job.rank, verdict="error", detail=""
     )
+    (out, widest_out), (path, widest_path) = job.recordings, job.final_paths
     try:
-        arena, notes = _read_arena(job, settings)
-        runner = ArenaRunner(arena)
-        facts = replace(
-            result,
-            frames=arena.frames,
-            peak_bullets=runner.peak_bullets,
-            aim_frame=runner.aim_frame,
-        )
-        if runner.peak_bullets == 0:
-            detail = f"It fires nothing in {arena.frames:,} frames."
-            return _Done(replace(facts, verdict="no_threat", detail=detail), "", runner.labels)
-        findings = examine(runner, facts, job.recordings, settings.tries, settings.config)
-        found, (verdict, widest) = findings.result, job.final_paths
-        tightness = found.tightness and replace(found.tightness, recording=widest)
-        named = replace(found, recording=verdict, tightness=tightness)
-        return _Done(named, draw_figures(runner, findings), runner.labels, notes)
+        subject = _read(job, settings)
+        runner, judged = decide(subject, result, settings.frames, out, settings.config)
+        if not runner.peak_bullets:
+            return _Done(judged.result, "", runner.labels)
+        findings = examine(runner, judged, widest_out, settings.tries)
+        found = findings.result
+        tightness = found.tightness and replace(found.tightness, recording=widest_path)
+        named = replace(found, recording=path, tightness=tightness)
+        return _Done(named, draw_figures(runner, findings), runner.labels, subject.notes)
     except InputError as error:
-        for path in filter(None, job.recordings):
-            path.unlink(missing_ok=True)
+        for written in filter(None, job.recordings):
+            written.unlink(missing_ok=True)
         return _Done(replace(result, detail=as_text(str(error))))
 
 
-def _read_arena(job: _Job, settings: _Settings) -> tuple[Arena, tuple[str, ...]]:
-    name, rules, seed = as_text(job.file), settings.rules, settings.seed
-    if job.rank is not None:
-        text, frames = load_pattern(job.file).text, settings.frames or DEFAULT_FRAMES
-        return Arena(
-            name=name, pattern=text, rules=rules, rank=job.rank, seed=seed, frames=frames
-        ), ()
-    log = read_log(Path(job.file))
-    frames = settings.frames or log.frames
-    if frames > MAX_ARENA_FRAMES:
-        cause = f"spans more than the limit of {MAX_ARENA_FRAMES:,} frames; pass `frames=`"
-        raise InputError(cause, job.file)
-    notes = (f"{name}: its frame {log.first_frame:,} is frame 0 here.",) if log.first_frame else ()
-    return Arena(name=name, log=log.packed, rules=rules, seed=seed, frames=frames), notes
+def _read(job: _Job, settings: _Settings) -> Subject:
+    if job.rank is None:
+        return log_subject(job.file, settings.rules, settings.axes, settings.seed, settings.frames)
+    return pattern_subject(job.file, settings.rules, job.rank, settings.seed)

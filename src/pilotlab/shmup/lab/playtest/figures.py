@@ -28,16 +28,18 @@ _CLOSE_UP_PX = 120
 def draw_figures(runner: ArenaRunner, findings: Findings) -> str:
     result, rules = findings.result, runner.arena.rules
     figures = [_scene(runner, findings), _heat_map(runner, findings)]
-    close_ups = []
-    if result.tightness and findings.widest is not None:
-        radius_px = result.tightness.largest_radius_px
-        for moment in sorted(result.tightness.moments, key=lambda each: each.frame):
-            side = max(_CLOSE_UP_PX, 6 * rules.ship_radius_px)
-            box = moment.x_px - side / 2, moment.y_px - side / 2, side, side
-            picture = _frame(runner, findings.widest[: moment.frame + 1], box, radius_px)
-            caption = f"Frame {moment.frame:,}: gap {moment.gap_px:.1f} px"
+    close_ups, side = [], max(_CLOSE_UP_PX, 6 * rules.ship_radius_px)
+    for call in sorted(result.moments, key=lambda each: each.frame):
+        reach = max(side, 2.5 * (call.gap_px + rules.ship_radius_px + rules.bullet_radius_px))
+        box = call.x_px - reach / 2, call.y_px - reach / 2, reach, reach
+        picture = _frame(runner, findings.inputs[: call.frame], box, call.body)
+        is_hit = call.frame == result.autopilot_frames and result.found_by is None
+        caption = f"Frame {call.frame:,}: " + ("hit" if is_hit else f"gap {call.gap_px:.1f} px")
+        if call is result.moments[0]:
+            close_ups.append(_figure(picture, box, f"{caption} <b>tightest</b>", "tightest"))
+        else:
             close_ups.append(_figure(picture, box, caption))
-    tight = f"<h4>Tightest moments of the widest run</h4><div>{''.join(close_ups)}</div>"
+    tight = f"<h4>Closest calls</h4><div>{''.join(close_ups)}</div>"
     return f'<div class="fields">{"".join(figures)}</div>' + (
         f'<div class="tight">{tight}</div>' if close_ups else ""
     )
@@ -52,26 +54,31 @@ def _scene(runner: ArenaRunner, findings: Findings) -> str:
         picture = _bullets(runner.shots_after(findings.inputs[: closing.frame]), runner, box)
         picture += f'<path class="refuge" d="{dots}"/>'
         return _figure(picture, box, f"The last refuges, before frame {closing.frame:,}")
-    if result.verdict == "survivable":
-        counts = runner.fly(findings.inputs)["bullets"]
-        frame = int(np.flatnonzero(counts == counts.max())[-1])  # when a burst has spread out
+    if result.best_frames == result.frames:
+        counts = np.append(0, runner.fly(findings.inputs)["bullets"][:-1])
+        busiest = np.flatnonzero(counts == counts.max())
+        frame = int(busiest[len(busiest) * 3 // 4])  # when a burst has spread out
         caption = f"Frame {frame:,}, the busiest"
     else:
         frame = result.autopilot_frames or 0
         caption = f"Frame {frame:,}: the autopilot is hit"
-    return _figure(_frame(runner, findings.inputs[: frame + 1], box), box, caption)
+    return _figure(_frame(runner, findings.inputs[:frame], box), box, caption)
 
 
-def _frame(runner: ArenaRunner, inputs: Inputs, box: Box, ring_px: float | None = None) -> str:
+def _frame(runner: ArenaRunner, inputs: Inputs, box: Box, marked_id: int = 0) -> str:
+    """The recording's frame that follows these inputs."""
     rules, moments = runner.arena.rules, runner.fly(inputs)[-_PATH_FRAMES:]
-    points = [(x / ONE, y / ONE) for x, y in moments[["x", "y"]].tolist()]
+    points = [(x / ONE, y / ONE) for x, y in moments[["x", "y"]].tolist()] or [rules.start]
     path = " ".join(dict.fromkeys(f"{x:.1f},{y:.1f}" for x, y in points))
-    ring = _hull(
-        rules, points[-1], ring_px or rules.ship_radius_px + 7, "ring" if ring_px else "halo"
+    shots = runner.shots_after(inputs)
+    marks = "".join(
+        f'<circle class="nearest" cx="{x / ONE:.1f}" cy="{y / ONE:.1f}" r="{half / ONE + 4:.1f}"/>'
+        for x, y, half in shots[shots["id"] == marked_id][["x", "y", "half"]].tolist()
     )
     return (
-        _bullets(runner.shots_after(inputs), runner, box)
-        + f'<polyline class="path" points="{path}"/>{ring}'
+        _bullets(shots, runner, box)
+        + f'{marks}<polyline class="path" points="{path}"/>'
+        + _hull(rules, points[-1], rules.ship_radius_px + 7, "halo")
         + _hull(rules, points[-1], max(rules.ship_radius_px, 0.5), "ship")
     )
 
@@ -147,8 +154,7 @@ def _png(levels: NDArray[np.uint8]) -> str:
     return f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"
 
 
-def _figure(picture: str, box: Box, caption: str) -> str:
+def _figure(picture: str, box: Box, caption: str, style: str = "") -> str:
     view = " ".join(f"{value:g}" for value in box)
-    return (
-        f'<figure><svg viewBox="{view}">{picture}</svg><figcaption>{caption}</figcaption></figure>'
-    )
+    drawing = f'<svg viewBox="{view}">{picture}</svg>'
+    return f'<figure class="{style}">{drawing}<figcaption>{caption}</figcaption></figure>'

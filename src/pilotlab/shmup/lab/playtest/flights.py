@@ -6,10 +6,11 @@ from numpy.typing import NDArray
 from pilotlab.kernel.jit import kernel, step
 from pilotlab.kernel.struct_memory import copy_into
 from pilotlab.kernel.structs import Table
-from pilotlab.shmup.bulletml.pool import copy_pool
+from pilotlab.shmup.bulletml.pool import Record, copy_pool
 from pilotlab.shmup.pilot.players import Person, react, will_look
 from pilotlab.shmup.play.arena_frame import (
     FAULT,
+    NOBODY,
     Course,
     Run,
     list_shots,
@@ -17,10 +18,9 @@ from pilotlab.shmup.play.arena_frame import (
     shot_gap,
     show_bodies,
 )
-from pilotlab.shmup.rules.fixed import ONE
 from pilotlab.shmup.rules.observation import Body
 
-COMFORT = 64 * ONE  # gaps are measured up to this
+ANY_GAP = 2**31 - 1  # as a comfort, and the gap of a frame without harmful bullets
 
 _WORK_PER_FRAME = 8
 
@@ -31,7 +31,19 @@ class Moment:
     x: int
     y: int
     gap: int  # the least in the frame
+    body: int  # the id of the bullet that had it
     bullets: int
+
+
+class Sequel:
+    """How a pattern goes on. Frames are -1 for never."""
+
+    is_over: int  # no script is left, and no harmful bullet moves
+    frames: int  # until then, or until a limit was reached
+    last_command: int  # of the emitter's script
+    last_shot: int
+    last_hit: int
+    aims: int
 
 
 @step
@@ -54,15 +66,55 @@ def fly_inputs(
     """Fly on through any hit, and return the work. A fault, or the budget, ends it early."""
     flight, work = run.flights[0], 0
     for frame in range(len(inputs)):
-        gap = play_frame(course, run, int(inputs[frame]), COMFORT)
+        gap = play_frame(course, run, int(inputs[frame]), ANY_GAP)
         work += frame_work(run)
         if gap == FAULT or work > budget:
             break
         moment, ship = moments[frame], flight.status.ship
         moment.x, moment.y, moment.gap, moment.bullets = ship.x, ship.y, gap, 0
+        moment.body = 0 if flight.nearest == NOBODY else run.shots[flight.nearest].id
         for index in range(flight.count):
             moment.bullets += not run.shots[index].is_emitter
     return work
+
+
+@kernel
+def follow(
+    sequels: Table[Sequel],
+    course: Course,
+    run: Run,
+    inputs: NDArray[np.uint8],
+    frames: int,
+    budget: int,
+) -> None:
+    """Fly a pattern's inputs, through any hit, and then hold still until it is over."""
+    sequel, work = sequels[0], 0
+    state: Record = run.pool.state[0]
+    sequel.last_shot = sequel.last_hit = -1
+    emitter: Record = run.pool.bullets[0]  # the oldest, until it vanishes
+    for frame in range(frames):
+        gap = play_frame(course, run, int(inputs[frame]) if frame < len(inputs) else 0, 0)
+        work += frame_work(run)
+        if gap == FAULT or work > budget:
+            return
+        if state.count and emitter.emitter and not emitter.finished:
+            sequel.last_command = frame + 1
+        sequel.last_hit = frame if gap < 0 else sequel.last_hit
+        sequel.last_shot = frame if state.fired else sequel.last_shot
+        sequel.frames, sequel.aims = frame + 1, state.aim_frame <= frame
+        # A run takes in the frame after the last shot, so that its recording shows that shot.
+        if not state.fired and _is_at_rest(run):
+            sequel.is_over = True
+            return
+
+
+@step
+def _is_at_rest(run: Run) -> bool:
+    for index in range(run.flights[0].count):
+        shot = run.shots[index]
+        if not run.pool.bullets[index]["finished"] or (shot.half and (shot.vx or shot.vy)):
+            return False
+    return True
 
 
 @kernel

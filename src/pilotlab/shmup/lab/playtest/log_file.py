@@ -8,6 +8,7 @@ import numpy as np
 from pilotlab.core.errors import InputError
 from pilotlab.files.tables import Column, TableFormat, read_csv
 from pilotlab.shmup.bulletml.pool import FAR_PX, MAX_BULLETS
+from pilotlab.shmup.lab.playtest.log_fit import LogAxes, check_fit
 from pilotlab.shmup.play.arena_log import MAX_LOG_RADIUS_PX, MAX_LOG_ROWS, pack_log
 from pilotlab.shmup.rules.fixed import ONE
 
@@ -15,13 +16,15 @@ MAX_BYTES = 128 * 2**20
 MAX_JUMP_PX = 64  # an id that moves further in a frame was given to a new bullet
 MAX_LEAD_FRAMES = 1200  # a log that begins later has its frames counted from its first row
 
+_RISING_SHARE = 0.6
+_MAX_NUMBER = 2**31  # in the log's own units
 _FORMAT = TableFormat(
     columns=(
         Column("frame", 0, 2**40, "whole"),
         Column("id", kind="label"),
-        Column("x", -FAR_PX, FAR_PX),
-        Column("y", -FAR_PX, FAR_PX),
-        Column("radius", 0, MAX_LOG_RADIUS_PX),
+        Column("x", -_MAX_NUMBER, _MAX_NUMBER),
+        Column("y", -_MAX_NUMBER, _MAX_NUMBER),
+        Column("radius", 0, _MAX_NUMBER),
     ),
     filler=frozenset({"px", "pixels"}),
     max_bytes=MAX_BYTES,
@@ -33,19 +36,34 @@ class Log(NamedTuple):
     packed: bytes
     frames: int
     first_frame: int  # of the file's, which is the arena's frame 0
+    rises: bool  # most of its bullets end above where they began
 
 
-def read_log(path: Path) -> Log:
+def read_log(path: Path, axes: LogAxes | None = None) -> Log:
+    """Without `axes`, it is in the pixels of any field."""
     values, lines = read_csv(path, _FORMAT)
     if not len(lines):
         raise InputError("has no rows under its header", path)
-    frames, ids, *rest = values.T
-    order = np.lexsort((frames, ids))
-    return _link(path, *(column[order] for column in (lines, ids, frames, *rest)))
+    order = np.lexsort(values.T[:2])
+    lines, (frames, ids, x, y, radii) = lines[order], values[order].T
+    _check_rows(path, lines, ids, frames)
+    if axes:
+        x, y, radii = axes.to_field(x, y, radii)
+    jumps = np.maximum(np.abs(np.diff(x)), np.abs(np.diff(y))) > MAX_JUMP_PX
+    is_new = np.append(True, (np.diff(ids) != 0) | (np.diff(frames) > 1) | jumps)
+    if axes:
+        if not (harms := radii * ONE >= 1).any():
+            raise InputError("has no bullet that can hit: every radius is 0", path)
+        check_fit(path, axes, is_new.cumsum()[harms], x[harms], y[harms])
+    limits = ("x", x, FAR_PX), ("y", y, FAR_PX), ("radius", radii, MAX_LOG_RADIUS_PX)
+    for name, column, limit in limits:
+        if len(beyond := lines[np.abs(column) > limit]):
+            cause = f"{name} is beyond the limit of {limit:,} pixels; see `log_scale=`"
+            raise InputError(cause, path, f"line {beyond.min()}")
+    return _link(is_new, lines, frames, x, y, radii)
 
 
-def _link(path: Path, lines: Any, ids: Any, frames: Any, x: Any, y: Any, radii: Any) -> Log:
-    """Join rows into bullets, numbered in the order of their first rows."""
+def _check_rows(path: Path, lines: Any, ids: Any, frames: Any) -> None:
     same_id, steps = np.diff(ids) == 0, np.diff(frames)
     if len(repeats := lines[1:][same_id & (steps == 0)]):
         raise InputError("repeats an id within a frame", path, f"line {repeats.min()}")
@@ -54,11 +72,16 @@ def _link(path: Path, lines: Any, ids: Any, frames: Any, x: Any, y: Any, radii: 
         raise InputError(cause, path)
     if np.unique(frames, return_counts=True)[1].max() > MAX_BULLETS:
         raise InputError(f"has more than the limit of {MAX_BULLETS:,} bullets in a frame", path)
-    jumps = np.maximum(np.abs(np.diff(x)), np.abs(np.diff(y))) > MAX_JUMP_PX
-    is_new = np.append(True, ~same_id | (steps > 1) | jumps)
+
+
+def _link(is_new: Any, lines: Any, frames: Any, x: Any, y: Any, radii: Any) -> Log:
+    """Join rows into bullets, numbered in the order of their first rows."""
+    rises = bool((y[np.roll(is_new, -1)] < y[is_new]).mean() > _RISING_SHARE)
     numbers = np.lexsort((lines[is_new], frames[is_new])).argsort()[is_new.cumsum() - 1] + 1
     first = int(frames.min()) if frames.min() >= MAX_LEAD_FRAMES else 0
     order = np.argsort(numbers, kind="stable")
     frames = np.minimum(frames - first, 2**30)
     columns = frames, numbers, *(np.rint(column * ONE) for column in (x, y, radii))
-    return Log(pack_log(*(column[order] for column in columns)), int(frames.max()) + 1, first)
+    return Log(
+        pack_log(*(column[order] for column in columns)), int(frames.max()) + 1, first, rises
+    )

@@ -50,6 +50,7 @@ class Axis:
 
 class Proof:
     cell: int  # its side
+    first_frame: int  # above 0, the ship is taken to be alive everywhere until then
     work: Wide
     x: Axis
     y: Axis
@@ -78,7 +79,12 @@ def close_refuges(
     setup, ship = flight.status.setup, flight.status.ship
     _begin(proof.x, setup.min_x, setup.max_x, ship.x, proof.cell)
     _begin(proof.y, setup.min_y, setup.max_y, ship.y, proof.cell)
-    grids.open[proof.y.first, proof.x.first] = 1
+    if proof.first_frame:
+        proof.x.first = proof.y.first = 0
+        proof.y.end, proof.x.end = grids.open.shape
+    for row in range(proof.y.first, proof.y.end):
+        for column in range(proof.x.first, proof.x.end):
+            grids.open[row, column] = 1
     loose = proof.loose
     copy_into(loose, flight.status)
     loose.setup.min_x = loose.setup.min_y = -FAR_PX * ONE
@@ -89,6 +95,8 @@ def close_refuges(
             break
         if run.pool.state[0]["aim_frame"] <= frame:
             return Finding.AIMED.value
+        if frame < proof.first_frame:
+            continue
         for move in MOVES:
             loose.ship.x = loose.ship.y = 0
             fly(loose.setup, loose.ship, loose.camera, course.terrain, move)

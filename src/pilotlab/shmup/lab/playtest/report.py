@@ -1,15 +1,25 @@
 """The playtest as one HTML page, which runs no script and loads nothing."""
 
+import math
+import os
+import shlex
+import subprocess
 from collections.abc import Sequence
 from html import escape
 from importlib.resources import files
+from pathlib import Path
 
 from pilotlab.shmup.lab.playtest import wording
-from pilotlab.shmup.lab.playtest.results import MAX_RADIUS_PX, PatternResult, Playtest, ease
+from pilotlab.shmup.lab.playtest.results import (
+    MAX_DIFFICULTY,
+    MAX_RADIUS_PX,
+    PatternResult,
+    Playtest,
+    ease,
+)
 from pilotlab.shmup.pilot.players import SKILLS
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
-_COLUMNS = ("Pattern", "Rank", "Verdict", "Largest hit box", *map(str.title, SKILLS), "Safe spots")
 
 
 def report_html(playtest: Playtest, figures: Sequence[str]) -> str:
@@ -22,7 +32,7 @@ def report_html(playtest: Playtest, figures: Sequence[str]) -> str:
         if count
     )
     notes = "".join(f"<p>{escape(note)}</p>" for note in playtest.notes)
-    headings = "".join(f"<th>{name}</th>" for name in _COLUMNS)
+    headings = "".join(f"<th>{name}</th>" for name in wording.HEADINGS)
     rows = "\n".join(_row(number, result) for number, (result, _) in enumerate(pairs))
     cards = "\n".join(_card(number, *pair, playtest.seed) for number, pair in enumerate(pairs))
     return f"""<!doctype html>
@@ -34,7 +44,8 @@ def report_html(playtest: Playtest, figures: Sequence[str]) -> str:
 <header><h1>Playtest</h1><div class="tiles">{tiles}</div></header>
 <p class="rules">Every verdict holds for seed {playtest.seed} and these settings, in pixels and
 frames. {escape(wording.rules_text(playtest.rules))}</p>{notes}
-<p class="rules">The hardest come first. {_players_text()}</p>
+<p class="rules">The hardest come first. {wording.DIFFICULTY} The hit box is the largest
+radius that survived. {_players_text()}</p>
 <div class="list"><table><thead><tr>{headings}</tr></thead><tbody>{rows}</tbody></table></div>
 {cards}
 </main></body></html>
@@ -61,14 +72,11 @@ def _badge(result: PatternResult) -> str:
 
 
 def _row(number: int, result: PatternResult) -> str:
-    rank, _, radius, *players, spots = map(escape, wording.table_cells(result))
-    if result.tightness:
-        radius = _meter(result.tightness.largest_radius_px / MAX_RADIUS_PX, f"{radius} px")
-    if result.players:
-        rates = (player.survival_rate for player in result.players.values())
-        players = list(map(_meter, rates, players))
+    rank, _, difficulty, *rest = map(escape, wording.table_cells(result))
+    if result.difficulty is not None:
+        difficulty = _meter(math.log1p(result.difficulty) / math.log1p(MAX_DIFFICULTY), difficulty)
     name = f'<a href="#p{number}">{escape(result.name)}</a>'
-    cells = name, rank, _badge(result), radius, *players, spots
+    cells = name, rank, _badge(result), difficulty, *rest
     return f"<tr>{''.join(f'<td>{cell}</td>' for cell in cells)}</tr>"
 
 
@@ -81,6 +89,7 @@ def _card(number: int, result: PatternResult, figures: str, seed: int) -> str:
     if result.rank is not None:
         facts = [f"rank {result.rank:g}", f"seed {seed}"]
     if result.frames and result.peak_bullets:
+        facts.insert(0, f"<b>difficulty {wording.difficulty_text(result)}</b>")
         facts += [f"{result.frames:,} frames", f"at most {result.peak_bullets:,} bullets"]
         if result.rank is not None:
             aim = result.aim_frame
@@ -100,7 +109,12 @@ def _card(number: int, result: PatternResult, figures: str, seed: int) -> str:
 
 
 def _command(recording: str | None) -> str:
-    return f'<p class="file">{escape(recording or "")}</p>'
+    """It works from any folder."""
+    if recording is None:
+        return ""
+    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
+    command = join(["pilotlab", "view", str(Path(recording).absolute())])
+    return f'<p class="file">{escape(command)}</p>'
 
 
 def _tightness(result: PatternResult) -> str:

@@ -3,7 +3,7 @@
 from functools import cached_property
 from html import escape
 from pathlib import Path, PureWindowsPath
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import msgspec
 from msgspec import Struct, field
@@ -11,12 +11,15 @@ from msgspec import Struct, field
 from pilotlab.files.folder import ResultKind
 from pilotlab.files.reading import read_bytes
 from pilotlab.shmup.play.arena_info import ArenaRules
+from pilotlab.shmup.play.messages import CloseCall
 
 Verdict = Literal["survivable", "impossible", "no_threat", "unknown", "error"]
 HARDEST_FIRST: tuple[Verdict, ...] = ("impossible", "unknown", "survivable", "no_threat", "error")
+Ending = Literal["ended", "endless", "cut_short"]
 
 REPORT, SUMMARY, RECORDINGS = "report.html", "playtest.json", "recordings"
 MAX_RADIUS_PX = 32.0  # larger hit boxes are not tried
+MAX_DIFFICULTY = 100.0  # of a pattern that is proved impossible, and of no other
 
 
 class Proof(Struct, frozen=True):
@@ -24,17 +27,10 @@ class Proof(Struct, frozen=True):
     cell_px: float
 
 
-class TightMoment(Struct, frozen=True):
-    frame: int
-    x_px: float
-    y_px: float
-    gap_px: float  # to the ship's own hit box
-
-
 class Tightness(Struct, frozen=True):
     largest_radius_px: float  # that was found to survive; a larger one may
     recording: str | None  # of a ship of that size
-    moments: tuple[TightMoment, ...]  # of that run, the tightest first
+    moments: tuple[CloseCall, ...]  # of that run, the tightest first
 
 
 class PlayerRecord(Struct, frozen=True):
@@ -57,10 +53,15 @@ class PatternResult(Struct, frozen=True, kw_only=True):
     rank: float | None  # None for a log
     verdict: Verdict
     detail: str  # the verdict's grounds, or the error
+    difficulty: float | None = None  # below 1, a still ship survives; None without a threat
     recording: str | None = None  # of a run that survives, or else of the autopilot's attempt
+    moments: tuple[CloseCall, ...] = ()  # that run's closest calls, the tightest first
     found_by: Literal["autopilot", "search"] | None = None
     proof: Proof | None = None
     frames: int | None = None
+    ending: Ending | None = None  # why it was judged for so many
+    emitter_speed: float = 0.0
+    culled_with_script: int = 0  # bullets of that run that passed the margin with script left
     autopilot_frames: int | None = None  # survived
     best_frames: int | None = None  # survived by any run
     peak_bullets: int | None = None
@@ -111,25 +112,42 @@ class Playtest(Struct, frozen=True, kw_only=True, dict=True):
 
 
 def ease(result: PatternResult) -> tuple[float, ...]:
-    """By verdict, then the players' survival, the largest hit box and the safe spots."""
+    """By verdict, then difficulty. The rest settles ties, and orders results that have none."""
     return (
         HARDEST_FIRST.index(result.verdict),
+        -(result.difficulty or 0),
         sum(player.survival_rate for player in result.players.values()),
         result.tightness.largest_radius_px if result.tightness else -1,
         result.safe_spots.share if result.safe_spots else 0,
     )
 
 
-def _files_in(folder: Path) -> list[str]:
-    """Its paths are as they were when it was written, so only their last parts count."""
+class Recorded(NamedTuple):
+    name: str  # of the file, from the playtest's folder
+    result: PatternResult
+    is_widest: bool
+
+
+def recordings_in(folder: Path) -> list[Recorded] | None:
+    """The hardest pattern's first. None if the folder holds no playtest."""
     try:
         playtest = msgspec.json.decode(read_bytes(folder / SUMMARY, 2**28), type=Playtest)
     except (ValueError, RecursionError):
-        return []
-    paths = [each.recording for each in playtest.patterns]
-    paths += [each.tightness.recording for each in playtest.patterns if each.tightness]
-    names = [PureWindowsPath(path).name for path in paths if path and path.endswith(".mcap")]
-    return [REPORT, SUMMARY, *(f"{RECORDINGS}/{name}" for name in names)]
+        return None
+    # Its paths are as they were when it was written, so only their last parts count.
+    return [
+        Recorded(f"{RECORDINGS}/{PureWindowsPath(path).name}", each, bool(is_widest))
+        for each in playtest.by_difficulty()
+        for is_widest, path in enumerate(
+            [each.recording, each.tightness and each.tightness.recording]
+        )
+        if path and path.endswith(".mcap")
+    ]
+
+
+def _files_in(folder: Path) -> list[str]:
+    recordings = recordings_in(folder)
+    return [] if recordings is None else [REPORT, SUMMARY, *(each.name for each in recordings)]
 
 
 PLAYTEST = ResultKind("shmup playtest", _files_in)

@@ -4,7 +4,7 @@ The ship heads for random waypoints, and swerves from what it sees coming. After
 back a little; when that keeps failing, a long way. So it also works where bullets are aimed.
 """
 
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,13 +12,12 @@ from numpy.typing import NDArray
 from pilotlab.kernel.jit import kernel, routine, step
 from pilotlab.kernel.streams import bits
 from pilotlab.kernel.struct_memory import copy_into
-from pilotlab.kernel.structs import Table, Wide, table
-from pilotlab.shmup.bulletml.pool import Pool, copy_pool, new_pool
+from pilotlab.kernel.structs import Table, Wide
 from pilotlab.shmup.lab.playtest.flights import frame_work
+from pilotlab.shmup.lab.playtest.saves import Peaks, Saves, load, new_saves, save
 from pilotlab.shmup.pilot.players import MOVES
 from pilotlab.shmup.play.arena_frame import (
     Course,
-    Flight,
     Run,
     Shot,
     crosses,
@@ -54,21 +53,9 @@ class RewindSearch:
     near: Annotated[Table[int], _MAX_NEAR]
 
 
-class Saves(NamedTuple):
-    """A ring of runs: each array has a row for each."""
-
-    flights: Table[Flight]
-    state: NDArray[np.void]
-    bullets: NDArray[np.void]
-    scripts: NDArray[np.void]
-    cells: NDArray[np.void]
-
-
-def new_saves(peak_bullets: int) -> Saves:
-    """A state with many more bullets than the peak so far counts as a dead end."""
-    count = max(4, min(_SAVES, _SAVED_BULLETS // max(peak_bullets, 1)))
-    parts = new_pool(2 * peak_bullets + 256)[:4]
-    return Saves(table(Flight, count), *(np.zeros((count, len(one)), one.dtype) for one in parts))
+def search_saves(peaks: Peaks) -> Saves:
+    """A ring. A state with many more bullets than the peak so far counts as a dead end."""
+    return new_saves(max(4, min(_SAVES, _SAVED_BULLETS // max(peaks.bullets, 1))), peaks, 512)
 
 
 @kernel
@@ -84,7 +71,7 @@ def search_inputs(
     search, status, ring = searches[0], run.flights[0].status, len(saves.flights)
     leg = oldest = record = hits = stalls = 0
     following = True
-    if not _save(saves, 0, run):
+    if not save(saves, 0, run):
         return False
     while search.work < budget:
         end = min((leg + 1) * _LEG, len(inputs))
@@ -101,7 +88,7 @@ def search_inputs(
             search.furthest, stalls = survived, 0
         if survived == len(inputs):
             return True
-        if alive and _save(saves, (leg + 1) % ring, run):
+        if alive and save(saves, (leg + 1) % ring, run):
             leg += 1
             oldest = max(oldest, leg - ring + 1)
             continue
@@ -112,26 +99,11 @@ def search_inputs(
             stalls, record, hits = stalls + 1, 0, 0
             back = _SHORT_REWIND + _roll(search, min(stalls * _SHORT_REWIND, ring))
         leg = max(leg - back, oldest)
-        copy_pool(_saved_pool(saves, leg % ring, run), run.pool)
-        copy_into(run.flights[0], saves.flights[leg % ring])
+        load(saves, leg % ring, run)
         list_shots(course, run)
         search.work += frame_work(run)
         _pick_goal(search, run, (back + 1) * _LEG)
     return False
-
-
-@step
-def _saved_pool(saves: Saves, slot: int, run: Run) -> Pool:
-    state, bullets, scripts = saves.state[slot], saves.bullets[slot], saves.scripts[slot]
-    return Pool(state, bullets, scripts, saves.cells[slot], run.pool.registers)
-
-
-@step
-def _save(saves: Saves, slot: int, run: Run) -> bool:
-    if not copy_pool(run.pool, _saved_pool(saves, slot, run)):
-        return False
-    copy_into(saves.flights[slot], run.flights[0])
-    return True
 
 
 @step

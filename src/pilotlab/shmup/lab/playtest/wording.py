@@ -5,6 +5,15 @@ from pilotlab.shmup.pilot.players import SKILLS
 from pilotlab.shmup.play.arena_info import ArenaRules
 
 NOTHING = "-"
+HEADINGS = (
+    *("Pattern", "Rank", "Verdict", "Difficulty", "Frames", "Hit box"),
+    *map(str.title, SKILLS),
+    "Safe spots",
+)
+DIFFICULTY = (
+    "Difficulty: below 1, a ship survives by never moving. Above that, a ship that presses keys"
+    " blindly lives through the worst five seconds once in 2^(difficulty - 1) tries."
+)
 
 
 def rules_text(rules: ArenaRules) -> str:
@@ -16,8 +25,47 @@ def rules_text(rules: ArenaRules) -> str:
         f" Ship: {rules.ship_shape} of radius {rules.ship_radius_px:g} from {point(rules.start)},"
         f" kept {rules.margin_px:g} from the edges, speed {rules.ship_speed_px:g} ({focus},"
         f" {diagonals}). Bullets: {rules.bullet_shape} of radius {rules.bullet_radius_px:g}"
-        f"{labels}; speed scale {rules.speed_scale:g}. Collisions are swept."
+        f"{labels}; speed scale {rules.speed_scale:g}; they live up to"
+        f" {rules.bullet_margin_px or 0:g} outside the field. Collisions are swept."
     )
+
+
+def grounds_text(result: PatternResult, needed_frames: int | None, is_length_given: bool) -> str:
+    """What was found in the judged frames, why they were so many, and what else bears on it."""
+    frames, is_log = f"{result.frames or 0:,} frames", result.rank is None
+    sentences = [result.detail or f"It fires nothing in {frames}."]
+    if result.ending == "ended":
+        sentences.append(f"It was judged until it had ended and no danger was left: {frames}.")
+    elif result.ending == "endless":
+        sentences.append(f"It never ends, so it was judged for {frames}.")
+    elif result.best_frames in (None, result.frames):
+        danger = "its bullets are" if is_log else "its script or its bullets are"
+        sentences.append(f"But after {frames} {danger} still a danger, so that is no pass.")
+        if is_length_given and (needed_frames or not is_log):
+            sentences.append("Leave out `frames=` to judge all of it.")
+        else:
+            sentences.append("Log it until they have gone." if is_log else "No run may be longer.")
+    if result.emitter_speed:
+        sentences.append(f"Its emitter flies at speed {result.emitter_speed:g}, as a bullet would.")
+    return " ".join(filter(None, [*sentences, culled_text(result)]))
+
+
+def culled_text(result: PatternResult) -> str:
+    count = result.culled_with_script
+    some = "1 bullet was" if count == 1 else f"{count:,} bullets were"
+    return f"{some} removed beyond the margin with script left." if count else ""
+
+
+def length_text(result: PatternResult) -> str:
+    if result.ending is None:
+        return NOTHING
+    return f"{result.frames or 0:,} {result.ending.replace('_', ' ')}"
+
+
+def difficulty_text(result: PatternResult) -> str:
+    if result.difficulty is None:
+        return NOTHING
+    return f"{result.difficulty:.{2 if result.difficulty >= 10 else 3}f}"
 
 
 def point(place: tuple[float, float]) -> str:
@@ -48,8 +96,9 @@ def spots_text(result: PatternResult) -> str:
 
 
 def table_cells(result: PatternResult) -> list[str]:
-    """From the rank on."""
+    """For the HEADINGS after the first."""
     rank = NOTHING if result.rank is None else f"{result.rank:g}"
     verdict = result.verdict + (f" (frame {result.proof.closes_frame})" if result.proof else "")
     players = (player_text(result, name) for name in SKILLS)
-    return [rank, verdict, radius_text(result), *players, spots_text(result)]
+    figures = difficulty_text(result), length_text(result), radius_text(result)
+    return [rank, verdict, *figures, *players, spots_text(result)]

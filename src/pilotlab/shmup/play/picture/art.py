@@ -21,6 +21,8 @@ INKS = {
     "box": "#d5deee",
     "hull": "#ff4d6d",
     "selected": "#ffffff",
+    "culprit": "#ff7a1a",
+    "suspect": "#f2ff5c",
     "span": "#4f8cff",
     "maneuver": "#3dff8f",
     "replanned": "#b8ffd6",
