@@ -13,7 +13,7 @@ def view(
         list[Path] | None,
         typer.Argument(
             metavar="PATH",
-            help="Recordings, training folders, tracks, policies, or folders that hold them.",
+            help="Recordings, training or playtest folders, tracks, policies, or folders of them.",
             show_default=False,
         ),
     ] = None,

@@ -51,7 +51,7 @@ class Export(Upload, frozen=True):
 
 
 def list_library(library: Library, packet: bytearray) -> bytes:
-    shown = ("key", "folder", "kind", "label", "given", "view")
+    shown = ("key", "folder", "kind", "label", "given", "view", "title", "note")
     found = [{field: getattr(entry, field) for field in shown} for entry in library.scan()]
     bundled = race.bundled_choices()
     presets = {"max_bytes": MAX_BYTES, "prediction_reuse": library.prediction_reuse}

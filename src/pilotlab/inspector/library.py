@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
@@ -23,6 +24,7 @@ from pilotlab.race.run_files import HISTORY_FILE, TRACK_FILE
 from pilotlab.race.track.centre_line import read_centre_line
 from pilotlab.race.track.load import track_files
 from pilotlab.runs.worlds import recording_world
+from pilotlab.shmup.lab.playtest import results as playtests
 
 Kind = Literal["track", "policy", "recording", "training"]
 
@@ -47,11 +49,14 @@ class Entry(msgspec.Struct, frozen=True):
     given: bool  # named by the user, not found in a folder
     path: Path
     view: str | None  # of the page, that shows it; only a run has one
+    title: str | None = None  # where a playtest knows it by more than its file's name
+    note: str | None = None
 
 
 class Library:
     def __init__(self, paths: Sequence[StrPath], prediction_reuse: bool | None = None) -> None:
         self.prediction_reuse = prediction_reuse  # in which its shmup recordings are first analysed
+        paths = [_stood_for(Path(path)) for path in paths]
         for path in map(Path, paths):
             if not path.exists():
                 raise InputError("no such file or folder", path)
@@ -72,7 +77,7 @@ class Library:
         """What is there now."""
         self._roots = roots = self._roots_now()
         pairs = zip(roots, self._given, strict=True)
-        entries = {entry.key: entry for pair in pairs for entry in self._below(*pair)}
+        entries = {entry.key: entry for pair in pairs for entry in self._listed(*pair)}
         self._entries = entries
         return list(entries.values())
 
@@ -112,6 +117,22 @@ class Library:
         except OSError:
             return False
 
+    def _listed(self, root: Path, as_given: Path) -> list[Entry]:
+        """A playtest's recordings come last, by difficulty. Its folder stands for the hardest."""
+        entries = {entry.path: entry for entry in self._below(root, as_given)}
+        places = (path.parent for path in entries if path.parent.name == playtests.RECORDINGS)
+        for folder in [place.parent for place in dict.fromkeys(places)]:
+            if not self._holds(folder / playtests.SUMMARY):
+                continue
+            is_first = True
+            for name, result, is_widest in playtests.recordings_in(folder) or ():
+                if entry := entries.pop(folder / name, None):
+                    given = entry.given or (is_first and folder == root)
+                    title, note = _described(result, is_widest)
+                    entries[entry.path] = replace(entry, given=given, title=title, note=note)
+                    is_first = False
+        return list(entries.values())
+
     def _below(self, root: Path, as_given: Path) -> Iterator[Entry]:
         has_namesake = sum(other.name == root.name for other in self._roots) > 1
         for path in (root, *islice(_walk(root), MAX_FILES)):
@@ -129,6 +150,21 @@ class Library:
                 given = path in self._roots or path == root / RECORDING_FILE
                 known_as = as_given / path.relative_to(root)  # so keys outlast a handover
                 yield Entry(_key(known_as), _key(known_as.parent), kind, label, given, path, view)
+
+
+def _stood_for(path: Path) -> Path:
+    """A playtest's report stands for its folder."""
+    is_report = path.name in (playtests.REPORT, playtests.SUMMARY) and path.is_file()
+    return path.parent if is_report and (path.parent / playtests.SUMMARY).is_file() else path
+
+
+def _described(result: playtests.PatternResult, is_widest: bool) -> tuple[str, str]:
+    title = result.name if result.rank is None else f"{result.name}, rank {result.rank:g}"
+    if is_widest:
+        return title, "largest hit box"
+    if result.verdict != "survivable" or result.difficulty is None:
+        return title, result.verdict
+    return title, f"difficulty {result.difficulty:.3g}"
 
 
 def _is_training(folder: Path) -> bool:

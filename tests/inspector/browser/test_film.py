@@ -18,6 +18,7 @@ from tests.race.lab.folders import write_run
 RUNS = {
     "reorder": {"scheduler": "reorder", "frames": 3},
     "off": {"frames": 2},
+    "observe": {"scheduler": "observe", "frames": 2},
     "seed": {"scheduler": "priors"},
     "preview": {"budget": 0.3, "frames": 2},
 }
@@ -227,3 +228,37 @@ def test_films_open_from_the_command_line_the_demo_and_a_drop(blank, films, tmp_
     blank.page.evaluate(drop, list(data(films, "seed")))
     expect(blank.page.locator(".screen.first")).to_contain_text("dropped.mcap")
     blank.settle()
+
+
+@pytest.mark.parametrize("typed", ["totalHits", "hits", "Total hits", "total_hits"])
+def test_the_field_filter_finds_a_name_however_it_is_spelled(ui, typed):
+    ui.tab("All fields")
+    ui.page.get_by_label("Filter fields").fill(typed)
+    names = ui.panel.locator("tr:visible th").all_text_contents()
+    assert "totalHits" in names
+    assert all("Hits" in name for name in names)
+
+
+def test_an_observing_film_shows_the_order_that_it_would_have_taken(ui, films):
+    ui.open(data(films, "observe"))
+    bands = open_film(films / "observe" / "film.mcap").frames[1].bands
+    band = next(band for band in bands if band.would_order != band.order)
+    ui.press("ArrowRight")
+    ui.tab("Bands")
+    ui.panel.locator("table.bands tbody tr").nth(band.band).click()
+    ui.settle()
+    assert figures(ui, "wouldOrder") == [" ".join(map(str, band.would_order))]
+
+
+def test_the_last_frames_of_a_longer_second_film_can_be_reached(ui, films):
+    ui.open(data(films, "off"))
+    ui.press("End")
+    ui.open(data(films, "reorder"), using="Compare")
+    expect(ui.page.locator(".clock")).to_contain_text("frame 1 of 2")
+    ui.press("End")
+    expect(ui.page.locator(".clock")).to_contain_text("frame 2 of 2")
+    last = open_film(films / "reorder" / "film.mcap").frames[2].summary
+    assert figures(ui, "totalHits") == ["\N{EN DASH}", str(last.total_hits)]
+    assert on_screen(ui, 1)[0].any()
+    ui.click("Close the second film")
+    expect(ui.page.locator(".clock")).to_contain_text("frame 1 of 1")

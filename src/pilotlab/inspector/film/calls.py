@@ -1,6 +1,7 @@
 """A film recording as the page receives it: each frame's picture, tables and logs."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any, get_args
 
 import msgspec
@@ -29,7 +30,7 @@ def replay(data: bytes, name: str, selection: dict[str, Any], with_file: bool) -
     recording, block = _open(data, name), Block()
     frames, film, schedule = recording.frames, recording.outline.film, recording.schedule
     logs = [msgspec.to_builtins(frame.summary) for frame in frames]
-    columns = {key: [log.get(key) for log in logs] for key in logs[0]}
+    columns = {key: [log.get(key) for log in logs] for key in dict.fromkeys(chain(*logs))}
     columns["time_s"] = [frame / film.fps for frame in range(len(frames))]
     ranks = schedule.mode != "off" and schedule.budget is None
     seed_only = ranks and not left_seed_phase(frame.summary for frame in frames)
@@ -83,7 +84,10 @@ def _frame(block: Block, frame: RecordedFrame) -> dict[str, Any]:
         [_WORDS[key].index(log[key]) if key in _WORDS else log[key] for key in _BAND_KEYS]
         for log in msgspec.to_builtins(frame.bands)
     ]
+    ranked = [band.would_order or [] for band in frame.bands]
+    is_observed = all(len(order) == frame.counts.rays.shape[1] for order in ranked)
     return {
+        "would_orders": floats(ranked) if is_observed else None,
         "png": block.add(frame.png),
         "samples": block.add(frame.samples_png) if frame.samples_png else None,
         "subtiles": floats([*frame.counts[:3], ordinals]),

@@ -1,6 +1,8 @@
 """A shmup recording as the page first receives it: its scalars, and no frame's tables."""
 
 from collections.abc import Iterator
+from enum import IntEnum
+from operator import itemgetter
 from typing import Any
 
 import msgspec
@@ -15,6 +17,9 @@ from pilotlab.shmup.play.recording import ShmupRecording
 from pilotlab.shmup.rules.observation import Kind, Ware
 
 _ENDINGS = {"playing": "still playing", "time_up": "out of time"}
+_GAME_OVER, _TIME_UP = 2, 3  # as in `world.state.Outcome`, which would load Numba
+_LEVEL_ENDS = {_GAME_OVER: "Game over", _TIME_UP: "Out of time"}
+_MAX_NAMED = 2000  # hits whose frames are unpacked, to learn what kind of thing it was
 _MAX_SETTING_LETTERS = 300
 _ART = {
     "space": SPACE,
@@ -46,7 +51,7 @@ def replay_packet(recording: ShmupRecording, key: str, *, file: bytes | None) ->
         "key": key,
         "step": "frame",
         "columns": columns,
-        "events": list(_events(recording)),
+        "events": _events(recording),
         "settings": list(_settings(recording, lacking)),
         "cut_note": recording.cut_note,
         "outcome": summary and _ending(summary.outcome),
@@ -63,31 +68,57 @@ def replay_packet(recording: ShmupRecording, key: str, *, file: bytes | None) ->
     return block.packet(header)
 
 
-def _events(recording: ShmupRecording) -> Iterator[dict[str, Any]]:
+def _events(recording: ShmupRecording) -> list[dict[str, Any]]:
+    """In the order of their frames. Each may name a `body` for the page to select and mark."""
+    marks, named = [], 0
     for frame, event in recording.events:
         if event.what in recorded.MARKS:
-            yield {
-                "kind": recorded.MARKS[event.what],
-                "after_tick": frame,
-                "until_tick": frame,
-                "sample": frame - recording.first_frame,
-                "text": _event_text(event),
-            }
+            body = event.body if event.what == "hit" else 0
+            named += body > 0
+            name = _body_name(recording, frame, body) if body and named <= _MAX_NAMED else None
+            is_over = event.what == "level_end" and event.amount == _GAME_OVER
+            kind = "death" if is_over else recorded.MARKS[event.what]
+            marks.append((frame, kind, _event_text(event, name), body))
+    for place, call in enumerate(recording.close_calls):
+        if recording.first_frame <= call.frame <= recording.last_frame:
+            kind, lead = ("close", "Close call") if place else ("tightest", "Tightest moment")
+            name = _body_name(recording, call.frame, call.body)
+            marks.append((call.frame, kind, f"{lead}: {call.gap_px:.1f} px from {name}", call.body))
+    return [
+        {
+            "kind": kind,
+            "after_tick": frame,
+            "until_tick": frame,
+            "sample": frame - recording.first_frame,
+            "text": text,
+            "body": body or None,
+        }
+        for frame, kind, text, body in sorted(marks, key=itemgetter(0))
+    ]
 
 
-def _event_text(event: GameEvent) -> str:
-    def named(choices: Any) -> str:
-        return next((c.name.lower() for c in choices if c == event.amount), str(event.amount))
+def _body_name(recording: ShmupRecording, frame: int, body_id: int) -> str:
+    bodies: Any = recording.frame(frame).observation.bodies
+    if not (kinds := bodies["kind"][bodies["id"] == body_id].tolist()):
+        return f"object {body_id}, which is not in this frame"
+    return f"{_word(Kind, kinds[0])} {body_id}"
 
+
+def _word(choices: type[IntEnum], value: int) -> str:
+    return next((each.name.lower() for each in choices if each == value), str(value))
+
+
+def _event_text(event: GameEvent, culprit: str | None) -> str:
     match event.what:
         case "hit":
-            return f"Hit, shield \N{MINUS SIGN}{event.amount}"
+            unnamed = f"object {event.body}" if event.body else "something unreported"
+            return f"Hit by {culprit or unnamed}, shield \N{MINUS SIGN}{event.amount}"
         case "pickup":
-            return f"Pickup: {named(Kind)}"
+            return f"Pickup: {_word(Kind, event.amount)}"
         case "purchase":
-            return f"Bought: {named(Ware)}"
+            return f"Bought: {_word(Ware, event.amount)}"
         case "level_end":
-            return "End of the level"
+            return _LEVEL_ENDS.get(event.amount, "End of the level")
     return f"Life lost: {_ending(event.what)}"
 
 

@@ -11,6 +11,11 @@ import { Cells } from "./summary.js";
 /** @import { Showing } from "./showing.js" */
 
 const LISTED = { hits: "Hits", firstHitOrdinal: "First", hit50Ordinal: "Half" };
+/** @type {Record<string, (frame: Frame, band: number) => string>} */
+const ORDERS = {
+  order: (frame, band) => frame.order(band).join(" "),
+  wouldOrder: (frame, band) => frame.wouldOrder(band)?.join(" ") ?? "–",
+};
 
 /**
  * @param {Showing} showing
@@ -28,9 +33,11 @@ export function bandsView(showing) {
   };
 
   const selected = () => selectedY.value;
-  const details = [...band_keys, "order"].map((key) => {
-    const text = ofBand(selected, (frame, band) =>
-      key === "order" ? frame.order(band).join(" ") : frame.band(band, key),
+  const observes = films.some(({ header }) => header.schedule.mode === "observe");
+  const details = [...band_keys, "order", ...(observes ? ["wouldOrder"] : [])].map((key) => {
+    const text = ofBand(
+      selected,
+      (frame, band) => ORDERS[key]?.(frame, band) ?? frame.band(band, key),
     );
     return row(key, ...cells.add(key, text));
   });
@@ -59,7 +66,7 @@ export function bandsView(showing) {
 
   const update = () => {
     cells.update();
-    const band = showing.frames.value[0]?.bandAt(selectedY.value) ?? null;
+    const band = showing.frames.value.find(Boolean)?.bandAt(selectedY.value) ?? null;
     [log.hidden, hint.hidden] = [band === null, band !== null];
     setText(which, band === null ? "" : `band ${band}, from y = ${band * film.band_height}`);
     rows.forEach((line, i) => line.classList.toggle("current", i === band));

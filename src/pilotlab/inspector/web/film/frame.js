@@ -101,6 +101,16 @@ export class Frame {
     ordinals.forEach((ordinal, subtile) => ordinal && (order[ordinal - 1] = subtile));
     return order;
   }
+
+  /**
+   * The order that the ranking would have given a band, in a film that only observed it.
+   * @param {number} band
+   */
+  wouldOrder(band) {
+    const { header, floats } = this.film.reel;
+    const orders = header.frames[this.number].would_orders;
+    return orders && floats(orders, 32).subarray(band * this.columns, (band + 1) * this.columns);
+  }
 }
 
 /**

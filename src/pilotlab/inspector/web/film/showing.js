@@ -37,6 +37,10 @@ export class Showing {
       this.selectedY.value = null;
     });
     playhead.playing.subscribe(() => this.filling.value && this.stopAt(Infinity));
+    watch([recording, this.second], () => {
+      const { times } = this;
+      if (times.length && times.length !== playhead.times.length) playhead.resize(times);
+    });
     watch([recording, this.second, playhead.index], () => {
       const number = playhead.index.value;
       this.frames.value = this.films.map((film) =>
@@ -47,6 +51,12 @@ export class Showing {
 
   get films() {
     return [this.first.value, this.second.value].filter((film) => film !== null);
+  }
+
+  /** To the end of the longer film. They are compared frame by frame, at the first one's rate. */
+  get times() {
+    const length = Math.max(0, ...this.films.map((film) => film.times.length));
+    return Float64Array.from({ length }, (_, frame) => frame / this.films[0].header.film.fps);
   }
 
   /** The most subtiles that a band on show traced. */

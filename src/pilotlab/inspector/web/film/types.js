@@ -13,7 +13,7 @@
  * @typedef {object} Reel
  * @property {string[]} band_keys the numbers that each band has
  * @property {Record<string, string[]>} band_words for those that stand for words
- * @property {{png: Span, samples: Span | null, subtiles: Span, bands: Span, hash: string}[]} frames
+ * @property {{png: Span, samples: Span | null, would_orders: Span | null, subtiles: Span, bands: Span, hash: string}[]} frames
  */
 
 /** @typedef {Recording<Header & FilmFields> & {reel: Packet<Reel>}} Film */

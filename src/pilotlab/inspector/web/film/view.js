@@ -53,7 +53,7 @@ export async function mount(source) {
   watch([first, second], () => {
     cinema.hidden = !first.value;
     title.textContent = title.title = first.value?.header.title ?? "";
-    charts.sheet.value = first.value && sheet(first.value, second.value);
+    charts.sheet.value = first.value && sheet(first.value, second.value, showing.times);
   });
   byId("stage").prepend(cinema);
   byId("world-controls").append(title);
@@ -155,10 +155,11 @@ function addTabs({ panel, charts, playhead }, showing) {
 /**
  * @param {Film} recording
  * @param {Film | null} ghost
+ * @param {Float64Array} times
  * @returns {Sheet | null}
  */
-function sheet(recording, ghost) {
-  const { times, header } = recording;
+function sheet(recording, ghost, times) {
+  const { header } = recording;
   if (times.length < 2) return null;
   const both = { recording, ghost };
   // The films are compared frame by frame, whatever their rates.

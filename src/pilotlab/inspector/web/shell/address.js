@@ -3,7 +3,6 @@
 // history, while a move of the playhead only replaces the current one.
 
 import { library } from "./library.js";
-import { lastAtMost } from "./numbers.js";
 
 /** @import { Source } from "./files.js" */
 /** @import { Recording } from "./recording.js" */
@@ -146,7 +145,7 @@ export class AddressBar {
     const { playhead } = this.#shell;
     const number = parseInt(addressed().get(recording.noun) ?? "");
     if (Number.isNaN(number)) return;
-    playhead.stopAt(recording.header.step ? lastAtMost(recording.ticks, number) : number - 1);
+    playhead.stopAt(recording.indexOf(number));
     if (history.state?.playing) playhead.toggle();
   }
 

@@ -27,7 +27,7 @@ export function eventsView(recording, playhead) {
   const list = el("div", "events");
   const showMore = () => {
     for (const event of events.slice(list.childElementCount, list.childElementCount + PAGE)) {
-      const parts = [el("span", {}, event.text), " ", el("small", {}, intervalText(event))];
+      const parts = [el("span", "wrap", event.text), " ", el("small", {}, intervalText(event))];
       list.append(
         button(`item event ${event.kind}`, () => playhead.stopAt(event.sample), ...parts),
       );

@@ -24,12 +24,24 @@ export function fieldsView(recording, charts) {
   });
   const label = `Filter ${rows.length} fields`;
   const filter = el("input", { type: "search", placeholder: label, "aria-label": "Filter fields" });
+  const none = el("p", { class: "empty", hidden: "" }, "No field has such a name.");
   filter.addEventListener("input", () => {
-    const wanted = filter.value.trim().toLowerCase().replaceAll(" ", "_");
-    [...recording.columns.keys()].forEach((name, i) => (rows[i].hidden = !name.includes(wanted)));
+    const wanted = filter.value.split(/\s+/).map(letters);
+    [...recording.columns.keys()].map(letters).forEach((name, i) => {
+      rows[i].hidden = !wanted.every((word) => name.includes(word));
+    });
+    none.hidden = rows.some((line) => !line.hidden);
   });
   return {
-    nodes: [el("div", "section", filter, table("fields", [], rows))],
+    nodes: [el("div", "section", filter, table("fields", [], rows), none)],
     update: readouts.update,
   };
+}
+
+/**
+ * So that `totalHits`, `total_hits` and "Total hits" find each other.
+ * @param {string} name
+ */
+function letters(name) {
+  return name.toLowerCase().replaceAll("_", "");
 }

@@ -1,9 +1,9 @@
 // Opening and downloading recordings.
 
 import { call } from "./api.js";
-import { el } from "./dom.js";
+import { el, fill } from "./dom.js";
 import { icon } from "./icons.js";
-import { found, library } from "./library.js";
+import { found, inFolder, library } from "./library.js";
 import { Recording } from "./recording.js";
 import { watch } from "./signal.js";
 import { currentView, showView } from "./views.js";
@@ -58,7 +58,8 @@ export function chooseFile(take) {
 export function sourceItems(take, world) {
   const entries = found("recording").filter(({ view }) => !world || view === world);
   const listed = entries.map((entry) => ({
-    text: entry.label,
+    text: entry.title ?? entry.label,
+    note: entry.note ?? undefined,
     action: () => take(entry),
   }));
   return [
@@ -75,6 +76,28 @@ export function generationItems() {
     note: "race of generations",
     action: () => showView("generations", entry),
   }));
+}
+
+/**
+ * Leads from a recording to the race of the training folder that it came with.
+ * @param {Shell} shell
+ */
+export function backControl({ recording }) {
+  const home = () => {
+    const source = recording.value?.source;
+    const folder = source instanceof File ? undefined : source?.folder;
+    const runs = found("training").filter(({ view }) => view === "generations");
+    return runs.find(({ key }) => key === folder) ?? runs.find(({ given }) => given);
+  };
+  const back = button("back", () => showView("generations", home()));
+  watch([recording, library], () => {
+    const folder = home();
+    const name = folder && inFolder(folder, "recording", "autopilot.mcap") ? "Demo" : "Generations";
+    back.hidden = !folder;
+    back.title = back.ariaLabel = `Back to the ${name.toLowerCase()}`;
+    fill(back, icon("back"), name);
+  });
+  return back;
 }
 
 /** @param {Shell} shell */

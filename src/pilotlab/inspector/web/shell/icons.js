@@ -5,6 +5,7 @@ const PATHS = {
   pause: "M4.5 3.5h2v9h-2zM9.5 3.5h2v9h-2z",
   previous: "M4 3.5v9M12 4v8L6.5 8z",
   next: "M12 3.5v9M4 4v8l5.5-4z",
+  back: "M13 8H3M7 4 3 8l4 4",
   record: "M8 4.5a3.5 3.5 0 1 0 0 7 3.5 3.5 0 0 0 0-7z",
   open: "M2 12.5v-9h4l1.5 2H14v7z",
   download: "M8 2.5v8M4.5 7 8 10.5 11.5 7M3 13.5h10",

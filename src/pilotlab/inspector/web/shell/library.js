@@ -9,6 +9,8 @@ import { Signal } from "./signal.js";
  * @property {string} [folder] the key of the folder that it is in
  * @property {boolean} [given] named on the command line
  * @property {string | null} [view] that shows it, if it is a run
+ * @property {string | null} [title] for a menu, in place of the label
+ * @property {string | null} [note]
  */
 
 /** @type {Signal<{found: Entry[], bundled: Entry[], max_bytes: number, prediction_reuse?: boolean | null}>} */

@@ -9,11 +9,15 @@ const LONGEST_FRAME_S = 0.25; // a hidden tab must not skip ahead
 export class Playhead {
   /** @type {Float64Array} */
   times = Float64Array.of(0);
+  /** Counts the changes of `times`. */
+  loads = new Signal(0);
   /** Between two samples only while playing. */
   time = new Signal(0);
   /** The last sample at or before `time`. */
   index = new Signal(0);
   playing = new Signal(false);
+  /** Counts the times that it was stopped on a chosen sample, even the one that it was on. */
+  stops = new Signal(0);
   speed = new Signal(1);
   /** @type {Signal<[number, number]>} the times that the charts show */
   window = new Signal([0, 1]);
@@ -41,6 +45,17 @@ export class Playhead {
     this.times = times;
     this.window.value = this.whole;
     this.seek(0);
+    this.loads.value += 1;
+  }
+
+  /**
+   * Another length for the same run, which keeps the place if it can.
+   * @param {Float64Array} times
+   */
+  resize(times) {
+    const index = this.index.value;
+    this.load(times);
+    this.seek(index);
   }
 
   /** @param {number} index */
@@ -61,6 +76,7 @@ export class Playhead {
     cancelAnimationFrame(this.#frame);
     this.playing.value = false;
     this.seek(index);
+    this.stops.value += 1;
   }
 
   /** @param {number} samples */

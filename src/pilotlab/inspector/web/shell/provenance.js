@@ -4,7 +4,7 @@ import { call } from "./api.js";
 import { el, fill } from "./dom.js";
 import { counted, plain } from "./numbers.js";
 import { Signal, watch } from "./signal.js";
-import { button, row, section, table, tag } from "./widgets.js";
+import { button, pathText, row, section, table, tag } from "./widgets.js";
 
 /** @import { View } from "./panel.js" */
 /** @import { Recording, Trust } from "./recording.js" */
@@ -34,7 +34,7 @@ export function recordingHeading(shell) {
   fill(heading, el("div", {}, name, standing), verifier);
   watch([shell.recording, verifications], () => {
     const recording = shell.recording.value;
-    name.textContent = name.title = recording?.header.name ?? "No recording";
+    fill(name, pathText(recording?.header.name ?? "No recording"));
     document.title = recording ? `${recording.header.name} · pilotlab` : "pilotlab inspector";
     verifier.disabled = !recording;
     if (!recording) return fill(standing, "Record a drive, or open one");

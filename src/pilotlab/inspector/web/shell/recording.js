@@ -18,6 +18,7 @@ import { fixed, NOT_RECORDED } from "./numbers.js";
  * @property {number} until_tick
  * @property {number} sample the first that shows it
  * @property {string} text
+ * @property {number | null} [body] the id of the object that it is about
  */
 
 /**
@@ -98,7 +99,15 @@ export class Recording {
    * @param {number} index
    */
   numberOf(index) {
-    return this.header.step ? this.ticks[index] : index + 1;
+    return this.header.step ? this.ticks[0] + index : index + 1;
+  }
+
+  /**
+   * The reverse of `numberOf`. The playhead brings it into range.
+   * @param {number} number
+   */
+  indexOf(number) {
+    return number - this.numberOf(0);
   }
 
   /**

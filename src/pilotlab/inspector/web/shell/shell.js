@@ -4,7 +4,7 @@ import { Charts } from "./charts.js";
 import { byId } from "./dom.js";
 import { eventsView } from "./events.js";
 import { fieldsView } from "./fields.js";
-import { chooseFile, downloadControl, openControl } from "./files.js";
+import { backControl, chooseFile, downloadControl, openControl } from "./files.js";
 import { Keys } from "./keys.js";
 import { refreshLibrary } from "./library.js";
 import { Notices } from "./notices.js";
@@ -78,6 +78,7 @@ export function mountShell({ files = true, step } = {}) {
   byId("transport").append(transport(shell, step));
   byId("file-controls").append(openControl(shell));
   if (files) {
+    byId("world-controls").before(backControl(shell));
     byId("file-controls").append(downloadControl(shell));
     byId("panel").prepend(recordingHeading(shell));
     bindChartAndTabKeys(shell);

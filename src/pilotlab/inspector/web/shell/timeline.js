@@ -22,7 +22,7 @@ export function timeline({ recording, playhead }) {
   const slider = el("div", { ...attributes, "aria-valuemin": 0 }, window, ruler, head);
   onDrag(slider, (event) => playhead.seekNear(shareAcross(slider, event) * playhead.whole[1]));
 
-  paint([recording], () => {
+  paint([recording, playhead.loads], () => {
     const shown = recording.value;
     const { whole } = playhead;
     slider.ariaValueMax = String(playhead.last);
@@ -34,7 +34,7 @@ export function timeline({ recording, playhead }) {
     window.hidden = !playhead.zoomed;
     Object.assign(window.style, { left: percent(from), width: percent(to - from) });
   });
-  paint([recording, playhead.index], () => {
+  paint([playhead.loads, playhead.index], () => {
     const time = playhead.times[playhead.index.value];
     head.style.translate = percent(time / playhead.whole[1]);
     slider.ariaValueNow = String(playhead.index.value);

@@ -33,7 +33,7 @@ export function transport(shell, step) {
   watch([playhead.speed], () => (speed.value = String(playhead.speed.value)));
 
   const [time, place] = [el("strong"), el("small")];
-  paint([recording, playhead.index], () => {
+  paint([recording, playhead.loads, playhead.index], () => {
     const index = playhead.index.value;
     setText(time, recording.value ? clock(playhead.times[index]) : "–:––.–––");
     const number = (/** @type {number} */ i) => plain(recording.value?.numberOf(i) ?? 0);
@@ -48,6 +48,7 @@ export function transport(shell, step) {
     play,
     iconButton("next", `Next ${noun}`, () => playhead.step(1), "→"),
     el("div", "clock", time, place),
+    goTo(shell, noun),
     timeline(shell),
     speed,
     !step &&
@@ -88,4 +89,24 @@ export function transport(shell, step) {
   keys.bind("Slower or faster", { ",": () => shift(-1), ".": () => shift(1) });
   if (!step) keys.bind("Smoothing", { S: () => (smoothing.value = !smoothing.value) });
   return controls;
+}
+
+/**
+ * Takes a typed number, with or without marks between its thousands.
+ * @param {Shell} shell
+ * @param {string} noun
+ */
+function goTo({ recording, playhead }, noun) {
+  const label = `Go to ${noun}`;
+  const attributes = { class: "go-to", inputmode: "numeric", placeholder: label };
+  const input = el("input", { ...attributes, "aria-label": label, title: `${label} (Enter)` });
+  input.addEventListener("input", () => (input.ariaInvalid = null));
+  input.addEventListener("change", () => {
+    const digits = input.value.replace(/[\s,.'’](?=\d{3}(?!\d))/g, "").trim();
+    if (!/^\d+$/.test(digits)) return void (input.ariaInvalid = digits ? "true" : null);
+    if (recording.value) playhead.stopAt(recording.value.indexOf(Number(digits)));
+    input.value = "";
+    input.blur(); // the keys steer playback again
+  });
+  return input;
 }

@@ -77,9 +77,17 @@ export function splitButton(main, label, items) {
   return el("fieldset", "split", main, opener, menu);
 }
 
+/**
+ * A name that loses its start where there is no room, since paths differ at their ends.
+ * @param {string} name
+ */
+export function pathText(name) {
+  return el("span", { class: "clip path", title: name }, el("bdi", { dir: "ltr" }, name));
+}
+
 /** @param {MenuItem} item */
 export function menuButton({ text, note, action }) {
-  return button("item", action, el("span", "clip", text), note && el("small", {}, note));
+  return button("item", action, el("span", "wrap", text), note && el("small", {}, note));
 }
 
 /**

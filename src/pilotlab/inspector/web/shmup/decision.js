@@ -13,7 +13,7 @@ const UNAVAILABLE = "unavailable";
 const PENDING = "…";
 const FIRST_FACTS = 8; // that a new selection brings into view
 
-/** @typedef {(digest: Digest) => string | number | null | undefined} Reading */
+/** @typedef {(digest: Digest, replay: Replay) => string | number | null | undefined} Reading */
 
 /** @type {Record<string, Reading>} */
 const MANEUVER = {
@@ -23,6 +23,7 @@ const MANEUVER = {
   Verified: ({ outcome }) => outcome && (outcome.verified ? "yes" : "no"),
   "Predicted contact": ({ outcome }) =>
     outcome && (outcome.contact_frame ? `in ${counted(outcome.contact_frame, "frame")}` : "none"),
+  "Contact with": ({ outcome }, { culprits }) => outcome && culprits.contactName(outcome),
   Clearance: ({ outcome }) => outcome && `${fixed(outcome.clearance_px, 1)} px`,
 };
 
@@ -70,7 +71,7 @@ export function decisionView(replay) {
     const pending = [scenes.awaits(index), analyses.awaits(index)];
     for (const { read, cells } of lines) {
       cells.forEach((cell, side) => {
-        const value = digests[side] && read(digests[side]);
+        const value = digests[side] && read(digests[side], replay);
         const text = typeof value === "number" ? plain(value) : value;
         setText(cell, text ?? (pending[side] ? PENDING : UNAVAILABLE));
         cell.classList.toggle("missing", text == null);
@@ -92,12 +93,13 @@ export function decisionView(replay) {
  * @param {Replay} replay
  * @returns {View}
  */
-function objectView({ selected, states }) {
+function objectView(replay) {
+  const { selected, states, culprits } = replay;
   const clear = button("quiet", () => (selected.value = null), "Clear");
   const [facts, note] = [el("dl", "facts"), el("p", "note")];
   let names = "";
   let isNew = false;
-  selected.subscribe(() => (isNew = true));
+  selected.subscribe(() => (isNew = !culprits.chosen));
   /** @param {number} index */
   const update = (index) => {
     const [state, id] = [states.at(index), selected.value];

@@ -2,6 +2,7 @@
 
 import { el } from "../shell/dom.js";
 import { paint, Signal } from "../shell/signal.js";
+import { BOX_VALUES } from "./replay.js";
 import { Stamps } from "./sprites.js";
 
 /** @import { Replay } from "./replay.js" */
@@ -93,6 +94,10 @@ export class Field {
       if (replanned && `${replanned}` !== `${recorded}`)
         pen.trail(ship, replanned, inks.replanned, [4, 4]);
     }
+    for (const { id, ink } of replay.culprits.all) {
+      const body = others.find((each) => each.id === id);
+      if (body) pen.ring(body, inks[ink]);
+    }
     const selected = bodies.find(({ id }) => id === replay.selected.value);
     if (selected) pen.brackets(selected, inks.selected);
   }
@@ -136,8 +141,8 @@ export class Field {
  * @param {Scene} scene
  */
 function bodiesOf({ boxes }) {
-  return Array.from({ length: boxes.length / 7 }, (_, row) => {
-    const [id, kind, x, y, across, down, round] = boxes.subarray(7 * row, 7 * row + 7);
+  return Array.from({ length: boxes.length / BOX_VALUES }, (_, row) => {
+    const [id, kind, x, y, across, down, round] = boxes.subarray(BOX_VALUES * row);
     return { id, kind, x, y, across, down, round };
   });
 }
@@ -217,6 +222,16 @@ class Pen {
       path.lineTo(cornerX, cornerY - below * gap);
     }
     this.#stroke(path, colour, 2);
+  }
+
+  /**
+   * @param {Body} body
+   * @param {string} colour
+   */
+  ring({ x, y, across, down }, colour) {
+    const path = new Path2D();
+    path.arc(x, y, Math.hypot(across, down) + 13 * this.#pixel, 0, 2 * Math.PI);
+    this.#stroke(path, colour, 2.5);
   }
 
   /**

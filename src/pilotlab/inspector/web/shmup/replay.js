@@ -2,12 +2,14 @@
 
 import { library } from "../shell/library.js";
 import { Signal, watch } from "../shell/signal.js";
+import { Culprits } from "./culprits.js";
 import { Feed } from "./feed.js";
 
 /** @import { Shell } from "../shell/shell.js" */
 /** @import { Analysis, BodyState, Run, Scene } from "./types.js" */
 
 const LOOK_AHEAD = 25; // frames
+export const BOX_VALUES = 7; // in a row of a scene's boxes
 
 export class Replay {
   /** @type {Signal<Run | null>} */
@@ -71,6 +73,8 @@ export class Replay {
       for (const feed of feeds) feed.want(index, ahead);
     };
     watch([...this.sources, playhead.playing], () => queueMicrotask(ask));
+    /** @type {Culprits} */
+    this.culprits = new Culprits(this);
   }
 
   get index() {
@@ -83,6 +87,16 @@ export class Replay {
 
   get analysis() {
     return this.analyses.at(this.index);
+  }
+
+  /**
+   * Undefined for an object that is not in the frame.
+   * @param {number} id
+   */
+  kindOf(id) {
+    const boxes = this.scene?.boxes ?? [];
+    const at = boxes.findIndex((value, i) => i % BOX_VALUES === 0 && value === id);
+    return at < 0 ? undefined : this.run.value?.header.art.kinds[boxes[at + 1]];
   }
 
   get waiting() {

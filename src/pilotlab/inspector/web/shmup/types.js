@@ -28,6 +28,7 @@
  * @property {string} mission
  * @property {boolean} verified
  * @property {number} contact_frame
+ * @property {number} contact_id
  * @property {number} clearance_px
  */
 

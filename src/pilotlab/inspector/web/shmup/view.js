@@ -6,7 +6,8 @@ import { readRecording } from "../shell/files.js";
 import { mountShell } from "../shell/shell.js";
 import { paint, watch } from "../shell/signal.js";
 import { loadStyles } from "../shell/views.js";
-import { button, segmented, toggle } from "../shell/widgets.js";
+import { button, pathText, segmented, toggle } from "../shell/widgets.js";
+import { culpritList } from "./culprits.js";
 import { decisionView } from "./decision.js";
 import { Field } from "./field.js";
 import { caption, gauges, layerControls, legend } from "./overlays.js";
@@ -38,7 +39,7 @@ export async function mount(first) {
     el(
       "div",
       "cabinet",
-      el("aside", {}, gauges(replay), legend(replay)),
+      el("aside", {}, gauges(replay), culpritList(replay), legend(replay)),
       gamePicture(replay),
       field.place,
     ),
@@ -56,7 +57,9 @@ export async function mount(first) {
   paint([...replay.sources, panel.current, shell.playhead.playing], () => {
     if (panel.current.value === "Decision") decision.update?.(replay.index);
   });
-  replay.selected.subscribe(() => replay.selected.value !== null && panel.select(0));
+  replay.selected.subscribe(() => {
+    if (replay.selected.value !== null && !replay.culprits.chosen) panel.select(0);
+  });
   shell.addCommonTabs();
   shell.open(first);
   return shell;
@@ -68,11 +71,14 @@ export async function mount(first) {
  */
 function analysisControls({ keys, playhead }, replay) {
   const { run, mode, planning } = replay;
-  const title = el("h2", "clip");
+  const title = el("h2");
   watch([run], () => {
     const header = run.value?.header;
-    fill(title, header && el("small", {}, `${header.pilot} pilot · `), header?.title);
-    title.title = title.textContent;
+    fill(
+      title,
+      header && el("small", {}, `${header.pilot} pilot · `),
+      header && pathText(header.title),
+    );
   });
   const planner = toggle(
     planning,
