@@ -12,7 +12,6 @@ from pilotlab.inspector.shmup.calls import replay
 from pilotlab.runs.recordings import export_recording, open_recording, verify_recording
 from pilotlab.shmup.lab.analysis import analyse_frames
 from pilotlab.shmup.lab.env_record import agent_observations
-from pilotlab.shmup.pilot.config import PILOT_VERSION
 from pilotlab.shmup.play.attach.session import Autopilot
 from pilotlab.shmup.play.campaign import play_from
 from pilotlab.shmup.play.tables import pack
@@ -51,11 +50,9 @@ def assert_opens_whole(path, frames, folder):
 @pytest.mark.parametrize("kind", FRAMES)
 def test_each_kind_opens_whole_and_verifies(kind, tmp_path):
     assert_opens_whole(sample(kind), FRAMES[kind], tmp_path)
-    is_current = open_recording(sample(kind)).header.pilot_version == PILOT_VERSION
-    if is_current or kind != "attached":  # which has no game to run again
-        result = verify_recording(sample(kind))
-        assert result.identical, f"raise PILOT_VERSION or RULES_VERSION: {result.first_difference}"
-        assert result.pilot_rerun == (is_current and kind != "agent")
+    result = verify_recording(sample(kind))
+    assert result.identical, f"a pilot with no feature has changed: {result.first_difference}"
+    assert result.pilot_rerun == (kind != "agent")
 
 
 @pytest.mark.parametrize("kind", ["campaign", "pattern", "log"])

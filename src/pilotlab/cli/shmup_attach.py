@@ -9,6 +9,7 @@ from pilotlab import shmup
 from pilotlab.cli.options import Force, Json
 from pilotlab.cli.output import finish, say
 from pilotlab.cli.shmup_play import (
+    Architecture,
     PilotName,
     Reuse,
     Without,
@@ -19,7 +20,10 @@ from pilotlab.cli.shmup_play import (
 Horizon = Annotated[
     int | None,
     typer.Option(
-        "--horizon", metavar="N", help="Frames that the autopilot plans.", show_default="24"
+        "--horizon",
+        metavar="N",
+        help="Frames that the autopilot plans; a slow ship gets more.",
+        show_default="24",
     ),
 ]
 
@@ -31,6 +35,7 @@ def attach(
     ],
     out: Annotated[Path, typer.Option("--out", metavar="FILE.mcap", help="The recording.")],
     pilot: PilotName = None,
+    architecture: Architecture = None,
     horizon: Horizon = None,
     prediction_reuse: Reuse = None,
     without: Without = None,
@@ -52,6 +57,7 @@ def attach(
             command,
             out,
             pilot=pilot or "maneuver",
+            architecture=architecture,
             horizon=horizon,
             prediction_reuse=prediction_reuse,
             without=without,
@@ -61,4 +67,6 @@ def attach(
             on_log=lambda line: say(f"game: {line}", style="dim"),
             on_frame=on_frame,
         )
+    for note in summary.notes if as_json else ():
+        say(note)
     finish(summary, as_json, lines=[*summary_lines(summary), f"Wrote {out}"])

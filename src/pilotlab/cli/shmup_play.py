@@ -47,6 +47,15 @@ MapOfRecording = Annotated[
         help="The memory map of a recorded game in an emulator, unless it is a bundled one.",
     ),
 ]
+Architecture = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--architecture",
+        metavar="NAMES",
+        help="The autopilot's features: motion, attack, terrain, shapes, history; or none, or all.",
+        show_default="all, or as recorded",
+    ),
+]
 
 _PROGRESS_FRAMES = 250
 
@@ -58,6 +67,7 @@ def play(
         typer.Argument(metavar="LEVEL...", help="Level files or bundled names, played in a row."),
     ] = None,
     pilot: PilotName = None,
+    architecture: Architecture = None,
     prediction_reuse: Reuse = None,
     without: Without = None,
     seed: Annotated[
@@ -94,6 +104,7 @@ def play(
             levels or (),
             out=out,
             pilot=pilot,
+            architecture=architecture,
             prediction_reuse=prediction_reuse,
             without=without,
             seed=seed,
@@ -131,6 +142,7 @@ def generate(
 
 def summary_lines(summary: "Summary") -> Iterator[str]:
     yield f"{summary.in_words().capitalize()}."
+    yield from summary.notes
     if took := summary.decision_ms:
         yield f"CPU ms a decision: mean {took.mean:.3f}, p99 {took.p99:.3f}, max {took.max:.3f}."
 

@@ -297,10 +297,10 @@ def test_a_snapshot_stays_unchanged_and_a_restore_empties_the_caches():
     scene, _, planner = taped_scene()
     snapshot = planner.snapshot()
     kept, observation = bytes(bytearray(snapshot)), scene.observe()
-    seen = [part.tobytes() for part in observation]
+    seen = [part.tobytes() for part in observation if part is not None]
     expected = outcome(planner, observation)[:2]
     assert planner.snapshot() != snapshot == kept
-    assert [part.tobytes() for part in observation] == seen
+    assert [part.tobytes() for part in observation if part is not None] == seen
 
     planner.restore(snapshot)
     assert outcome(planner, observation)[:2] == expected

@@ -29,7 +29,7 @@ from tests.shmup.play.examples import (
 
 
 def as_bytes(observation):
-    return [part.tobytes() for part in observation]
+    return [part.tobytes() for part in observation if part is not None]
 
 
 def test_it_holds_what_the_game_and_the_planner_did():

@@ -9,7 +9,17 @@ from pilotlab.shmup.play.messages import COUNTERS, Attached, Campaign, DecisionO
 from pilotlab.shmup.play.picture.art import BURST_FRAMES
 from pilotlab.shmup.play.picture.scene import ONE, Aged, Rows, field_size, rows_in_view
 from pilotlab.shmup.play.recording import Frame, ShmupRecording
-from pilotlab.shmup.rules.observation import BUY, DOWN, FIRE, FOCUS, LEFT, MAX_COLUMNS, RIGHT, UP
+from pilotlab.shmup.rules.observation import (
+    BOMB,
+    BUY,
+    DOWN,
+    FIRE,
+    FOCUS,
+    LEFT,
+    MAX_COLUMNS,
+    RIGHT,
+    UP,
+)
 
 _BUTTONS = {"up": UP, "down": DOWN, "left": LEFT, "right": RIGHT, "focus": FOCUS, "fire": FIRE}
 
@@ -49,7 +59,10 @@ def moment(observation: Any) -> tuple[int, int]:
 
 def buttons(command: int) -> str:
     held = [name for name, bit in _BUTTONS.items() if command & bit]
-    return " ".join([*held, *["buy"] * (command >= BUY)]) or "none"
+    return (
+        " ".join([*held, *["buy"] * (command % BOMB >= BUY), *["bomb"] * (command >= BOMB)])
+        or "none"
+    )
 
 
 def maneuver_path(decision: Any) -> Rows:

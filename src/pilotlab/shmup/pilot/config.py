@@ -7,7 +7,11 @@ import msgspec
 from pilotlab.core.errors import InputError, suggest
 
 # Raise it when any bundled pilot would decide differently, or its snapshot changes shape.
-PILOT_VERSION = 2
+PILOT_VERSION = 3
+FEATURELESS_VERSION = 2  # it decides, and is saved, just as this one with no architecture feature
+
+Feature = Literal["motion", "attack", "terrain", "shapes", "history"]
+FEATURES: tuple[Feature, ...] = get_args(Feature)
 
 ReusePart = Literal["formations", "bounds", "tapes", "increments", "clearance"]
 REUSE_PARTS: tuple[ReusePart, ...] = get_args(ReusePart)
@@ -25,6 +29,7 @@ _RANGES = {
 class PlannerConfig(msgspec.Struct, frozen=True, kw_only=True):
     """The autopilot's settings. Those that only another version has are ignored in a recording."""
 
+    architecture: tuple[Feature, ...] = FEATURES
     prediction_reuse: bool = True
     without: tuple[ReusePart, ...] = ()  # parts of the reuse to turn off
     horizon: int = 48  # frames in a maneuver, the pending input's frame included
@@ -38,6 +43,11 @@ class PlannerConfig(msgspec.Struct, frozen=True, kw_only=True):
         for name, (low, high) in _RANGES.items():
             if not low <= getattr(self, name) <= high:
                 raise InputError(f"must be between {low} and {high:,}", place=name)
+        for name in self.architecture:
+            if name not in FEATURES:
+                cause = f"'{name}' is no feature; {suggest(name, FEATURES)}"
+                alone = f"'{name}' cannot be listed with other features"
+                raise InputError(alone if name in ("none", "all") else cause, place="architecture")
         for part in self.without:
             if part not in REUSE_PARTS:
                 cause = f"'{part}' is no part of the reuse; {suggest(part, REUSE_PARTS)}"

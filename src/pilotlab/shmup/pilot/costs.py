@@ -8,13 +8,15 @@ from pilotlab.shmup.rules.fixed import FRACTION_BITS, ONE, clamp
 from pilotlab.shmup.rules.observation import ScrollCamera, Setup, Ship
 
 CHANGE = 24  # of the input
+UNPROBED = 5_000  # a trial move that is left for later
 
 _UNFETCHED = 600  # each frame until the target is collected
 _DAMAGE = 60_000  # a point of shield
 _LIFE = 20_000_000
-_DEAD_END = 1_500_000
+TRAP = 1_500_000  # a dead end
 _OVERDRAFT = 2_000  # a pixel of screen that the next walls will take, beyond what is to spare
 _CRAMPED = 1_600  # a frame at no clearance
+_OFF_PACE = 160  # a frame, at the throttle's whole speed away from the goal's pace
 _CORNERED = 2_500  # a frame against an edge, where room is to be kept
 
 
@@ -42,6 +44,11 @@ def _edge_cost(goal: Goal, x: int, y: int) -> int:
 
 
 @step
+def pace_cost(goal: Goal, speed: int, fastest: int) -> int:
+    return abs(speed - goal.pace) * _OFF_PACE // fastest
+
+
+@step
 def nearness_cost(clearance: int, comfort: int) -> int:
     if clearance >= comfort:
         return 0
@@ -60,7 +67,7 @@ def ending_cost(chart: Chart, setup: Setup, ship: Ship, camera: ScrollCamera) ->
     """With whether the ship is stranded."""
     loss = loss_at(chart, setup, ship.x, ship.y + camera.y)
     if loss >= DEAD_END:
-        return _DEAD_END, True
+        return TRAP, True
     if loss == 0:
         return 0, False
     overdraft = loss + ((ship.y - setup.height * 7 // 8) >> FRACTION_BITS)

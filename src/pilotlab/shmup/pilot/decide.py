@@ -6,24 +6,33 @@ from typing import Annotated
 from pilotlab.kernel.jit import kernel, step
 from pilotlab.kernel.struct_memory import clear, copy_into
 from pilotlab.kernel.structs import Table
-from pilotlab.shmup.pilot.decision import FRAMES, Decision, DecisionStage, Maneuver, Verdict
-from pilotlab.shmup.pilot.missions import NO_TARGET, Goal, choose_goal, purchase
+from pilotlab.shmup.pilot.decision import CRUSH, FRAMES, Decision, DecisionStage, Maneuver, Verdict
+from pilotlab.shmup.pilot.missions import NO_PROBE, NO_TARGET, Goal, choose_goal, purchase
 from pilotlab.shmup.pilot.navigation import update_chart
 from pilotlab.shmup.pilot.prediction.forecast import Forecast, foresee
 from pilotlab.shmup.pilot.search import ManeuverSearch, improve, is_safe
-from pilotlab.shmup.pilot.validation import NO_LIMIT, STEER, Trial, set_scene, validate
-from pilotlab.shmup.rules.observation import BUY, Body, Observation, Row, Status
+from pilotlab.shmup.pilot.validation import (
+    NO_LIMIT,
+    STEER,
+    Trial,
+    blocking_rows,
+    set_scene,
+    validate,
+)
+from pilotlab.shmup.rules.observation import BOMB, BUY, Body, Observation, Row, Status
 
 _URGENT_FRAMES = 20
+_BOMB_FRAMES = 2  # before a contact: the last moment, and one to spare
 
 
 class Step(IntEnum):
-    FORESEE = 1
-    SET_SCENE = 2
-    UPDATE_CHART = 4
-    CHOOSE_GOAL = 8
-    CHECK_RETAINED = 16
-    SEARCH = 32
+    FIT = 1  # to an outside game
+    FORESEE = 2
+    SET_SCENE = 4
+    UPDATE_CHART = 8
+    CHOOSE_GOAL = 16
+    CHECK_RETAINED = 32
+    SEARCH = 64
 
 
 EVERY_STEP = sum(Step)
@@ -64,7 +73,7 @@ def decide_frame(
 
     The observation comes in parts, which Python hands over faster.
     """
-    state, observation = states[0], Observation(status, bodies, terrain, scripts)
+    state, observation = states[0], Observation(status, bodies, terrain, scripts, None, None)
     trial, forecast = state.trial, state.trial.scene.forecast
     if steps & Step.FORESEE:
         reuse = forecast.work.prediction_reuse
@@ -74,7 +83,8 @@ def decide_frame(
     if steps & Step.SET_SCENE:
         set_scene(trial, observation)
     if steps & Step.UPDATE_CHART:
-        update_chart(trial.chart, status[0], terrain, forecast.work)
+        walls: Table[Row] = terrain[: blocking_rows(trial, terrain)]  # type: ignore[index,assignment]
+        update_chart(trial.chart, status[0], walls, forecast.work)
     if steps & Step.CHOOSE_GOAL:
         choose_goal(trial.goal, forecast, trial.chart, observation)
     if steps & Step.CHECK_RETAINED:
@@ -97,6 +107,7 @@ def _check_retained(state: PlannerState, observation: Observation) -> None:
     _judge(state, observation, fighting and _is_armed(observation))
     patience = state.trial.scene.forecast.settings.patience
     state.stale = not retained or memory.age >= patience or memory.target != decision.target
+    state.stale |= goal.probe != NO_PROBE
     keep = is_safe(decision.maneuver.verdict) and not state.stale
     decision.stage = DecisionStage.RETAINED if keep else DecisionStage.SEARCH
 
@@ -174,11 +185,19 @@ def _is_armed(observation: Observation) -> bool:
 
 
 @step
+def _needs_bomb(trial: Trial, verdict: Verdict) -> bool:
+    bombs, ahead = trial.traits.bombs, verdict.contact_frame - trial.scene.forecast.delay
+    is_threat = verdict.contact_frame > 0 and verdict.contact_id != CRUSH
+    return bombs.stock > 0 and is_threat and 0 < ahead <= bombs.wait + _BOMB_FRAMES
+
+
+@step
 def _remember(state: PlannerState, observation: Observation) -> None:
     decision, memory, trial = state.decision, state.memory, state.trial
     status, forecast = observation.status[0], trial.scene.forecast
     span, inputs = forecast.span, decision.maneuver.inputs
     decision.command = inputs[forecast.delay] | purchase(trial.goal, observation, forecast.delay)
+    decision.command |= BOMB * _needs_bomb(trial, decision.maneuver.verdict)
     decision.maneuvers = state.search.tried
     for frame in range(span):
         decision.path_x[frame], decision.path_y[frame] = trial.path.x[frame], trial.path.y[frame]

@@ -23,6 +23,10 @@ class Mission(IntEnum):
     BREACH = 3
     BOSS = 4
     SHOP = 5
+    HUNT = 6  # this and the rest only in an outside game
+    REFILL = 7
+    STALL = 8  # an attack has done no good, and something else is being tried
+    PROBE = 9  # trial moves, to learn the ship's handling
 
 
 class Verdict:
@@ -81,6 +85,11 @@ class Work:
 class Settings:
     """A PlannerConfig, as kernels read it."""
 
+    motion: int
+    attack: int
+    terrain: int
+    shapes: int
+    history: int
     formations: int
     bounds: int
     tapes: int

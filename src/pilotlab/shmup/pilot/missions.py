@@ -14,7 +14,7 @@ from pilotlab.shmup.rules.fixed import ONE, clamp
 from pilotlab.shmup.rules.observation import BUY, Body, Gun, Kind, Observation, Setup, Status, Ware
 from pilotlab.shmup.rules.terrain import columns_under, is_blocked, rows_under
 
-NO_TARGET = -1
+NO_TARGET = NO_PROBE = -1
 
 _STAND_OFF = 28 * ONE  # between the hull and what it shoots at
 _POINT_BLANK = 8 * ONE  # the same, for a core that is covered from further off
@@ -32,6 +32,8 @@ class Goal:
     breaching: int  # there are tiles to break on the screen, so that combat changes the walls
     shooting: int  # the target is to be destroyed
     miss_cost: int  # of a bolt that harms nothing
+    probe: int  # the directions to try out next, or NO_PROBE
+    pace: int  # of the scroll, for a ship with a throttle
     pull_x: int
     pull_y: int
     home_x: int  # where the ship travels: high enough to be pushed back, low enough to see ahead
@@ -65,7 +67,7 @@ def choose_goal(goal: Goal, forecast: Forecast, chart: Chart, observation: Obser
     goal.breaching = breakable != 0
     if goal.target == NO_TARGET and breakable & columns_under(setup, status.ship.x):
         goal.mission = Mission.BREACH
-    _set_points(goal, forecast, observation)
+    set_points(goal, forecast, observation)
 
 
 @step
@@ -144,16 +146,16 @@ def _is_within_reach(
         return False
     if mission == Mission.TURRET:
         y = max(y + _below(setup, body, _STAND_OFF), goal.home_y)
-        if ship.y < body.y or not _in_sight(observation, x, y, x, body.y):
+        if ship.y < body.y or not in_sight(observation, x, y, x, body.y):
             return False
     loss = loss_at(chart, setup, x, y + camera.y)
     if loss >= DEAD_END or y + loss * ONE > setup.max_y - setup.height // 16:
         return False
-    return _in_sight(observation, ship.x, ship.y, x, y)
+    return in_sight(observation, ship.x, ship.y, x, y)
 
 
 @routine
-def _in_sight(observation: Observation, from_x: int, from_y: int, x: int, y: int) -> bool:
+def in_sight(observation: Observation, from_x: int, from_y: int, x: int, y: int) -> bool:
     status = observation.status[0]
     for part in range(1, _SIGHT_STEPS + 1):
         at_x = from_x + (x - from_x) * part // _SIGHT_STEPS
@@ -174,8 +176,8 @@ def _breakable_ahead(observation: Observation) -> int:
     return columns
 
 
-@step
-def _set_points(goal: Goal, forecast: Forecast, observation: Observation) -> None:
+@routine
+def set_points(goal: Goal, forecast: Forecast, observation: Observation) -> None:
     setup = observation.status[0].setup
     goal.shooting = goal.mission == Mission.BOSS or goal.mission == Mission.TURRET
     goal.miss_cost = _MISS * goal.shooting

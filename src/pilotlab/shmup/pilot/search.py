@@ -83,7 +83,8 @@ def _fan(maneuver: Maneuver, forecast: Forecast, status: Status, number: int) ->
     """Straight for the goal, or one of the nine moves first."""
     end = _next_change(forecast, status, forecast.delay)
     if number >= 0:
-        end = _hold(maneuver, forecast, status, end, _FAN_FRAMES, MOVES[number] | FIRE)
+        frames = _FAN_FRAMES + forecast.extra_frames
+        end = _hold(maneuver, forecast, status, end, frames, MOVES[number] | FIRE)
     _hold(maneuver, forecast, status, end, forecast.span, FIRE if number == 0 else STEER)
 
 
@@ -104,6 +105,8 @@ def _vary(search: ManeuverSearch, forecast: Forecast, status: Status, lead: int)
         if status.setup.focus and _roll(search, 3) == 0:
             move |= FOCUS
         frames = _DURATIONS[_roll(search, len(_DURATIONS))]
+        if forecast.extra_frames:  # a slow ship must hold its moves for longer
+            frames += _roll(search, 2) * _roll(search, forecast.extra_frames)
         end = _hold(search.candidate, forecast, status, end, frames, move)
     if _roll(search, 2):  # else the parent's inputs go on
         _hold(search.candidate, forecast, status, end, forecast.span, STEER)

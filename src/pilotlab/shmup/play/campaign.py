@@ -36,6 +36,7 @@ def fly(
     *,
     out: StrPath | None = None,
     pilot: str | None = None,
+    architecture: str | Sequence[str] | None = None,
     prediction_reuse: bool | None = None,
     without: str | Sequence[str] | None = None,
     config: PlannerConfig | None = None,
@@ -51,8 +52,9 @@ def fly(
 
     A level is a bundled name, a file or a Level. The `pilot` is the autopilot, "maneuver", unless
     it is "reflex", "idle", "novice", "skilled" or "expert". `config` holds the autopilot's
-    settings, of which `prediction_reuse` and `without` change the mode. `seed` decides the game's
-    chances, `frames` ends the flight early, and `on_frame` gets the number of frames so far.
+    settings, of which `architecture` chooses the features, and `prediction_reuse` and `without`
+    the mode. `seed` decides the game's chances, `frames` ends the flight early, and `on_frame`
+    gets the number of frames so far.
 
     `from_recording` plays on from `from_frame` of an earlier flight, by default from its last
     checkpoint, with the recorded levels, pilot and settings. If that flight was in an emulator,
@@ -68,9 +70,9 @@ def fly(
     target, pilot, note = BytesIO() if out is None else Path(out), pilot and pilot.lower(), None
     with output_files(out, force=force):
         earlier = None if from_recording is None else open_shmup(from_recording)
-        if prediction_reuse is not None or without is not None:
+        if (architecture, prediction_reuse, without) != (None, None, None):
             recorded = earlier.header.pilot.planner if earlier else None
-            config = in_mode(config or recorded, prediction_reuse, without)
+            config = in_mode(config or recorded, prediction_reuse, without, architecture)
         shared: dict[str, Any] = {"frames": frames, "force": force, "on_frame": on_frame}
         if earlier is None:
             summary = play_levels(

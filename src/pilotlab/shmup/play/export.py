@@ -9,16 +9,16 @@ import msgspec
 
 from pilotlab.shmup.play.messages import COUNTERS, LAYOUTS, DecisionOutcome, FrameMessage, ShipState
 from pilotlab.shmup.play.recording import Frame, ShmupRecording
-from pilotlab.shmup.rules.observation import BUY, DOWN, FIRE, FOCUS, LEFT, RIGHT, UP
+from pilotlab.shmup.rules.observation import BOMB, BUY, DOWN, FIRE, FOCUS, LEFT, RIGHT, UP
 
 FORMAT_VERSION = 1
 
 _BUTTONS = {"left": LEFT, "right": RIGHT, "up": UP, "down": DOWN, "fire": FIRE, "focus": FOCUS}
 _OUTCOME = DecisionOutcome.__struct_fields__
-_PACKED = ("tables", "terrain", "scripts")
+_PACKED = ("has_traits", "has_details", "tables", "terrain", "scripts")
 COLUMNS = (
     *("frame", "time_s", "level", "run", *ShipState.__struct_fields__, "camera_y_px", "bodies"),
-    *("command", *_BUTTONS, "buy", *_OUTCOME, *COUNTERS, "decision_ms", "events"),
+    *("command", *_BUTTONS, "buy", *_OUTCOME, *COUNTERS, "decision_ms", "bomb", "events"),
 )
 
 
@@ -64,10 +64,14 @@ def table_row(recording: ShmupRecording, message: FrameMessage) -> list[Any]:
     cells = [
         *(frame, frame / recording.header.fps, recording.level_at(frame), message.run),
         *(*msgspec.structs.astuple(message.ship), message.camera_y_px, message.bodies),
-        *(command, *(command & bit != 0 for bit in _BUTTONS.values()), command // BUY),
+        *(command, *(command & bit != 0 for bit in _BUTTONS.values()), command % BOMB // BUY),
         *(getattr(message.decision, name, None) for name in _OUTCOME),
         *(getattr(message.work, name, None) for name in COUNTERS),
-        *(message.decision_ms, " ".join(event.what for event in message.events)),
+        *(
+            message.decision_ms,
+            command & BOMB != 0,
+            " ".join(event.what for event in message.events),
+        ),
     ]
     return [int(cell) if isinstance(cell, bool) else cell for cell in cells]
 
@@ -99,6 +103,10 @@ def _entry(frame: Frame, agent_values: tuple[float, ...]) -> dict[str, Any]:
         }
     if message.scripts is not None:
         observation["scripts"] = seen.scripts.tolist()
+    if seen.traits is not None:
+        observation["traits"] = _plain(seen.traits[0])
+    if seen.details is not None:
+        observation["details"] = [_plain(detail) for detail in seen.details]
     if agent_values:
         entry["agent_observation"] = agent_values
     if frame.decision is not None:

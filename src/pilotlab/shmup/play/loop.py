@@ -47,7 +47,7 @@ def play_game(
             on_frame(len(times_ms))
         if is_stopped and is_stopped():
             break
-    return summarise(game, len(times_ms), timing_of(times_ms) if times_ms else None)
+    return summarise(game, len(times_ms), timing_of(times_ms) if times_ms else None, pilot)
 
 
 def record_game(
@@ -72,7 +72,10 @@ def record_game(
     return summary
 
 
-def summarise(game: Playable, frames: int, decision_ms: Timing | None = None) -> Summary:
+def summarise(
+    game: Playable, frames: int, decision_ms: Timing | None = None, pilot: Pilot | None = None
+) -> Summary:
+    """A game and a pilot may each have `notes` for it."""
     return Summary(
         cleared=game.outcome == Outcome.CLEARED,
         outcome=game.outcome.name.lower(),
@@ -80,6 +83,7 @@ def summarise(game: Playable, frames: int, decision_ms: Timing | None = None) ->
         **msgspec.structs.asdict(game.totals()),
         state_hash=game.state_hash(),
         decision_ms=decision_ms,
+        notes=(*getattr(game, "notes", ()), *getattr(pilot, "notes", ())),
     )
 
 

@@ -14,7 +14,8 @@ from pilotlab.shmup.pilot.config import PlannerConfig
 from pilotlab.shmup.pilot.decision import Decision, Work
 from pilotlab.shmup.play.arena_info import Arena
 from pilotlab.shmup.play.tables import Layout, layout_of
-from pilotlab.shmup.rules.observation import BUY, MAX_BODIES, Body, Row, Status, Ware
+from pilotlab.shmup.rules.observation import BOMB, MAX_BODIES, Body, Row, Status
+from pilotlab.shmup.rules.traits import Detail, Traits
 from pilotlab.shmup.world.level import Level
 
 WORLD = "shmup"
@@ -31,6 +32,7 @@ MAX_STRETCH_FRAMES = 1000  # from one checkpoint to the next
 
 Word = Annotated[str, Meta(pattern=r"^[a-z][a-z0-9_]{0,39}$")]
 Name = Annotated[str, Meta(max_length=200)]
+Sentence = Annotated[str, Meta(max_length=500)]
 FrameNumber = Annotated[int, Meta(ge=0, le=2**30)]
 
 
@@ -93,9 +95,11 @@ class Layouts(Struct, frozen=True):
     body: Layout
     row: Layout
     decision: Layout
+    traits: Layout | None = None
+    detail: Layout | None = None
 
 
-LAYOUTS = Layouts(*map(layout_of, (Status, Body, Row, Decision)))
+LAYOUTS = Layouts(*map(layout_of, (Status, Body, Row, Decision, Traits, Detail)))
 
 
 class Header(Struct, frozen=True, kw_only=True):
@@ -155,12 +159,15 @@ class FrameMessage(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=Fal
     ship: ShipState
     camera_y_px: float
     bodies: Annotated[int, Meta(ge=0, le=MAX_BODIES)]
-    command: Annotated[int, Meta(ge=0, lt=BUY * len(Ware))]
+    command: Annotated[int, Meta(ge=0, lt=2 * BOMB)]
     decision: DecisionOutcome | None = None  # of a pilot that plans
     work: WorkCounts | None = None
     decision_ms: Annotated[float, Meta(ge=0)] | None = None  # CPU time
     events: Annotated[tuple[GameEvent, ...], Meta(max_length=1024)] = ()
-    # Status, bodies and decision: the next piece of a zstd stream that starts at each checkpoint.
+    has_traits: bool = False
+    has_details: bool = False
+    # Status, bodies, decision, traits and details: the next piece of a zstd stream that starts
+    # at each checkpoint.
     tables: bytes = b""
     terrain: bytes | None = None  # these two are packed alone, and only where they have changed
     scripts: bytes | None = None
@@ -200,6 +207,7 @@ class Summary(Struct, frozen=True, kw_only=True):
     score: int
     state_hash: str
     decision_ms: Timing | None = None
+    notes: Annotated[tuple[Sentence, ...], Meta(max_length=32)] = ()  # on the game and the pilot
 
     def in_words(self) -> str:
         ending = {"time_up": "out of time", "playing": "still playing"}.get(self.outcome)

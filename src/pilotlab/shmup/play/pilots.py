@@ -7,7 +7,7 @@ import msgspec
 
 from pilotlab.core.errors import InputError, suggest
 from pilotlab.shmup.pilot.baselines import Idle, Reflex
-from pilotlab.shmup.pilot.config import PlannerConfig
+from pilotlab.shmup.pilot.config import FEATURES, PlannerConfig
 from pilotlab.shmup.pilot.planner import Planner
 from pilotlab.shmup.pilot.players import SKILLS, Player
 from pilotlab.shmup.play.messages import MANEUVER, PilotInfo
@@ -48,17 +48,24 @@ def open_pilot(info: PilotInfo) -> Pilot | None:
 
 
 def in_mode(
-    config: PlannerConfig | None, prediction_reuse: bool | None, without: str | Sequence[str] | None
+    config: PlannerConfig | None,
+    prediction_reuse: bool | None,
+    without: str | Sequence[str] | None,
+    architecture: str | Sequence[str] | None = None,
 ) -> PlannerConfig:
-    """The same settings in another prediction mode. With neither given, the mode stays."""
-    config = config or PlannerConfig()
-    if prediction_reuse is None and without is None:
-        return config
-    settings = msgspec.structs.asdict(config)
-    names = without if isinstance(without, str) else ",".join(without or ())
-    parts = tuple(names.lower().replace(",", " ").split())
-    settings.update(prediction_reuse=prediction_reuse is not False, without=parts)
+    """The same settings in another prediction mode or architecture, where one is given."""
+    settings = msgspec.structs.asdict(config or PlannerConfig())
+    if prediction_reuse is not None or without is not None:
+        settings.update(prediction_reuse=prediction_reuse is not False, without=_names(without))
+    if architecture is not None:
+        names = _names(architecture)
+        settings["architecture"] = {"none": (), "all": FEATURES}.get(" ".join(names), names)
     return PlannerConfig(**settings)
+
+
+def _names(given: str | Sequence[str] | None) -> tuple[str, ...]:
+    text = given if isinstance(given, str) else ",".join(given or ())
+    return tuple(text.lower().replace(",", " ").split())
 
 
 def warm_up(pilot: Pilot, observation: Observation) -> None:

@@ -98,6 +98,8 @@ class Recorder:
         data = observation.status.tobytes() + encode(observation.bodies)
         if decision is not None:
             data += decision.tobytes()
+        traits, details = observation.traits, observation.details
+        data += b"".join(encode(part) for part in (traits, details) if part is not None)
         tables = self._stream.compress(data) + self._stream.flush(zstandard.COMPRESSOBJ_FLUSH_BLOCK)
         message = frame_message(
             self._frame,
@@ -107,6 +109,8 @@ class Recorder:
             events,
             work=None if work is None else WorkCounts(*work.item()),
             decision_ms=decision_ms,
+            has_traits=traits is not None,
+            has_details=details is not None,
             tables=tables,
             terrain=self._if_changed("terrain", observation.terrain),
             scripts=self._if_changed("scripts", observation.scripts),

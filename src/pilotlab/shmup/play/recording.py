@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import zstandard
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from pilotlab.blackbox.layout import Channel
@@ -16,7 +17,7 @@ from pilotlab.blackbox.reader import Recording
 from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
 from pilotlab.files.inputs import note_inputs
-from pilotlab.shmup.pilot.config import PILOT_VERSION
+from pilotlab.shmup.pilot.config import FEATURELESS_VERSION, PILOT_VERSION
 from pilotlab.shmup.pilot.decision import Decision
 from pilotlab.shmup.play.messages import (
     AGENT,
@@ -51,6 +52,7 @@ from pilotlab.shmup.rules.observation import (
     Row,
     Status,
 )
+from pilotlab.shmup.rules.traits import Detail, Traits
 
 _MODE_SEARCH_FRAMES = 32
 _SHOWN_FRAMES = 6
@@ -74,6 +76,8 @@ class Codecs(NamedTuple):
     body: Codec
     row: Codec
     decision: Codec
+    traits: Codec
+    detail: Codec
 
 
 class ShmupRecording:
@@ -87,7 +91,7 @@ class ShmupRecording:
     def __init__(self, file: Recording) -> None:
         self.source = file._source  # its file, or its bytes
         self.name, self.provenance = file.name, file.provenance
-        self.header = file.header(Header)
+        self.header = _with_its_architecture(file.header(Header))
         self.first_frame = self.header.first_frame
         self.messages: list[FrameMessage] = []
         self.summary: Summary | None = None
@@ -102,6 +106,8 @@ class ShmupRecording:
                 Codec(Body, layouts.body),
                 Codec(Row, layouts.row),
                 Codec(Decision, layouts.decision),
+                Codec(Traits, layouts.traits),
+                Codec(Detail, layouts.detail),
             )
         except ValueError as error:
             raise InputError(f"has a bad layout: {error}", self.name, "header") from None
@@ -132,7 +138,7 @@ class ShmupRecording:
     def other_pilot_version(self) -> str | None:
         """A sentence for people, if its pilot's checkpoints and decisions no longer apply."""
         theirs = self.header.pilot_version
-        if theirs == PILOT_VERSION:
+        if theirs in (PILOT_VERSION, FEATURELESS_VERSION):
             return None
         return (
             f"Its {self.header.pilot.name} pilot was {f'version {theirs}' if theirs else 'older'},"
@@ -255,34 +261,46 @@ class ShmupRecording:
             raise self.wrong(self.first_frame, "it lacks the terrain or the scripts")
 
     def _pieces(self, first: int, last: int) -> Iterator[tuple[int, FrameMessage, bytes]]:
-        status, body, _, decision = self.codecs
         starts = self.checkpoint_frames
         for index in range(bisect_right(starts, first) - 1, bisect_right(starts, last)):
             end = min(starts[index + 1] if index + 1 < len(starts) else last + 1, last + 1)
             stretch = self.messages[starts[index] - self.first_frame : end - self.first_frame]
             stream = unpacker(b"".join(message.tables for message in stretch) + LAST_BLOCK)
             for message in stretch:
-                size = status.size + message.bodies * body.size
-                size += decision.size if message.decision else 0
+                size = sum(size for _, size in self._parts(message))
                 data = self._take(stream, size, message.frame)
                 if len(data) != size:
                     raise self.wrong(message.frame, "its tables are too short")
                 if message.frame >= first:
                     yield message.frame, message, data
 
+    def _parts(self, message: FrameMessage) -> Iterator[tuple[str, int]]:
+        """The name of the codec, and the bytes, of each table that a frame holds."""
+        yield "status", self.codecs.status.size
+        yield "body", self.codecs.body.size * message.bodies
+        if message.decision:
+            yield "decision", self.codecs.decision.size
+        if message.has_traits:
+            yield "traits", self.codecs.traits.size
+        if message.has_details:
+            yield "detail", self.codecs.detail.size * message.bodies
+
     def _decode(self, message: FrameMessage, data: bytes, terrain: Any, scripts: Any) -> Frame:
-        codecs = self.codecs
-        end = codecs.status.size + message.bodies * codecs.body.size
+        tables, start = {}, 0
+        for name, size in self._parts(message):
+            tables[name] = getattr(self.codecs, name).decode(data[start : start + size])
+            start += size
         observation = Observation(
-            codecs.status.decode(data[: codecs.status.size]),
-            codecs.body.decode(data[codecs.status.size : end]),
+            tables["status"],
+            tables["body"],
             np.frombuffer(bytearray(terrain.tobytes()), terrain.dtype),  # type: ignore[arg-type]
             scripts.copy(),
+            tables.get("traits"),
+            tables.get("detail"),
         )
         if fault := observation_fault(observation):
             raise self.wrong(message.frame, fault)
-        decision = codecs.decision.decode(data[end:]) if message.decision else None
-        return Frame(message, observation, decision)
+        return Frame(message, observation, tables.get("decision"))
 
     def _terrain_at(self, frame: int) -> Any:
         message, codec = self.message(_latest(self._terrain_changes, frame)), self.codecs.row
@@ -310,6 +328,14 @@ class ShmupRecording:
             return stream.read(size)
         except zstandard.ZstdError:
             raise self.wrong(frame, "it cannot be unpacked") from None
+
+
+def _with_its_architecture(header: Header) -> Header:
+    """The settings of the pilot from before there were features do not say that it had none."""
+    if header.pilot_version != FEATURELESS_VERSION or header.pilot.planner is None:
+        return header
+    planner = replace(header.pilot.planner, architecture=())
+    return replace(header, pilot=replace(header.pilot, planner=planner))
 
 
 def observation_fault(observation: Any) -> str | None:

@@ -86,7 +86,7 @@ def verify_shmup(
             on_frame(frames)
     result = summarise(game, frames) if game else None
     if difference is None and result and recording.summary:
-        claimed = msgspec.structs.replace(recording.summary, decision_ms=None)
+        claimed = msgspec.structs.replace(recording.summary, decision_ms=None, notes=result.notes)
         found = differences("summary", claimed, result)
         difference = first_difference(found, frame=recording.last_frame)
     return Verification(
@@ -153,6 +153,12 @@ def _observation_differences(recording: ShmupRecording, recorded: Any, rerun: An
     yield from _table_differences("bodies", codecs.body, recorded.bodies, rerun.bodies)
     yield from _table_differences("terrain", codecs.row, recorded.terrain, rerun.terrain)
     yield from differences("scripts", recorded.scripts.tobytes(), rerun.scripts.tobytes())
+    for name, codec in (("traits", codecs.traits), ("details", codecs.detail)):
+        one, other = getattr(recorded, name), getattr(rerun, name)
+        if one is None or other is None:
+            yield from differences(name, one is not None, other is not None)
+        else:
+            yield from _table_differences(name, codec, one, other)
 
 
 def _table_differences(table_name: str, codec: Codec, recorded: Any, rerun: Any) -> Found:

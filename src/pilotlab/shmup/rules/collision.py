@@ -42,7 +42,7 @@ def _shaped_gap(setup: Setup, body: Body, x: int, y: int, before_x: int, before_
     elif _enters(start, end, half_x, half_y):
         return -1
     else:
-        nearest = min(_to_box(start, half_x, half_y), _to_box(end, half_x, half_y))
+        nearest = min(to_box(start, half_x, half_y), to_box(end, half_x, half_y))
         for corner_x in (-half_x, half_x):
             for corner_y in (-half_y, half_y):
                 nearest = min(nearest, _to_segment(corner_x, corner_y, start, end))
@@ -64,7 +64,7 @@ def _enters(start: Point, end: Point, half_x: float, half_y: float) -> bool:
 
 
 @step
-def _to_box(point: Point, half_x: float, half_y: float) -> float:
+def to_box(point: Point, half_x: float, half_y: float) -> float:
     """Squared, like `_to_segment`."""
     dx, dy = max(abs(point[0]) - half_x, 0.0), max(abs(point[1]) - half_y, 0.0)
     return dx * dx + dy * dy

@@ -7,6 +7,7 @@ from enum import IntEnum
 from typing import Annotated, NamedTuple
 
 from pilotlab.kernel.structs import Table, Wide
+from pilotlab.shmup.rules.traits import Detail, Traits
 
 MAX_BODIES = 1024
 MAX_ROWS = 1800  # with tiles of 16 pixels, a map position still fits 16.16
@@ -15,7 +16,7 @@ MAX_SCRIPT_WORDS = 16384
 MAX_INPUT_DELAY = 32
 
 # An input is a sum of these, and of a Ware times BUY.
-LEFT, RIGHT, UP, DOWN, FIRE, FOCUS, BUY = 1, 2, 4, 8, 16, 32, 64
+LEFT, RIGHT, UP, DOWN, FIRE, FOCUS, BUY, BOMB = 1, 2, 4, 8, 16, 32, 64, 256
 
 ARMOURED = -1  # a health: it stops bolts and takes no harm
 
@@ -47,6 +48,7 @@ class Kind(IntEnum):
     POWER = 16
     SHOP = 17
     BOLT = 18  # the ship's own
+    SUPPLY = 19  # refills an outside ship's resource while that is over it
 
 
 class Motion(IntEnum):
@@ -214,3 +216,5 @@ class Observation(NamedTuple):
     bodies: Table[Body]  # by rising id
     terrain: Table[Row]  # the whole map, top row first; may be empty
     scripts: Table[int]
+    traits: Table[Traits] | None = None  # one, of an outside game
+    details: Table[Detail] | None = None  # one for each body, if any of those needs it

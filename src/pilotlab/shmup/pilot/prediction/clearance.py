@@ -11,6 +11,8 @@ from pilotlab.shmup.pilot.prediction.forecast import Forecast
 from pilotlab.shmup.pilot.prediction.lanes import Probe
 from pilotlab.shmup.rules.collision import hull_gap
 from pilotlab.shmup.rules.observation import MAX_BODIES, Body, Setup
+from pilotlab.shmup.rules.traits import Detail
+from pilotlab.shmup.rules.turned import turned_gap
 
 NOBODY = -1
 
@@ -45,6 +47,8 @@ class Scene:
     forecast: Forecast
     field: HazardField
     clearances: Clearances
+    has_details: int
+    details: Annotated[Table[Detail], MAX_BODIES]
     # What the maneuver in hand has harmed. The last two go by a body's index.
     casualty_count: int
     casualties: Annotated[Table[int], MAX_BODIES]
@@ -114,14 +118,14 @@ def _nearest(
         index = field.members[group][member]
         body, track = bodies[index], scene.forecast.tracks[index]
         if body.damage > 0 and frame < track.length and not scene.destroyed[index]:
-            gap = hull_gap(
-                setup,
-                body,
-                query.x - track.x[frame],
-                y - track.y[frame],
-                query.before_x - track.x[frame - 1],
-                before_y - track.y[frame - 1],
-            )
+            dx, dy = query.x - track.x[frame], y - track.y[frame]
+            old_dx, old_dy = query.before_x - track.x[frame - 1], before_y - track.y[frame - 1]
+            if scene.has_details and frame + 1 < scene.details[index].wait:
+                continue
+            if scene.has_details and scene.details[index].is_turned:
+                gap = turned_gap(setup, scene.details[index], frame, dx, dy, old_dx, old_dy)
+            else:
+                gap = hull_gap(setup, body, dx, dy, old_dx, old_dy)
             if gap < least:
                 least, nearest = gap, index
     return least, nearest

@@ -8,6 +8,7 @@ from typing import Annotated
 from pilotlab.kernel.jit import routine, step
 from pilotlab.kernel.structs import Table
 from pilotlab.shmup.pilot.decision import FRAMES, Settings, Work
+from pilotlab.shmup.pilot.prediction.history import History, free_track, remember
 from pilotlab.shmup.pilot.prediction.scripts import Interpreter, script_track
 from pilotlab.shmup.pilot.prediction.selection import (
     could_approach,
@@ -38,12 +39,14 @@ class Forecast:
     settings: Settings
     work: Work
     delay: int  # frames of pending input
+    extra_frames: int  # that an outside ship needs, beyond the settings' horizon
     horizon: int  # of a maneuver
     span: int  # the last frame foreseen
     shifts: Annotated[Table[int], FRAMES]
     head: Track  # of the chain in hand, without formations
     tracks: Annotated[Table[Track], MAX_BODIES]
     interpreter: Interpreter
+    history: History
 
 
 @routine
@@ -51,6 +54,8 @@ def foresee(forecast: Forecast, observation: Observation) -> None:
     settings, interpreter = forecast.settings, forecast.interpreter
     interpreter.use_tapes, interpreter.increments.enabled = settings.tapes, settings.increments
     interpreter.increments.hits = 0
+    if settings.history:
+        remember(forecast.history, observation.status[0], observation.bodies)
     _link(forecast, observation.bodies)
     _set_span(forecast, observation)
     if settings.tapes:
@@ -87,7 +92,9 @@ def _set_span(forecast: Forecast, observation: Observation) -> None:
         body = observation.bodies[index]
         pursued |= body.motion == Motion.HOMING or body.weapon.gun == Gun.HOMER
     forecast.delay = clamp(status.setup.input_delay, 0, MAX_INPUT_DELAY)
-    forecast.horizon = forecast.settings.horizon + max(forecast.delay - 1, 0)
+    forecast.horizon = (
+        forecast.settings.horizon + forecast.extra_frames + max(forecast.delay - 1, 0)
+    )
     forecast.span = forecast.horizon + PURSUIT_FRAMES * pursued
     for frame in range(forecast.span):
         shift = forecast.shifts[frame]
@@ -141,7 +148,7 @@ def _matters(body: Body) -> bool:
     if body.kind == Kind.BOLT:
         return False
     touches = body.damage > 0 or body.health != 0 or is_pickup(body) or body.kind == Kind.SHOP
-    return touches or body.weapon.gun != Gun.NONE
+    return touches or body.kind == Kind.SUPPLY or body.weapon.gun != Gun.NONE
 
 
 @step
@@ -164,10 +171,7 @@ def _own_track(
     elif links.parent >= 0:
         _part_track(body, forecast.tracks[links.parent], track)
     else:
-        x, y, vx, vy = body.x, body.y, body.vx, body.vy
-        track.length = horizon + 1
-        for frame in range(horizon + 1):
-            track.x[frame], track.y[frame] = x + frame * vx, y + frame * vy
+        free_track(forecast.history, body, index, horizon, track)
         carry_with_map(track, forecast.shifts)
     if body.life > 0:
         track.length = min(track.length, body.life)

@@ -16,7 +16,7 @@ from pilotlab.files import StrPath
 from pilotlab.files.inputs import note_inputs
 from pilotlab.files.writing import output_files
 from pilotlab.shmup.pilot.config import PlannerConfig
-from pilotlab.shmup.play.attach.protocol import MAX_MESSAGE_BYTES, Input, released
+from pilotlab.shmup.play.attach.protocol import MAX_MESSAGE_BYTES, Input
 from pilotlab.shmup.play.attach.session import ATTACH_CONFIG, Autopilot
 from pilotlab.shmup.play.loop import OnFrame
 from pilotlab.shmup.play.messages import MANEUVER, Summary
@@ -39,6 +39,7 @@ def attach_game(
     out: StrPath | None = None,
     *,
     pilot: str = MANEUVER,
+    architecture: str | Sequence[str] | None = None,
     horizon: int | None = None,
     prediction_reuse: bool | None = None,
     without: str | Sequence[str] | None = None,
@@ -51,17 +52,18 @@ def attach_game(
 ) -> Summary:
     """Start someone else's game, without a shell, and fly it. `out` names an MCAP file to write.
 
-    `command` is the program and its arguments. `horizon`, `prediction_reuse` and `without` change
-    those settings of the autopilot's `config`. `timeout` is the seconds to wait for each message,
-    and `on_log` gets the game's other lines. A bad message raises InputError, and a game that
-    stalls or dies raises UnavailableError.
+    `command` is the program and its arguments. `architecture`, `horizon`, `prediction_reuse` and
+    `without` change those settings of the autopilot's `config`. `timeout` is the seconds to wait
+    for each message, and `on_log` gets the game's other lines. A bad message raises InputError,
+    and a game that hangs or dies raises UnavailableError. The summary's `notes` tell of a ship
+    that ignores its inputs, of stalls, and of what was learned.
     """
     if isinstance(command, str) or not command:
         raise InputError("give the game's command as a list: the program, then its arguments")
     if not 0 < timeout <= MAX_TIMEOUT_S:
         raise InputError(f"must be above 0 and at most {MAX_TIMEOUT_S:,.0f} s", place="timeout")
-    if (horizon, prediction_reuse, without) != (None, None, None):
-        config = in_mode(config or ATTACH_CONFIG, prediction_reuse, without)
+    if (architecture, horizon, prediction_reuse, without) != (None, None, None, None):
+        config = in_mode(config or ATTACH_CONFIG, prediction_reuse, without, architecture)
         if horizon is not None:
             settings = msgspec.structs.asdict(config)
             settings["horizon"] = horizon
@@ -80,7 +82,7 @@ def attach_game(
                     if on_frame:
                         on_frame(autopilot.frames)
         finally:
-            child.dismiss(released(autopilot.frames))
+            child.dismiss(autopilot.released())
     return autopilot.summary
 
 

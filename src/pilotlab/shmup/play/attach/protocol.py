@@ -172,7 +172,7 @@ class ScriptNow(StrictObject):
     resting: bool = False
 
 
-class BodyNow(Shape, kw_only=True):
+class BodyNow(Shape, kw_only=True, omit_defaults=True):
     id: Id
     x: Place
     y: Place
@@ -197,9 +197,11 @@ class BodyNow(Shape, kw_only=True):
     y2: Place | None = None
     wait: Count = 0
 
-    @property
-    def link(self) -> Id | None:
-        return self.attached_to if self.follows is None else self.follows
+    def __post_init__(self) -> None:
+        Shape.__post_init__(self)
+        ends = self.x2 is not None, self.y2 is not None, self.length is not None
+        if any(ends) and (self.r is None or ends not in ((1, 1, 0), (0, 0, 1))):
+            raise ValueError("give r with either x2 and y2, for a segment, or length, for a laser")
 
 
 class CameraNow(StrictObject):
@@ -260,9 +262,11 @@ _TYPES: dict[str, type[Hello | Frame | End]] = {"hello": Hello, "frame": Frame, 
 _DECODER = msgspec.json.Decoder(Hello | Frame | End, strict=False)
 
 
-def released(frame: int) -> Input:
+def released(frame: int, has_bomb: bool) -> Input:
     """The last input of a run."""
-    held = dict.fromkeys(("left", "right", "up", "down", "fire", "focus"), False)
+    held = dict.fromkeys(
+        ("left", "right", "up", "down", "fire", "focus", *["bomb"] * has_bomb), False
+    )
     return {"frame": frame, **held, "stop": True}  # type: ignore[typeddict-item]
 
 

@@ -13,7 +13,8 @@ from pilotlab.files.writing import claiming, refuse_overwrite
 from pilotlab.kernel.structs import table
 from pilotlab.shmup.pilot.config import PlannerConfig
 from pilotlab.shmup.play.attach.game import AttachedGame
-from pilotlab.shmup.play.attach.protocol import End, Frame, Hello, Input, as_text, parse, released
+from pilotlab.shmup.play.attach.protocol import End, Frame, Hello, Input, as_text, released
+from pilotlab.shmup.play.attach.scan import SentBodies, read_message
 from pilotlab.shmup.play.loop import summarise, timing_of
 from pilotlab.shmup.play.messages import MANEUVER, MAX_FRAMES, Header, Summary
 from pilotlab.shmup.play.pilots import describe_pilot, open_pilot, warm_up
@@ -87,12 +88,16 @@ class Autopilot:
     def send(self, message: Mapping[str, Any] | bytes) -> Input | None:
         """The input for a frame; None for the hello. After one with `stop`, the run is over."""
         if self._closed:
-            return released(self.frames)
+            return self.released()
         try:
             return self._answer(message)
         except BaseException as error:
             self._abandon(error)
             raise
+
+    def released(self) -> Input:
+        """The last input of a run."""
+        return released(self.frames, bool(self._game and self._game.view.hello.ship.bomb))
 
     def close(self) -> None:
         """End the run here, with a whole recording."""
@@ -102,13 +107,14 @@ class Autopilot:
         with self._file:
             self._record(_NO_EVENTS)
             if self._game and self._times_ms:
-                self.summary = summarise(self._game, self.frames, timing_of(self._times_ms))
+                timing = timing_of(self._times_ms)
+                self.summary = summarise(self._game, self.frames, timing, self._pilot)
                 if self._recorder:
                     self._recorder.finish(self.summary)
 
     def _answer(self, sent: Mapping[str, Any] | bytes) -> Input | None:
         try:
-            events = self._take(parse(sent if isinstance(sent, bytes) else as_text(sent)))
+            events = self._take(*read_message(sent if isinstance(sent, bytes) else as_text(sent)))
         except InputError as error:
             place = ", ".join(filter(None, (self.place, error.place)))
             raise InputError(error.cause, "the game", place) from None
@@ -117,10 +123,10 @@ class Autopilot:
         self._record(events)
         if self._game.outcome or self.frames == self._limit:
             self.close()
-            return released(self.frames)
+            return self.released()
         return self._decide(self._game)
 
-    def _take(self, message: Hello | Frame | End) -> Any:
+    def _take(self, message: Hello | Frame | End, bodies: SentBodies | None) -> Any:
         if isinstance(message, Hello):
             if self._game:
                 raise InputError("a second hello; a run has one")
@@ -130,7 +136,7 @@ class Autopilot:
             raise InputError("the first message must be a hello")
         if isinstance(message, End) and self.frames == 0:
             raise InputError("the end came before any frame")
-        return self._game.take(message)
+        return self._game.take(message, bodies)
 
     def _decide(self, game: AttachedGame) -> Input:
         observation, pilot = game.observe(), self._pilot
@@ -147,8 +153,9 @@ class Autopilot:
         command = int(pilot.decide(observation))
         self._times_ms.append((time.thread_time_ns() - start_ns) / 1e6)
         self._unrecorded = observation, command
+        answer = game.view.input(self.frames - 1, game.pressed(command))
         game.step(command)
-        return game.view.input(self.frames - 1, command)
+        return answer
 
     def _record(self, events: Any) -> None:
         frame, self._unrecorded = self._unrecorded, None

@@ -8,6 +8,7 @@ from pilotlab.kernel.structs import table
 from pilotlab.shmup.play.attach.protocol import Edges, Hello, Input, Shape, Speed
 from pilotlab.shmup.rules.fixed import FRACTION_BITS, ONE, to_fixed
 from pilotlab.shmup.rules.observation import (
+    BOMB,
     DOWN,
     FIRE,
     FOCUS,
@@ -18,7 +19,8 @@ from pilotlab.shmup.rules.observation import (
     Status,
 )
 
-MAX_SPEED_PX = 120.0  # so that a whole forecast fits 16.16
+# Speeds, places and sizes are cut off here, so that a whole forecast fits 16.16.
+MAX_SPEED_PX, FAR_PX = 120.0, 8000.0
 
 _TURNS = {"up": 1, "right": -1j, "down": -1, "left": 1j}
 _KEPT_SIDES_PX = (100, 1024)  # the planner's margins suit these
@@ -73,12 +75,12 @@ class View:
 
     def speeds(self, speed: Speed) -> tuple[int, int]:
         both = self.extent(*speed) if isinstance(speed, tuple) else self.extent(speed, speed)
-        return self._speed(both.real, "ship.speed"), self._speed(both.imag, "ship.speed")
+        return self.speed(both.real, "ship.speed"), self.speed(both.imag, "ship.speed")
 
     def input(self, frame: int, command: int) -> Input:
         across = bool(command & RIGHT) - bool(command & LEFT)
         move = complex(across, bool(command & DOWN) - bool(command & UP)) / self._turn
-        return Input(
+        answer = Input(
             frame=frame,
             left=move.real < 0,
             right=move.real > 0,
@@ -88,9 +90,12 @@ class View:
             focus=bool(command & FOCUS),
             stop=False,
         )
+        if self.hello.ship.bomb:
+            answer["bomb"] = bool(command & BOMB)
+        return answer
 
     def first_status(self) -> Any:
-        """All that the hello settles."""
+        """All that the hello settles, but for the gun."""
         hello, ship, status = self.hello, self.hello.ship, table(Status)
         half = self.half(ship)
         if 2 * half.real > self.size.real or 2 * half.imag > self.size.imag:
@@ -103,22 +108,17 @@ class View:
         setup.width, setup.height = fixed_pair(self.size)
         setup.min_x, setup.min_y = fixed_pair(low)
         setup.max_x, setup.max_y = fixed_pair(high)
-        flush = _FLUSH if hello.tile else 0
+        flush = _FLUSH if hello.tile and not hello.deadly_terrain else 0
         setup.half_width, setup.half_height = (max(each - flush, 0) for each in fixed_pair(half))
         setup.tile_bits = self.tile_bits + FRACTION_BITS
         setup.is_round, setup.swept = ship.r is not None, hello.swept
         setup.input_delay, setup.grace_frames = hello.input_delay, ship.grace_frames
         setup.slant, setup.focus = to_fixed(ship.diagonal), to_fixed(ship.focus or 0)
-        if gun := ship.gun:
-            setup.bolt_speed = self._speed(gun.speed * self.scale, "ship.gun.speed")
-            length_px = min((gun.length or gun.speed) * self.scale, self.size.imag)
-            setup.bolt_half_height = to_fixed(length_px / 2)
-            setup.reload_frames = gun.reload_frames
         status[0].ship.speed_x, status[0].ship.speed_y = self.speeds(ship.speed)
         status[0].ship.shield = status[0].ship.lives = 1
         return status
 
-    def _speed(self, speed_px: float, place: str) -> int:
+    def speed(self, speed_px: float, place: str) -> int:
         if speed_px > MAX_SPEED_PX:
             limit = f"{MAX_SPEED_PX / self.scale:g}"
             raise InputError(f"is above {limit}; speeds are per frame, not per second", place=place)

@@ -1,0 +1,1 @@
+"""What the planner learns of an outside game, and how it fits itself to that."""
