@@ -99,9 +99,10 @@ class Planner:
         """Its own kernels are apart, so that our game never waits for them to compile."""
         states, terrain, scripts = self.states, observation.terrain, observation.scripts
         if steps & _FIT or not self._believed:
-            self._believed = _copy(observation.status, Status), _copy(observation.bodies, Body)
+            status, bodies = _copy(observation.status, Status), _copy(observation.bodies, Body)
+            self._believed = status, bodies
             details = _NO_DETAILS if observation.details is None else observation.details
-            fit_frame(states, self._lore, observation.traits, details, *self._believed, terrain)
+            fit_frame(states, self._lore, observation.traits, details, status, bodies, terrain)
         status, bodies = self._believed
         decide_frame(states, status, bodies, terrain, scripts, steps & ~_AFTER_THE_GOAL)
         if steps & _CHOOSE_GOAL:
