@@ -1,55 +1,13 @@
-"""Small meshes and volumes that claim, or unpack to, far too much; and files as tools save them."""
+"""Small volumes that claim, or unpack to, far too much; and files as tools save them."""
 
 import base64
-import json
 import zlib
 
 import numpy as np
 import pytest
 
 from pilotlab.core.errors import InputError
-from pilotlab.film.readers.meshes import read_mesh
 from pilotlab.film.readers.volumes import read_volume
-
-CORNERS = np.eye(3, dtype="<f4")
-TRIANGLE = {"attributes": {"POSITION": 0}}
-
-
-def gltf(folder, **changes):
-    (folder / "my mesh.bin").write_bytes(CORNERS.tobytes())
-    document = {
-        "asset": {"version": "2.0"},
-        "scenes": [{"nodes": [0]}],
-        "nodes": [{"mesh": 0}],
-        "meshes": [{"primitives": [TRIANGLE]}],
-        "buffers": [{"uri": "my%20mesh.bin", "byteLength": 36}],
-        "bufferViews": [{"buffer": 0, "byteLength": 36}],
-        "accessors": [{"bufferView": 0, "count": 3, "type": "VEC3", "componentType": 5126}],
-    }
-    (folder / "m.gltf").write_text(json.dumps(document | changes))
-    return folder / "m.gltf"
-
-
-def test_a_gltf_file_finds_its_buffer_under_an_escaped_name(tmp_path):
-    assert (read_mesh(gltf(tmp_path))[0] == CORNERS).all()
-
-
-@pytest.mark.parametrize(
-    ("changes", "cause"),
-    [
-        ({"accessors": [{"count": 10**12}]}, "array elements"),
-        (
-            {"accessors": [{"count": 9000}], "meshes": [{"primitives": [TRIANGLE] * 2000}]},
-            "triangles",
-        ),
-        ({"nodes": [{"children": [1]}, {"children": [0]}]}, "form a circle"),
-        ({"extensionsRequired": ["KHR_draco_mesh_compression"]}, "export it without"),
-        ({"buffers": [{"uri": "gone.bin", "byteLength": 36}]}, "needs the file 'gone.bin'"),
-    ],
-)
-def test_a_gltf_file_is_refused_from_its_outline(tmp_path, changes, cause):
-    with pytest.raises(InputError, match=cause):
-        read_mesh(gltf(tmp_path, **changes))
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,7 @@ from pilotlab import InputError, film
 from pilotlab.film.schedule.priors import load_priors
 from tests.files.kills import MARKS, assert_old_or_new_after_kills, visible
 from tests.film.scenes import bell, small
+from tests.film.test_meshes import OBJ_CARD
 
 render = partial(film.render_film, "curved_minimal", threads=1)
 
@@ -125,8 +126,9 @@ def test_one_command_leaves_the_others_result_whole(listed, out):
     assert visible(out) == before
 
 
-@pytest.mark.parametrize("kind", ["sky", "scene", "mesh", "volume", "detached"])
-def test_no_file_of_a_scene_is_replaced(kind, out):
+@pytest.mark.parametrize("earlier", [False, True], ids=["named", "loaded earlier"])
+@pytest.mark.parametrize("kind", ["sky", "scene", "mesh", "texture", "volume", "detached"])
+def test_no_file_of_a_scene_is_replaced(kind, earlier, out):
     """Each is, or is a link to, a file whose name the film needs."""
     out.mkdir()
     taken, scene = out / "frame-0000.png", small("curved_minimal")
@@ -140,12 +142,18 @@ def test_no_file_of_a_scene_is_replaced(kind, out):
         Path("m.obj").write_text("v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n")
         taken.hardlink_to("m.obj")
         scene = replace(scene, objects=(film.Mesh(file="m.obj"),))
+    elif kind == "texture":
+        Image.new("RGB", (4, 2)).save(taken)
+        Path("m.mtl").write_text(f"newmtl a\nmap_Kd {taken.resolve()}\n")
+        Path("m.obj").write_text(f"mtllib m.mtl\nusemtl a\n{OBJ_CARD}")
+        scene = replace(scene, objects=(film.Mesh(file="m.obj"),))
     else:
         np.save("v.npy", np.ones((2, 2, 2)))
         nrrd.write("v.nhdr", np.ones((2, 2, 2)), {"encoding": "raw"})
         file, data = ("v.npy", "v.npy") if kind == "volume" else ("v.nhdr", "v.raw")
         taken.hardlink_to(data)
         scene = replace(scene, fields=(film.Grid(file=file, bounds=((0, 0, 0), (1, 1, 1))),))
+    scene = film.load_scene(scene) if earlier else scene
     before = visible(out)
     with pytest.raises(InputError, match="is an input"):
         film.render_film(scene, out, force=True)
@@ -160,7 +168,7 @@ def test_a_films_folder_is_an_input_as_a_whole(listed, out):
     before = visible(out)
     with pytest.raises(InputError, match="is an input"):
         pilotlab.export(out, out / "film.mp4", force=True)
-    for source in (out, out / "film.mcap"):
+    for source in (out, out / "film.mcap", pilotlab.open(out).scene()):
         with pytest.raises(InputError, match="is an input"):
             pilotlab.film_recording(source, out, force=True)
     assert visible(out) == before

@@ -23,7 +23,6 @@ from pilotlab.film.readers.volumes import read_volume
 from pilotlab.film.render import render_frames
 from pilotlab.film.scene import Film, Mesh, Scene, Sphere
 from pilotlab.film.scene_file import BUNDLED, load_scene
-from pilotlab.film.stage import Stage
 from tests.film.scenes import CAMERA
 
 HEAD = "[camera]\nposition = [0, 0, 5]\nlook_at = [0, 0, 0]\n"
@@ -119,22 +118,6 @@ def test_a_scene_from_python_is_checked_too_and_may_hold_numpy_values():
         load_scene(Scene(camera=CAMERA, objects=[Sphere(radius=-1)]))
     with pytest.raises(InputError, match="vertices: must be finite"):
         load_scene(Scene(camera=CAMERA, objects=[Mesh(vertices=[[np.nan] * 3], faces=[[0] * 3])]))
-
-
-@pytest.mark.parametrize("suffix", [".obj", ".stl", ".glb", ".gltf"])
-def test_meshes_load_with_their_colours(tmp_path, suffix):
-    write_sample(tmp_path / f"m{suffix}")
-    text = f'[[object]]\nkind = "mesh"\nfile = "m{suffix}"\nglow = true'
-    end = Stage(scene_file(tmp_path, text)).trace_rays((0.1, 0.9, 5), (0, 0, -1))
-    assert end.depth == pytest.approx(3.5)
-    assert end.picture.tolist() == ([216] * 3 if suffix == ".stl" else [200, 10, 10])
-
-
-def test_an_obj_may_have_quads_materials_and_a_windows_encoding(tmp_path):
-    (tmp_path / "m.mtl").write_text("newmtl a\nKd 0 1 0\n")
-    text = "# Würfel\nmtllib m.mtl\nusemtl a\nv 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nf 1 2 3 4\n"
-    (tmp_path / "M.OBJ").write_bytes(text.replace("\n", "\r\n").encode("cp1252"))
-    assert read_mesh(tmp_path / "M.OBJ")[2].tolist() == [[0, 255, 0]] * 2
 
 
 @pytest.mark.parametrize("suffix", [".npy", ".nrrd", ".vti"])

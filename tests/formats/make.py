@@ -98,6 +98,8 @@ def film(out):
     for folder in ("first", "second"):  # the second begins with priors, and so records them
         render_film(TYPED / "scene.toml", folder, priors=out / "priors.json")
     shutil.copy("second/film.mcap", out)
+    render_film(TYPED.with_name("v2") / "textured.toml", "preview", budget=0.5)
+    shutil.copy("preview/film.mcap", out / "film-preview.mcap")
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ from pilotlab.film.schedule.priors import load_priors
 from pilotlab.runs.recordings import export_recording, open_recording
 
 V1 = Path(__file__).with_name("v1")
+V2 = V1.with_name("v2")
 
 
 def test_a_recording_holds_its_scene_and_its_pictures(tmp_path):
@@ -35,3 +36,16 @@ def test_priors_cover_the_film_in_their_file_and_in_the_recording():
     assert len(stored.slices) == 8
     assert stored.slices.keys() == recorded.slices.keys()
     assert all(stored.slices[key].passes > prior.passes for key, prior in recorded.slices.items())
+
+
+def test_a_preview_holds_its_textures_and_what_it_filled_in():
+    recording = open_recording(V2 / "film-preview.mcap")
+    (mesh,), (typed,) = recording.scene().objects, load_scene(V2 / "textured.toml").objects
+    for key in ("uv", "vertex_colors", "face_textures"):
+        assert (getattr(mesh, key) == getattr(typed, key)).all()
+    assert (mesh.textures[0].pixels == typed.textures[0].pixels).all()
+    assert mesh.textures[0].wrap == ("mirror", "clamp")
+    traced = recording.samples(0) > 0
+    assert recording.frames[0].summary.filled_pixels == (~traced).sum() > 0
+    whole = next(render_frames(recording.scene())).picture
+    assert abs(whole - recording.picture(0).astype(int))[traced].mean() < 1

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
@@ -24,6 +25,7 @@ class _Call:
 
 
 _call: ContextVar[_Call | None] = ContextVar("call", default=None)
+_lists: ContextVar[tuple[list[str], ...]] = ContextVar("lists", default=())
 
 
 @contextmanager
@@ -47,7 +49,20 @@ def unguarded() -> Iterator[None]:
         _call.reset(token)
 
 
+@contextmanager
+def listing_inputs() -> Iterator[list[str]]:
+    """The absolute paths that are read within, for what is loaded now and used in a later call."""
+    paths: list[str] = []
+    token = _lists.set((*_lists.get(), paths))
+    try:
+        yield paths
+    finally:
+        _lists.reset(token)
+
+
 def note_inputs(*paths: StrPath) -> None:
+    for listed in _lists.get():
+        listed.extend(str(Path(path).absolute()) for path in paths)
     if call := _call.get():
         _add(paths, call.inputs, call.outputs)
 

@@ -26,6 +26,7 @@ from .scene import Rod as Rod
 from .scene import Scene as Scene
 from .scene import Sky as Sky
 from .scene import Sphere as Sphere
+from .scene import Texture as Texture
 from .scene import Trace as Trace
 from .scene_file import bundled_scenes as bundled_scenes
 from .scene_file import load_scene as load_scene
@@ -67,6 +68,7 @@ __all__ = [
     "Sky",
     "Sphere",
     "Stage",
+    "Texture",
     "Trace",
     "bundled_scenes",
     "load_scene",

@@ -108,7 +108,7 @@ def _scene_faults(scene: Scene) -> Iterator[Fault]:
     parts: list[tuple[str, Any, Iterator[Fault]]] = [
         ("camera", scene.camera, _keyframe_faults(scene.camera.keyframes)),
         ("film", scene.film, _film_faults(scene.film)),
-        ("sky", scene.sky, _sky_faults(scene.sky.pixels)),
+        ("sky", scene.sky, _picture_faults(scene.sky.pixels)),
         ("light", scene.light, iter(())),
         *((f"field[{i}]", part, _field_faults(part)) for i, part in enumerate(scene.fields)),
         *((f"object[{i}]", part, _object_faults(part)) for i, part in enumerate(scene.objects)),
@@ -146,7 +146,7 @@ def _film_faults(film: Film) -> Iterator[Fault]:
         yield "", f"{subtiles:,} subtiles are more than the limit of {MAX_SUBTILES:,}"
 
 
-def _sky_faults(pixels: NDArray[Any] | None) -> Iterator[Fault]:
+def _picture_faults(pixels: NDArray[Any] | None) -> Iterator[Fault]:
     if pixels is not None and not (
         pixels.ndim == 3 and _is_rgb(pixels) and pixels.size <= 3 * MAX_SKY_PIXELS
     ):
@@ -208,6 +208,29 @@ def _object_faults(solid: AnyObject) -> Iterator[Fault]:
         yield "faces", f"must number the vertices from 0 to {len(vertices) - 1}"
     elif colors is not None and not (colors.shape == faces.shape and _is_rgb(colors)):
         yield "face_colors", "must be red, green and blue for each face, as integers from 0 to 255"
+    else:
+        yield from _paint_faults(solid)
+
+
+def _paint_faults(mesh: Mesh) -> Iterator[Fault]:
+    colors, uv, chosen = mesh.vertex_colors, mesh.uv, mesh.face_textures
+    if colors is not None and not (colors.shape == mesh.vertices.shape and _is_rgb(colors)):
+        yield "vertex_colors", "must be red, green and blue for each vertex, from 0 to 255"
+    for index, texture in enumerate(mesh.textures):
+        for key, cause in _picture_faults(texture.pixels):
+            yield f"texture[{index}].{key}", cause
+    if uv is None and mesh.textures:
+        yield "uv", "a texture needs each vertex's place in it, and this mesh has none"
+    if uv is not None and not (
+        uv.shape == (len(mesh.vertices), 2) and uv.dtype.kind in "fiu" and np.isfinite(uv).all()
+    ):
+        yield "uv", "must be two finite numbers for each vertex"
+    if chosen is not None and not (
+        chosen.shape == mesh.faces.shape[:1]
+        and chosen.dtype.kind in "iu"
+        and -1 <= int(chosen.min()) <= chosen.max() < len(mesh.textures)
+    ):
+        yield "face_textures", f"must be a number from -1 to {len(mesh.textures) - 1} for each face"
 
 
 def _is_rgb(colors: NDArray[Any]) -> bool:

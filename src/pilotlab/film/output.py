@@ -164,7 +164,7 @@ def render_film(
             for frame in made:
                 kept(frame)
     out_of_steps = sum(summary.out_of_steps for summary in summaries)
-    ranked = left_seed_phase(summaries)
+    ranked, unsaved = left_seed_phase(summaries), priors is not None and not folder
     return FilmResult(
         out=str(folder.path) if folder else None,
         video=str(folder.path / VIDEO_FILE) if folder and has_video else None,
@@ -176,7 +176,7 @@ def render_film(
         bound=stage.bound,
         ambient_index=stage.medium.ambient,
         scheduler_result=ranked,
-        notes=tuple(_notes(schedule, ranked, out_of_steps, priors is not None and not folder)),
+        notes=(*stage.scene.notes, *_notes(schedule, ranked, out_of_steps, unsaved)),
         frames=summaries,
         pictures=pictures,
         arrays=named_arrays,

@@ -16,6 +16,7 @@ MAX_OBJECTS = 10_000
 MAX_TRIANGLES = 4_000_000
 MAX_SAMPLES = 512**3
 MAX_SKY_PIXELS = 8192 * 4096
+MAX_TEXTURE_PIXELS = 16 * 4096**2
 AIR_GLADSTONE_DALE_M3_PER_KG = 2.26e-4
 
 Number = Annotated[float, Meta(ge=-1e12, le=1e12)]
@@ -27,6 +28,7 @@ FieldOfView = Annotated[float, Meta(gt=0, lt=180)]
 Vector = tuple[Number, Number, Number]
 Color = str | tuple[Share, Share, Share]  # "#rrggbb", a CSS name, or red, green and blue
 Quantity = Literal["index", "density"]
+Wrap = Literal["repeat", "clamp", "mirror"]
 Array = Any  # a NumPy array, or nested lists
 
 ORIGIN = (0.0, 0.0, 0.0)
@@ -259,16 +261,30 @@ class Placement(SceneTable, frozen=True, kw_only=True):
     rotate_deg: Vector = ORIGIN
 
 
+class Texture(SceneTable, frozen=True, kw_only=True):
+    """A picture on a mesh, from a `file` or as `pixels`. Its bottom left corner is at uv (0, 0)."""
+
+    file: str | None = None
+    pixels: Array = None  # rows, columns, and red, green and blue
+    wrap: tuple[Wrap, Wrap] = ("repeat", "repeat")  # past its edges, along u and along v
+    smooth: bool = True  # blend between its pixels
+
+
 class Mesh(Object, frozen=True, kw_only=True, tag="mesh"):
     """Opaque triangles, from a `file` or as `vertices` and `faces`.
 
     They are scaled, turned about x, y and z in that order, and moved; then placed by `keyframes`.
+    The colours of faces, of vertices and of `textures` multiply.
     """
 
     file: str | None = None
     vertices: Array = None  # [vertex, xyz]
     faces: Array = None  # [triangle, corner]
     face_colors: Array = None  # [triangle, rgb], from 0 to 255
+    vertex_colors: Array = None  # [vertex, rgb], from 0 to 255
+    uv: Array = None  # [vertex, uv]: its place in a texture
+    textures: tuple[Texture, ...] = msgspec.field(default=(), name="texture")
+    face_textures: Array = None  # [triangle]: which texture, or -1; the first unless given
     scale: Positive = 1.0
     rotate_deg: Vector = ORIGIN
     position: Vector = ORIGIN
@@ -296,6 +312,9 @@ class Scene(SceneTable, frozen=True, kw_only=True):
     objects: Annotated[tuple[AnyObject, ...], Meta(max_length=MAX_OBJECTS)] = msgspec.field(
         default=(), name="object"
     )
+    # `load_scene` fills in these two, and a recording leaves them out.
+    sources: tuple[str, ...] = ()  # the files that it was read from, which no result may replace
+    notes: tuple[str, ...] = ()  # on what could not be read
 
     def __repr__(self) -> str:
         parts = f"fields: {len(self.fields)}, objects: {len(self.objects):,}"

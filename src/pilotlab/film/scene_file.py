@@ -11,17 +11,27 @@ from numpy.typing import NDArray
 from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
 from pilotlab.files.documents import convert, read_typed_table
+from pilotlab.files.inputs import listing_inputs, note_inputs
 from pilotlab.files.reading import bundled_names, locate
 from pilotlab.film.checks import as_array, check_scene, plain
 from pilotlab.film.readers.meshes import read_mesh
 from pilotlab.film.readers.pictures import read_picture
 from pilotlab.film.readers.volumes import read_volume
-from pilotlab.film.scene import MAX_SAMPLES, MAX_TRIANGLES, Grid, Mesh, Scene
+from pilotlab.film.scene import (
+    MAX_SAMPLES,
+    MAX_TEXTURE_PIXELS,
+    MAX_TRIANGLES,
+    Grid,
+    Mesh,
+    Scene,
+    Texture,
+)
 
 BUNDLED = Path(__file__).with_name("scenes")
 MAX_FILE_BYTES = 8 * 2**20
 
-_ARRAY_KEYS = ("values", "vertices", "faces", "face_colors", "pixels")
+_COLOR_KEYS = ("face_colors", "vertex_colors", "face_textures")
+_ARRAY_KEYS = ("values", "vertices", "faces", "pixels", "uv", *_COLOR_KEYS)
 
 
 def bundled_scenes() -> list[str]:
@@ -31,14 +41,18 @@ def bundled_scenes() -> list[str]:
 
 def load_scene(source: Scene | StrPath) -> Scene:
     """Check a scene, given as a name, a file or a `Scene`, and read the files that it names."""
-    if isinstance(source, Scene):
-        # Structs check nothing when Python builds them.
-        return _completed(_unpacked(*pack_scene(source)), Path())
-    path = locate(source, BUNDLED, "scene")
-    table = read_typed_table(path, MAX_FILE_BYTES, "scene")
-    scene = convert({"name": path.stem[:200]} | table, Scene, path)
-    with _within(path):
-        return _completed(scene, path.parent)
+    with listing_inputs() as sources:
+        if isinstance(source, Scene):
+            note_inputs(*source.sources)
+            # Structs check nothing when Python builds them.
+            scene = _completed(replace(_unpacked(*pack_scene(source)), notes=source.notes), Path())
+        else:
+            path = locate(source, BUNDLED, "scene")
+            table = read_typed_table(path, MAX_FILE_BYTES, "scene")
+            scene = convert({"name": path.stem[:200]} | table, Scene, path)
+            with _within(path):
+                scene = _completed(scene, path.parent)
+    return replace(scene, sources=tuple(dict.fromkeys(sources)))
 
 
 def pack_scene(scene: Scene) -> tuple[dict[str, Any], list[NDArray[Any]]]:
@@ -49,7 +63,9 @@ def pack_scene(scene: Scene) -> tuple[dict[str, Any], list[NDArray[Any]]]:
         arrays.append(array)
         return len(arrays) - 1
 
-    return plain(_with_arrays(scene, number)), arrays
+    table = plain(_with_arrays(scene, number))
+    del table["sources"], table["notes"]
+    return table, arrays
 
 
 def unpack_scene(table: dict[str, Any], arrays: Sequence[NDArray[Any]]) -> Scene:
@@ -69,7 +85,10 @@ def _unpacked(table: dict[str, Any], arrays: Sequence[NDArray[Any]]) -> Scene:
 def _with_arrays(scene: Scene, change: Callable[[Any], Any]) -> Scene:
     def changed(part: Any) -> Any:
         given = (key for key in _ARRAY_KEYS if getattr(part, key, None) is not None)
-        return replace(part, **{key: change(getattr(part, key)) for key in given})
+        arrays = {key: change(getattr(part, key)) for key in given}
+        if isinstance(part, Mesh):
+            arrays["textures"] = tuple(map(changed, part.textures))
+        return replace(part, **arrays)
 
     fields, objects = tuple(map(changed, scene.fields)), tuple(map(changed, scene.objects))
     return replace(scene, sky=changed(scene.sky), fields=fields, objects=objects)
@@ -81,7 +100,8 @@ def _completed(scene: Scene, folder: Path | None) -> Scene:
     if sky.pixels is None and sky.file is not None:
         with _within(place="sky.file"):
             sky = replace(sky, pixels=read_picture(_beside(folder, sky.file)))
-    samples = triangles = 0
+    samples = triangles = texels = 0
+    notes = list(scene.notes)
     for index, field in enumerate(fields):
         if isinstance(field, Grid):
             with _within(place=f"field[{index}]"):
@@ -91,9 +111,17 @@ def _completed(scene: Scene, folder: Path | None) -> Scene:
     for index, solid in enumerate(objects):
         if isinstance(solid, Mesh):
             with _within(place=f"object[{index}]"):
-                objects[index] = mesh = _with_triangles(solid, folder)
+                objects[index] = mesh = _with_textures(
+                    _with_triangles(solid, folder, notes), folder
+                )
                 if (triangles := triangles + mesh.faces.size // 3) > MAX_TRIANGLES:
                     raise InputError(f"the meshes pass the limit of {MAX_TRIANGLES:,} triangles")
+                texels += sum(texture.pixels.size // 3 for texture in mesh.textures)
+                if texels > MAX_TEXTURE_PIXELS:
+                    raise InputError(
+                        f"the textures pass the limit of {MAX_TEXTURE_PIXELS:,} pixels"
+                    )
+    scene = replace(scene, notes=tuple(dict.fromkeys(notes)))
     scene = replace(scene, sky=sky, fields=tuple(fields), objects=tuple(objects))
     check_scene(scene)
     return scene
@@ -113,14 +141,27 @@ def _with_values(grid: Grid, folder: Path | None) -> Grid:
     return replace(grid, values=read_volume(_beside(folder, grid.file), grid.array).values)
 
 
-def _with_triangles(mesh: Mesh, folder: Path | None) -> Mesh:
+def _with_triangles(mesh: Mesh, folder: Path | None, notes: list[str]) -> Mesh:
     if mesh.vertices is not None and mesh.faces is not None:
         return mesh
     if mesh.file is None:
         raise InputError("a mesh needs a file, or vertices and faces")
-    vertices, faces, colors = read_mesh(_beside(folder, mesh.file))
-    own_colors = colors if mesh.color is None else None
-    return replace(mesh, vertices=vertices, faces=faces, face_colors=own_colors)
+    with_colors = mesh.color is None and not mesh.textures
+    read, more = read_mesh(_beside(folder, mesh.file), with_colors)
+    notes += more
+    arrays = {key: getattr(read, key) for key in ("vertices", "faces", "uv", *_COLOR_KEYS)}
+    return replace(mesh, **arrays, textures=mesh.textures or read.textures)
+
+
+def _with_textures(mesh: Mesh, folder: Path | None) -> Mesh:
+    def with_pixels(texture: Texture) -> Texture:
+        if texture.pixels is not None:
+            return texture
+        if texture.file is None:
+            raise InputError("a texture needs a file, or pixels")
+        return replace(texture, pixels=read_picture(_beside(folder, texture.file)))
+
+    return replace(mesh, textures=tuple(map(with_pixels, mesh.textures)))
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from pilotlab.film.camera import across, rotation, unit
 from pilotlab.film.checks import rgb
+from pilotlab.film.paints import build_paints, is_painted
 from pilotlab.film.scene import AnyObject, Box, Disc, Mesh, Plane, Sphere, Vector
 from pilotlab.film.trace.bvh import NODE, build_tree
 from pilotlab.film.trace.primitives import BOX, DISC, PRIMITIVE, SPHERE, TRIANGLE
@@ -41,6 +42,7 @@ class Solids:
 
     def __init__(self, objects: tuple[AnyObject, ...]) -> None:
         self.materials = np.zeros(len(objects), MATERIAL)
+        self.paints, self._first_faces = build_paints(objects)
         self._moving: list[tuple[int, Mesh]] = []
         self._boxes = np.zeros((len(objects), 6))
         self.reach = 0.0
@@ -48,7 +50,7 @@ class Solids:
         planes, still = [], []
         for index, solid in enumerate(objects):
             _fill_material(self.materials[index], solid)
-            shapes = _shapes(solid, index)
+            shapes = _shapes(solid, index, self._first_faces[index])
             self._boxes[index] = shapes.around()
             extent = np.abs(solid.point if isinstance(solid, Plane) else self._boxes[index]).max()
             if isinstance(solid, Mesh) and solid.keyframes:
@@ -71,7 +73,7 @@ class Solids:
 
     def _trees(self, frame: int) -> Trees:
         forest, boxes = self._still.copy(), self._boxes.copy()
-        moving = [_shapes(mesh, index, frame) for index, mesh in self._moving]
+        moving = [_shapes(mesh, n, self._first_faces[n], frame) for n, mesh in self._moving]
         for (index, _), shapes in zip(self._moving, moving, strict=True):
             boxes[index] = shapes.around()
         forest.plant(_joined(moving))
@@ -137,11 +139,12 @@ def _fill_material(material: Table, solid: AnyObject) -> None:
     material["other_color"] = (np.array(rgb(rim or solid.checker_color)) / 255) ** 2
     material["checks"] = 1 / solid.checker if solid.checker else 0
     material["fades"], material["glows"] = rim is not None, solid.glow
+    material["painted"] = is_painted(solid)
     if isinstance(solid, Plane | Disc):
         material["axes"] = across(solid.normal)
 
 
-def _shapes(solid: AnyObject, index: int, frame: int | None = None) -> Shapes:
+def _shapes(solid: AnyObject, index: int, first_face: int, frame: int | None = None) -> Shapes:
     table = np.zeros(len(solid.faces) if isinstance(solid, Mesh) else 1, PRIMITIVE)
     table["object"] = index
     table["color"][:, :3] = rgb(solid.color or DEFAULT_COLOR)
@@ -166,7 +169,10 @@ def _shapes(solid: AnyObject, index: int, frame: int | None = None) -> Shapes:
             corners = _placed(solid, frame)[solid.faces]
             a, b, c = corners[:, 0], corners[:, 1], corners[:, 2]
             table["kind"], table["a"], table["b"], table["c"] = TRIANGLE, a, b - a, c - a
-            if solid.face_colors is not None:
+            if is_painted(solid):
+                numbers = np.arange(first_face, first_face + len(table), dtype="<u4")
+                table["color"] = numbers.view(np.uint8).reshape(-1, 4)
+            elif solid.face_colors is not None:
                 table["color"][:, :3] = solid.face_colors
             low, high = np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
     # Rounding must not let a ray miss the box of a surface that it hits.

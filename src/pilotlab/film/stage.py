@@ -80,7 +80,7 @@ class Stage:
                 medium.fields["phase"][index] = field.ripple_hz * frame / film.fps
         nodes, shapes, root, object_root = self._solids.at(frame)
         geometry = Geometry(nodes, shapes, _new_stack(), root, object_root)
-        looks = self._solids.materials, self._look, self._environment
+        looks = self._solids.materials, self._solids.paints, self._look, self._environment
         unused = np.zeros((0, 0, 6)), np.zeros((0, 0), np.uint8), np.zeros((0, 0), np.float32)
         return World(medium, geometry, *looks, view, *unused)
 

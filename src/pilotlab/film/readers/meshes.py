@@ -1,84 +1,108 @@
-"""Triangles from OBJ, glTF and STL files."""
+"""Triangles, colours and textures from OBJ, glTF and STL files."""
 
 import io
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from pilotlab.core.errors import InputError
 from pilotlab.files.reading import read_bytes
-from pilotlab.film.readers import reading
-from pilotlab.film.readers.mesh_limits import check_count, check_mesh_file, is_binary_stl
-from pilotlab.film.scene import MAX_SKY_PIXELS, MAX_TRIANGLES
+from pilotlab.film.readers.confined import allow, confined
+from pilotlab.film.readers.mesh_parts import MAX_FILE_BYTES, Beside, Part, Placed, triangle_meshes
+from pilotlab.film.readers.pictures import pixels_of
+from pilotlab.film.scene import MAX_TEXTURE_PIXELS, MAX_TRIANGLES, Mesh, Texture
 
-MAX_FILE_BYTES = 256 * 2**20
 SUFFIXES = (".obj", ".gltf", ".glb", ".stl")
 
-_GREY = (200, 200, 200)
+_GREY, _WHITE = (200, 200, 200), (255, 255, 255)
+_BYTES_PER_TRIANGLE, _BYTES_PER_PIXEL = 512, 16  # while they are read
 
 
-def read_mesh(path: Path) -> tuple[NDArray[np.float64], NDArray[np.int64], NDArray[Any] | None]:
-    """Vertices, faces, and the faces' colours if the file has any."""
-    suffix = path.suffix.lower()
-    if suffix not in SUFFIXES:
+def read_mesh(path: Path, with_colors: bool = True) -> tuple[Mesh, list[str]]:
+    """A mesh that holds only arrays, and notes on what it is drawn without."""
+    if path.suffix.lower() not in SUFFIXES:
         raise InputError(f"a mesh's name must end in {', '.join(SUFFIXES)}", path)
-    with reading(path, "a mesh", MAX_FILE_BYTES):
-        import trimesh
-
-        data = read_bytes(path, MAX_FILE_BYTES)
-        if suffix != ".glb" and not is_binary_stl(data):
-            # Only names and comments can be other than ASCII, and they are not used.
-            data = data.decode("utf-8-sig", "replace").encode()
-        check_mesh_file(data, path)
-        beside: Any = _Beside(path)
-        scene = trimesh.load_scene(io.BytesIO(data), suffix[1:], beside, process=False)
-        placed = [scene.graph[node] for node in scene.graph.nodes_geometry]
-        parts = [(matrix, scene.geometry[name]) for matrix, name in placed]
-        parts = [(matrix, mesh) for matrix, mesh in parts if len(getattr(mesh, "faces", ()))]
-        count = sum(len(mesh.faces) for _, mesh in parts)
-        if not count:
-            raise InputError("holds no triangles", path)
-        check_count(count, MAX_TRIANGLES, "triangles", path)
-        corners = [trimesh.transform_points(m.triangles.reshape(-1, 3), at) for at, m in parts]
-        colors = None
-        if any(mesh.visual.defined for _, mesh in parts):
-            colors = np.concatenate([_face_colors(mesh, path) for _, mesh in parts])
-        return np.concatenate(corners), np.arange(3 * count).reshape(-1, 3), colors
+    return confined(_read, path, "a mesh", with_colors)
 
 
-class _Beside:
-    """The files that a mesh names, from its own folder and below, within one limit of size."""
+def _read(path: Path, with_colors: bool) -> tuple[Mesh, list[str]]:
+    # These import trimesh, which only the reading process needs.
+    from pilotlab.film.readers.gltf import read_gltf
+    from pilotlab.film.readers.obj import read_obj
 
-    def __init__(self, mesh: Path) -> None:
-        self._mesh, self._left_bytes = mesh, MAX_FILE_BYTES
+    read = {".obj": read_obj, ".stl": _read_stl}.get(path.suffix.lower(), read_gltf)
+    placed = read(read_bytes(path, MAX_FILE_BYTES), beside := Beside(path))
+    parts = [part for _, part in placed]
+    if not (count := sum(len(part.faces) for part in parts)):
+        raise InputError("holds no triangles", path)
+    if count > MAX_TRIANGLES:
+        raise InputError(f"holds more than the limit of {MAX_TRIANGLES:,} triangles", path)
+    allow(count * _BYTES_PER_TRIANGLE)
+    corners = [part.vertices[part.faces.ravel()] @ at[:3, :3].T + at[:3, 3] for at, part in placed]
+    mesh = Mesh(vertices=np.concatenate(corners), faces=np.arange(3 * count).reshape(-1, 3))
+    if any(part.uv is not None for part in parts):
+        mesh = replace(mesh, uv=np.nan_to_num(_at_corners(parts, "uv", (0, 0)).astype(np.float32)))
+    if not with_colors:
+        return mesh, []
+    textures = _textures(parts, path)
+    return replace(mesh, **_colors(parts), **textures), list(dict.fromkeys(beside.notes))
 
-    def get(self, name: str) -> bytes:
-        folder = self._mesh.parent.resolve()
-        for spelling in map(PureWindowsPath, (name.strip(), unquote(name.strip()))):
-            for path in ((folder / spelling.as_posix()).resolve(), folder / spelling.name):
-                if path.is_relative_to(folder) and path.is_file():
-                    data = read_bytes(path, self._left_bytes)
-                    self._left_bytes -= len(data)
-                    return data
-        raise InputError(f"needs the file '{name[:200]}' beside it", self._mesh)
 
-    __getitem__ = get
+def _read_stl(data: bytes, _: Beside) -> Placed:
+    import trimesh
+
+    if len(data) != 84 + 50 * int.from_bytes(data[80:84], "little"):
+        data = data.decode("utf-8-sig", "replace").encode()  # text, whose names are not used
+    meshes = triangle_meshes(trimesh.load_scene(io.BytesIO(data), "stl", process=False))
+    return [(at, Part(np.asarray(mesh.vertices), np.asarray(mesh.faces))) for at, mesh in meshes]
 
 
-def _face_colors(mesh: Any, path: Path) -> NDArray[np.uint8]:
-    """A texture gives each face the mean of its corners' colours."""
-    visual, colors = mesh.visual, np.array(_GREY)
-    if visual.kind == "texture":
-        for key in ("image", "baseColorTexture"):
-            if (image := getattr(visual.material, key, None)) is not None:
-                check_count(image.width * image.height, MAX_SKY_PIXELS, "pixels in a texture", path)
-        colors = visual.material.main_color[:3]
-        painted = visual.material.to_color(visual.uv) if visual.uv is not None else None
-        if painted is not None and painted.ndim == 2:
-            colors = painted[mesh.faces, :3].mean(axis=1)
-    elif visual.defined:
-        colors = visual.face_colors[:, :3]
-    return np.broadcast_to(colors, mesh.faces.shape).astype(np.uint8)
+def _at_corners(parts: list[Part], key: str, default: tuple[int, ...]) -> NDArray[Any]:
+    return np.concatenate(
+        [
+            np.broadcast_to(default, (part.faces.size, len(default)))
+            if (values := getattr(part, key)) is None
+            else values[part.faces.ravel()]
+            for part in parts
+        ]
+    )
+
+
+def _for_faces(parts: list[Part], values: list[Any]) -> NDArray[Any]:
+    return np.repeat(values, [len(part.faces) for part in parts], axis=0)
+
+
+def _colors(parts: list[Part]) -> dict[str, Any]:
+    def color(part: Part) -> Any:
+        is_painted = part.image is not None or part.vertex_colors is not None
+        return (_WHITE if is_painted else _GREY) if part.color is None else part.color
+
+    arrays = {}
+    if any(part.vertex_colors is not None for part in parts):
+        arrays["vertex_colors"] = _at_corners(parts, "vertex_colors", _WHITE)
+    if arrays or any(part.color is not None or part.image is not None for part in parts):
+        arrays["face_colors"] = _for_faces(parts, [color(part) for part in parts])
+    return {key: np.rint(values).astype(np.uint8) for key, values in arrays.items()}
+
+
+def _textures(parts: list[Part], path: Path) -> dict[str, Any]:
+    keys = [(id(part.image), part.wrap, part.smooth) for part in parts]
+    images = {key: part.image for key, part in zip(keys, parts, strict=True) if part.image}
+    if not images:
+        return {}
+    if (count := sum(image.width * image.height for image in images.values())) > MAX_TEXTURE_PIXELS:
+        raise InputError(f"its textures pass the limit of {MAX_TEXTURE_PIXELS:,} pixels", path)
+    allow(count * _BYTES_PER_PIXEL)
+    numbers = {key: number for number, key in enumerate(images)}
+    chosen = [numbers.get(key, -1) for key in keys]
+    textures = (
+        Texture(pixels=pixels_of(image, path), wrap=wrap, smooth=smooth)
+        for (_, wrap, smooth), image in images.items()
+    )
+    return {
+        "textures": tuple(textures),
+        "face_textures": _for_faces(parts, chosen).astype(np.int32),
+    }

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 from PIL import Image
 
@@ -61,8 +62,8 @@ class FilmRecording:
     `outline` is the scene with numbers in place of its bulk arrays.
     """
 
-    def __init__(self, file: Recording) -> None:
-        self._file = file
+    def __init__(self, file: Recording, sources: tuple[str, ...] = ()) -> None:
+        self._file, self._sources = file, sources
         self.name, self.provenance = file.name, file.provenance
         self.header = file.header(Header)
         self.schedule = self.header.schedule
@@ -111,7 +112,7 @@ class FilmRecording:
                 flat = np.frombuffer(data, layout.dtype, math.prod(layout.shape), start)
                 arrays.append(flat.reshape(layout.shape))
                 start += flat.nbytes
-            return unpack_scene(self.header.scene, arrays)
+            return replace(unpack_scene(self.header.scene, arrays), sources=self._sources)
         except (ValueError, TypeError, OverflowError) as error:
             raise InputError(f"holds a bad scene: {error}", self.name) from None
 
@@ -188,4 +189,5 @@ def open_film(
             cause = f"holds frames but no {RECORDING_FILE}; render again without `record=False`"
             raise InputError(cause, source)
         source = Path(source) / RECORDING_FILE
-    return FilmRecording(Recording(source, world=WORLD, name=name, limits=limits))
+    sources = () if isinstance(source, bytes) else (str(Path(source).absolute()),)
+    return FilmRecording(Recording(source, world=WORLD, name=name, limits=limits), sources)

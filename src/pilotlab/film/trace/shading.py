@@ -30,6 +30,7 @@ MATERIAL = np.dtype(
         ("axes", "f8", (2, 3)),  # along which a flat object's checks run
         ("fades", "i8"),
         ("glows", "i8"),
+        ("painted", "i8"),  # a mesh with textures or vertex colours
     ]
 )
 
@@ -53,7 +54,7 @@ _STAR_CELLS = 45.0
 
 
 @step
-def _mix(a: Vec, share: float, b: Vec) -> Vec:
+def mix(a: Vec, share: float, b: Vec) -> Vec:
     return along(a, share, sub(b, a))
 
 
@@ -77,9 +78,9 @@ def _environment(picture: Pixels, way: Vec) -> Vec:
     x, y = clamp(x, 0.0, 2.0 * columns), clamp(y, 0.0, rows - 1.0)
     left, top = int(x) % columns, int(y)
     right, bottom = (left + 1) % columns, top + (top + 1 < rows)
-    upper = _mix(texel(picture, top, left), x - int(x), texel(picture, top, right))
-    lower = _mix(texel(picture, bottom, left), x - int(x), texel(picture, bottom, right))
-    return _mix(upper, y - top, lower)
+    upper = mix(texel(picture, top, left), x - int(x), texel(picture, top, right))
+    lower = mix(texel(picture, bottom, left), x - int(x), texel(picture, bottom, right))
+    return mix(upper, y - top, lower)
 
 
 @step
@@ -94,7 +95,7 @@ def _stars(way: Vec) -> Vec:
     offset = along((x - i - 0.2, y - j - 0.2, z - k - 0.2), -0.6 / 31, place)
     size, warmth = (bits >> 19 & 63) / 63, (bits >> 25 & 63) / 63
     light = (0.05 + 1.5 * size * size * size * size) * math.exp(-200.0 * dot(offset, offset))
-    return scale(light, _mix((0.6, 0.75, 1.0), warmth, (1.0, 0.85, 0.6)))
+    return scale(light, mix((0.6, 0.75, 1.0), warmth, (1.0, 0.85, 0.6)))
 
 
 @routine
@@ -105,7 +106,7 @@ def sky_color(look: Record, picture: Pixels, direction: Vec) -> Vec:
         return _environment(picture, (east, up, south))
     low = 1.0 - abs(up)
     pole = vec(look.zenith) if up > 0.0 else vec(look.nadir)
-    color = _mix(pole, (low * low) * (low * low) * (low * low), vec(look.horizon))
+    color = mix(pole, (low * low) * (low * low) * (low * low), vec(look.horizon))
     return along(color, 1.0, _stars(direction)) if look.stars else color
 
 
@@ -117,16 +118,20 @@ def _checks(place: float, blur: float) -> float:
     return float(2.0 * rise / blur)
 
 
+@step
+def plain_color(shape: Record) -> Vec:
+    return _linear(float(shape.color[0]), float(shape.color[1]), float(shape.color[2]))
+
+
 @routine
-def surface_color(shape: Record, material: Record, point: Vec, footprint: float) -> Vec:
+def surface_color(shape: Record, material: Record, color: Vec, point: Vec, footprint: float) -> Vec:
     """`footprint` is about how much of the surface one pixel covers."""
-    color = _linear(float(shape.color[0]), float(shape.color[1]), float(shape.color[2]))
     offset = sub(point, vec(shape.a))
     if material.fades:
         share = (math.sqrt(dot(offset, offset)) - shape.c[0]) / (shape.c[1] - shape.c[0])
         rest = 1.0 - clamp(share, 0.0, 1.0)
         rings = 0.9 + 0.05 * (math.sin(47.0 * share) + math.sin(113.0 * share))
-        color = _mix(vec(material.other_color), rest * rest * rest, color)
+        color = mix(vec(material.other_color), rest * rest * rest, color)
         return scale(rings * clamp(2.5 * rest, 0.0, 1.0), color)
     if not material.checks:
         return color
@@ -143,12 +148,12 @@ def surface_color(shape: Record, material: Record, point: Vec, footprint: float)
         # Shifted, so that a face at a round coordinate does not lie between two checks.
         x, y, z = along((1e-3, 1e-3, 1e-3), material.checks, point)
         wave = _checks(x, 1e-6) * _checks(y, 1e-6) * _checks(z, 1e-6) / most(blur, 1.0)
-    return _mix(color, 0.5 - 0.5 * wave, vec(material.other_color))
+    return mix(color, 0.5 - 0.5 * wave, vec(material.other_color))
 
 
 @step
 def fogged(look: Record, color: Vec, length: float) -> Vec:
-    return _mix(vec(look.horizon), math.exp(-look.fog * length), color) if look.fog else color
+    return mix(vec(look.horizon), math.exp(-look.fog * length), color) if look.fog else color
 
 
 CAPTURED_COLOR = ZERO

@@ -15,10 +15,12 @@ from pilotlab.film.trace.shading import (
     OUT_OF_STEPS_COLOR,
     Pixels,
     fogged,
+    plain_color,
     sky_color,
     surface_color,
     texel,
 )
+from pilotlab.film.trace.textures import Paints, painted_color
 from pilotlab.film.trace.vectors import (
     ZERO,
     Record,
@@ -72,6 +74,7 @@ class World(NamedTuple):
     medium: Medium
     geometry: Geometry
     materials: Table
+    paints: Paints
     look: Table  # one row
     environment: Pixels
     camera: Table  # one row of VIEW
@@ -122,7 +125,11 @@ def _color(world: World, ray: Ray, direction: Vec, normal: Vec, antialias: int) 
     if view.projection == PERSPECTIVE:
         footprint *= ray.length
     footprint /= math.sqrt(most(-dot(normal, direction), 1e-9))
-    color = surface_color(shape, material, ray.position, footprint)
+    if material.painted:
+        color = painted_color(world.paints, shape, ray.position, footprint)
+    else:
+        color = plain_color(shape)
+    color = surface_color(shape, material, color, ray.position, footprint)
     if not material.glows:
         sun = vec(look.sun)
         light = most(dot(normal, sun), 0.0)
