@@ -19,6 +19,8 @@ BUTTONS = {
 OUTSIDE = """() => [...document.querySelectorAll("#panel, .tabs *, #toolbar button, #transport *")]
     .filter((part) => !part.closest(".scrubber") && part.getBoundingClientRect().right > innerWidth)
     .map((part) => part.id || part.textContent)
+    .concat([...document.querySelectorAll("#world-controls, .map-controls")]
+        .filter((bar) => bar.scrollWidth > bar.clientWidth).map((bar) => bar.id || bar.className))
     .concat(document.documentElement.scrollWidth > innerWidth ? ["width"] : [])
     .concat(document.documentElement.scrollHeight > innerHeight ? ["height"] : [])"""
 
@@ -46,7 +48,10 @@ def test_each_view_leads_back_to_the_demo_and_fits_900_pixels(blank, demo, view)
     assert blank.page.evaluate(OUTSIDE) == []
     follow(blank, BUTTONS[view])
     expect(blank.page.locator("body")).to_have_attribute("data-view", view)
-    assert blank.page.evaluate(OUTSIDE) == []
+    for width in (1280, 1200, 1100, 760, 900):
+        blank.page.set_viewport_size({"width": width, "height": 700})
+        blank.settle()
+        assert blank.page.evaluate(OUTSIDE) == [], width
     if view == "shmup":
         blank.open(rain())  # a tall field has a layout of its own
         assert blank.page.evaluate(OUTSIDE) == []

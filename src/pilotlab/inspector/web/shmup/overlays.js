@@ -18,7 +18,7 @@ export function modeName(reuses) {
 
 /** @param {Replay} replay */
 export function gauges(replay) {
-  const [bar, level] = [el("i"), el("p", "level clip")];
+  const [bar, level] = [el("i"), el("p", "level")];
   const meter = el("div", "meter", bar);
   const values = ["shield", "lives", "score", "cash"].map((name) => {
     const value = el("span", "value");
@@ -38,7 +38,8 @@ export function gauges(replay) {
     meter.hidden = Number.isNaN(share);
     bar.style.scale = `${share} 1`;
     bar.classList.toggle("low", share <= LOW_SHIELD);
-    setText(level, (level.title = scene.level));
+    level.title = scene.level;
+    setText(level, scene.level.replace(/^.*[/\\](?=.*\.\w+(, rank|$))/, "")); // a file, without its folders
   });
   return el("div", "gauges", level, ...values.map(({ group }) => group));
 }

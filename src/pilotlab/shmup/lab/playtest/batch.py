@@ -155,7 +155,7 @@ def _summarise(
     if culled := sum(each.result.culled_with_script > 0 for each in done):
         notes.append(
             f"In {culled:,} of {len(done):,} runs, bullets were removed beyond the margin with"
-            " script left; each verdict counts them. `bullet_margin=` gives them more room."
+            " script left; each verdict counts them. A wider bullet margin gives them more room."
         )
     counts = Counter(each.result.verdict for each in done)
     return Playtest(

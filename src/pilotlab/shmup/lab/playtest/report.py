@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import shlex
 import subprocess
 from collections.abc import Sequence
@@ -31,7 +32,7 @@ def report_html(playtest: Playtest, figures: Sequence[str]) -> str:
         for verdict, count in playtest.counts.items()
         if count
     )
-    notes = "".join(f"<p>{escape(note)}</p>" for note in playtest.notes)
+    notes = "".join(f"<p>{_prose(note)}</p>" for note in playtest.notes)
     headings = "".join(f"<th>{name}</th>" for name in wording.HEADINGS)
     rows = "\n".join(_row(number, result) for number, (result, _) in enumerate(pairs))
     cards = "\n".join(_card(number, *pair, playtest.seed) for number, pair in enumerate(pairs))
@@ -61,6 +62,10 @@ def _players_text() -> str:
         f" only positions and velocities, react after {delays} frames, and keep an input for at"
         f" least {holds}."
     )
+
+
+def _prose(text: str) -> str:
+    return re.sub(r"`(\w+=[^`]*)`", r"<code>\1</code>", escape(text))
 
 
 def _words(verdict: str) -> str:
@@ -96,9 +101,9 @@ def _card(number: int, result: PatternResult, figures: str, seed: int) -> str:
             facts.append("never aims" if aim is None else f"aims from frame {aim:,}")
     title = f"<h2>{escape(result.name)}{_badge(result)}</h2><small>{' · '.join(facts)}</small>"
     if not result.players:
-        return f'<section id="p{number}">{title}<p>{escape(result.detail)}</p></section>'
+        return f'<section id="p{number}">{title}<p>{_prose(result.detail)}</p></section>'
     answers = {
-        "Can it be survived?": f"<p>{escape(result.detail)}</p>{_command(result.recording)}",
+        "Can it be survived?": f"<p>{_prose(result.detail)}</p>{_command(result.recording)}",
         "How tight is it?": _tightness(result),
         "Could a person do it?": "".join(_player(result, name) for name in result.players),
         "Can it be cheesed?": _cheese(result),

@@ -25,8 +25,8 @@ def rules_text(rules: ArenaRules) -> str:
         f" Ship: {rules.ship_shape} of radius {rules.ship_radius_px:g} from {point(rules.start)},"
         f" kept {rules.margin_px:g} from the edges, speed {rules.ship_speed_px:g} ({focus},"
         f" {diagonals}). Bullets: {rules.bullet_shape} of radius {rules.bullet_radius_px:g}"
-        f"{labels}; speed scale {rules.speed_scale:g}; they live up to"
-        f" {rules.bullet_margin_px or 0:g} outside the field. Collisions are swept."
+        f"{labels}; speed scale {rules.speed_scale:g}; a margin of"
+        f" {rules.bullet_margin_px or 0:g} round the field. Collisions are swept."
     )
 
 
