@@ -34,10 +34,6 @@ class Tiling:
         rows, columns = self.row_edges[band : band + 2], self.column_edges[subtile : subtile + 2]
         return slice(*rows.tolist()), slice(*columns.tolist())
 
-    def per_pixel(self, table: NDArray[T]) -> NDArray[T]:
-        """A value for each subtile, as one for each traced pixel."""
-        return table.repeat(np.diff(self.row_edges), 0).repeat(np.diff(self.column_edges), 1)
-
     def full_size(self, picture: NDArray[T]) -> NDArray[T]:
         """A picture of traced pixels at the film's size: each fills its block."""
         film = self.film
