@@ -29,6 +29,7 @@ SHORTER = {
     "race record": "--seconds 2",
     "race generate .*--count": "--count 1",
     "shmup play ": "--frames 60",
+    "shmup emulate": "--frames 60",
     "shmup attach": "--frames 30",
     "shmup playtest": "--frames 120 --tries 1",
     r"film render (runs/|\S+\.mcap)": "--size 32x18 --start 0 --seconds 0.1",

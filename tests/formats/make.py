@@ -1,12 +1,13 @@
 """Write a sample of each format that pilotlab itself writes, from the typed samples in `v1`.
 
-    python -m tests.formats.make tests/formats/v2 [race] [shmup] [playtest] [film]
+    python -m tests.formats.make tests/formats/v2 [race] [shmup] [playtest] [emulated] [film]
 
 Run it when a format's version rises. A released version's samples are never made again.
 """
 
 import json
 import shutil
+import subprocess
 import sys
 import tempfile
 from contextlib import chdir
@@ -23,6 +24,7 @@ from pilotlab.race.train.config import load_config
 from pilotlab.race.train.job import Request
 from pilotlab.race.train.run import train
 from pilotlab.runs.recordings import export_recording
+from pilotlab.shmup import emulate_game, fly
 from pilotlab.shmup.lab.env_record import RecordEpisodes
 from pilotlab.shmup.lab.playtest.batch import playtest_patterns
 from pilotlab.shmup.lab.playtest.log_file import read_log
@@ -94,6 +96,15 @@ def playtest(out):
     shutil.copy(result.recording, out / "shmup-playtest.mcap")
 
 
+def emulated(out):
+    """This needs cc65 and the core Nestopia. The ROM stays out of the samples."""
+    shutil.copytree(TYPED.with_name("emulated-v1"), ".", dirs_exist_ok=True)
+    shutil.copy(TYPED.parents[2] / "examples" / "nes_rocks.s", ".")
+    subprocess.run(["cl65", "-t", "nes", "-o", "nes_rocks.nes", "nes_rocks.s"], check=True)
+    whole = emulate_game("map.toml", out=out / "whole.mcap", seed=1, frames=FRAMES)
+    fly(from_recording=whole, from_frame=48, frames=4, game="map.toml", out=out / "continued.mcap")
+
+
 def film(out):
     for folder in ("first", "second"):  # the second begins with priors, and so records them
         render_film(TYPED / "scene.toml", folder, priors=out / "priors.json")
@@ -104,7 +115,7 @@ def film(out):
 
 if __name__ == "__main__":
     folder = Path(sys.argv[1]).resolve()
-    makers = {"race": race, "shmup": shmup, "playtest": playtest, "film": film}
+    makers = {maker.__name__: maker for maker in (race, shmup, playtest, emulated, film)}
     folder.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
         for world in sys.argv[2:] or makers:

@@ -10,6 +10,7 @@ from pilotlab.cli.options import Force, Json
 from pilotlab.cli.output import finish, say
 from pilotlab.cli.shmup_attach import Horizon
 from pilotlab.cli.shmup_play import (
+    Architecture,
     PilotName,
     Reuse,
     Without,
@@ -37,6 +38,7 @@ def emulate(
         Path | None,
         typer.Option("--stop-file", metavar="FILE", help="Stop as soon as this file exists."),
     ] = None,
+    architecture: Architecture = None,
     horizon: Horizon = None,
     prediction_reuse: Reuse = None,
     without: Without = None,
@@ -55,12 +57,13 @@ def emulate(
             seed=seed,
             frames=frames,
             stop_file=stop_file,
+            architecture=architecture,
             horizon=horizon,
             prediction_reuse=prediction_reuse,
             without=without,
             force=force,
             on_frame=on_frame,
         )
-    if flight.note:
-        say(flight.note)
+    for note in filter(None, (flight.note, *(flight.notes if as_json else ()))):
+        say(note)
     finish(flight.summary, as_json, lines=[*summary_lines(flight), f"Wrote {out}"])

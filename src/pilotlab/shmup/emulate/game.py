@@ -5,7 +5,7 @@ Memory becomes the attach protocol's messages, and an AttachedGame makes observa
 
 import hashlib
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -56,6 +56,10 @@ class EmulatedGame:
     @property
     def outcome(self) -> Outcome:
         return self._attached.outcome
+
+    @property
+    def notes(self) -> Sequence[str]:
+        return self._attached.notes
 
     def observe(self) -> Observation:
         return self._attached.observe()
@@ -138,7 +142,8 @@ class EmulatedGame:
     def _wired(self, command: int) -> int:
         if not self._translator.playing:
             return self._wiring["waiting"] if self._frame // _TAP_FRAMES % 2 else 0
-        keys: dict[str, Any] = dict(self._attached.view.input(self._frame, command))
+        attached = self._attached
+        keys: dict[str, Any] = dict(attached.view.input(self._frame, attached.pressed(command)))
         keys["fire"] &= self._reload <= 1
         buttons = 0
         for key, bits in self._wiring.items():

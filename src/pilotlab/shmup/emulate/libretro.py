@@ -16,6 +16,7 @@ from pilotlab.core.errors import InputError, UnavailableError, suggest
 from pilotlab.files.inputs import note_inputs
 from pilotlab.shmup.emulate import core_host
 from pilotlab.shmup.emulate.emulator import Machine, Moment
+from pilotlab.shmup.play.messages import MAX_PICTURE_SIDE
 
 _LAST_WORDS = 300  # letters of what a core printed before it died
 
@@ -96,6 +97,8 @@ class Libretro:
 
     def step(self, buttons: int) -> Moment:
         ram, (width, height, pixels) = self._ask("step", (buttons,))
+        if max(width, height) > MAX_PICTURE_SIDE:
+            raise InputError(f"the core's picture has more than {MAX_PICTURE_SIDE:,} pixels a side")
         return Moment(ram, np.frombuffer(pixels, np.uint8).reshape(height, width, 3))
 
     def save_state(self) -> bytes:

@@ -25,8 +25,8 @@ Buttons = tuple[Button, ...]
 FileName = Annotated[str, Meta(pattern=r"^[^\x00]{1,1000}$")]
 
 
-class Section(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    pass
+class Section(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
+    """Defaults are left out of a map's hash, so that it outlasts the adding of a key."""
 
 
 class EmulatorSpec(Section, frozen=True):
@@ -129,13 +129,11 @@ class MemoryMap(NamedTuple):
     def sha256(self) -> str:
         """Of all that decides a run, wherever its files are kept. The ROM has its own."""
         spec, state = self.spec, hashlib.sha256(self.state or b"").hexdigest()
-        emulator = spec.emulator
+        emulator = replace(spec.emulator, system=None, sha256=None)
+        if not emulator.ale:
+            emulator = replace(emulator, core="its core", rom="its ROM")
         return content_hash(
-            (
-                (emulator.ale, emulator.byte_order, emulator.options, emulator.port),
-                (replace(spec.start, state=state), spec.buttons, spec.hello, spec.values),
-                (spec.game, spec.ship, spec.camera, spec.terrain, spec.bodies, self.hook),
-            )
+            replace(spec, hook=self.hook, emulator=emulator, start=replace(spec.start, state=state))
         )
 
 

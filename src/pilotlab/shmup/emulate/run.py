@@ -13,10 +13,10 @@ from pilotlab.files.writing import output_files
 from pilotlab.shmup.emulate.game import EmulatedGame
 from pilotlab.shmup.emulate.memory_map import load_map
 from pilotlab.shmup.pilot.config import PlannerConfig
-from pilotlab.shmup.play.attach.session import ATTACH_CONFIG
+from pilotlab.shmup.play.attach.session import attach_config
 from pilotlab.shmup.play.loop import OnFrame, record_game
 from pilotlab.shmup.play.messages import MANEUVER, Header
-from pilotlab.shmup.play.pilots import describe_pilot, in_mode, open_pilot
+from pilotlab.shmup.play.pilots import describe_pilot, open_pilot
 from pilotlab.shmup.play.recording import Flight
 
 EPISODE_FRAMES = 108_000  # half an hour, the usual limit of an Atari score
@@ -30,6 +30,7 @@ def emulate_game(
     seed: int = 0,
     frames: int = EPISODE_FRAMES,
     stop_file: StrPath | None = None,
+    architecture: str | Sequence[str] | None = None,
     horizon: int | None = None,
     prediction_reuse: bool | None = None,
     without: str | Sequence[str] | None = None,
@@ -43,18 +44,15 @@ def emulate_game(
     name a Python hook and a libretro core, which are run, so give only one that you trust.
 
     `seed` decides how long the game runs before the pilot takes over. The flight ends with the
-    game, after `frames`, or as soon as the file `stop_file` exists. `horizon`, `prediction_reuse`
-    and `without` change those settings of the autopilot's `config`.
+    game, after `frames`, or as soon as the file `stop_file` exists. `architecture`, `horizon`,
+    `prediction_reuse` and `without` change those settings of the autopilot's `config`.
     """
     if not -(2**63) <= seed < 2**63:
         raise InputError("must fit 64 bits", place="seed")
     stop = None if stop_file is None else Path(stop_file)
     if stop and stop.exists():
         raise InputError("already exists, and would stop the run at once; remove it", stop)
-    if pilot.lower() == MANEUVER or (horizon, prediction_reuse, without) != (None, None, None):
-        config = in_mode(config or ATTACH_CONFIG, prediction_reuse, without)
-        if horizon is not None:
-            config = msgspec.structs.replace(config, horizon=horizon)
+    config = attach_config(pilot, config, architecture, horizon, prediction_reuse, without)
     info = describe_pilot(pilot, config)
     flier, target = open_pilot(info), BytesIO() if out is None else Path(out)
     assert flier is not None

@@ -1,8 +1,9 @@
 """From an emulator's memory to the messages that a game would send, as its map says."""
 
+import sys
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from typing import Any
 
 from msgspec import Struct
@@ -172,7 +173,8 @@ class _Hook:
     @contextmanager
     def _reporting(self) -> Iterator[None]:
         try:
-            yield
+            with redirect_stdout(sys.stderr):  # the standard output is for the result
+                yield
         except Exception as error:
             calls = traceback.extract_tb(error.__traceback__)
             lines = [call.lineno for call in calls if call.filename == self._file]

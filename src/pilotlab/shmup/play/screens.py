@@ -68,6 +68,8 @@ class Screens:
 
 
 def pack_commands(commands: Sequence[int]) -> bytes:
+    if len(commands) > MAX_FRAMES:
+        raise InputError(f"an emulated game cannot be played on from past frame {MAX_FRAMES:,}")
     return pack(np.array(commands, _COMMAND).tobytes()) if commands else b""
 
 

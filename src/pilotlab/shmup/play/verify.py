@@ -38,12 +38,14 @@ class _Watch:
         assert recording.screens
         info = recording.header.game
         assert isinstance(info, Emulated)
+        self._opening = info.opening
         self._game, self._screens = game, recording.screens
         self._recorded = recording.screens.since(recording.first_frame)
         self.states_compare = game.info.exact_states and game.info.emulator == info.emulator
 
     def screen_differences(self) -> Found:
         recorded, rerun = next(self._recorded), self._game.screen()
+        yield from differences("opening", self._opening, self._game.info.opening)
         yield from differences("ram_crc32", recorded.ram_crc32, rerun.ram_crc32)
         if recorded.picture.shape != rerun.picture.shape:
             yield "picture.shape", recorded.picture.shape, rerun.picture.shape

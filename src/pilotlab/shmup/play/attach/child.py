@@ -17,10 +17,9 @@ from pilotlab.files.inputs import note_inputs
 from pilotlab.files.writing import output_files
 from pilotlab.shmup.pilot.config import PlannerConfig
 from pilotlab.shmup.play.attach.protocol import MAX_MESSAGE_BYTES, Input
-from pilotlab.shmup.play.attach.session import ATTACH_CONFIG, Autopilot
+from pilotlab.shmup.play.attach.session import Autopilot, attach_config
 from pilotlab.shmup.play.loop import OnFrame
 from pilotlab.shmup.play.messages import MANEUVER, Summary
-from pilotlab.shmup.play.pilots import in_mode
 
 TIMEOUT_S = 30.0
 MAX_TIMEOUT_S = 86_400.0
@@ -62,12 +61,7 @@ def attach_game(
         raise InputError("give the game's command as a list: the program, then its arguments")
     if not 0 < timeout <= MAX_TIMEOUT_S:
         raise InputError(f"must be above 0 and at most {MAX_TIMEOUT_S:,.0f} s", place="timeout")
-    if (architecture, horizon, prediction_reuse, without) != (None, None, None, None):
-        config = in_mode(config or ATTACH_CONFIG, prediction_reuse, without, architecture)
-        if horizon is not None:
-            settings = msgspec.structs.asdict(config)
-            settings["horizon"] = horizon
-            config = PlannerConfig(**settings)
+    config = attach_config(pilot, config, architecture, horizon, prediction_reuse, without)
     with (
         output_files(out, force=force),
         Autopilot(out, pilot=pilot, config=config, frames=frames, force=force) as autopilot,

@@ -1,11 +1,13 @@
 """A pilot that answers a game's messages, for games that keep their own main loop."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
+
+from msgspec.structs import asdict
 
 from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
@@ -17,7 +19,7 @@ from pilotlab.shmup.play.attach.protocol import End, Frame, Hello, Input, as_tex
 from pilotlab.shmup.play.attach.scan import SentBodies, read_message
 from pilotlab.shmup.play.loop import summarise, timing_of
 from pilotlab.shmup.play.messages import MANEUVER, MAX_FRAMES, Header, Summary
-from pilotlab.shmup.play.pilots import describe_pilot, open_pilot, warm_up
+from pilotlab.shmup.play.pilots import describe_pilot, in_mode, open_pilot, warm_up
 from pilotlab.shmup.play.recorder import Recorder, open_black_box
 from pilotlab.shmup.rules.observation import Observation
 from pilotlab.shmup.world.state import Event
@@ -26,6 +28,22 @@ from pilotlab.shmup.world.state import Event
 ATTACH_CONFIG = PlannerConfig(horizon=24, patience=1, min_maneuvers=256, comfort_px=8)
 
 _NO_EVENTS = table(Event, 0)
+
+
+def attach_config(
+    pilot: str,
+    config: PlannerConfig | None,
+    architecture: str | Sequence[str] | None,
+    horizon: int | None,
+    prediction_reuse: bool | None,
+    without: str | Sequence[str] | None,
+) -> PlannerConfig | None:
+    """The settings for an outside game, with those changes. Another pilot has none by default."""
+    changes = architecture, horizon, prediction_reuse, without
+    if pilot.lower() != MANEUVER and changes == (None,) * 4:
+        return config
+    config = in_mode(config or ATTACH_CONFIG, prediction_reuse, without, architecture)
+    return config if horizon is None else PlannerConfig(**{**asdict(config), "horizon": horizon})
 
 
 class Autopilot:
