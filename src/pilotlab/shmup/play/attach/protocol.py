@@ -74,7 +74,7 @@ class GunSpec(StrictObject):
 
 
 class InertiaSpec(StrictObject):
-    ramp_frames: Annotated[float, Meta(ge=0, le=1000)] = 0.0
+    ramp_frames: Annotated[float, Meta(ge=0, le=1e3)] = 0.0
     coast_frames: Annotated[float, Meta(ge=0, le=1e9)] = 0.0
     start: Annotated[float, Meta(ge=0, le=1)] = 0.0
     turn: Literal["stop", "push", "brake", "keep"] = "stop"
