@@ -14,7 +14,7 @@ for module in pkgutil.walk_packages(pilotlab.__path__, "pilotlab."):
     try:
         importlib.import_module(module.name)
     except ModuleNotFoundError as error:
-        if not error.name.startswith(("gymnasium", "numba.cuda")):
+        if not error.name.startswith(("gymnasium", "numba.cuda", "pyvista")):
             raise
 """
 NEED_AN_EXTRA = {

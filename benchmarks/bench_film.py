@@ -8,7 +8,7 @@ import time
 
 import numpy as np
 
-from benchmarks.film_peers import cpu_s, mitsuba_mesh, scipy_lens, turbulence_tracing_blob
+from benchmarks.film_peers import cpu_s, mitsuba_mesh, scipy_lens, turbulence_tracing
 from benchmarks.rows import Row, print_rows
 from pilotlab.film import Camera, Film, Grid, Luneburg, Mesh, Scene, Stage, Trace, render_frames
 
@@ -64,7 +64,7 @@ def blob():
     grid = Grid(values=index, bounds=((-half_m,) * 3, (half_m,) * 3))
     rate, seen = ours(camera, size, fields=(grid,))
     theirs, note = None, f"errors {error(seen.direction[..., 0])}"
-    if trace := turbulence_tracing_blob(axis_m, index, x.ravel(), y.ravel()):
+    if trace := turbulence_tracing(axis_m, index, x.ravel(), y.ravel()):
         seconds, deflection = cpu_s(trace, 2)
         theirs, note = x.size / seconds, f"{note}, {error(deflection)}"
     return Row("Gaussian blob on a 101³ grid", "rays", rate, "turbulence_tracing", theirs, note)

@@ -43,7 +43,7 @@ def scipy_lens(heights, tolerance):
     return trace
 
 
-def turbulence_tracing_blob(axis_m, index, x_m, y_m):
+def turbulence_tracing(axis_m, index, x_m, y_m):
     """Its own solver, on the plasma that has this index. The call gives deflections in x."""
     try:
         import particle_tracker

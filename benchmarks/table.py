@@ -13,12 +13,21 @@ from benchmarks import (
     bench_gym,
     bench_racing_line,
     bench_reuse,
+    bench_schlieren,
     bench_ticks,
     growth,
 )
 from benchmarks.rows import print_rows
 
-PARTS = (bench_ticks, bench_gym, bench_racing_line, bench_reuse, bench_bulletml, bench_film)
+PARTS = (
+    bench_ticks,
+    bench_gym,
+    bench_racing_line,
+    bench_reuse,
+    bench_bulletml,
+    bench_film,
+    bench_schlieren,
+)
 
 
 def measured(part):

@@ -122,7 +122,7 @@ def test_advice_names_the_keyword_or_the_flag(run_cli):
     np.save("v.npy", DENSITY)
     command = ("film", "schlieren", "v.npy", "--out", "o")
     assert "give --spacing in" in run_cli(*command).stderr
-    assert "--quantity density" in run_cli(*command, "--spacing", 1, "--json").json["notes"][0]
+    assert "--quantity density" in run_cli(*command, "--spacing", 1).stderr
     for options in ({"size": 640}, {"size": (0, 9)}, {"scheduler": "fast"}):
         with pytest.raises(InputError, match=f"^{next(iter(options))}: "):
             film.render_film("lens", **options)

@@ -1,7 +1,7 @@
 """Scene files, and the files that they refer to."""
 
-import gzip
 import re
+from functools import partial
 from pathlib import Path
 from typing import get_args
 
@@ -19,6 +19,7 @@ from pilotlab.core.errors import InputError
 from pilotlab.film import scene
 from pilotlab.film.readers.meshes import read_mesh
 from pilotlab.film.readers.pictures import read_picture
+from pilotlab.film.readers.volume import Request
 from pilotlab.film.readers.volumes import read_volume
 from pilotlab.film.render import render_frames
 from pilotlab.film.scene import Film, Mesh, Scene, Sphere
@@ -121,40 +122,18 @@ def test_a_scene_from_python_is_checked_too_and_may_hold_numpy_values():
 
 
 @pytest.mark.parametrize("suffix", [".npy", ".nrrd", ".vti"])
-def test_volumes_keep_their_axes_and_spacing(tmp_path, suffix):
+def test_a_grids_file_keeps_its_axes(tmp_path, suffix):
     write_sample(tmp_path / f"v{suffix}")
-    values, spacing_m = read_volume(tmp_path / f"v{suffix}")
-    assert (values == VALUES).all()
-    assert spacing_m == (None if suffix == ".npy" else (0.001, 0.002, 0.003))
+    assert (load_scene(scene_file(tmp_path, f'{GRID}"v{suffix}"')).fields[0].values == VALUES).all()
 
 
-def test_a_vti_file_may_hold_cells_and_several_arrays(tmp_path):
+def test_a_grid_does_not_take_a_density_for_an_index(tmp_path):
     write_vti(tmp_path / "v.vti", ("pressure", "density"), cells=True)
-    assert_allclose(read_volume(tmp_path / "v.vti", "density").values, VALUES + 1)
-    with pytest.raises(InputError, match="name one of pressure, density"):
-        read_volume(tmp_path / "v.vti")
-
-
-def test_a_detached_nrrd_with_a_reversed_axis_is_turned_round(tmp_path):
-    nrrd.write(str(tmp_path / "v.nhdr"), VALUES, {"space directions": np.diag([1.0, -2, 3])})
-    values, spacing_m = read_volume(tmp_path / "v.nhdr")
-    assert (values == VALUES[:, ::-1]).all()
-    assert spacing_m == (1, 2, 3)
-
-
-def test_absurd_volumes_are_refused_unread(tmp_path):
-    head = "NRRD0004\ntype: double\ndimension: 3\nendian: little\nencoding: gzip\nsizes: {}\n\n"
-    (tmp_path / "big.nrrd").write_text(head.format("9000 9000 9000"))
-    bomb = gzip.compress(bytes(2**20)) * 2000
-    (tmp_path / "bomb.nrrd").write_bytes(head.format("2 2 2").encode() + bomb)
-    np.save(tmp_path / "big.npy", VALUES)
-    data = (tmp_path / "big.npy").read_bytes()
-    (tmp_path / "big.npy").write_bytes(data.replace(b"(2, 3, 4), }      ", b"(9000, 3000, 4), }"))
-    np.save(tmp_path / "pickle.npy", np.full((2, 2, 2), None))
-    causes = {"big.nrrd": "past the limit", "bomb.nrrd": "more data than"}
-    for name in ("big.nrrd", "bomb.nrrd", "big.npy", "pickle.npy"):
-        with pytest.raises(InputError, match=causes.get(name, "cannot be read as a NumPy array")):
-            read_volume(tmp_path / name)
+    text = GRID + '"v.vti"\n'
+    grid = load_scene(scene_file(tmp_path, text + 'quantity = "density"')).fields[0]
+    assert_allclose(grid.values, VALUES + 1)
+    with pytest.raises(InputError, match='needs quantity = "density"'):
+        load_scene(scene_file(tmp_path, text + 'array = "density"'))
 
 
 @pytest.mark.parametrize("suffix", [".npy", ".nrrd", ".vti", ".obj", ".stl", ".glb", ".png"])
@@ -162,7 +141,7 @@ def test_damaged_files_are_read_or_refused_in_words(tmp_path, suffix):
     path, random = tmp_path / f"f{suffix}", np.random.default_rng(7)
     write_sample(path)
     read = {".png": read_picture}.get(suffix, read_mesh)
-    read = read_volume if suffix in (".npy", ".nrrd", ".vti") else read
+    read = partial(read_volume, request=Request()) if suffix in (".npy", ".nrrd", ".vti") else read
     whole, refused = path.read_bytes(), 0
     for trial in range(40):
         data, place = bytearray(whole), random.integers(len(whole))

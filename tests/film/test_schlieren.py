@@ -99,8 +99,9 @@ def test_a_series_keeps_one_contrast(tmp_path, as_folder):
 
 def test_doubtful_volumes_are_remarked_on(tmp_path):
     np.save(tmp_path / "single.npy", (1 + 1e-5 * bell(9, 0.3)).astype(np.float32))
-    np.save(tmp_path / "density.npy", 1.2 - 0.3 * bell(9, 0.3))
-    for name, remark in (("single", "float64"), ("density", "`quantity='density'`")):
+    np.save(tmp_path / "wide.npy", 1 + 0.3 * bell(9, 0.3))
+    np.save(tmp_path / "lens.npy", np.where(bell(21, 0.3) > 0.2, 1.45, 1.33))
+    for name, remark in (("single", "float64"), ("wide", "`quantity="), ("lens", "staircase")):
         result = render_schlieren(tmp_path / f"{name}.npy", tmp_path / name, Bench(spacing_m=MM))
         assert any(remark in note for note in result.notes)
 
@@ -120,3 +121,145 @@ def test_a_series_of_mixed_shapes_or_without_spacing_is_refused(tmp_path):
     assert not (tmp_path / "o").exists()
     with pytest.raises(InputError, match="give `spacing=`"):
         render_schlieren(tmp_path / "a.npy", tmp_path / "p")
+
+
+def test_a_faint_bump_keeps_its_strength_wherever_it_lies_in_a_stratified_tank():
+    x, y, z = np.indices((25, 25, 150)) - np.array([12, 12, 0])[:, None, None, None]
+    for middle in range(30, 120, 13):
+        index = 1.35 - 6e-5 * y + 2e-6 * np.exp(-(x * x + y * y + (z - middle) ** 2) / 32)
+        peak = trace_volume(index, spacing=3e-4).deflection_x.max()
+        assert peak == pytest.approx(1.520347 * 2e-6 / 1.35, rel=0.01)
+
+
+def test_a_feature_of_one_cell_counts_in_full_wherever_it_lies():
+    for plane in (1, 37, 48, 130, 198):
+        density = np.full((6, 5, 200), 1.2)
+        density[:, :, plane] += 0.01 * np.arange(6)[:, None]
+        seen = trace_volume(density, AIR)
+        assert_allclose(seen.deflection_x, 0.01 * K / (1 + 1.2 * K), rtol=1e-4)
+        assert_allclose(seen.shift_x, seen.deflection_x * (199 - plane) * 1e-3, rtol=1e-4)
+
+
+def test_pixels_are_square_so_a_ball_is_round():
+    x, y, z = np.ogrid[-18:19:3, -18:18.1:0.5, -18:19]
+    density = 1.2 - 0.2 * np.exp(-(x * x + y * y + z * z) / 98)
+    seen = trace_volume(density, spacing=(3e-3, 5e-4, 1e-3), quantity="density")
+    assert seen.opd.shape == (73, 73)
+    assert_allclose(seen.opd, seen.opd.T, atol=0.01 * -seen.opd.min())
+
+
+@pytest.mark.parametrize("masked", [False, True])
+@pytest.mark.parametrize("slope", [0.002, 3.0], ids=["marched", "bent"])
+def test_a_solid_is_opaque_and_its_rim_bends_nothing(masked, slope):
+    x, y, z = np.indices((30, 26, 9))
+    clear, body = 1.2 + slope * x, (np.hypot(x - 14, y - 11) < 5) & (z < 3)
+    given = np.ma.array(clear * ~body, mask=body) if masked else np.where(body, np.nan, clear)
+    before, options = given.copy(), {"spacing": (1e-3, 1e-3, 6e-3), "quantity": "density"}
+    result, without = render_schlieren(given, **options), trace_volume(clear, **options)
+    arrays, outline = result.arrays[0], body.any(axis=2).T[::-1]
+    assert np.array_equal(arrays["blocked"], outline)
+    assert_allclose(arrays["deflection_x"][~outline], without.deflection_x[~outline], rtol=1e-3)
+    assert not result.schlieren[0][outline].any()
+    assert (result.blocked_rays, result.lost_rays) == (outline.sum(), 0)
+    assert (result.bent_rays > 0) == (slope > 1)
+    assert np.array_equal(given, before, equal_nan=True)
+
+
+def test_a_few_extreme_rays_do_not_set_the_contrast():
+    density = 1.2 + 0.002 * bell(61, 0.25)
+    calm = render_schlieren(density, bench=AIR)
+    density[5, 7, 30] = 20
+    spiked = render_schlieren(density, bench=AIR)
+    assert spiked.peak_deflection_rad > 1000 * calm.peak_deflection_rad
+    assert spiked.full_scale_rad < 1.6 * calm.full_scale_rad
+    assert spiked.screen_distance_m > 0.1 * calm.screen_distance_m
+
+
+def test_a_small_feature_in_a_wide_calm_field_is_not_burnt_out():
+    density = 1.2 + 0.1 * np.pad(bell(31, 0.2), ((100, 100), (100, 100), (0, 0)))
+    result = render_schlieren(density, bench=AIR)
+    assert result.full_scale_rad == result.peak_deflection_rad
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["r_0.05", "r_0.1", "r_0.15", "r_0.2"],
+        ["t_-2.5", "t_-1", "t_0", "t_10"],
+        ["step-2", "step-10", "step-11", "step-100"],
+        ["t5e-05", "t0.0001", "t1.5e-4", "t2E-3"],
+    ],
+)
+def test_a_folder_is_taken_in_the_order_of_its_numbers(tmp_path, names):
+    for step, name in enumerate(names):
+        np.save(tmp_path / f"{name}.npy", 1.2 + 0.01 * step * np.indices((3, 3, 3))[0])
+    result = render_schlieren(tmp_path, bench=AIR)
+    assert np.all(np.diff([arrays["deflection_x"].mean() for arrays in result.arrays]) > 0)
+    assert not result.notes[1:]
+
+
+def test_a_plane_is_extruded_and_needs_its_depth():
+    plane = 1.2 + 0.01 * np.indices((7, 5))[1]
+    seen = trace_volume(plane, AIR, depth=0.2)
+    assert_allclose(seen.deflection_y, 10 * K * 0.2, rtol=1e-3)
+    with pytest.raises(InputError, match="is a plane; give the test section's `depth=`"):
+        trace_volume(plane, AIR)
+    with pytest.raises(InputError, match=r"^depth: is for a plane"):
+        trace_volume(np.ones((3, 3, 3)), AIR, depth=0.2)
+
+
+@pytest.mark.parametrize("radius_first", [False, True])
+def test_a_revolved_plane_gives_its_abel_transform(radius_first):
+    x, r = np.indices((49, 31))
+    plane = 1.2 - 0.3 * np.exp(-((x - 24) ** 2 + r * r) / 72)
+    seen = trace_volume(plane.T if radius_first else plane, AIR, axisymmetric=True)
+    x, y = np.meshgrid(seen.x_m - seen.x_m.mean(), seen.y_m - seen.y_m.mean())
+    opd = -0.3 * K * math.sqrt(2 * math.pi) * 0.006 * np.exp(-(x * x + y * y) / 72e-6)
+    assert seen.opd.shape == ((49, 61) if radius_first else (61, 49))
+    assert_allclose(seen.opd, opd, atol=0.002 * -opd.min())
+    assert_allclose(seen.deflection_y, -y / 36e-6 * opd, atol=0.01 * 1.52 * 0.3 * K)
+
+
+def test_an_axis_of_symmetry_that_is_not_plain_is_asked_for():
+    whole_slice = 1.2 - 0.3 * bell(21, 0.2)[:, :, 10]
+    with pytest.raises(InputError, match="give `symmetry_axis=`"):
+        trace_volume(whole_slice, AIR, axisymmetric=True)
+    assert trace_volume(whole_slice, AIR, axisymmetric=True, symmetry_axis="x").opd.shape == (
+        41,
+        21,
+    )
+
+
+@pytest.mark.parametrize("direction", [(1, 0, 2), (-1, 0.7, 0.4), (0, 0, -1), (1, 1, 1)])
+def test_any_direction_sees_an_ellipsoids_own_projection(direction):
+    sigmas, light = np.array([4e-3, 5e-3, 6e-3]), direction / np.linalg.norm(direction)
+    places = np.moveaxis(np.indices((51, 51, 51)) - 25, 0, -1) * 1e-3
+    density = 1.2 + 0.1 * np.exp(-0.5 * ((places / sigmas) ** 2).sum(axis=-1))
+    seen = trace_volume(density, AIR, direction=direction)
+    along_m = np.linalg.norm(light / sigmas) ** -1
+    assert seen.opd.max() == pytest.approx(0.1 * K * math.sqrt(2 * math.pi) * along_m, rel=0.015)
+    total = 0.1 * K * (2 * math.pi) ** 1.5 * sigmas.prod()
+    assert seen.opd.sum() * (seen.x_m[1] - seen.x_m[0]) ** 2 == pytest.approx(total, rel=0.002)
+    slope = np.gradient(seen.opd, seen.x_m, axis=1)
+    assert_allclose(seen.deflection_x, slope, atol=0.03 * slope.max())
+
+
+@pytest.mark.parametrize(
+    ("values", "options", "cause"),
+    [
+        (1.2 - 0.01 * bell(5, 0.5), {}, "unlike a refractive index"),
+        (998 + bell(5, 0.5), {}, "unlike a refractive index"),
+        (1e24 * bell(5, 0.5), {"quantity": "electron_density"}, "`wavelength=`"),
+        (1e24 * bell(5, 0.5), {"quantity": "density"}, "index above 1000"),
+        (0.5 - bell(5, 0.5), {"quantity": "density"}, "not negative"),
+        (np.full((3, 3, 3), np.nan), {}, "holds no gas"),
+        (np.ones((3, 3, 3), complex), {}, "real numbers"),
+        (np.ones((3, 1, 1)), {}, "at least 2 samples"),
+        (np.ones((3, 3, 3)), {"direction": (0, 0, 0)}, "^direction: "),
+        (np.ones((3, 3, 3)), {"region": (5, 6, 0, 1)}, "^region: holds too little"),
+        (np.ones((3, 3, 3)), {"pressure": 1e5}, "^pressure: needs a file"),
+    ],
+)
+def test_what_would_need_a_guess_is_refused(values, options, cause):
+    with pytest.raises(InputError, match=cause):
+        trace_volume(values, spacing=1e-3, **options)

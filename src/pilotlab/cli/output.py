@@ -15,7 +15,7 @@ EXIT_FAILED = 1
 EXIT_BAD_INPUT = 2
 EXIT_INTERRUPTED = 130
 
-_PROSE_KEYS = ("note", "notes", "reason", "detail")
+_PROSE_KEYS = ("assumed", "note", "notes", "reason", "detail")
 
 COMPILING = "Compiling for this machine, first run only ..."
 

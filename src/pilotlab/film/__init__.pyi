@@ -1,3 +1,4 @@
+from .flow.deflections import Deflections as Deflections
 from .output import FilmResult as FilmResult
 from .output import render_film as render_film
 from .record.recording import FilmRecording as FilmRecording
@@ -31,9 +32,10 @@ from .scene import Trace as Trace
 from .scene_file import bundled_scenes as bundled_scenes
 from .scene_file import load_scene as load_scene
 from .schedule.settings import Schedule as Schedule
-from .schlieren import Deflections as Deflections
+from .schlieren import RayEnds as RayEnds
 from .schlieren import SchlierenResult as SchlierenResult
 from .schlieren import render_schlieren as render_schlieren
+from .schlieren import trace_rays as trace_rays
 from .schlieren import trace_volume as trace_volume
 from .stage import Stage as Stage
 
@@ -61,6 +63,7 @@ __all__ = [
     "Plane",
     "Plume",
     "Radial",
+    "RayEnds",
     "Rod",
     "Scene",
     "Schedule",
@@ -75,5 +78,6 @@ __all__ = [
     "render_film",
     "render_frames",
     "render_schlieren",
+    "trace_rays",
     "trace_volume",
 ]

@@ -81,6 +81,15 @@ def as_array(values: Any) -> NDArray[Any]:
         raise InputError("an array's rows must all have the same length") from None
 
 
+def as_rays(origins: Any, directions: Any) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    starts, ways = np.broadcast_arrays(np.asarray(origins, float), np.asarray(directions, float))
+    if starts.shape[-1:] != (3,):
+        raise InputError("origins and directions must be rows of x, y and z")
+    if not (np.isfinite(starts).all() and np.isfinite(ways).all() and ways.any(axis=-1).all()):
+        raise InputError("origins and directions must be finite, and no direction zero")
+    return starts, ways
+
+
 def rgb(color: Color) -> tuple[int, ...]:
     """Red, green and blue from 0 to 255."""
     if isinstance(color, str):

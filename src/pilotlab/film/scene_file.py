@@ -16,7 +16,7 @@ from pilotlab.files.reading import bundled_names, locate
 from pilotlab.film.checks import as_array, check_scene, plain
 from pilotlab.film.readers.meshes import read_mesh
 from pilotlab.film.readers.pictures import read_picture
-from pilotlab.film.readers.volumes import read_volume
+from pilotlab.film.readers.volumes import read_grid
 from pilotlab.film.scene import (
     MAX_SAMPLES,
     MAX_TEXTURE_PIXELS,
@@ -138,7 +138,7 @@ def _with_values(grid: Grid, folder: Path | None) -> Grid:
         return grid
     if grid.file is None:
         raise InputError("a grid needs a file")
-    return replace(grid, values=read_volume(_beside(folder, grid.file), grid.array).values)
+    return replace(grid, values=read_grid(_beside(folder, grid.file), grid))
 
 
 def _with_triangles(mesh: Mesh, folder: Path | None, notes: list[str]) -> Mesh:

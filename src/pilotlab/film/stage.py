@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
 from pilotlab.film.camera import CameraPath, Floats, across, unit
-from pilotlab.film.checks import rgb
+from pilotlab.film.checks import as_rays, rgb
 from pilotlab.film.medium import build_medium, field_reach, set_bound, steps_across_grids
 from pilotlab.film.scene import Haze, Scene
 from pilotlab.film.scene_file import load_scene
@@ -92,12 +92,8 @@ class Stage:
 
     def trace_rays(self, origins: ArrayLike, directions: ArrayLike, frame: int = 0) -> Arrays:
         """Follow any rays. Each array of the result has one entry for each of them."""
-        ends = np.broadcast_arrays(np.asarray(origins, float), np.asarray(directions, float))
-        if ends[0].shape[-1:] != (3,):
-            raise InputError("origins and directions must be rows of x, y and z")
+        ends = as_rays(origins, directions)
         given = np.concatenate(ends, axis=-1).reshape(-1, 6).copy()
-        if not (np.isfinite(given).all() and given[:, 3:].any(axis=1).all()):
-            raise InputError("origins and directions must be finite, and no direction zero")
         if np.einsum("ij,ij->i", given[:, :3], given[:, :3]).max(initial=0) >= self.bound**2:
             raise InputError(f"origins must lie within the scene's bound of {self.bound:g}")
         world = self.world_of_rays(given[None], frame)

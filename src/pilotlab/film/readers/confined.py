@@ -28,6 +28,7 @@ from pilotlab.film.readers import reading
 
 T = TypeVar("T")
 
+MAX_FILE_BYTES = 64 * 2**30  # a file may hold a series, which is read a frame at a time
 FIRST_BYTES = 512 * 2**20
 BYTES_PER_FILE_BYTE = 64
 MAX_BYTES = 8 * 2**30
@@ -47,7 +48,7 @@ def confined(read: Callable[..., T], path: Path, noun: str, *more: Any) -> T:
 
     Whatever goes wrong there is an `InputError`: the file "cannot be read as" the `noun`.
     """
-    with reading(path, noun, MAX_BYTES):
+    with reading(path, noun, MAX_FILE_BYTES):
         allowed = FIRST_BYTES + BYTES_PER_FILE_BYTE * path.stat().st_size
     with _lock, tempfile.TemporaryDirectory(prefix="pilotlab-") as folder:
         reader = _readers.pop(os.getpid(), None)
@@ -175,7 +176,7 @@ def serve() -> None:
         failure = None
         try:
             os.chdir(folder)
-            with reading(path, noun, MAX_BYTES), answer.open("wb") as file:
+            with reading(path, noun, MAX_FILE_BYTES), answer.open("wb") as file:
                 pickle.dump(read(path, *more), file, pickle.HIGHEST_PROTOCOL)
         except (InputError, UnavailableError) as error:
             failure = error.with_traceback(None)

@@ -79,7 +79,7 @@ def _controls(fields: Table, inside: int, state: State) -> tuple[float, float, f
 
 
 @step
-def _resize(load: float) -> float:
+def resize(load: float) -> float:
     """The next step over this one, from the square of the error over the error allowed."""
     if load < 1e-6:  # as for most steps in a gas; the next need not wait for the roots
         return 4.0
@@ -161,7 +161,7 @@ def _bend(
         end, error_square = advance(medium, inside, lone, state, h)
         allowed_square = (care * allowance) ** 2 * state.local.square
         if not error_square <= allowed_square:
-            h *= _resize(error_square / allowed_square)
+            h *= resize(error_square / allowed_square)
             continue
         near = _edges_near(medium.fields, inside, edges, state, end)
         if near or len(geometry.shapes):
@@ -196,7 +196,7 @@ def _bend(
                 )
         state = end if lone >= 0 else at_true_speed(end)
         if h < longest or lone < 0:
-            h *= _resize(error_square / allowed_square)
+            h *= resize(error_square / allowed_square)
     position, velocity, _, optical_path, length = state
     return Ray(status, NOTHING, position, velocity, optical_path, length, steps, has_candidate)
 
