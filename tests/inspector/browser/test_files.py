@@ -22,7 +22,7 @@ REFUSALS = [
     ("frames.3.decision.tick", 18, "decision tick in the future"),
     ("frames.3.decision.tick", 2, "decision tick goes backwards"),
     ("frames.3.state.contacts", 900, "contact counter falls"),
-    ("version", 3, "must be the integer 1 or 2"),
+    ("version", 4, "must be the integer 1, 2 or 3"),
 ]
 
 

@@ -73,7 +73,7 @@ REFUSALS = [
     ("frames.1.state.x_m", 1e300, "frames[1].state.x_m: expected `float` <="),
     ("limits.laps", 2**40, "limits.laps: must be from 1"),
     ("provenance.world", "film", "provenance.world: must be 'race'"),
-    ("version", 3, "version: must be the integer 1 or 2, not 3; a newer pilotlab"),
+    ("version", 4, "version: must be the integer 1, 2 or 3, not 4; a newer pilotlab"),
     ("version", ..., "version: is missing; give 1 for poses alone"),
     ("format", "pilotlab-policy", "is not a race recording"),
     ("sensor", [], "unknown key 'sensor'; did you mean 'sensors'?"),

@@ -7,7 +7,8 @@ from typing import Any, TextIO
 
 import msgspec
 
-from pilotlab.race.record.logs import Header, Log, PoseLog
+from pilotlab.race.record.car_log import reading_columns
+from pilotlab.race.record.logs import CarLog, Header, Log, PoseLog
 from pilotlab.race.record.samples import CarState, Controls, RewardTotals, Sample, TimedPose
 from pilotlab.race.sim.layout import recorded_controls
 
@@ -21,7 +22,8 @@ _ALWAYS = ("tick", "time_s", "x_m", "y_m", "heading_rad", "vx_mps", "vy_mps", "c
 
 def log_columns(log: Log) -> Columns:
     if isinstance(log, PoseLog):
-        return dict(_fields("", TimedPose, log.frames))
+        readings = reading_columns(log) if isinstance(log, CarLog) else {}
+        return {**dict(_fields("", TimedPose, log.frames)), **readings}
     return sample_columns(log, log.frames)
 
 

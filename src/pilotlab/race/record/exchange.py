@@ -10,13 +10,18 @@ import msgspec
 from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
 from pilotlab.files.documents import convert, explained
-from pilotlab.race.record.logs import FORMAT, MAX_NUMBERS, DriveLog, Log, PoseLog
+from pilotlab.race.record.logs import (
+    FORMAT,
+    LOG_CHANNELS,
+    MAX_NUMBERS,
+    CarLog,
+    DriveLog,
+    Log,
+    PoseLog,
+)
 from pilotlab.race.record.samples import Sample, TimedPose
 
-_VERSIONS: dict[int, tuple[type[Log], msgspec.json.Decoder[Any]]] = {
-    1: (PoseLog, msgspec.json.Decoder(tuple[TimedPose, ...])),
-    2: (DriveLog, msgspec.json.Decoder(tuple[Sample, ...])),
-}
+_VERSIONS: dict[int, type[Log]] = {1: PoseLog, 2: DriveLog, 3: CarLog}
 _MAX_HEADER_NUMBERS = 1_000_000  # the largest track and the largest policy together
 _NOT_JSON_NUMBER = re.compile(rb"\b(?:NaN|Infinity)\b")  # as Python's json module writes them
 _OVERFLOW = b"1e999"
@@ -40,15 +45,17 @@ def encode_log(log: Log) -> Iterator[bytes]:
     yield b"{\n"
     for key, value in log_header(log).items():
         yield b'"%b":%b,\n' % (key.encode(), encode(value))
-    yield b'"frames":['
-    for index, frame in enumerate(log.frames):
-        yield (b",\n" if index else b"\n") + encode(frame)
+    for number, key in enumerate(_lists(type(log))):
+        yield b'%b"%b":[' % (b"\n],\n" if number else b"", key.encode())
+        for index, row in enumerate(getattr(log, key)):
+            yield (b",\n" if index else b"\n") + encode(row)
     yield b"\n]}\n"
 
 
 def log_header(log: Log) -> dict[str, Any]:
-    """Everything but the frames, as plain data, with the long values last."""
-    fields: dict[str, Any] = msgspec.to_builtins(msgspec.structs.replace(log, frames=()))
+    """Everything but the frames and readings, as plain data, with the long values last."""
+    bare = msgspec.structs.replace(log, **dict.fromkeys(_lists(type(log)), ()))
+    fields: dict[str, Any] = msgspec.to_builtins(bare)
     del fields["frames"]
     return dict(sorted(fields.items(), key=lambda item: item[0] in ("track", "policy")))
 
@@ -60,6 +67,13 @@ def exchange_schema() -> str:
         **msgspec.json.schema(Log),
     }
     return msgspec.json.format(msgspec.json.encode(schema), indent=1).decode() + "\n"
+
+
+def _lists(struct: type[Log]) -> dict[str, Any]:
+    """The keys that hold long lists, and the struct of each one's items."""
+    if struct is CarLog:
+        return {key: channel.struct for key, channel in LOG_CHANNELS.items()}
+    return {"frames": Sample if struct is DriveLog else TimedPose}
 
 
 def _split(data: bytes, name: StrPath) -> dict[str, msgspec.Raw]:
@@ -79,7 +93,8 @@ def _split(data: bytes, name: StrPath) -> dict[str, msgspec.Raw]:
 
 def _decode(parts: dict[str, msgspec.Raw], name: StrPath) -> Log:
     # The header goes through plain data for the better messages; the frames are too many for that.
-    frames = parts.pop("frames", b"[]")
+    is_car_log = bytes(parts.get("version", b"")) == b"3"
+    lists = {key: parts.pop(key, b"[]") for key in _lists(CarLog if is_car_log else PoseLog)}
     # A number has at most a comma and a bracket of its own.
     if sum(map(b"".join(parts.values()).count, b",[{")) > 2 * _MAX_HEADER_NUMBERS:
         cause = f"its header holds more than the limit of {_MAX_HEADER_NUMBERS:,} numbers"
@@ -97,14 +112,15 @@ def _decode(parts: dict[str, msgspec.Raw], name: StrPath) -> Log:
     if version is None:
         raise InputError("is missing; give 1 for poses alone, or 2", name, "version")
     if type(version) is not int or version not in _VERSIONS:
-        cause = f"must be the integer 1 or 2, not {version!r:.20}"
-        newer = "; a newer pilotlab may read it" if type(version) is int and version > 2 else ""
+        cause = f"must be the integer 1, 2 or 3, not {version!r:.20}"
+        newer = "; a newer pilotlab may read it" if type(version) is int and version > 3 else ""
         raise InputError(cause + newer, name, "version")
-    struct, frame_decoder = _VERSIONS[version]
+    struct = _VERSIONS[version]
     log = convert(header | {"frames": ()}, struct, name)
-    try:
-        return msgspec.structs.replace(log, frames=frame_decoder.decode(frames))
-    except msgspec.DecodeError as error:
-        raise explained(
-            error, Sample if struct is DriveLog else TimedPose, name, "frames"
-        ) from None
+    for key, item in _lists(struct).items():
+        try:
+            rows = msgspec.json.decode(lists[key], type=tuple[item, ...])  # type: ignore[valid-type]
+        except msgspec.DecodeError as error:
+            raise explained(error, item, name, key) from None
+        log = msgspec.structs.replace(log, **{key: rows})
+    return log

@@ -1,4 +1,4 @@
-"""A whole race recording: its header, its two versions, its MCAP channels and its limits."""
+"""A whole race recording: its header, its three versions, its MCAP channels and its limits."""
 
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -8,6 +8,7 @@ from msgspec import Meta
 from pilotlab.blackbox import layout as container
 from pilotlab.blackbox.provenance import Provenance
 from pilotlab.files.documents import convert
+from pilotlab.race.record.readings import Break, Command, Scan, Speed
 from pilotlab.race.record.samples import Count, Hash, LogStruct, Number, Sample, Summary, TimedPose
 from pilotlab.race.sim.car import Car, Size
 from pilotlab.race.sim.layout import DecisionInterval, HiddenLayers, Layout, Sensors
@@ -21,6 +22,13 @@ FORMAT: Format = "pilotlab-race"
 
 SAMPLES = container.Channel("/race/samples", Sample)
 SUMMARY = container.Channel("/race/summary", Summary)
+# Of a real car's log, by the key that holds their messages.
+LOG_CHANNELS: dict[str, container.Channel[Any]] = {
+    "frames": container.Channel("/race/poses", TimedPose),
+    "speeds": container.Channel("/race/speeds", Speed),
+    "commands": container.Channel("/race/commands", Command),
+    "scans": container.Channel("/race/scans", Scan),
+}
 
 MAX_SECONDS = 2 * 3600
 MAX_TICKS = MAX_SECONDS * TICK_HZ
@@ -28,6 +36,11 @@ MAX_SAMPLES = 250_000
 MAX_NUMBERS = 15_000_000  # in all samples together; this bounds the memory of an opened recording
 MAX_BYTES = 512 * container.MIB
 MCAP_LIMITS = container.Limits(file_bytes=MAX_BYTES, unpacked_bytes=MAX_BYTES)
+MAX_READINGS = 500_000  # of each kind in a real car's log, poses included
+MAX_SCAN_BYTES = 320 * container.MIB  # an hour of 1,081 beams at 40 Hz is 297 MiB
+LOG_LIMITS = container.Limits(
+    file_bytes=MAX_BYTES, unpacked_bytes=2 * MAX_BYTES, messages=4 * MAX_READINGS + 3
+)
 
 _FIXED_NUMBERS = 50  # in a sample, beside the network's units and the rays; rounded up
 
@@ -54,7 +67,7 @@ class ControlRange(LogStruct, frozen=True):
 
 
 class Subject(LogStruct, frozen=True, kw_only=True):
-    """What both versions may say of a drive."""
+    """What every version may say of a drive."""
 
     format: Format
     source: Annotated[str, Meta(max_length=1000)] | None = None  # who logged it, in free text
@@ -103,7 +116,21 @@ class DriveLog(Header, frozen=True, kw_only=True, tag_field="version", tag=2):
     frames: tuple[Sample, ...]
 
 
-Log = PoseLog | DriveLog
+class CarLog(PoseLog, frozen=True, kw_only=True, tag=3):
+    """Version 3: what a real car logged. An MCAP file's header is this, without its readings."""
+
+    start_time_s: Number = 0.0  # what the car's own clock read at time 0
+    topics: dict[str, str] = {}  # noqa: RUF012  # where each kind of reading came from
+    notes: tuple[str, ...] = ()  # what was not logged, left out or assumed
+    cut: bool = False  # the bag, or this file, stops before its end
+    breaks: tuple[Break, ...] = ()
+    lidar: tuple[Number, Number] = (0.0, 0.0)  # metres ahead and to the left of the body's centre
+    speeds: tuple[Speed, ...] = ()
+    commands: tuple[Command, ...] = ()
+    scans: tuple[Scan, ...] = ()
+
+
+Log = PoseLog | DriveLog | CarLog
 
 
 def policy_fields(policy: Policy) -> dict[str, Any]:

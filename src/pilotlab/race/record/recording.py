@@ -18,12 +18,15 @@ from pilotlab.files.reading import read_bytes
 from pilotlab.race.record.columns import Columns, log_columns
 from pilotlab.race.record.exchange import decode_log
 from pilotlab.race.record.logs import (
+    LOG_CHANNELS,
+    LOG_LIMITS,
     MAX_BYTES,
     MAX_NUMBERS,
     MCAP_LIMITS,
     SAMPLES,
     SUMMARY,
     WORLD,
+    CarLog,
     DriveLog,
     Header,
     Log,
@@ -85,7 +88,10 @@ class RaceRecording:
 
         columns = self.columns
         points = np.column_stack([columns["x_m"], columns["y_m"]])
-        speeds = np.hypot(columns["vx_mps"], columns["vy_mps"]) if "vx_mps" in columns else None
+        speeds = None
+        if "vx_mps" in columns:
+            speeds = np.hypot(*np.array([columns["vx_mps"], columns["vy_mps"]], float))
+            speeds = np.nan_to_num(speeds)
         return line_png(f"{self.name}: {self._outline()}", self.log.track, points, speeds)
 
     def _outline(self) -> str:
@@ -96,11 +102,13 @@ class RaceRecording:
 
     @property
     def cut(self) -> bool:
-        return isinstance(self.log, DriveLog) and self.log.cut
+        return isinstance(self.log, DriveLog | CarLog) and self.log.cut
 
     @property
     def cut_note(self) -> str | None:
         """A sentence for people, if the recording was cut short."""
+        if isinstance(self.log, CarLog) and self.log.cut:
+            return f"The log was cut short; it holds the first {self.log.frames[-1].time_s:.1f} s."
         if not (isinstance(self.log, DriveLog) and self.log.cut):
             return None
         tick = self.log.frames[-1].tick
@@ -140,8 +148,16 @@ def open_race(
     return RaceRecording(name, "mcap" if is_mcap else "json", log)
 
 
-def _read_mcap(data: bytes, name: str) -> DriveLog:
+class _Versioned(msgspec.Struct):
+    """Only the header of a real car's log names its version."""
+
+    version: int | None = None
+
+
+def _read_mcap(data: bytes, name: str) -> Log:
     file = Recording(data, world=WORLD, name=name, limits=MCAP_LIMITS)
+    if file.header(_Versioned).version is not None:
+        return _read_car_log(Recording(data, name=name, limits=LOG_LIMITS))
     header = file.header(Header)
     samples: list[Sample] = []
     summary: Summary | None = None
@@ -164,6 +180,16 @@ def _read_mcap(data: bytes, name: str) -> DriveLog:
         summary=summary,
         frames=tuple(samples),
     )
+
+
+def _read_car_log(file: Recording) -> CarLog:
+    header = file.header(CarLog)
+    found: dict[str, list[Any]] = {channel.topic: [] for channel in LOG_CHANNELS.values()}
+    for topic, _, value in file.messages(*LOG_CHANNELS.values()):
+        found[topic].append(value)
+    lists = {key: tuple(found[channel.topic]) for key, channel in LOG_CHANNELS.items()}
+    breaks = tuple(b for b in header.breaks if not file.cut or b.frame < len(lists["frames"]))
+    return msgspec.structs.replace(header, cut=header.cut or file.cut, breaks=breaks, **lists)
 
 
 def _numbers_in(sample: Sample) -> int:

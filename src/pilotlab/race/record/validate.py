@@ -9,9 +9,12 @@ import msgspec
 from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
 from pilotlab.race.record.logs import (
+    LOG_CHANNELS,
     MAX_NUMBERS,
+    MAX_READINGS,
     MAX_SAMPLES,
     WORLD,
+    CarLog,
     DriveLog,
     Header,
     Log,
@@ -85,7 +88,9 @@ def _faults(log: Log) -> Faults:
         yield "track_hash", "does not match the track that the recording holds"
     if not log.frames:
         yield "frames", f"{_MISSING}: the recording has none"
-    if len(log.frames) > MAX_SAMPLES:
+    if isinstance(log, CarLog):
+        yield from _reading_faults(log)
+    elif len(log.frames) > MAX_SAMPLES:
         yield "frames", f"holds more than the limit of {MAX_SAMPLES:,} samples"
     if isinstance(log, PoseLog):
         if log.frames[0].time_s > _LATEST_DATE_S:
@@ -98,6 +103,23 @@ def _faults(log: Log) -> Faults:
         yield from _header_faults(log)
         yield from _tick_faults(log)
         yield from _sample_faults(log)
+
+
+def _reading_faults(log: CarLog) -> Faults:
+    for key in LOG_CHANNELS:
+        rows = getattr(log, key)
+        if len(rows) > MAX_READINGS:
+            yield key, f"holds more than the limit of {MAX_READINGS:,} samples"
+        for index, (before, row) in enumerate(pairwise(rows), 1):
+            if row.time_s <= before.time_s:
+                cause = f"times must rise, but {row.time_s} follows {before.time_s}"
+                yield f"{key}[{index}].time_s", cause
+    for index, scan in enumerate(log.scans):
+        if len(scan.ranges) % 2:
+            yield f"scans[{index}].ranges", "must have two bytes for each beam"
+    for index, each in enumerate(log.breaks):
+        if not 0 < each.frame < len(log.frames):
+            yield f"breaks[{index}].frame", f"must be from 1 to {len(log.frames) - 1}"
 
 
 def _header_faults(log: DriveLog) -> Faults:
