@@ -1,5 +1,7 @@
 """The words that the terminal and the report share."""
 
+import numpy as np
+
 from pilotlab.shmup.lab.playtest.results import MAX_RADIUS_PX, PatternResult
 from pilotlab.shmup.pilot.players import SKILLS
 from pilotlab.shmup.play.arena_info import ArenaRules
@@ -65,7 +67,7 @@ def length_text(result: PatternResult) -> str:
 def difficulty_text(result: PatternResult) -> str:
     if result.difficulty is None:
         return NOTHING
-    return f"{result.difficulty:.{2 if result.difficulty >= 10 else 3}f}"
+    return np.format_float_positional(result.difficulty, 5, fractional=False, trim="-")
 
 
 def point(place: tuple[float, float]) -> str:
