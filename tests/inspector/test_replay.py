@@ -9,7 +9,7 @@ import shapely
 
 from pilotlab.inspector.race.drawing import track_drawing
 from pilotlab.inspector.race.events import find_events
-from pilotlab.inspector.race.locate import locate
+from pilotlab.race.logs.locate import locate
 from pilotlab.race.track.geometry import free_space
 from pilotlab.race.track.load import load_track
 from tests.inspector.examples import call, columns, delayed, document, lap, over_bridges, poses_of

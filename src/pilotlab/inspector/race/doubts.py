@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 import shapely
 
-from pilotlab.inspector.race.locate import Floats
 from pilotlab.race.lab.draw_road import piece_areas
+from pilotlab.race.logs.locate import Floats
 from pilotlab.race.track.model import Track
 
 _CHORD_S = 0.5  # long enough that the noise of a position does not turn it

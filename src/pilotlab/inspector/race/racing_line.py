@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from pilotlab.inspector.race.locate import locate
+from pilotlab.race.logs.locate import locate
 from pilotlab.race.route.racing import plan_racing_line
 from pilotlab.race.sim.car import Car, choose_car
 from pilotlab.race.track.geometry import track_length_m

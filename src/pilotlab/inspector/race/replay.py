@@ -11,7 +11,7 @@ from pilotlab.inspector.packet import Block
 from pilotlab.inspector.race.doubts import heading_doubts, track_doubts
 from pilotlab.inspector.race.drawing import track_drawing
 from pilotlab.inspector.race.events import find_events
-from pilotlab.inspector.race.locate import Floats, locate
+from pilotlab.race.logs.locate import Floats, locate
 from pilotlab.race.record.columns import Columns, hidden_names, input_names
 from pilotlab.race.record.exchange import log_header
 from pilotlab.race.record.logs import WORLD, DriveLog, Log

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 from numpy.typing import NDArray
+from scipy.spatial import KDTree
 
-from pilotlab.race.lab.draw_road import piece_areas
+from pilotlab.race.track.geometry import subtract
 from pilotlab.race.track.model import Track
 
 Floats = NDArray[np.float64]
@@ -15,17 +16,19 @@ Floats = NDArray[np.float64]
 class Places(NamedTuple):
     pieces: NDArray[np.intp]
     progress_m: Floats  # from the track's start, over all laps
+    on_road: NDArray[np.bool_]
 
 
 def locate(track: Track, points: Floats) -> Places:
     """`points` are consecutive positions in the track's local coordinates."""
-    pieces = _find_pieces(track, points)
     stations = np.array(
         [(s.x_m, s.y_m, s.along_x, s.along_y) for piece in track.pieces for s in piece.stations]
     )
     stations = np.vstack([stations, stations[0]])
     distances = np.append(0, np.cumsum(np.hypot(*np.diff(stations[:, :2], axis=0).T)))
     firsts = np.cumsum([0, *(len(piece.stations) for piece in track.pieces)])
+    owners = np.repeat(np.arange(len(track.pieces)), np.diff(firsts))
+    pieces, on_road = _find_pieces(track, points, stations[:-1, :2], owners)
 
     def along(piece: int, inside: Floats) -> Floats:
         span = slice(firsts[piece], firsts[piece + 1] + 1)
@@ -39,20 +42,35 @@ def locate(track: Track, points: Floats) -> Places:
     progress = np.unwrap(np.append(0, within_lap - start), period=distances[-1])[1:]
     if progress.max() < 0:  # the end of a lap, and no run-up to the next
         progress += distances[-1]
-    return Places(pieces, progress)
+    return Places(pieces, progress, on_road)
 
 
-def _find_pieces(track: Track, points: Floats) -> NDArray[np.intp]:
-    """The piece nearest to each point; on a bridge, the one that continues the drive."""
-    count = len(track.pieces)
-    which, nearest = shapely.STRtree(piece_areas(track)).query_nearest(shapely.points(points))
-    choices = np.split(nearest, np.flatnonzero(np.diff(which)) + 1)
-    piece = next((int(choice[0]) for choice in choices if len(choice) == 1), 0)
-    pieces = np.empty(len(points), np.intp)
-    for index, choice in enumerate(choices):
-        steps = ((min((c - piece) % count, (piece - c) % count), c) for c in choice.tolist())
-        pieces[index] = piece = min(steps)[1]
-    return pieces
+def _find_pieces(
+    track: Track, points: Floats, stations: Floats, owners: NDArray[np.intp]
+) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+    """The piece that holds each point, or else that of the nearest station, and which it was.
+
+    On a bridge it is the piece that continues the drive.
+    """
+    count, (xs, ys) = len(track.pieces), np.ascontiguousarray(points.T)
+    pieces = np.full(len(points), -1, np.intp)
+    shared: dict[int, list[int]] = {}
+    for index, piece in enumerate(track.pieces):
+        area = subtract(piece.footprint, piece.obstacles)
+        shapely.prepare(area)
+        left, bottom, right, top = area.bounds
+        rows = np.flatnonzero((xs >= left) & (xs <= right) & (ys >= bottom) & (ys <= top))
+        rows = rows[shapely.intersects_xy(area, xs[rows], ys[rows])]
+        for row in rows[pieces[rows] >= 0].tolist():
+            shared.setdefault(row, [int(pieces[row])]).append(index)
+        pieces[rows] = index
+    on_road = pieces >= 0
+    pieces[~on_road] = owners[KDTree(stations).query(points[~on_road])[1]]
+    first = next((int(pieces[row]) for row in range(len(points)) if row not in shared), 0)
+    for row in sorted(shared):
+        last = int(pieces[row - 1]) if row else first
+        pieces[row] = min((min((c - last) % count, (last - c) % count), c) for c in shared[row])[1]
+    return pieces, on_road
 
 
 def _distance_along(stations: Floats, distances: Floats, points: Floats) -> Floats:
@@ -62,9 +80,8 @@ def _distance_along(stations: Floats, distances: Floats, points: Floats) -> Floa
         ahead: Floats = np.sum((points - stations[station, :2]) * stations[station, 2:], axis=1)
         return ahead
 
-    line, last = shapely.LineString(stations[:, :2]), len(stations) - 2
-    near = distances[0] + shapely.line_locate_point(line, shapely.points(points))
-    behind = np.clip(np.searchsorted(distances, near) - 1, 0, last)
+    last, nearest = len(stations) - 2, np.asarray(KDTree(stations[:, :2]).query(points)[1])
+    behind = np.clip(nearest - (past(nearest) < 0), 0, last)
     behind = np.clip(behind + (past(behind + 1) > 0) - (past(behind) < 0), 0, last)
     done, left = np.maximum(past(behind), 0), np.maximum(-past(behind + 1), 0)
     share = done / np.maximum(done + left, 1e-6)

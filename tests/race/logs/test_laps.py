@@ -1,0 +1,124 @@
+"""Laps and speeds from logs whose truth is a formula."""
+
+import numpy as np
+import pytest
+
+from pilotlab.race.logs.laps import likely_car, split_laps
+from pilotlab.race.logs.motion import find_motion
+from pilotlab.race.track.load import load_track
+from tests.race.logs.driving import LAP_M, distance_m, drive, on_ring, reaches_s, ring, true_laps
+
+
+def laps_of(times_s, points, *_):
+    return split_laps(ring(), 1.7e9 + times_s, points)
+
+
+def timed(expected):
+    return pytest.approx(list(expected), abs=0.05)
+
+
+@pytest.mark.parametrize("way", [1, -1])
+@pytest.mark.parametrize("from_m", [-0.05, 0, 0.05])
+@pytest.mark.parametrize(("rate_hz", "noise_m"), [(100, 0.02), (40, 0.02), (10, 0)])
+def test_five_laps_from_a_parked_start(way, from_m, rate_hz, noise_m):
+    for seed in range(3):
+        log = drive(5.1, from_m=from_m, way=way, rate_hz=rate_hz, noise_m=noise_m, seed=seed)
+        timing = laps_of(*log)
+        assert timing.lap_times_s == timed(true_laps(5))
+        assert [lap.standing for lap in timing.laps] == [True] + [False] * 4
+        assert (timing.reverse, timing.start_m) == (way < 0, 0)
+        assert timing.start_s == pytest.approx(8, abs=0.05)
+
+
+@pytest.mark.parametrize(
+    "gone", [lambda t: 6 * t, lambda t: np.where(t < 2, 1.5 * t**2, 6 * t - 6)], ids=["now", "ramp"]
+)
+def test_other_launches(gone):
+    times_s = np.arange(0, 20, 0.02)
+    timing = laps_of(times_s, on_ring(gone(np.maximum(times_s - 3.01, 0)), 0.02))
+    assert timing.laps[0].start_s == pytest.approx(3.01, abs=0.05)
+
+
+@pytest.mark.parametrize("way", [1, -1])
+@pytest.mark.parametrize(
+    ("laps", "count", "first_m"), [(5.6, 5, 0.4 * LAP_M), (5.02, 5, 0), (1.0, 1, 0), (0.9, 0, 0)]
+)
+def test_a_log_that_begins_mid_lap(way, laps, count, first_m):
+    timing = laps_of(*drive(laps, from_m=0.6 * LAP_M, way=way))
+    assert timing.lap_times_s == timed(true_laps(count, first_m))
+    assert timing.start_m == pytest.approx(0.6 * LAP_M, abs=0.05)
+
+
+def test_a_log_that_is_cut_at_both_lines_keeps_its_laps():
+    times_s, points, _ = drive(4, parked_s=-reaches_s(LAP_M) - 0.005)
+    timing = laps_of(times_s, points)
+    assert timing.lap_times_s == timed(true_laps(3, LAP_M))
+    assert not timing.standing
+
+
+def test_gaps_and_jumps_change_no_lap():
+    times_s, points, _ = drive(5.1)
+    first, second, third, fourth = 8 + np.cumsum(true_laps(4))
+
+    def during(begin_s, seconds):
+        return (times_s > begin_s) & (times_s < begin_s + seconds)
+
+    points[times_s < 2] = on_ring([20])  # the localiser's first guess
+    points[during(first - 0.6, 1.0)] += (0, 3)  # over the line too soon
+    points[during(second - 2, 0.015)] = on_ring([0.45 * LAP_M])
+    points[during(second + 3, 0.3)] += (40, 0)
+    kept = ~(during(third - 0.5, 1.2) | during(fourth + 1, 6.5))
+    assert laps_of(times_s[kept], points[kept]).lap_times_s == timed(true_laps(5))
+
+
+def test_no_time_is_made_up_for_a_crossing_in_a_long_gap():
+    times_s, points, _ = drive(5.1)
+    kept = abs(times_s - 8 - reaches_s(2 * LAP_M)) > 2
+    assert laps_of(times_s[kept], points[kept]).lap_times_s == timed(true_laps(5)[[0, 3, 4]])
+
+
+def legs(*lengths_m):
+    """Each takes 12 s from rest to rest, after standing for 5 s."""
+    times_s = np.arange(0, 17 * len(lengths_m) + 5, 0.01)
+    shares = [np.clip((times_s - 5 - 17 * leg) / 12, 0, 1) for leg in range(len(lengths_m))]
+    along_m = sum(m * (3 - 2 * u) * u**2 for m, u in zip(lengths_m, shares, strict=True))
+    return laps_of(times_s, on_ring(along_m, 0.02))
+
+
+def test_standing_on_the_line_is_in_no_lap_and_standing_elsewhere_is_told():
+    laps = legs(LAP_M - 0.1, LAP_M + 0.1, LAP_M / 2, LAP_M / 2).laps
+    assert [lap.time_s for lap in laps] == pytest.approx([12, 12, 29], abs=0.1)
+    assert [lap.stood_s for lap in laps] == pytest.approx([0, 0, 5], abs=1)
+
+
+def test_a_log_that_turns_round_has_laps_both_ways():
+    laps = legs(LAP_M, LAP_M, -LAP_M).laps
+    assert [lap.reverse for lap in laps] == [False, False, True]
+    assert [lap.time_s for lap in laps] == pytest.approx([12] * 3, abs=0.1)
+
+
+def test_shuffling_over_the_line_parking_and_another_place_make_no_lap():
+    assert not legs(3, -6, 6, -6).laps
+    assert not legs(0).laps
+    times_s, points, _ = drive(3)
+    assert not laps_of(times_s, 3 * points).laps
+    for count in (1, 2, 3, 5):
+        assert not laps_of(times_s[:count], points[:count]).laps
+        assert not laps_of(times_s[:count], points[1000:][:count]).laps
+
+
+def test_speed_from_noisy_poses_is_the_cars():
+    times_s, points, _ = drive(3)
+    points[times_s > 20] += (0.8, 0)
+    kept = abs(times_s - 15) > 0.5
+    motion = find_motion(times_s[kept], points[kept])
+    errors = abs(motion.speeds_mps - np.gradient(distance_m(times_s - 8), times_s)[kept])
+    assert np.quantile(errors, 0.98) < 0.15
+    assert errors.max() < 0.6
+    assert (motion.noise_m, motion.jumps.sum()) == (pytest.approx(0.02, rel=0.1), 1)
+
+
+def test_the_likely_car_fits_the_road_or_the_length():
+    meadow = load_track("meadow")
+    cars = likely_car(ring()), likely_car(meadow), likely_car(meadow, 0.5)
+    assert [car.name for car in cars] == ["f1tenth", "gt", "f1tenth"]
