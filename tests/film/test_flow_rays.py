@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from scipy.ndimage import gaussian_filter
 
 from pilotlab.film import Camera, Grid, Scene, Stage, trace_rays, trace_volume
-from pilotlab.film.flow import bend, march
+from pilotlab.film.flow import bend, march, rays
 from tests.film.scenes import bell
 
 NEODYMIUM_M = 1.064e-6
@@ -40,6 +40,29 @@ def test_threads_and_the_layout_in_memory_change_no_bit(strength):
         seen = trace_volume(same, spacing=1e-3, threads=threads)
         assert all(map(np.array_equal, seen[:3], first[:3]))
     assert (0 < first.bent_rays < first.opd.size) == (strength > 1e-3)
+
+
+@pytest.mark.parametrize("shape", [(21, 45, 256), (2, 2, 99), (9, 3, 34), (5, 18, 150)])
+@pytest.mark.parametrize("kind", ["noise", "shock"])
+def test_merging_planes_changes_nothing_beyond_the_error_rule(kind, shape, monkeypatch):
+    x, y, z = np.indices(shape)
+    rough = np.random.default_rng(1).random(shape) if kind == "noise" else x + y > z / 9
+    density, options = 1.2 + 0.05 * rough, {"spacing": 1e-3, "quantity": "density"}
+    strides = []
+
+    def noted(lattice):
+        strides.append(march.likely_stride(lattice))
+        return strides[-1]
+
+    monkeypatch.setattr(march, "_BAND_SAMPLES", 1)
+    monkeypatch.setattr(rays, "likely_stride", noted)
+    merged, shared = (trace_volume(density, threads=threads, **options) for threads in (1, 5))
+    assert min(strides) > 1
+    assert all(map(np.array_equal, merged[:3], shared[:3]))
+    monkeypatch.setattr(rays, "likely_stride", lambda lattice: 1)
+    plain = trace_volume(density, **options)
+    for ours, exact in zip(merged[:3], plain[:3], strict=True):
+        assert_allclose(ours, exact, atol=march.TOLERANCE * np.abs(exact).max())
 
 
 def test_rays_that_a_small_strong_feature_bends_are_found_among_merged_planes():

@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pilotlab.film.flow.lattice import SPARE_ROWS, Lattice, Slab
+from pilotlab.film.flow.lattice import Lattice, Slab
 from pilotlab.film.flow.merging import merge_planes, stops_along
 from pilotlab.film.flow.sampling import BORDER, Singles
 from pilotlab.film.flow.workers import Workers
@@ -41,6 +41,7 @@ TOLERANCE = 2e-3
 
 _SLAB_PLANES, _SLAB_SAMPLES = 16, 2**24  # sixteen float32 are a line of the cache
 _BAND_SAMPLES = 2**18  # that stay in the cache between being read and being merged
+_LEAST_BAND = 16  # rows
 _LEAST_STOPS = 16
 _WEAK = 0.05  # the greatest range of the index for which planes are merged
 _PROBES, _UNSEEN = 8, 1.5  # lines each way, and how much worse the rays between them may be
@@ -101,22 +102,33 @@ def march(
 
     stops = stops_along(planes, stride, lattice.overhang)
     deepest = stride * max(min(_SLAB_SAMPLES // (columns * rows), _SLAB_PLANES) // stride, 1)
-    whole = lattice.new_slab(columns, rows, min(deepest, planes))
+    whole = lattice.new_slab(columns, rows, min(deepest // stride + (stride > 1), planes))
     carried = np.zeros(whole.departures.shape[1:], np.float32)
 
-    def fill(slab: Slab, first: int, start: int, stop: int) -> None:
-        band = max(_BAND_SAMPLES // (columns * deepest), 1)
-        for row in range(start, max(stop, 1), band):
-            lattice.fill(slab, (0, 0, first), row, end := min(row + band, stop))
-            if stride > 1:
-                merge_planes(slab.departures, carried, stops, first, (row, end))
+    def merge(first: int, start: int, stop: int) -> None:
+        """A band of rows at a time, with those beside it that the fit needs."""
+        height = max(_BAND_SAMPLES // (columns * deepest), _LEAST_BAND)
+        band = lattice.new_slab(columns, height + 2 * BORDER, min(deepest, planes - first))
+        spare = np.zeros(band.departures.shape[1:], np.float32)
+        for row in range(start, max(stop, 1), height):
+            end = min(row + height, stop)
+            low, high = max(row - BORDER, 0), min(end + BORDER, rows)
+            lattice.fill(band, (0, low, first), 0, high - low)
+            _fit_planes(band.departures, spare, high - low, 0, len(band.departures))
+            # In a plane's own rows, of which the first and last bands have the borders too.
+            row, end = row + BORDER * (row > 0), end + BORDER * (1 + (end == rows))
+            taken = row - low, row, (end - row) * (stop > start)
+            merge_planes(band.departures, whole.departures, carried, stops, first, taken)
 
     for first in range(0, planes, deepest):
         slab = Slab(whole.departures[: planes - first], whole.marks[: planes - first])
-        workers.share(partial(fill, slab, first), rows)
         own = stops.of_plane[first : first + deepest]
         legs = stops.legs[own[0] : own[-1] + 1]
-        workers.share(partial(_fit, slab.departures), len(legs))
+        if stride > 1:
+            workers.share(partial(merge, first), rows)
+        else:
+            workers.share(partial(lattice.fill, slab, (0, 0, first)), rows)
+            workers.share(partial(_fit, slab.departures, rows), len(legs))
         workers.share(partial(_cross, state.reshape(bundles, _ROWS), slab, sizes, legs), bundles)
 
     ended = state[:, 2:9].swapaxes(0, 1).astype(float, order="C").reshape(7, -1)[:, :count]
@@ -145,16 +157,15 @@ def _aspect(lattice: Lattice) -> float:
     return float(np.clip(lattice.spacing_m[2] / lattice.spacing_m[:2].min(), 1, 1e9))
 
 
-def _fit(planes: Singles, start: int, stop: int) -> None:
-    _fit_planes(planes, np.zeros(planes.shape[1:], np.float32), start, stop)
+def _fit(planes: Singles, rows: int, start: int, stop: int) -> None:
+    _fit_planes(planes, np.zeros(planes.shape[1:], np.float32), rows, start, stop)
 
 
 @kernel
-def _fit_planes(planes: Singles, spare: Singles, start: int, stop: int) -> None:
+def _fit_planes(planes: Singles, spare: Singles, rows: int, start: int, stop: int) -> None:
     """Turn samples into the coefficients that `fit_spline` gives, across the light."""
     pitch = planes.shape[2]
-    rows, columns = planes.shape[1] - 2 * BORDER - SPARE_ROWS, pitch - 2 * BORDER
-    first = BORDER * pitch + BORDER
+    columns, first = pitch - 2 * BORDER, BORDER * pitch + BORDER
     for k in range(start, stop):
         plane, other = planes[k].reshape(spare.size), spare.reshape(spare.size)
         _extend(plane, first, rows, pitch, columns, 1)

@@ -2,7 +2,8 @@
 
 Each plane is shared between the two stops round it, by how near it is to them. That keeps the sum
 of the planes and their centre, so a straight ray's deflection, shift and optical path stay exact,
-and even a feature of one cell counts in full.
+and even a feature of one cell counts in full. What is merged is the spline's coefficients, not the
+samples: fitting is limited at a shock, so the fit of a sum is not the sum of the fits.
 """
 
 from typing import NamedTuple
@@ -10,9 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pilotlab.film.flow.sampling import BORDER, Singles
+from pilotlab.film.flow.sampling import Singles
 from pilotlab.kernel.jit import kernel
-from pilotlab.kernel.simd import fma, load_at, store_at
 
 
 class Stops(NamedTuple):
@@ -36,19 +36,30 @@ def stops_along(planes: int, stride: int, overhang: float) -> Stops:
 
 @kernel
 def merge_planes(
-    planes: Singles, carried: Singles, stops: Stops, first: int, rows: tuple[int, int]
+    band: Singles,
+    merged: Singles,
+    carried: Singles,
+    stops: Stops,
+    first: int,
+    rows: tuple[int, int, int],
 ) -> None:
-    """The stops take the places of the first planes. `carried` waits for the next stop."""
-    pitch = planes.shape[2]
-    for k in range(len(planes)):
-        plane, stop = planes[k], planes[stops.of_plane[first + k] - stops.of_plane[first]]
+    """Add some rows of the planes from `first` on to their stops. `carried` waits for the next.
+
+    `rows` are the first in the band, the first in the stops, and their number.
+    """
+    pitch = band.shape[2]
+    source, target, count = rows[0] * pitch, rows[1] * pitch, rows[2] * pitch
+    waiting = carried.reshape(-1)[target : target + count]
+    for k in range(len(band)):
+        number = stops.of_plane[first + k] - stops.of_plane[first]
+        plane = band[k].reshape(-1)[source : source + count]
+        stop = merged[number].reshape(-1)[target : target + count]
         own, onward = stops.weights[first + k, 0], stops.weights[first + k, 1]
-        for row in range(rows[0] + BORDER, rows[1] + BORDER):
-            for at in range(row * pitch + BORDER, (row + 1) * pitch - BORDER, 4):
-                here, waiting = load_at(plane, at, 4), load_at(carried, at, 4)
-                if onward:
-                    store_at(stop, at, fma(own, here, load_at(stop, at, 4)))
-                    store_at(carried, at, fma(onward, here, waiting))
-                else:
-                    store_at(stop, at, fma(own, here, waiting))
-                    store_at(carried, at, onward * here)
+        if onward:
+            for at in range(len(plane)):
+                stop[at] += own * plane[at]
+                waiting[at] += onward * plane[at]
+        else:
+            for at in range(len(plane)):
+                stop[at] = own * plane[at] + waiting[at]
+                waiting[at] = 0
