@@ -8,6 +8,7 @@ import nrrd
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from PIL import Image
 from scipy.io import netcdf_file, savemat
 
 from pilotlab.core.errors import InputError
@@ -237,6 +238,100 @@ def test_named_arrays_follow_their_coordinates():
     assert_allclose(last["deflection_x"], 0.12 * K, rtol=2e-3)
 
 
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("rho [g cm^-3]", RHO / 1e3),
+        ("Density (lbm/ft³)", RHO / 16.018463),
+        ("Density (mean)", RHO),
+        ("T [°C]", 1e5 / (287.05 * RHO) - 273.15),
+        ("T [degF]", 1e5 / (287.05 * RHO) * 1.8 - 459.67),
+    ],
+)
+def test_a_unit_in_an_arrays_name_is_followed(name, values):
+    image = pyvista.ImageData(dimensions=SHAPE, spacing=STEPS)
+    image[name], image["p [hPa]"] = values.ravel("F"), np.full(RHO.size, 1e3)
+    image.save("f.vti")
+    assert_is_the_flow(trace_volume("f.vti"))
+
+
+def test_the_units_of_hdf5_are_followed():
+    with h5py.File("f.h5", "w") as file:
+        file["ne"] = 1e17 * RHO
+        file["ne"].attrs["units"] = np.bytes_("cm-3")
+        for axis, line in zip("xyz", LINES, strict=True):
+            file[axis] = 1e3 * line
+            file[axis].attrs["Unit"] = "mm"
+    seen = trace_volume("f.h5", wavelength=1e-6)
+    assert_allclose(seen.deflection_x, -3e23 * 0.02 / (2 * 1.114854e27), rtol=2e-3)
+
+
+def test_coordinates_may_be_the_edges_of_cells():
+    x, y, z = (step * np.arange(count + 1) for step, count in zip(STEPS, SHAPE, strict=True))
+    np.savez("f.npz", rho=RHO.T, x=x, y=y, z=z)
+    assert_is_the_flow(trace_volume("f.npz"), depth_m=0.025)
+
+
+def test_a_plane_keeps_its_own_two_steps_and_names():
+    plane = RHO[..., 0]
+    np.savez("steps.npz", rho=plane, dx=STEPS[0], dz=STEPS[1])
+    np.savez("pair.npz", rho=plane, spacing=STEPS[:2])
+    np.savez("lines.npz", rho=plane.T, x=LINES[0], z=LINES[1])
+    for name in ("steps.npz", "pair.npz", "lines.npz"):
+        assert_is_the_flow(seen := trace_volume(name, depth=0.02))
+    assert seen.assumed[0] == "The array is indexed [iz, ix]."
+    assert seen.assumed[-1] == "The light runs along y."
+    assert_is_the_flow(trace_volume(plane, spacing=STEPS[:2], depth=0.02, quantity="density"))
+    np.savez("short.npz", rho=RHO, dx=1, dz=2)
+    with pytest.raises(InputError, match="give `spacing=`"):
+        trace_volume("short.npz")
+
+
+@pytest.mark.parametrize("along", "xz")
+def test_a_coordinate_named_r_is_the_radius(along):
+    r, places = 1e-3 * np.arange(31), 1e-3 * np.arange(20)
+    rho = 1.2 - 0.3 * np.exp(-np.add.outer(r * r, places**2) / 72e-6)
+    np.savez("f.npz", rho=rho, r=r, **{along: places})
+    seen = trace_volume("f.npz", axisymmetric=True)
+    assert f"revolved about {along}" in " ".join(seen.assumed)
+    assert seen.opd.shape == ((61, 20) if along == "x" else (20, 61))
+    assert seen.opd.min() == pytest.approx(-0.3 * K * np.sqrt(2 * np.pi) * 0.006, rel=0.003)
+
+
+@pytest.mark.parametrize("is_centred", [False, True])
+def test_both_halves_of_a_jet_are_not_revolved_about_its_nozzle_plane(is_centred):
+    x, y = 1e-3 * np.arange(60), 1e-3 * np.arange(-30, 31)
+    rho = 1.2 - 0.3 * np.outer(np.exp(-x / 0.05), np.exp(-y * y / 72e-6))
+    np.savez("f.npz", rho=rho, x=x, y=y if is_centred else y - y[0])
+    with pytest.raises(InputError, match="give `symmetry_axis=`"):
+        trace_volume("f.npz", axisymmetric=True)
+
+
+def test_a_thin_layer_of_a_stretched_grid_counts_in_full_along_the_light():
+    x = 1e-2 * np.arange(4)
+    for last in (9, 9.3):
+        z = 2e-5 * np.sinh(np.linspace(-9, last, 181))
+        layer = np.exp(-0.5 * (z / 2e-5) ** 2)
+        rho = 1.2 + np.multiply.outer(np.add.outer(x, 0 * x), layer)
+        np.savez("f.npz", rho=rho, x=x, y=x, z=z)
+        assert_allclose(trace_volume("f.npz").deflection_x, K * 2e-5 * 2.5066, rtol=3e-3)
+    rho[1, 1, 90] = np.nan
+    np.savez("f.npz", rho=rho, x=x, y=x, z=z)
+    assert trace_volume("f.npz").blocked.sum() == 1
+
+
+def test_each_step_has_its_own_mask_or_all_share_one():
+    bodies = np.zeros((2, *SHAPE), bool)
+    bodies[0, 1, 1], bodies[1, 5, 4] = True, True
+    with h5py.File("f.h5", "w") as file:
+        for step, body in zip(("t1", "t10"), bodies, strict=True):
+            file.update({f"{step}/rho": RHO, f"{step}/solid": body})
+    seen = trace_volume("f.h5", array="t1/rho", spacing=1)
+    assert np.array_equal(seen.blocked, bodies[0].any(axis=2).T[::-1])
+    np.savez("f.npz", rho=[RHO, RHO], solid=bodies[0])
+    assert render_schlieren("f.npz", spacing=1).blocked_rays == 2
+
+
 def test_a_tiff_stack_has_a_page_for_each_z():
     scales = {"resolution": (1 / 2000, 1 / 3000), "metadata": {"spacing": 5000, "unit": "micron"}}
     for page in RHO.T:
@@ -245,6 +340,48 @@ def test_a_tiff_stack_has_a_page_for_each_z():
     tifffile.imwrite("imagej.tif", RHO.T.astype("f4"), imagej=True, **scales)
     assert_is_the_flow(trace_volume("imagej.tif", quantity="density"))
     assert_is_the_flow(trace_volume("pages.tiff", quantity="density", spacing=STEPS))
+
+
+@pytest.mark.parametrize("compression", ["raw", "tiff_lzw"])
+def test_a_tiff_stack_is_read_whole_or_not_at_all(compression):
+    first, *rest = (Image.fromarray(page.astype("f4")) for page in RHO.T)
+    first.save("f.tif", save_all=True, append_images=rest, compression=compression)
+    assert_is_the_flow(trace_volume("f.tif", quantity="density", spacing=STEPS))
+    whole = Path("f.tif").read_bytes()
+    for share in (0.45, 0.6, 0.78):
+        Path("cut.tif").write_bytes(whole[: int(share * len(whole))])
+        with pytest.raises(InputError, match=r"cut short|cannot be read"):
+            trace_volume("cut.tif", quantity="density", spacing=STEPS)
+
+
+def test_a_matlab_struct_is_a_group():
+    flow = {"rho": RHO, "title": "a run", "grid": dict(zip("xyz", LINES, strict=True))}
+    savemat("f.mat", {"flow": flow, "steps": 7})
+    assert_is_the_flow(trace_volume("f.mat"))
+
+
+def test_an_image_of_one_layer_of_cells_may_be_a_plane():
+    image = pyvista.ImageData(dimensions=(*SHAPE[:2], 2), spacing=STEPS)
+    image["rho"] = RHO[..., :2].ravel("F")
+    image.save("f.vti")
+    assert_is_the_flow(trace_volume("f.vti", depth=0.02))
+    with pytest.raises(InputError, match=r"^grid: is for PLOT3D"):
+        trace_volume("f.vti", grid="f.vti")
+
+
+@pytest.mark.parametrize("cells", [False, True])
+def test_a_wedge_is_a_plane_to_revolve(cells):
+    lines = np.linspace(-0.02, 0.02, 61), np.linspace(0, 0.02, 41), np.radians([-2.5, 2.5])
+    x, r, angle = np.meshgrid(*lines, indexing="ij")
+    wedge = pyvista.StructuredGrid(x, r * np.cos(angle), r * np.sin(angle))
+    places = (wedge.cell_centers() if cells else wedge).points
+    wedge["rho"] = 1.2 - 0.3 * np.exp(-(places**2).sum(axis=1) / 5e-5)
+    wedge.save("f.vts")
+    seen = trace_volume("f.vts", axisymmetric=True, resolution=81)
+    assert not seen.blocked.any()
+    assert seen.deflection_y.max() == pytest.approx(1.520347 * 0.3 * K, rel=0.02)
+    with pytest.raises(InputError, match="is a plane"):
+        trace_volume("f.vts")
 
 
 def test_a_nrrd_may_run_backwards_skip_lines_and_name_its_units():

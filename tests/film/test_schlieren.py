@@ -198,6 +198,31 @@ def test_a_folder_is_taken_in_the_order_of_its_numbers(tmp_path, names):
     assert not result.notes[1:]
 
 
+def test_a_folder_of_two_series_is_refused(tmp_path):
+    for name in ("rho_1", "rho_2", "T_1", "T_2"):
+        np.save(tmp_path / name, np.ones((3, 3, 3)))
+    with pytest.raises(InputError, match=r"several series, such as T_\*.npy and rho_\*.npy"):
+        render_schlieren(tmp_path, bench=AIR)
+
+
+@pytest.mark.parametrize("name", ["air_density_010", "jetRho", "RHO_MEAN", "t0", "p_3", "temp"])
+def test_a_word_of_a_name_may_speak_against_an_index(tmp_path, name):
+    np.save(tmp_path / name, values := 1.34 + 0.01 * bell(5, 0.5))
+    np.savez(tmp_path / "f", **{name + "_a": values})
+    for file in (tmp_path / f"{name}.npy", tmp_path / "f.npz"):
+        if name[0] in "tp":
+            assert trace_volume(file, spacing=1e-3).ambient_index == pytest.approx(1.34, abs=0.01)
+        else:
+            with pytest.raises(InputError, match="its name says density"):
+                trace_volume(file, spacing=1e-3)
+
+
+def test_a_liquid_with_the_constant_of_air_is_remarked_on():
+    water = 998 + bell(9, 0.5)
+    assert "`gladstone_dale=`" in render_schlieren(water, bench=AIR).notes[0]
+    assert not render_schlieren(water, bench=AIR, gladstone_dale=3.3e-4).notes
+
+
 def test_a_plane_is_extruded_and_needs_its_depth():
     plane = 1.2 + 0.01 * np.indices((7, 5))[1]
     seen = trace_volume(plane, AIR, depth=0.2)
@@ -249,6 +274,7 @@ def test_any_direction_sees_an_ellipsoids_own_projection(direction):
     [
         (1.2 - 0.01 * bell(5, 0.5), {}, "unlike a refractive index"),
         (998 + bell(5, 0.5), {}, "unlike a refractive index"),
+        (0.41 + 0.01 * bell(5, 0.5), {}, "unlike a refractive index"),
         (1e24 * bell(5, 0.5), {"quantity": "electron_density"}, "`wavelength=`"),
         (1e24 * bell(5, 0.5), {"quantity": "density"}, "index above 1000"),
         (0.5 - bell(5, 0.5), {"quantity": "density"}, "not negative"),
@@ -257,6 +283,7 @@ def test_any_direction_sees_an_ellipsoids_own_projection(direction):
         (np.ones((3, 1, 1)), {}, "at least 2 samples"),
         (np.ones((3, 3, 3)), {"direction": (0, 0, 0)}, "^direction: "),
         (np.ones((3, 3, 3)), {"region": (5, 6, 0, 1)}, "^region: holds too little"),
+        (np.ones((3, 3, 3)), {"wavelength": 633}, "^wavelength: must be in metres"),
         (np.ones((3, 3, 3)), {"pressure": 1e5}, "^pressure: needs a file"),
     ],
 )

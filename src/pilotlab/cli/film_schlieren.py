@@ -12,7 +12,7 @@ from pilotlab.core.errors import InputError
 
 _SAMPLES, _SIZE, _LIGHT, _PICTURES = "What the samples are", "Size and shape", "Light", "Pictures"
 _LISTS = {  # how many numbers each may have, and an example
-    "spacing": ((1, 3), "metres, as one number such as 0.001, or three such as 0.001,0.001,0.002"),
+    "spacing": ((1, 2, 3), "metres, as one number, or one for each axis, as in 0.001,0.001,0.002"),
     "direction": ((3,), "three numbers, such as 1,0,2"),
     "region": ((4, 6), "four or six numbers, such as -1,2,0,1.5"),
 }
@@ -111,7 +111,7 @@ def schlieren(
         _option(
             _SIZE,
             "M",
-            "Metres between samples: one number, or three as X,Y,Z.",
+            "Metres between samples: one number, or one for each axis, as X,Y,Z.",
             "the file's",
             "--spacing",
         ),

@@ -4,7 +4,7 @@ import pickle
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from tempfile import SpooledTemporaryFile
-from typing import IO, Annotated, Any, Literal, NamedTuple
+from typing import IO, Annotated, Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -68,11 +68,11 @@ _SPOOL_BYTES = 2**27  # of traced frames that wait in memory for the series' con
 class Bench(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """The optical bench: the options of `render_schlieren` as one object."""
 
-    spacing_m: tuple[Positive, Positive, Positive] | None = None
+    spacing_m: Annotated[tuple[Positive, ...], Meta(min_length=2, max_length=3)] | None = None
     unit: Unit | None = None
     quantity: Quantity | None = None
     gladstone_dale: Positive = AIR_GLADSTONE_DALE_M3_PER_KG
-    wavelength_m: Annotated[float, Meta(ge=1e-12, le=1)] | None = None
+    wavelength_m: Positive | None = None
     ambient_index: Index | None = None
     array: str | None = None
     solid: str | None = None
@@ -96,7 +96,7 @@ class Bench(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     screen_distance_m: Positive | None = None
     fringes: Number = 0.0
     background_distance_m: Positive | None = None
-    bits: Literal[8, 16] = 8
+    bits: int = 8
     figure: bool = False
     fps: Annotated[float, Meta(ge=0.1, le=240)] = 24.0
 
@@ -191,11 +191,11 @@ def trace_volume(
 ) -> Deflections:
     """Send parallel light through an array of samples [ix, iy, iz], or through a file of them.
 
-    The samples are `spacing` metres apart, as one number or three, unless the file says how far.
-    Their `quantity` is the refractive "index", the "density" in kg/m³, or the "electron_density" in
-    a cubic metre, and NaN is a solid. The light runs along `axis`, or any `direction`. One ray runs
-    along each line of samples, or `refine` times as many each way. The other options are those of
-    the command `film schlieren`.
+    The samples are `spacing` metres apart, as one number or one for each axis, unless the file says
+    how far. Their `quantity` is the refractive "index", the "density" in kg/m³, or the
+    "electron_density" in a cubic metre, and NaN is a solid. The light runs along `axis`, or any
+    `direction`. One ray runs along each line of samples, or `refine` times as many each way. The
+    other options are those of the command `film schlieren`.
     """
     bench = _checked(locals())
     return _look(read_one(values, _request(bench)), bench, threads)[1]
@@ -437,6 +437,8 @@ def _checked(arguments: dict[str, Any]) -> Bench:
             bench.stop_radius_rad and bench.stop in ("knife", "magnitude"),
             "needs `stop='circular'` or `stop='dark_field'`",
         ),
+        "wavelength": ((bench.wavelength_m or 0) > 1, "must be in metres, such as 633e-9"),
+        "bits": (bench.bits not in (8, 16), "must be 8 or 16"),
         "fringes": (bench.fringes and not bench.wavelength_m, "needs the light's `wavelength=`"),
         "array": (
             bench.array and (bench.pressure or bench.temperature),

@@ -8,9 +8,11 @@ from numpy.typing import NDArray
 
 from pilotlab.film.flow.placing import Placed
 from pilotlab.film.flow.sampling import GAS
+from pilotlab.film.scene import AIR_GLADSTONE_DALE_M3_PER_KG
 
 _LINES = 48  # each way, of those that are searched for a jump along each axis
 _LIKELY_SIZES_M = (1e-5, 30.0)
+_LIQUID_KG_PER_M3 = 400
 
 
 def doubts(placed: Placed, is_quantity_given: bool) -> Iterator[str]:
@@ -32,6 +34,9 @@ def doubts(placed: Placed, is_quantity_given: bool) -> Iterator[str]:
             "Some densities are 0, and are taken as a vacuum."
             " If they are a solid, make them NaN, or name its mask with `solid=`."
         )
+    is_air = gas.quantity == "density" and gas.scale == AIR_GLADSTONE_DALE_M3_PER_KG
+    if is_air and gas.offset > _LIQUID_KG_PER_M3:
+        yield "That is a liquid's density, but the constant is air's. Give `gladstone_dale=`."
     if gas.is_plasma and 0 < -gas.scale * gas.greatest < 1e-7:
         yield "The plasma is very thin. Its density must be for a cubic metre, not a centimetre."
     if _has_jump(gas.values, gas.marks, spread):

@@ -14,11 +14,12 @@ from pilotlab.film.readers.volume import METRES, Axis, Floats, Request, Volume, 
 
 _EXTRUDED_PLANES = 17  # enough for the march to follow most rays across a test section
 _CLEARLY = 3  # times as disturbed as the other edge
+_CALM = 0.02  # of the greatest disturbance
 _UNITS = {"km": 1e3, "m": 1.0, "mm": 1e-3, "µm": 1e-6, "nm": 1e-9}
 
 
 class Sizing(NamedTuple):
-    spacing: tuple[float, float, float] | None
+    spacing: tuple[float, ...] | None
     unit: str | None
     depth_m: float | None
     axisymmetric: bool
@@ -64,9 +65,10 @@ def place(volume: Volume, request: Request, sizing: Sizing, optics: Optics) -> P
         said.append("The plane is extruded" + ("." if sizing.depth_m else " to its cells' depth."))
     elif sizing.depth_m or sizing.axisymmetric:
         option = "depth" if sizing.depth_m else "axisymmetric"
-        raise InputError(
-            f"is for a plane, but the samples have the shape {values.shape}", None, option
-        )
+        cause = f"is for a plane, but the samples have the shape {values.shape}"
+        if volume.name is None:
+            cause += "; a series of planes is indexed [time, ix, iy, 1]"
+        raise InputError(cause, None, option)
     else:
         substance = substance_of(volume, optics, _rim(values))
         if substance.marks is not None and volume.has_walls:
@@ -97,8 +99,13 @@ def _measured(volume: Volume, request: Request, sizing: Sizing) -> tuple[Volume,
     if sizing.spacing and volume.is_resampled:
         raise InputError("has its own uneven spacing; to change its size, give `unit=`")
     if sizing.spacing:
+        spacing = list(sizing.spacing)
+        if len(spacing) == 2:
+            if 1 not in volume.values.shape:
+                raise InputError("must be one number, or three for a volume", place="spacing")
+            spacing.insert(volume.values.shape.index(1), spacing[0])
         old = np.ones(3) if volume.steps is None else np.linalg.norm(volume.steps, axis=0)
-        axes, change = np.eye(3) if volume.steps is None else volume.steps, sizing.spacing / old
+        axes, change = np.eye(3) if volume.steps is None else volume.steps, spacing / old
         origin = None if volume.origin is None else volume.origin * change
         volume = volume._replace(steps=axes * change, origin=origin, unit="m", thickness=0.0)
     if volume.steps is None:
@@ -146,13 +153,15 @@ def _revolved(
     """The axis passes through the file's origin, or an array's first samples."""
     axes = [axis for axis in range(3) if axis != flat]
     starts = np.linalg.solve(steps, origin).astype(float)  # in cells
-    axial = _symmetry_axis(volume, axes, starts, sizing.symmetry_axis)
+    axial = _symmetry_axis(volume, axes, starts, sizing.symmetry_axis or volume.symmetry_axis)
     order = axial, sum(axes) - axial, flat
     values, steps, first = volume.values.transpose(order), steps[:, order], float(starts[order[1]])
     last = first + values.shape[1] - 1
+    where = ", which runs along its first row" if abs(first) < 0.25 else ", through the origin"
     if first < -0.25:  # the half that is wider, or else the upper one
         if last < -first - 0.5:
             values, first, last = values[:, ::-1], -last, -first
+        where += "; only one side of that is used" * (first < -1.25)
         skipped = max(int(np.ceil(-0.25 - first)), 0)
         values, first = values[:, skipped:], first + skipped
     if values.shape[1] < 3:
@@ -170,9 +179,8 @@ def _revolved(
     middle, radial_m = int(last + 1e-6), np.linalg.norm(steps[:, 1])
     steps[:, 2] *= radial_m
     origin = steps @ (starts[axial], -middle, -middle)
-    said.append(
-        f"The plane is revolved about {axis_name(steps[:, 0] / np.linalg.norm(steps[:, 0]))}."
-    )
+    name = axis_name(steps[:, 0] / np.linalg.norm(steps[:, 0]))
+    said.append(f"The plane is revolved about {name}{where}.")
     shape = values.shape[0], 2 * middle + 1, 2 * middle + 1
     return Block(plane._replace(values=values, marks=marks), steps, origin, shape, 0.0, first - 2)
 
@@ -184,13 +192,17 @@ def _symmetry_axis(volume: Volume, axes: list[int], starts: Floats, given: Axis 
             raise InputError("must lie in the plane", None, "symmetry_axis")
         return "xyz".index(given)
     begins_at_zero = [axis for axis in axes if -0.25 < starts[axis] < 1.25]
-    if len(begins_at_zero) == 1:
-        return sum(axes) - begins_at_zero[0]
     plane = volume.values.squeeze().astype(float)
     plane = np.abs(np.nan_to_num(plane - np.nanmedian(np.concatenate(_rim(volume.values), None))))
     about = np.array([(plane[:, 0] - plane[:, -1]).mean(), (plane[0] - plane[-1]).mean()])
     best = int(about.argmax())
-    if begins_at_zero and about[best] > max(_CLEARLY * about[1 - best], 1e-4 * plane.max()):
+    is_clear = about[best] > max(_CLEARLY * about[1 - best], 1e-4 * plane.max())
+    if len(begins_at_zero) == 1:
+        best, is_clear = 1 - axes.index(begins_at_zero[0]), True
+    # Both halves of a jet begin on a disturbed edge too, but the jet leaves by the opposite one.
+    outer = plane[:, -1].max(), plane[-1].max()
+    is_calm = outer[best] <= max(_CLEARLY * outer[1 - best], _CALM * plane.max())
+    if begins_at_zero and is_clear and is_calm:
         return axes[best]
     if not plane.any():
         return axes[0]

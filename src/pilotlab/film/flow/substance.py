@@ -9,12 +9,13 @@ from numpy.typing import NDArray
 from pilotlab.core.errors import InputError
 from pilotlab.film.checks import MAX_INDEX
 from pilotlab.film.flow.solids import Marks, fill_solids
-from pilotlab.film.readers.arrays import kind_of
+from pilotlab.film.readers.arrays import hinted_kind, kind_of
 from pilotlab.film.readers.volume import Quantity, Volume
 
 CRITICAL_PER_M = 1.114854e15  # over the wavelength squared, the critical density of electrons
 
 _LIKE_AIR = (1.05, 1.3)  # densities in kg/m³ that are no common medium's index
+_NEARLY_VACUUM = 0.9  # only a plasma's index is lower, and hardly everywhere
 _LIKELIEST_INDEX = 4.5  # germanium's is 4
 
 
@@ -60,6 +61,7 @@ def substance_of(volume: Volume, optics: Optics, rim: list[NDArray[Any]]) -> Sub
     if least < 0 or math.isinf(greatest):
         at = [int(i) for i in np.argwhere((values < 0) | np.isinf(values))[0]]
         cause = f"the {quantity.replace('_', ' ')} at {at} is {values[tuple(at)]:g}"
+        cause = f"in '{volume.name}', {cause}" if volume.name else cause
         raise InputError(f"{cause}; it must be finite and not negative, or NaN in a solid")
     ambient, scale, what = optics.ambient_index, 1.0, "the refractive index"
     if quantity == "index":
@@ -112,11 +114,13 @@ def _quantity(volume: Volume, usual: float, least: float, greatest: float) -> Qu
     if kind in ("pressure", "temperature"):
         cause = f"'{volume.name}' is a {kind}, which alone gives no index"
         raise InputError(f"{cause}; give `pressure=` and `temperature=`, each a name or a number")
-    by_file = kind_of(stem.rstrip("0123456789._-")) if not kind else None
-    if kind == "density" or (by_file not in (None, "index") and not 1 <= least <= greatest < 1.001):
-        cause = f"its name says {(kind or by_file or '').replace('_', ' ')}"
-        raise InputError(f"{cause}, but its samples could be an index; {ask}")
-    if greatest > _LIKELIEST_INDEX or (not kind and _LIKE_AIR[0] < usual < _LIKE_AIR[1]):
-        cause = f"its samples, from {least:.4g} to {greatest:.4g}, are unlike a refractive index"
+    subject = f"the samples of '{volume.name}'" if volume.name else "its samples"
+    hint = kind or hinted_kind(volume.name or "") or hinted_kind(stem)
+    is_odd = greatest < _NEARLY_VACUUM or _LIKE_AIR[0] < usual < _LIKE_AIR[1]
+    if greatest > _LIKELIEST_INDEX or (kind != "index" and is_odd):
+        cause = f"{subject}, from {least:.4g} to {greatest:.4g}, are unlike a refractive index"
         raise InputError(f"{cause}; {ask}")
+    if kind == "density" or (hint not in (None, "index") and not 1 <= least <= greatest < 1.001):
+        cause = f"its name says {(hint or '').replace('_', ' ')}"
+        raise InputError(f"{cause}, but {subject} could be an index; {ask}")
     return "index"

@@ -1,6 +1,6 @@
 """Evenly spaced samples from VTK's data sets: as they are if possible, or else resampled."""
 
-from itertools import product
+from itertools import permutations, product
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ _VALUE, _SLOPE, _MOMENT = "value", "slope", "moment"
 _GHOSTS, _VALID = "vtkGhostType", "vtkValidPointMask"
 _HIDDEN = {"point": 2, "cell": 32}  # VTK's bits
 _LEAST_SIDE = 320
+_WIDEST_WEDGE = 0.1  # the tangent of half its angle
 _MAX_CURVED_CELLS = 2_000_000  # a finer mesh shows no facets, and its slopes take long
 
 
@@ -37,12 +38,13 @@ def volume_of(blocks: list[Any], request: Request) -> Volume:
     volume = Volume(np.zeros(0), name=recipe.name, said=said)
     volume = volume._replace(has_walls="valid" in recipe.masks.values())
     if len(blocks) == 1 and isinstance(blocks[0], pyvista.ImageData):
-        return _from_image(volume, blocks[0])
+        return _from_image(volume, blocks[0], request)
     if len(blocks) > 1 and not _overlap(blocks):
         blocks = [pyvista.MultiBlock(blocks).combine(merge_points=True)]
-    if len(blocks) == 1 and (lined := _on_lines(volume, blocks[0], request)):
+    wedge = _wedge_axis(blocks) if max(dimensions) == 3 else None
+    if len(blocks) == 1 and wedge is None and (lined := _on_lines(volume, blocks[0], request)):
         return lined
-    return _resampled(volume, blocks, max(dimensions), request)
+    return _resampled(volume, blocks, max(dimensions), wedge, request)
 
 
 def _scalars(block: Any) -> list[str]:
@@ -79,7 +81,7 @@ def _values(block: Any) -> tuple[NDArray[Any], bool]:
     return np.asarray((block.cell_data if on_cells else block.point_data)[_VALUE]), on_cells
 
 
-def _from_image(volume: Volume, image: Any) -> Volume:
+def _from_image(volume: Volume, image: Any, request: Request) -> Volume:
     values, on_cells = _values(image)
     points, placing = np.array(image.dimensions), np.array(image.index_to_physical_matrix)
     shape = np.maximum(points - on_cells, 1)
@@ -89,8 +91,17 @@ def _from_image(volume: Volume, image: Any) -> Volume:
     thickness = float(np.linalg.norm(steps, axis=0)[(shape == 1) & (points > 1)].sum())
     unsized = (points == 1) & ~steps.any(axis=0)
     steps[:, unsized] = np.array(image.direction_matrix)[:, unsized]
-    placed = volume._replace(values=values.reshape(shape, order="F"), steps=steps, origin=origin)
+    values = values.reshape(shape, order="F")
+    if request.is_plane and not on_cells and (thin := _one_layer(values)) is not None:
+        values = values.mean(axis=thin, keepdims=True)
+    placed = volume._replace(values=values, steps=steps, origin=origin)
     return placed._replace(is_cell_data=on_cells, thickness=thickness)
+
+
+def _one_layer(samples: NDArray[Any]) -> int | None:
+    """The axis along which these points enclose a single layer of cells."""
+    is_layer = 1 not in samples.shape and samples.shape.count(2) == 1
+    return samples.shape.index(2) if is_layer else None
 
 
 def _overlap(blocks: list[Any]) -> bool:
@@ -124,8 +135,7 @@ def _on_lines(volume: Volume, block: Any, request: Request) -> Volume | None:
         if not is_known.all():
             return None
     thickness = float(np.ptp(bounds, axis=0)[np.array(samples.shape) == 1].sum())
-    if 1 not in samples.shape and samples.shape.count(2) == 1 and not on_cells:
-        thin = samples.shape.index(2)  # one layer of cells
+    if not on_cells and (thin := _one_layer(samples)) is not None:
         volume = volume._replace(axis=("x", "y", "z")[thin])
         if request.is_plane:
             samples, lines[thin] = samples.mean(axis=thin, keepdims=True), lines[thin][:1]
@@ -133,19 +143,21 @@ def _on_lines(volume: Volume, block: Any, request: Request) -> Volume | None:
     return from_lines(volume, lines, request)
 
 
-def _resampled(volume: Volume, blocks: list[Any], dimensions: int, request: Request) -> Volume:
+def _resampled(
+    volume: Volume, blocks: list[Any], dimensions: int, wedge: int | None, request: Request
+) -> Volume:
     points = np.concatenate([np.array(block.points, float) for block in blocks])
     if not np.isfinite(points).all():
         raise InputError("some of its points are not finite")
     bounds = np.array([points.min(axis=0), points.max(axis=0)])
     sides, cells = bounds[1] - bounds[0], sum(block.n_cells for block in blocks)
-    thin = _thin_axis(points, bounds)
+    thin = _thin_axis(points, bounds) if wedge is None else wedge
     if dimensions < 3 and (dimensions < 2 or thin is None or sides[thin] > 1e-6 * sides.max()):
         raise InputError(
             "is a surface or a line, and neither a volume nor a plane across x, y or z"
         )
     if thin is not None:
-        volume = volume._replace(thickness=float(sides[thin]) * (dimensions == 3))
+        volume = volume._replace(thickness=float(sides[thin]) * (dimensions == 3 and wedge is None))
         bounds[:, thin] = bounds[:, thin].mean()
     view = request.view("z") if thin is None else Request().view(("x", "y", "z")[thin])
     part, said = part_to_show(list(points.T), bounds, request, int(np.abs(view[:, 2]).argmax()))
@@ -160,6 +172,20 @@ def _resampled(volume: Volume, blocks: list[Any], dimensions: int, request: Requ
     said += (f"Its {cells:,} cells are resampled to {' x '.join(map(str, counts))}.",)
     volume = volume._replace(values=values, steps=view * spacing, origin=view @ low)
     return volume._replace(is_resampled=True, has_walls=True, said=volume.said + said)
+
+
+def _wedge_axis(blocks: list[Any]) -> int | None:
+    """The one across a narrow wedge of a single layer, as solvers use for an axisymmetric flow."""
+    bounds = np.reshape([block.bounds for block in blocks], (-1, 3, 2))
+    low, high = bounds[..., 0].min(axis=0), bounds[..., 1].max(axis=0)
+    for thin, radial in permutations(range(3), 2):
+        is_centred = abs(low[thin] + high[thin]) < 1e-3 * high[thin]
+        if is_centred and high[thin] < _WIDEST_WEDGE * high[radial]:
+            points = np.concatenate([block.points for block in blocks])
+            faces = high[thin] / high[radial] * points[:, radial]
+            if np.abs(np.abs(points[:, thin]) - faces).max() < 1e-3 * high[thin]:
+                return thin
+    return None
 
 
 def _thin_axis(points: Floats, bounds: Floats) -> int | None:

@@ -79,7 +79,7 @@ def from_lines(volume: Volume, lines: Sequence[Floats], request: Request) -> Vol
                 places, lines[axis], 0, 1e-3 * np.ptp(places) / len(places)
             )
             if not is_kept:
-                values = _along(values, lead + axis, lines[axis], places)
+                values = _along(values, lead + axis, lines[axis], places, axis == light)
         said += (f"The uneven grid is resampled to {' x '.join(map(str, counts))}.",)
         volume = volume._replace(is_resampled=True, is_cell_data=False, said=volume.said + said)
     steps = np.where(counts > 1, (bounds[1] - bounds[0]) / np.maximum(counts - 1, 1), 1.0)
@@ -113,20 +113,35 @@ def _counts(
     return np.asarray(np.maximum(counts, 1 + (sides > 0)), np.int64)
 
 
-def _along(values: NDArray[Any], axis: int, line: Floats, places: Floats) -> NDArray[Any]:
-    """Akima's cubic, which hardly rings at a shock. A new sample is solid if the nearest one is."""
+def _along(
+    values: NDArray[Any], axis: int, line: Floats, places: Floats, is_light: bool
+) -> NDArray[Any]:
+    """Akima's cubic, which hardly rings at a shock. A new sample is solid if the nearest one is.
+
+    Along the light, new samples that are too far apart to see every old one are means over their
+    cells instead, so that a thin layer counts in full, and a thin solid stops the light.
+    """
     from scipy.interpolate import Akima1DInterpolator
 
     old = np.moveaxis(values, axis, 0)
     new = np.empty((len(places), *old.shape[1:]), values.dtype)
     nearest = np.rint(np.interp(places, line, np.arange(len(line)))).astype(int)
+    is_mean = is_light and len(places) > 1 and places[1] - places[0] > 1.1 * np.diff(line).min()
+    edges = np.concatenate([places[:1], (places[1:] + places[:-1]) / 2, places[-1:]])
+    within, firsts = edges.clip(*line[[0, -1]]), np.searchsorted(line, edges)
     for sheet in range(old.shape[1]):
         samples = old[:, sheet].astype(float)
         is_solid = np.isnan(samples)
         for column in samples.reshape(len(line), -1).T if is_solid.any() else ():
             is_gas = ~np.isnan(column)
             column[:] = np.interp(line, line[is_gas], column[is_gas]) if is_gas.any() else 0
-        cubic = Akima1DInterpolator(line, samples, method="makima")(places.clip(*line[[0, -1]]))
-        cubic = np.maximum(cubic, min(samples.min(), 0))
-        new[:, sheet] = np.where(is_solid[nearest], np.nan, cubic)
+        cubic, is_opaque = Akima1DInterpolator(line, samples, method="makima"), is_solid[nearest]
+        if is_mean:  # past the line's ends, the values stay as they are there
+            sums = cubic.antiderivative()(within).T + (edges - within) * cubic(within).T
+            found = (np.diff(sums) / np.diff(edges)).T
+            solids = np.insert(is_solid.cumsum(axis=0), 0, 0, axis=0)
+            is_opaque = is_opaque | (np.diff(solids[firsts], axis=0) > 0)
+        else:
+            found = cubic(places.clip(*line[[0, -1]]))
+        new[:, sheet] = np.where(is_opaque, np.nan, np.maximum(found, min(samples.min(), 0)))
     return np.moveaxis(new, 0, axis)

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -67,6 +68,8 @@ class Series:
         self.least_frames += frames - 1
         if not frames or self.least_frames > MAX_FRAMES:
             raise InputError(f"a series must have from 1 to {MAX_FRAMES:,} frames", first.path)
+        if first.values.ndim == 4 and first.name is None and not first.said:
+            first = first._replace(said=("The array is taken as indexed [time, ix, iy, iz].",))
         for frame in range(frames):
             if first.values.ndim == 4:
                 yield _ready(first._replace(values=first.values[frame]))
@@ -81,7 +84,7 @@ class Series:
                 if number == 2 and len(chosen) < len(files):
                     other = min(set(files) - set(chosen)).name
                     self.notes.append(f"Files of other kinds, such as {other}, were left out.")
-                return _in_order(chosen)
+                return _in_order(_one_series(chosen, folder))
         raise InputError(f"holds no volume ({', '.join(SUFFIXES)})", folder)
 
     def _remark_on_order(self, paths: list[Path]) -> None:
@@ -124,6 +127,15 @@ def _ready(volume: Volume) -> Volume:
         return upright(volume._replace(values=as_floats(volume.values)))
     except InputError as error:
         raise InputError(error.cause, volume.path) from None
+
+
+def _one_series(paths: list[Path], folder: Path) -> list[Path]:
+    """A folder with rho_1, rho_2, T_1 and T_2 would make a film that only looks right."""
+    counts = Counter(_NUMBER.sub("*", path.stem) + path.suffix.lower() for path in paths)
+    if len(several := sorted(name for name in counts if counts[name] > 1)) > 1:
+        cause = f"holds several series, such as {several[0]} and {several[1]}"
+        raise InputError(f"{cause}; give the files of one", folder)
+    return paths
 
 
 def _in_order(paths: list[Path]) -> list[Path]:

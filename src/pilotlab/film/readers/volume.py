@@ -73,6 +73,7 @@ class Volume(NamedTuple):
     has_walls: bool = False  # NaN may be beyond the simulated domain, as well as in a body
     thickness: float = 0.0  # of a plane that is one layer of cells
     axis: Axis | None = None  # the one to look along, if the file suggests any
+    symmetry_axis: Axis | None = None  # if the file names the other one as the radius
     frames: int = 1  # that the file gives, one for each reading
     time: float | None = None
     said: tuple[str, ...] = ()  # sentences on what was assumed

@@ -48,6 +48,8 @@ def read_volume(path: Path, request: Request, frame: int = 0) -> Volume:
             if values.ndim < 4:  # solids are filled in, which then copies only their pages
                 values = np.lib.format.open_memmap(path, mode="c")
         return from_array(np.asarray(values), path)
+    if request.grid and _NOUNS.get(suffix, "PLOT3D") != "PLOT3D":
+        raise InputError(f"is for PLOT3D, and {path.name} is {_NOUNS[suffix]}", place="grid")
     if not (noun := "PLOT3D" if request.grid else _NOUNS.get(suffix)):
         raise InputError(f"a volume's name must end in one of {', '.join(SUFFIXES)}", path)
     _, reader, library = _KINDS[noun]
