@@ -9,7 +9,9 @@ from pilotlab.shmup.pilot.decision import FRAMES
 from pilotlab.shmup.pilot.prediction.clearance import NOBODY, Query, hull_box
 from pilotlab.shmup.pilot.prediction.field import is_missile
 from pilotlab.shmup.pilot.prediction.forecast import Forecast
+from pilotlab.shmup.pilot.prediction.history import copy_chase
 from pilotlab.shmup.pilot.prediction.lanes import FAR, NO_GAP, Probe, gap_to, padded
+from pilotlab.shmup.pilot.prediction.pursuit import Chase, steer_pursuer
 from pilotlab.shmup.rules.bodies import (
     HOMING_PERIOD,
     fragment_count,
@@ -31,6 +33,7 @@ class Arsenal:
 
     observed_count: int
     observed: Annotated[Table[int], MAX_BODIES]  # indexes of bodies
+    chases: Annotated[Table[Chase], MAX_BODIES]  # of those; a period of 0 where none was learned
     firing_counts: Annotated[Table[int], FRAMES]
     firings: Annotated[Table[Annotated[Table[int], _ROOM]], FRAMES]  # indexes of bodies
 
@@ -61,7 +64,10 @@ def survey(arsenal: Arsenal, forecast: Forecast, bodies: Table[Body]) -> None:
     for frame in range(forecast.span + 1):
         arsenal.firing_counts[frame] = 0
     for index in range(len(bodies)):
-        if is_missile(bodies[index]):
+        if is_missile(bodies[index], forecast.tracks[index]):
+            arsenal.chases[arsenal.observed_count].period = 0
+            if forecast.tracks[index].pursues:
+                copy_chase(forecast.history, index, arsenal.chases[arsenal.observed_count])
             arsenal.observed[arsenal.observed_count] = index
             arsenal.observed_count += 1
         elif bodies[index].weapon.gun != Gun.NONE and forecast.tracks[index].selected:
@@ -86,13 +92,16 @@ def take_off(flight: Flight, arsenal: Arsenal, setup: Setup, bodies: Table[Body]
     flight.plain = not (setup.swept or setup.is_round)
     for number in range(arsenal.observed_count):
         copy_into(flight.missiles[number], bodies[arsenal.observed[number]])
+        if arsenal.chases[number].period > 0:
+            pursuer = flight.missiles[number]
+            pursuer.motion, pursuer.age = Motion.HOMING, arsenal.chases[number].phase
         _admit(flight, 0, False)
 
 
 @step
-def fly_missiles(flight: Flight, ship: Ship, frame: int, scroll: int) -> None:
+def fly_missiles(flight: Flight, arsenal: Arsenal, ship: Ship, frame: int, scroll: int) -> None:
     if frame >= flight.next_due:
-        _attend(flight, ship, frame)
+        _attend(flight, arsenal, ship, frame)
     for number in range(padded(flight.count)):
         flight.left[number] += flight.vx[number]
         flight.top[number] += wrap(flight.vy[number] + (wrap(scroll) & flight.rides[number]))
@@ -174,7 +183,7 @@ def _admit(flight: Flight, frame: int, before_move: bool) -> None:
 
 
 @routine
-def _attend(flight: Flight, ship: Ship, frame: int) -> None:
+def _attend(flight: Flight, arsenal: Arsenal, ship: Ship, frame: int) -> None:
     """Turn the homers and end the lives that are due, before the frame's move."""
     flight.next_due = FRAMES
     for number in range(flight.count):
@@ -183,9 +192,14 @@ def _attend(flight: Flight, ship: Ship, frame: int) -> None:
             missile.age += passed
             flight.as_of[number], flight.due[number] = frame, FRAMES
             if missile.motion == Motion.HOMING:
-                steer_homer(missile, ship)
+                period = arsenal.chases[number].period if number < arsenal.observed_count else 0
+                if period <= 0:
+                    period = HOMING_PERIOD
+                    steer_homer(missile, ship)
+                elif missile.age % period == 0:
+                    steer_pursuer(arsenal.chases[number], missile, ship)
                 flight.vx[number], flight.vy[number] = missile.vx, missile.vy
-                flight.due[number] = frame + HOMING_PERIOD - missile.age % HOMING_PERIOD
+                flight.due[number] = frame + period - missile.age % period
             if missile.life > passed:
                 missile.life -= passed
                 flight.due[number] = min(flight.due[number], frame + missile.life)

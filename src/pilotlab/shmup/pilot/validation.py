@@ -175,7 +175,7 @@ def validate(
             scroll = fly(setup, ship, camera, walls, held)
         _place_hull(trial.query, setup, ship, status.camera.y - camera.y - forecast.shifts[frame])
         trial.path.x[frame - 1], trial.path.y[frame - 1] = ship.x, ship.y
-        fly_missiles(trial.flight, ship, frame, scroll)
+        fly_missiles(trial.flight, trial.arsenal, ship, frame, scroll)
         _fire_guns(trial, setup, bodies, frame)
         if hunting:
             inputs[frame - 1] = _hunt(trial, setup, bodies, terrain, frame, held, verdict)

@@ -46,9 +46,9 @@ class HazardField:
 
 
 @step
-def is_missile(body: Body) -> bool:
+def is_missile(body: Body, track: Track) -> bool:
     """Validation flies it anew for each maneuver."""
-    return body.motion == Motion.HOMING or fragment_count(body) > 0
+    return body.motion == Motion.HOMING or fragment_count(body) > 0 or track.pursues != 0
 
 
 @routine
@@ -134,7 +134,7 @@ def _swept_gap(field: HazardField, frame: int, group: int, member: int, probe: P
 
 @step
 def _enlist(field: HazardField, index: int, body: Body, track: Track) -> None:
-    if track.selected and not is_missile(body):
+    if track.selected and not is_missile(body, track):
         field.members[track.rides][field.counts[track.rides]] = index
         field.counts[track.rides] += 1
         field.plain &= body.damage > 0 and not body.is_round

@@ -8,7 +8,7 @@ from typing import Annotated
 from pilotlab.kernel.jit import routine, step
 from pilotlab.kernel.structs import Table
 from pilotlab.shmup.pilot.decision import FRAMES, Settings, Work
-from pilotlab.shmup.pilot.prediction.history import History, free_track, remember
+from pilotlab.shmup.pilot.prediction.history import History, free_track, pursues, remember
 from pilotlab.shmup.pilot.prediction.scripts import Interpreter, script_track
 from pilotlab.shmup.pilot.prediction.selection import (
     could_approach,
@@ -74,7 +74,7 @@ def _link(forecast: Forecast, bodies: Table[Body]) -> None:
         body, track = bodies[index], forecast.tracks[index]
         track.role, track.parent, track.rides = Role.UNKNOWN, -1, body.rides != 0
         track.has_followers = track.has_parts = track.selected = track.depth = 0
-        track.root = index
+        track.root, track.pursues = index, body.damage > 0 and pursues(forecast.history, index)
         if body.motion == Motion.FOLLOW or is_part(body):
             track.parent = find(bodies, index, body.link)
         if track.parent >= 0:
@@ -91,6 +91,7 @@ def _set_span(forecast: Forecast, observation: Observation) -> None:
     for index in range(len(observation.bodies)):
         body = observation.bodies[index]
         pursued |= body.motion == Motion.HOMING or body.weapon.gun == Gun.HOMER
+        pursued |= forecast.tracks[index].pursues != 0
     forecast.delay = clamp(status.setup.input_delay, 0, MAX_INPUT_DELAY)
     forecast.horizon = (
         forecast.settings.horizon + forecast.extra_frames + max(forecast.delay - 1, 0)

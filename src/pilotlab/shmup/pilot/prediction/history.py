@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from pilotlab.kernel.jit import routine, step
-from pilotlab.kernel.struct_memory import clear
+from pilotlab.kernel.struct_memory import clear, copy_into
 from pilotlab.kernel.structs import Table
 from pilotlab.shmup.pilot.prediction.bounces import (
     Habit,
@@ -24,9 +24,16 @@ from pilotlab.shmup.pilot.prediction.laws import (
     mirror,
     roll_out,
 )
+from pilotlab.shmup.pilot.prediction.pursuit import (
+    Chase,
+    Chaser,
+    frames_since_turn,
+    is_pursuing,
+    note_course,
+)
 from pilotlab.shmup.pilot.prediction.track import Track
 from pilotlab.shmup.rules.fixed import ONE
-from pilotlab.shmup.rules.observation import MAX_BODIES, Body, Kind, Motion, Setup, Status
+from pilotlab.shmup.rules.observation import MAX_BODIES, Body, Kind, Motion, Status
 
 _NO_TRAIL = -1
 _BREEDS = 32
@@ -45,15 +52,17 @@ class Trail:
     leads: int  # its velocity is its next move, and not its last
     across: Swing
     down: Swing
+    chaser: Chaser
     moves: Moves
 
 
 class Breed:
-    """Bodies of one kind and size."""
+    """Bodies of one kind and size, which shots all destroy or all do not."""
 
     key: int
     across: Habit
     down: Habit
+    chase: Chase
 
 
 class Breeds:
@@ -93,7 +102,7 @@ def remember(history: History, status: Status, bodies: Table[Body]) -> None:
             history.slot_of[index], history.taken[spare] = spare, True
             _begin(history.trails[spare], breeds, body)
         else:
-            _extend(history.trails[history.slot_of[index]], breeds, status.setup, body)
+            _extend(history.trails[history.slot_of[index]], breeds, status, body)
         history.order[history.count] = history.slot_of[index]
         history.count += 1
     for number in range(history.count):
@@ -109,7 +118,7 @@ def free_track(history: History, body: Body, index: int, last: int, track: Track
         track.x[frame], track.y[frame] = x + frame * vx, y + frame * vy
     if history.count and history.slot_of[index] != _NO_TRAIL:
         trail = history.trails[history.slot_of[index]]
-        breed = history.breeds.known[trail.breed & (_BREEDS - 1)]
+        breed = _breed_of(history.breeds, trail)
         if law_in_force(trail.moves) != STRAIGHT:
             roll_out(trail.moves, 0, int(trail.leads != 0), last, track.x)
             roll_out(trail.moves, 1, int(trail.leads != 0), last, track.y)
@@ -117,6 +126,27 @@ def free_track(history: History, body: Body, index: int, last: int, track: Track
             fold(trail.across, breed.across, True, last, track.x)
         if may_reverse(trail.down, breed.down):
             fold(trail.down, breed.down, not body.rides, last, track.y)
+
+
+@step
+def pursues(history: History, index: int) -> bool:
+    if history.count == 0 or history.slot_of[index] == _NO_TRAIL:
+        return False
+    trail = history.trails[history.slot_of[index]]
+    return is_pursuing(_breed_of(history.breeds, trail).chase, trail.chaser)
+
+
+@step
+def copy_chase(history: History, index: int, out: Chase) -> None:
+    """Of a body that pursues. The phase is then the frames since its last turn."""
+    trail = history.trails[history.slot_of[index]]
+    copy_into(out, _breed_of(history.breeds, trail).chase)
+    out.phase = frames_since_turn(out, trail.chaser, trail.moves.count - (trail.leads != 0))
+
+
+@step
+def _breed_of(breeds: Breeds, trail: Trail) -> Breed:
+    return breeds.known[trail.breed & (_BREEDS - 1)]
 
 
 @step
@@ -143,7 +173,7 @@ def _begin(trail: Trail, breeds: Breeds, body: Body) -> None:
     clear(trail)
     trail.id, trail.x, trail.y, trail.vx, trail.vy = body.id, body.x, body.y, body.vx, body.vy
     width, height = (body.right - body.left) >> 18, (body.bottom - body.top) >> 18  # 4 pixels
-    key = 1 + body.kind + 32 * (width & 1023) + 32 * 1024 * (height & 1023)
+    key = 1 + body.kind + 32 * (body.health > 0) + (((width & 1023) << 10 | height & 1023) << 6)
     for number in range(_BREEDS):
         if breeds.known[number].key == key:
             trail.breed = number
@@ -155,13 +185,17 @@ def _begin(trail: Trail, breeds: Breeds, body: Body) -> None:
 
 
 @step
-def _extend(trail: Trail, breeds: Breeds, setup: Setup, body: Body) -> None:
-    breed, moves = breeds.known[trail.breed & (_BREEDS - 1)], trail.moves
+def _extend(trail: Trail, breeds: Breeds, status: Status, body: Body) -> None:
+    breed, moves, setup = _breed_of(breeds, trail), trail.moves, status.setup
     change = abs(body.vx - trail.vx) + abs(body.vy - trail.vy)
     if change > _STEADY:
         dx, dy, free = body.x - trail.x, body.y - trail.y, body.rides == 0
         if_last = abs(dx - body.vx) + abs(dy - body.vy) * free
         trail.leads = abs(dx - trail.vx) + abs(dy - trail.vy) * free < if_last
+    if change > _STEADY or breed.chase.proofs > 0:
+        before, now = (trail.vx + 0, trail.vy + 0), (body.vx + 0, body.vy + 0)
+        to_ship = status.ship.x - trail.x, status.ship.y - trail.y
+        note_course(breed.chase, trail.chaser, moves.count + 1, before, now, to_ship)
     bounced = False
     if has_reversed(trail.across, body.vx):
         place = body.x if trail.leads else trail.x

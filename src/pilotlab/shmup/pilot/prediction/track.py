@@ -37,6 +37,7 @@ class Track:
     depth: int
     has_followers: int
     has_parts: int
+    pursues: int  # its history says so, and it is flown as a missile
     selected: int  # it may come near the field
     x: Annotated[Table[int], FRAMES]
     y: Annotated[Table[int], FRAMES]
