@@ -17,7 +17,12 @@ from pathlib import Path
 import pyxel
 
 GAME = Path(pyxel.__file__).parent / "examples/09_shooter.py"
-KEYS = {"left": pyxel.KEY_LEFT, "right": pyxel.KEY_RIGHT, "up": pyxel.KEY_UP, "down": pyxel.KEY_DOWN}
+KEYS = {
+    "left": pyxel.KEY_LEFT,
+    "right": pyxel.KEY_RIGHT,
+    "up": pyxel.KEY_UP,
+    "down": pyxel.KEY_DOWN,
+}
 HELLO = {
     "version": 2,
     "name": "Pyxel Shooter",

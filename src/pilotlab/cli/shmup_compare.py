@@ -9,7 +9,7 @@ import typer
 from pilotlab import shmup
 from pilotlab.cli.options import Force, Json
 from pilotlab.cli.output import compile_status, finish, say
-from pilotlab.cli.shmup_play import Reuse, Without
+from pilotlab.cli.shmup_play import Architecture, MapOfRecording, Reuse, Without
 
 if TYPE_CHECKING:
     from pilotlab.shmup.lab.profile import Profile
@@ -29,13 +29,32 @@ def compare(
     out: Annotated[
         Path, typer.Option("--out", metavar="DIR", help="For the timings, report and plot.")
     ],
+    command: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[-- COMMAND...]", help="An attached game, for the gameplay gates."),
+    ] = None,
     from_frame: FromFrame = None,
     to_frame: ToFrame = None,
     without: Without = None,
+    architecture: Architecture = None,
+    baseline: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--baseline",
+            metavar="NAMES",
+            help="The architecture to set it against.",
+            show_default="none; against none, the recorded one",
+        ),
+    ] = None,
+    game: MapOfRecording = None,
     force: Force = False,
     as_json: Json = False,
 ) -> None:
-    """Check that prediction reuse changes no decision of a recording, and time both planners."""
+    """Check that prediction reuse changes no decision of a recording, and time both planners.
+
+    With --architecture, also set those features against a baseline: on the recorded
+    observations, and by flying the game, where lives, damage and score must be no worse.
+    """
     from pilotlab.shmup.lab.compare_report import report_lines
 
     with compile_status():
@@ -45,12 +64,16 @@ def compare(
             from_frame=from_frame,
             to_frame=to_frame,
             without=without,
+            architecture=architecture,
+            baseline=baseline,
+            game=game,
+            command=command,
             force=force,
             on_side=lambda side: say(f"Replaying: {side} ..."),
         )
     if as_json and result.first_change:
         say(f"The first change is at frame {result.first_change.frame}.", style="red")
-    finish(result, as_json, lines=[*report_lines(result), f"Wrote {out}"], ok=result.identical)
+    finish(result, as_json, lines=[*report_lines(result), f"Wrote {out}"], ok=result.passed)
 
 
 def profile(

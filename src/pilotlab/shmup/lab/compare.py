@@ -26,16 +26,20 @@ from pilotlab.shmup.lab.compare_report import (
     FILES,
     Change,
     Comparison,
+    Contender,
+    Contest,
     Fingerprints,
     Measures,
     Side,
     write_results,
 )
 from pilotlab.shmup.lab.compare_side import MEASURES, Job, Refusal
+from pilotlab.shmup.lab.gates import run_gates
 from pilotlab.shmup.pilot.config import PlannerConfig
 from pilotlab.shmup.pilot.decision import Decision
 from pilotlab.shmup.play.loop import timing_of
 from pilotlab.shmup.play.messages import COUNTERS, MANEUVER, WORLD
+from pilotlab.shmup.play.pilots import in_mode
 from pilotlab.shmup.play.recording import ShmupRecording, Source, open_shmup
 from pilotlab.shmup.play.replay import analysis_config, replan
 from pilotlab.shmup.play.tables import Codec
@@ -59,6 +63,10 @@ def compare_recording(
     from_frame: int | None = None,
     to_frame: int | None = None,
     without: str | Sequence[str] | None = None,
+    architecture: str | Sequence[str] | None = None,
+    baseline: str | Sequence[str] | None = None,
+    game: StrPath | None = None,
+    command: Sequence[StrPath] | None = None,
     force: bool = False,
     on_side: Callable[[str], None] = lambda name: None,
 ) -> Comparison:
@@ -66,6 +74,12 @@ def compare_recording(
 
     It compares the frames from `from_frame` to `to_frame`, both included; earlier ones warm up.
     `without` turns parts of the reuse off on the optimised side. `out` names a folder to write.
+
+    With `architecture`, both planners have those features, and they are also set against a
+    `baseline` architecture: by default none, or the recorded one if they are none themselves.
+    The two decide on the same observations, and then each flies the game, for the gates on lives,
+    damage and score. For that, an attached game needs its `command`, and an emulated one its
+    memory map as `game`, unless that is bundled.
     """
     with nullcontext() if out is None else output_folder(out, COMPARISON, force=force) as folder:
         if folder:
@@ -73,9 +87,15 @@ def compare_recording(
         recording = open_shmup(source)
         first, last = recording.span(from_frame, to_frame)
         configs = {
-            "reference": analysis_config(recording, False),
-            "optimized": analysis_config(recording, True, without),
+            "reference": in_mode(analysis_config(recording), False, None, architecture),
+            "optimized": in_mode(analysis_config(recording), True, without, architecture),
         }
+        rival, gates = _baseline(recording, configs["optimized"], architecture, baseline), None
+        if rival:
+            on_side("the gameplay gates")
+            gates = run_gates(recording, rival, configs["optimized"], (first, last), game, command)
+        elif game or command:
+            raise InputError("needs `architecture=`", place="game" if game else "command")
         replan(recording, recording.first_frame)  # any compiling happens here, in neither side
         with tempfile.TemporaryDirectory() as scratch:
             runs = {}
@@ -83,10 +103,45 @@ def compare_recording(
                 on_side(name)
                 runs[name] = _run(recording, Path(scratch, name), config, first, last)
             result = _compare(recording, *runs.values())
+            if rival:
+                on_side("baseline")
+                sides = (
+                    _run(recording, Path(scratch, "baseline"), rival, first, last),
+                    runs["optimized"],
+                )
+                changed = np.count_nonzero(
+                    np.diff([run.measures["command"] for run in sides], axis=0)
+                )
+                contest = Contest(
+                    _contender(sides[0]), _contender(sides[1]), int(changed), gates or ()
+                )
+                result = msgspec.structs.replace(result, architectures=contest)
         result.measures.update({name: run.measures for name, run in runs.items()})
         if folder:
             write_results(folder, result)
     return result
+
+
+def _baseline(
+    recording: ShmupRecording,
+    candidate: PlannerConfig,
+    architecture: str | Sequence[str] | None,
+    baseline: str | Sequence[str] | None,
+) -> PlannerConfig | None:
+    if architecture is None and baseline is None:
+        return None
+    if baseline is None:
+        baseline = () if candidate.architecture else analysis_config(recording).architecture
+    try:
+        return in_mode(candidate, None, None, baseline)
+    except InputError as error:
+        raise InputError(error.cause, place="baseline") from None
+
+
+def _contender(run: _Run) -> Contender:
+    decisions = np.memmap(run.decisions, dtype_of(Decision), "r")
+    verified = np.count_nonzero(decisions["maneuver"]["verdict"]["verified"])
+    return Contender(run.config.architecture, int(verified), _side(run).decision_ms)
 
 
 def _run(
@@ -147,7 +202,7 @@ def _compare(recording: ShmupRecording, reference: _Run, optimized: _Run) -> Com
         optimized=sides[1],
         fingerprints=reference.fingerprints,
         provenance=current_provenance(WORLD, RULES_VERSION),
-        notes=tuple(filter(None, (recording.cut_note, _pilot_note(recording, one)))),
+        notes=tuple(filter(None, (recording.cut_note, _pilot_note(recording, reference)))),
     )
 
 
@@ -188,12 +243,15 @@ def _ratio(reference_ms: float, optimized_ms: float) -> float | None:
     return reference_ms / optimized_ms if reference_ms and optimized_ms else None
 
 
-def _pilot_note(recording: ShmupRecording, measures: Measures) -> str | None:
+def _pilot_note(recording: ShmupRecording, reference: _Run) -> str | None:
     name = recording.header.pilot.name
     if name != MANEUVER:
         return f"The {name} pilot flew, so the ship does not follow the plans that are compared."
     if recording.other_pilot_version:
         return recording.other_pilot_version
+    if set(reference.config.architecture) != set(analysis_config(recording).architecture):
+        return "Another architecture flew, so the ship does not follow the plans that are compared."
+    measures = reference.measures
     for frame, command in zip(measures["frame"].tolist(), measures["command"], strict=True):
         if recording.message(frame).command != command:
             return f"This reference planner departs from the recorded inputs at frame {frame}."

@@ -44,6 +44,28 @@ class Side(msgspec.Struct, frozen=True):
     work: dict[str, int]  # summed over the compared frames
 
 
+class Gate(msgspec.Struct, frozen=True):
+    figure: str  # lives_lost, damage or score
+    baseline: int
+    candidate: int
+    passed: bool  # the candidate did no worse
+
+
+class Contender(msgspec.Struct, frozen=True):
+    """An architecture, on the recorded observations."""
+
+    architecture: tuple[str, ...]
+    verified: int  # decisions that found a safe maneuver
+    decision_ms: Timing
+
+
+class Contest(msgspec.Struct, frozen=True):
+    baseline: Contender
+    candidate: Contender
+    changed_actions: int
+    gates: tuple[Gate, ...]  # from flying the game; none where it cannot be run again
+
+
 class Comparison(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     """Whether the two planners were `identical`, and their CPU times, which a notebook plots."""
 
@@ -65,6 +87,13 @@ class Comparison(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     fingerprints: Fingerprints
     provenance: Provenance
     notes: tuple[str, ...]
+    architectures: Contest | None = None
+
+    @property
+    def passed(self) -> bool:
+        """Reuse changed nothing, and no gameplay gate failed."""
+        gates = self.architectures.gates if self.architectures else ()
+        return self.identical and all(gate.passed for gate in gates)
 
     def __repr__(self) -> str:
         times = f"{self.reference_ms:.3f} ms a decision, and {self.optimized_ms:.3f} with reuse"
@@ -119,7 +148,25 @@ def report_lines(result: Comparison) -> Iterator[str]:
             f"Reuse gives {result.speedup:.2f} times the reference's throughput;"
             f" {result.speedup_with_decoding:.2f} with decoding."
         )
+    if result.architectures:
+        yield from _contest_lines(result.architectures)
     yield from result.notes
+
+
+def _contest_lines(contest: Contest) -> Iterator[str]:
+    sides = contest.baseline, contest.candidate
+    names = [", ".join(side.architecture) or "none" for side in sides]
+    yield f"The candidate architecture ({names[1]}) against the baseline ({names[0]}):"
+    yield f"{contest.changed_actions:,} actions differ on the recorded observations."
+    yield f"{'':<26}{'baseline':>12}{'candidate':>12}"
+    yield f"{'verified decisions':<26}" + "".join(f"{side.verified:>12,}" for side in sides)
+    yield f"{'CPU ms a decision':<26}" + "".join(f"{s.decision_ms.mean:>12.4f}" for s in sides)
+    for gate in contest.gates:
+        figures = f"{gate.baseline:>12,}{gate.candidate:>12,}"
+        name = f"{gate.figure.replace('_', ' ')}, when flown"
+        yield f"{name:<26}{figures}  {'passed' if gate.passed else 'FAILED'}"
+    if not contest.gates:
+        yield "No gameplay gates were flown: those need the attached game's command."
 
 
 def _verdict(result: Comparison) -> str:

@@ -10,6 +10,8 @@ from pilotlab.shmup.rules.observation import ScrollCamera, Setup, Ship
 CHANGE = 24  # of the input
 UNPROBED = 5_000  # a trial move that is left for later
 
+WARINESS = 3  # times the usual cost of nearness is added, among enemies whose tracks are guesses
+
 _UNFETCHED = 600  # each frame until the target is collected
 _DAMAGE = 60_000  # a point of shield
 _LIFE = 20_000_000

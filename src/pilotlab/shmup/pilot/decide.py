@@ -108,6 +108,9 @@ def _check_retained(state: PlannerState, observation: Observation) -> None:
     patience = state.trial.scene.forecast.settings.patience
     state.stale = not retained or memory.age >= patience or memory.target != decision.target
     state.stale |= goal.probe != NO_PROBE
+    forecast = state.trial.scene.forecast
+    if forecast.history.is_wary:
+        state.stale |= 2 * decision.maneuver.verdict.clearance < forecast.settings.comfort
     keep = is_safe(decision.maneuver.verdict) and not state.stale
     decision.stage = DecisionStage.RETAINED if keep else DecisionStage.SEARCH
 

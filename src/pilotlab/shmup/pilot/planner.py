@@ -74,8 +74,9 @@ class Planner:
         parts = [self.states["memory"]]
         if self.config.architecture:
             history = self.forecast["history"]
-            trails = _as_bytes(history["trails"])[history["order"][: history["count"]]]
-            parts += self._lore, history["breeds"], trails
+            trails = _as_words(history["trails"])[history["order"][: history["count"]]]
+            steps = np.diff(trails, prepend=np.int32(0))  # they pack far better than running sums
+            parts += self._lore, history["breeds"], steps
         return b"".join(part.tobytes() for part in parts)
 
     def restore(self, snapshot: bytes) -> None:
@@ -92,8 +93,8 @@ class Planner:
             history = self.forecast["history"]
             history["breeds"] = np.frombuffer(snapshot[lore:breeds], dtype_of(Breeds))[0]
             history["count"], history["order"][:count] = count, np.arange(count)
-            trails = _as_bytes(history["trails"])
-            trails[:count] = np.frombuffer(snapshot[breeds:], trails.dtype)
+            trails = _as_words(history["trails"])[:count]
+            np.frombuffer(snapshot[breeds:], "<i4").reshape(trails.shape).cumsum(1, "<i4", trails)
 
     def _decide_outside(self, observation: Any, steps: int) -> int:
         """Its own kernels are apart, so that our game never waits for them to compile."""
@@ -127,12 +128,12 @@ class Planner:
         self.work.prediction_reuse = self.config.prediction_reuse
 
 
-def _as_bytes(structs: Any) -> Any:
-    """NumPy copies structs field by field, many times slower."""
-    return np.asarray(structs).view(f"V{structs.itemsize}")
+def _as_words(structs: Any) -> Any:
+    return np.asarray(structs).view("<i4").reshape(len(structs), -1)
 
 
 def _copy(structs: Any, struct: type) -> Any:
+    """As bytes: NumPy copies structs field by field, many times slower."""
     return np.frombuffer(bytearray(structs.tobytes()), dtype_of(struct))
 
 

@@ -25,6 +25,7 @@ from pilotlab.shmup.pilot.costs import (
     CHANGE,
     TRAP,
     UNPROBED,
+    WARINESS,
     ending_cost,
     goal_cost,
     harm_cost,
@@ -391,7 +392,8 @@ def _touch(
         least, index = remembered_clearance(scene, setup, bodies, frame, query)
     else:
         least, index = clearance(scene, setup, bodies, frame, query)
-    verdict.cost += nearness_cost(least, settings.comfort)
+    weight = 1 + WARINESS * scene.forecast.history.is_wary
+    verdict.cost += weight * nearness_cost(least, settings.comfort)
     if least < verdict.clearance:
         verdict.clearance, verdict.tightest_frame = least, frame
     ship.grace = max(ship.grace - 1, 0)

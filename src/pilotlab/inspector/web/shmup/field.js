@@ -8,6 +8,7 @@ import { Stamps } from "./sprites.js";
 /** @import { Replay } from "./replay.js" */
 /** @import { Art, Floats, Scene } from "./types.js" */
 
+const TURNED = 2; // a form, beside 0 for a box and 1 for a circle
 const PATH_WIDTHS = { member: 4, script: 1.75, root: 1.75 };
 const REACH_PX = 10; // by which a click may miss
 
@@ -142,8 +143,10 @@ export class Field {
  */
 function bodiesOf({ boxes }) {
   return Array.from({ length: boxes.length / BOX_VALUES }, (_, row) => {
-    const [id, kind, x, y, across, down, round] = boxes.subarray(BOX_VALUES * row);
-    return { id, kind, x, y, across, down, round };
+    const [id, kind, x, y, across, down, form, length, thickness, radius, angle] = boxes.subarray(
+      BOX_VALUES * row,
+    );
+    return { id, kind, x, y, across, down, form, length, thickness, radius, angle };
   });
 }
 
@@ -196,9 +199,13 @@ class Pen {
    * @param {string} colour
    */
   boxes(bodies, colour) {
-    for (const { x, y, across, down, round } of bodies) {
+    for (const { x, y, across, down, form, length, thickness, radius, angle } of bodies) {
       const path = new Path2D();
-      if (round) path.arc(x, y, Math.abs(across), 0, 2 * Math.PI);
+      if (form === TURNED) {
+        const level = new Path2D();
+        level.roundRect(-length, -thickness, 2 * length, 2 * thickness, Math.abs(radius));
+        path.addPath(level, new DOMMatrix().translate(x, y).rotate((angle * 180) / Math.PI));
+      } else if (form) path.arc(x, y, Math.abs(across), 0, 2 * Math.PI);
       else path.rect(x - across, y - down, 2 * across, 2 * down);
       this.#stroke(path, colour, 1.5);
     }

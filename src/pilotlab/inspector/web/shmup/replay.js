@@ -9,7 +9,7 @@ import { Feed } from "./feed.js";
 /** @import { Analysis, BodyState, Run, Scene } from "./types.js" */
 
 const LOOK_AHEAD = 25; // frames
-export const BOX_VALUES = 7; // in a row of a scene's boxes
+export const BOX_VALUES = 11; // in a row of a scene's boxes
 
 export class Replay {
   /** @type {Signal<Run | null>} */

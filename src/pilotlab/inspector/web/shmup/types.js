@@ -50,7 +50,8 @@
  * @property {string} level
  * @property {number} full_shield
  * @property {Floats} sprites rows of sprite, x, y, half width, half height and angle
- * @property {Floats} boxes rows of id, kind, x, y, half width, half height and roundness
+ * @property {Floats} boxes rows of id, kind, x, y, half width, half height, form, and a turned
+ *   shape's half length, half thickness, corner radius and angle
  * @property {Floats} spans rows of x, y, x and y
  * @property {Floats | null} maneuver rows of x and y
  * @property {Digest | null} digest

@@ -10,12 +10,13 @@ from pilotlab.shmup.rules.traits import ShipGun
 MAX_MARKS = 128
 NO_MARK = -1
 LAST_FRAME = FRAMES - 1
-UNTOLD_HEALTH = 2**24  # of a boss, where the game does not say
+UNTOLD_HEALTH = 2**24  # where the game does not say, and none has been seen to die
 
 # How a shot is traced. They add up.
 CAREFULLY = 1  # it must hit prey squarely, and miss by some way what is to be spared
 PAST_DOOMED = 2  # through what earlier shots will have destroyed
 SPARED_ONLY = 4
+UNTIL_DOOM = 8  # through a mark only after the frame in which earlier shots destroy it
 
 Ray = tuple[int, int, int, int]  # x, y, vx, vy
 
@@ -25,6 +26,7 @@ class Mark:
     prize: int  # above 0 for prey; below 0 for what is to be spared
     health: int
     claimed: int  # by the shots of the maneuver in hand
+    doom: int  # the frame in which those arrive
     gone_at: int  # the frame in which that maneuver destroys it; 0 for none
     rides: int
     half_width: int  # with a shot's own
@@ -65,7 +67,8 @@ def trace(
         if (manner & PAST_DOOMED and is_doomed(mark)) or (manner & SPARED_ONLY and mark.prize >= 0):
             continue
         frame, start_y, closing = first, y - correction * mark.rides, abs(vy) + mark.climb + 1
-        while frame < min(end, mark.end):
+        gone = min(mark.doom + 1, mark.end) if manner & UNTIL_DOOM and is_doomed(mark) else mark.end
+        while frame < min(end, gone):
             below = start_y + vy * (frame - first) - mark.y[frame]
             gap = abs(below) - mark.half_height
             if gap >= 0:

@@ -5,7 +5,7 @@ from pilotlab.kernel.structs import Table
 from pilotlab.shmup.pilot.attack.marks import NO_MARK, PAST_DOOMED, Mark, is_doomed, trace
 from pilotlab.shmup.pilot.attack.shots import Hunt, barrel_ray, is_walled_off
 from pilotlab.shmup.pilot.decision import Mission
-from pilotlab.shmup.pilot.missions import HEIGHT_PULL, NO_TARGET, in_sight
+from pilotlab.shmup.pilot.missions import DRIFT_PULL, HEIGHT_PULL, NO_TARGET, in_sight
 from pilotlab.shmup.pilot.navigation import DEAD_END, loss_at
 from pilotlab.shmup.pilot.passage import MARGIN, lateness_at
 from pilotlab.shmup.pilot.validation import Trial
@@ -19,6 +19,7 @@ _STAND_OFF = 28 * ONE
 _HUNT_PULL, _STORE_PULL = 4, 16
 _HASTE = 16  # frames, added to each prey's time, so that a near one is not everything
 _WAY_STEPS = 6
+_CROWD = 3  # marks
 
 Stand = tuple[int, int, int]  # the ship's x and y, and a shot's frames of flight; below 0 for none
 
@@ -58,6 +59,8 @@ def aim_at(
     x, y, flight = _stand(trial, status, mark, barrel, nearness, hit)
     fired = hit - flight
     goal.target, goal.pull_x, goal.pull_y = mark.index, _HUNT_PULL, HEIGHT_PULL
+    if trial.hunt.marks.count > _CROWD and trial.hunt.gun.at_once == 0:
+        goal.pull_x = goal.pull_y = DRIFT_PULL  # the prizes lead better than any one prey does
     for frame in range(trial.scene.forecast.span + 1):
         if frame > fired and not trial.hunt.gun.steered:
             later = _stand(trial, status, mark, barrel, nearness, min(frame + flight, mark.end - 1))

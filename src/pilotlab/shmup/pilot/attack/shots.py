@@ -17,6 +17,7 @@ from pilotlab.shmup.pilot.attack.marks import (
     NO_MARK,
     PAST_DOOMED,
     SPARED_ONLY,
+    UNTIL_DOOM,
     Marks,
     Ray,
     last_frame_of,
@@ -37,6 +38,7 @@ SLOW_RELOAD = 20  # frames; from here on a shot is too scarce to waste
 
 _PATIENCE = 192  # frames, after which a prize would be worth nothing
 _MOST_HITS = 8  # that a prize is shared among
+_SECOND_SHOT = 2  # one that arrives with the first gains this part: it hits if that misses
 _GHOST_CONTACT = 6_000
 
 
@@ -74,7 +76,8 @@ class Hunt:
     fallen_count: int
     fallen: Annotated[Table[int], MAX_MARKS]
     marks: Marks
-    claimed: Annotated[Table[int], MAX_MARKS]  # by the observed shots
+    claimed: Annotated[Table[int], MAX_MARKS]  # of each mark, with only the observed shots
+    dooms: Annotated[Table[int], MAX_MARKS]
 
 
 @step
@@ -84,20 +87,24 @@ def begin_hunt(hunt: Hunt) -> None:
     for number in range(hunt.observed.count):
         copy_into(hunt.flying.shots[number], hunt.observed.shots[number])
     for number in range(hunt.marks.count):
-        hunt.marks.all[number].claimed, hunt.marks.all[number].gone_at = hunt.claimed[number], 0
+        mark = hunt.marks.all[number]
+        mark.claimed, mark.doom, mark.gone_at = hunt.claimed[number], hunt.dooms[number], 0
 
 
 @routine
 def add_shot(hunt: Hunt, volleys: Volleys, ray: Ray, ship: Ship, frame: int, shift: int) -> None:
     """`shift` is a query's correction."""
     last = last_frame_of(hunt.gun, ray, frame, hunt.shape.width, hunt.shape.height)
-    mark, due = trace(hunt.marks, ray, frame, last, shift, PAST_DOOMED)
+    manner = PAST_DOOMED if hunt.stepwise or hunt.gun.at_once else UNTIL_DOOM
+    mark, due = trace(hunt.marks, ray, frame, last, shift, manner)
     if volleys.count == MAX_SHOTS or not (mark != NO_MARK or hunt.stepwise or hunt.gun.at_once):
         return
     shot = volleys.shots[volleys.count]
     volleys.count += 1
     shot.x, shot.y, shot.vx, shot.vy = ray[0] - ship.x * hunt.gun.steered, ray[1], ray[2], ray[3]
     shot.fired, shot.due, shot.last, shot.mark = frame, due, last, mark
+    if mark != NO_MARK:
+        hunt.marks.all[mark].doom = due
     _claim(hunt, mark, ship.power)
 
 
@@ -272,6 +279,8 @@ def _strike(
     verdict: Verdict,
 ) -> None:
     mark = hunt.marks.all[number]
+    if mark.gone_at == frame and mark.prize > 0 and mark.health == 1:
+        hunt.gained += mark.prize // _SECOND_SHOT
     if mark.gone_at or mark.health <= 0 or power <= 0:
         return
     if mark.prize < 0:

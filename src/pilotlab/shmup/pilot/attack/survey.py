@@ -21,6 +21,8 @@ _SPARED, _NEEDED = -3 * _PRIZE, -60_000
 _TANK_PRICE = 100_000  # with enough; it rises to five times that
 _FULL = ONE * 31 // 32
 _SPARING_GAP = 2 * ONE
+_USUAL, _LEISURE, _LAST_CHANCE = 100, 12, 380  # urgencies
+_LONG_STAY = 108  # frames
 
 
 @routine
@@ -63,8 +65,18 @@ def list_marks(
                 mark.claimed = mark.gone_at = 0
                 _foresee(mark, forecast, status, body)
                 _measure(mark, hunt.gun, status, body)
-                hunt.prizes += max(mark.prize, 0) * (1 + (body.kind == Kind.CORE))
                 hunt.sparing |= mark.prize < 0
+    most = 1
+    for number in range(marks.count):
+        if marks.all[number].prize > 0:
+            most = max(most, _urgency(marks.all[number], status))
+    for number in range(marks.count):
+        mark = marks.all[number]
+        if mark.prize > 0:
+            is_boss = bodies[mark.index].kind == Kind.CORE
+            urgency = max(_urgency(mark, status), _USUAL * is_boss)
+            mark.prize = mark.prize * urgency // (_USUAL if is_boss else min(most, _USUAL))
+            hunt.prizes += mark.prize * (1 + is_boss)
 
 
 @routine
@@ -80,8 +92,19 @@ def list_shots(hunt: Hunt, status: Status, bodies: Table[Body]) -> None:
                 vx, vy, barrel = gun.vx[barrel], gun.vy[barrel], (barrel + 1) % gun.barrels
             add_shot(hunt, hunt.observed, (body.x + 0, body.y + 0, vx, vy), status.ship, 0, 0)
     for number in range(hunt.marks.count):
-        hunt.claimed[number] = hunt.marks.all[number].claimed
+        mark = hunt.marks.all[number]
+        hunt.claimed[number], hunt.dooms[number] = mark.claimed, mark.doom
     copy_into(hunt.flying, hunt.observed)
+
+
+@step
+def _urgency(mark: Mark, status: Status) -> int:
+    """Prey that will soon be past the ship, or gone, comes before what can be shot later."""
+    lowest = status.setup.max_y if status.ship.speed_y else status.ship.y
+    stay = 0
+    while stay < min(mark.end, _LONG_STAY) and mark.y[stay] < lowest:
+        stay += 1
+    return _LEISURE + _LAST_CHANCE * (_LONG_STAY - stay) ** 2 // _LONG_STAY**2
 
 
 @step

@@ -61,6 +61,7 @@ class Lore:
     next_frame: int  # 0 before the first
     bomb_rest: int  # frames
     has_prey: int  # it has seen any
+    calm_frames: int
     handling: Handling
     scrolling: Scrolling
     probing: Probing
@@ -162,14 +163,14 @@ def _fit_gun(trial: Trial, lore: Lore, status: Status, bodies: Table[Body]) -> N
     if traits.gun.speed or gunnery.seen.barrels:
         setup.bolt_speed, setup.reload_frames = gun.speed, gun.reload_frames
         setup.bolt_half_height = gun.half_height
-    are_fragile = learn_fragility(lore.fragility, gunnery, status, bodies)
+    health = learn_fragility(lore.fragility, gunnery, status, bodies)
     for index in range(len(bodies)):
         body = bodies[index]
         if body.health == 0 and body.kind == Kind.CORE:
             body.health = UNTOLD_HEALTH
         elif body.health == 0:
             is_enemy = body.kind == Kind.ENEMY and body.damage > 0
-            body.health = body.worth != 0 or (are_fragile and is_enemy)
+            body.health = 1 if body.worth else health * is_enemy
 
 
 @step

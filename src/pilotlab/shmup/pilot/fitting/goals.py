@@ -3,7 +3,7 @@
 from pilotlab.kernel.jit import kernel, step
 from pilotlab.kernel.struct_memory import copy_into
 from pilotlab.kernel.structs import Table
-from pilotlab.shmup.pilot.attack.marks import NO_MARK
+from pilotlab.shmup.pilot.attack.marks import NO_MARK, UNTOLD_HEALTH
 from pilotlab.shmup.pilot.attack.quarry import (
     aim_at,
     choose_prey,
@@ -23,6 +23,7 @@ from pilotlab.shmup.rules.observation import Body, Observation, Row, Status
 from pilotlab.shmup.rules.traits import KEEPS_SPEED
 
 _DOUBT_FRAMES = 12
+_CALM_FRAMES, _FEAR = 60, 5  # it takes so many times longer again, once there has been fire
 _SHORT_SHARE = 0.7  # of enough; with less, the ship hurries to the next supply
 
 
@@ -40,6 +41,9 @@ def choose_outside_goal(
     observation = Observation(statuses, bodies, terrain, scripts, None, None)
     if forecast.settings.motion and ship.speed_y == 0:
         goal.home_y, goal.min_y, goal.max_y = ship.y, ship.y - goal.room, ship.y + goal.room
+    if forecast.settings.attack and len(terrain) == 0 and _is_easy_prey(lores[0], bodies):
+        goal.room, lowest = 0, status.setup.max_y - (status.setup.max_y - status.setup.min_y) // 16
+        goal.home_y = lowest if ship.speed_y and not trial.passage.rows else goal.home_y + 0
     if trial.passage.rows:
         goal.room = 0
     if goal.mission == Mission.COLLECT and not _can_collect(trial, observation):
@@ -53,6 +57,16 @@ def choose_outside_goal(
     _set_pace(trial, status, frames_to_store)
     if goal.probe != NO_PROBE and goal.mission == Mission.TRAVEL:
         goal.mission = Mission.PROBE
+
+
+@step
+def _is_easy_prey(lore: Lore, bodies: Table[Body]) -> bool:
+    """For some time, all that is harmful could be shot. The ship then needs no room to dodge."""
+    lore.calm_frames = min(lore.calm_frames + 1, _CALM_FRAMES)
+    for index in range(len(bodies)):
+        if bodies[index].damage > 0 and not 0 < bodies[index].health < UNTOLD_HEALTH:
+            lore.calm_frames = -_CALM_FRAMES * _FEAR
+    return lore.has_prey != 0 and lore.calm_frames == _CALM_FRAMES
 
 
 @step

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pilotlab.kernel.jit import routine, step
 from pilotlab.kernel.structs import Table, Wide
+from pilotlab.shmup.pilot.attack.marks import UNTOLD_HEALTH
 from pilotlab.shmup.rules.bodies import find, on_screen
 from pilotlab.shmup.rules.collision import box_gap
 from pilotlab.shmup.rules.fixed import ONE, clamp
@@ -21,6 +22,7 @@ _MUZZLE = 48 * ONE  # a new shot further from the hull is not from its gun
 _SPARE_VOLLEYS = 2  # a barrel may rest for so many, as barrels can take turns
 _STEERING_PROOFS, _FRAGILITY_PROOFS = 3, 2
 _SUSPECTS = 32
+_TRIAL_FRAMES = 600
 _GUESSED_SPEED, _GUESSED_RELOAD = 8 * ONE, 8
 
 
@@ -45,6 +47,7 @@ class Fragility:
     """Of enemies whose health the game does not tell."""
 
     proofs: int  # below 0 once it has told any enemy's
+    tried: int  # frames
     score: Wide
     count: int
     suspects: Annotated[Table[int], _SUSPECTS]  # ids of those about to be hit
@@ -98,21 +101,25 @@ def believe_gun(gun: ShipGun, gunnery: Gunnery, told: int, status: Status) -> No
 @routine
 def learn_fragility(
     fragility: Fragility, gunnery: Gunnery, status: Status, bodies: Table[Body]
-) -> bool:
-    """They vanish as a shot comes; or, where shots are not reported, as the score rises."""
+) -> int:
+    """The health to take them to have. An armed ship tries shooting at them for a while.
+
+    The proof is that they vanish as a shot comes or, where none is reported, as the score rises.
+    """
     if not 0 <= fragility.proofs < _FRAGILITY_PROOFS:
-        return fragility.proofs > 0
+        return int(fragility.proofs > 0)
     if gunnery.volleys or status.ship.score > fragility.score:
         for number in range(clamp(fragility.count, 0, _SUSPECTS)):
             fragility.proofs += find(bodies, len(bodies), fragility.suspects[number]) < 0
-    fragility.score, fragility.count = status.ship.score, 0
+    fragility.score, fragility.count, has_any = status.ship.score, 0, False
     for index in range(len(bodies)):
         body = bodies[index]
         if body.kind != Kind.ENEMY or body.damage == 0:
             continue
         if body.health > 0:
             fragility.proofs = -1
-            return False
+            return 0
+        has_any = True
         stays = on_screen(status.setup, body.x + 8 * body.vx, body.y + 8 * body.vy)
         if (
             stays
@@ -121,7 +128,9 @@ def learn_fragility(
         ):
             fragility.suspects[fragility.count] = body.id
             fragility.count += 1
-    return False
+    is_on_trial = status.setup.bolt_speed > 0 and fragility.tried < _TRIAL_FRAMES
+    fragility.tried += is_on_trial and has_any
+    return UNTOLD_HEALTH * is_on_trial
 
 
 @step

@@ -19,6 +19,7 @@ from pilotlab.shmup.pilot.prediction.laws import (
     Moves,
     add_move,
     choose_law,
+    is_erratic,
     is_settled,
     law_in_force,
     mirror,
@@ -76,6 +77,7 @@ class History:
     """`breeds`, and the trails in `order`, are part of the planner's snapshot."""
 
     breeds: Breeds
+    is_wary: int  # an enemy has been turning, so that its track is a guess
     count: int
     order: Annotated[Table[int], MAX_BODIES]  # slots, by rising id
     slot_of: Annotated[Table[int], MAX_BODIES]  # by a body's index
@@ -91,7 +93,7 @@ def remember(history: History, status: Status, bodies: Table[Body]) -> None:
         history.count = 0
     breeds.run, breeds.frame = status.run, status.frame
     _match(history, bodies)
-    history.count = spare = 0
+    history.count = history.is_wary = spare = 0
     for index in range(len(bodies)):
         body = bodies[index]
         if not _has_trail(body):
@@ -102,7 +104,11 @@ def remember(history: History, status: Status, bodies: Table[Body]) -> None:
             history.slot_of[index], history.taken[spare] = spare, True
             _begin(history.trails[spare], breeds, body)
         else:
-            _extend(history.trails[history.slot_of[index]], breeds, status, body)
+            trail = history.trails[history.slot_of[index]]
+            _extend(trail, breeds, status, body)
+            history.is_wary |= (
+                is_erratic(trail.moves) and body.damage > 0 and body.kind != Kind.BULLET
+            )
         history.order[history.count] = history.slot_of[index]
         history.count += 1
     for number in range(history.count):

@@ -69,6 +69,11 @@ def is_settled(moves: Moves) -> bool:
 
 
 @step
+def is_erratic(moves: Moves) -> bool:
+    return moves.errors[STRAIGHT] > ONE
+
+
+@step
 def law_in_force(moves: Moves) -> int:
     law = clamp(moves.law, 0, _LAWS - 1)
     return STRAIGHT if moves.upset and _FORMS[law] != Form.HOLD else law

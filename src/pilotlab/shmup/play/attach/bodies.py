@@ -59,7 +59,7 @@ def kept_bodies(view: View, sent: SentBodies, tracked: Tracked, ship: complex) -
     """Indexes, by rising id: all, or the nearest that an observation has room for."""
     numbers = tracked.ties[NUMBER]
     if len(numbers) <= MAX_BODIES:
-        return numbers.argsort(kind="stable")
+        return numbers.argsort()
     column, motion = dict(zip(Column, sent.values.T, strict=True)), tracked.motion
     halves = [np.fmax(column[side] / 2, column[Column.R]) for side in (Column.W, Column.H)]
     span = np.hypot(column[Column.X2] - column[Column.X], column[Column.Y2] - column[Column.Y])

@@ -185,8 +185,8 @@ SPRITES: dict[str, list[Layer]] = {
         _square("#ff6f9133", 1, 0.2),
         *(_slab("#ff9db4", -0.8, top, 0.8, top + 0.3) for top in (-0.8, -0.15, 0.5)),
     ],
-    "beam": [_square("#ff4d6d", 1), _slab("#ffe3e9", -1, -0.4, 1, 0.4)],
     "beam_end": [_disc("#ff4d6d", 1), _disc("#ffe3e9", 0.4)],
+    "beam": [_square("#ff4d6d", 1), _slab("#ffe3e9", -1, -0.4, 1, 0.4)],
     "warning": [_square("#ff4d6d44", 1)],
     "beacon": [_ring("#8fa3dd99", 1, 0.8), _star("#c9d6ff", 0.6, 0.22, 4)],
     "turret": [

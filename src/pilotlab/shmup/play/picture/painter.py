@@ -9,7 +9,7 @@ import numpy as np
 from pilotlab.core.picture import MUTED, Canvas, Shape
 from pilotlab.core.video import Frame
 from pilotlab.shmup.play.picture.art import INKS, SPACE, SPRITES
-from pilotlab.shmup.play.picture.scene import Aged, Rows, field_size, sprites
+from pilotlab.shmup.play.picture.scene import TURNED, Aged, Rows, field_size, sprites
 from pilotlab.shmup.rules.observation import Kind, Observation
 
 _SHEET_PX = 960
@@ -17,6 +17,7 @@ _GAP_PX, _CAPTION_PX = 6, 22
 _ART = list(SPRITES.values())
 _SQUARE = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]], float)
 _CIRCLE = np.column_stack([f(np.arange(20) * np.pi / 10) for f in (np.cos, np.sin)])
+_TILT = 1e-6  # so that a point on an axis goes with one corner of a rounded box
 
 
 class Painter:
@@ -43,6 +44,14 @@ class Painter:
                 shape = _copies(points, *part[part[:, 6] == is_round, 2:6].T)
                 with self._field():
                     self.canvas.draw(shape, None, INKS[ink], width)
+        for *_, x, y, _, _, _, length, thickness, radius, angle in rows[rows[:, 6] == TURNED]:
+            points = _CIRCLE * radius + np.sign(_CIRCLE + _TILT) * (
+                length - radius,
+                thickness - radius,
+            )
+            shape = _copies(points, *np.array([[x], [y], [1], [1], [angle]]))
+            with self._field():
+                self.canvas.draw(shape, None, INKS["box"], width)
 
     def segments(self, ends: Rows, colour: str, width: float = 1.0) -> None:
         """Rows of x, y, x and y."""

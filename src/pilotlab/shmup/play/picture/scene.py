@@ -15,6 +15,7 @@ Aged = tuple[int, GameEvent]  # frames since it first showed
 
 ONE = 1 << 16  # as in `rules.fixed`, which would load Numba
 SHIP_ID, SHIP_KIND = 0, -1
+TURNED = 2  # a form, beside 0 for a box and 1 for a circle
 
 _MAX_ROWS_SHOWN = 256
 _STARS = np.random.default_rng(0).random((96, 3))  # across, down, nearness
@@ -54,7 +55,11 @@ def sprites(observation: Any, level: int = 0, events: Sequence[Aged] = ()) -> Ro
 
 
 def boxes(observation: Any) -> Rows:
-    """Rows of id, kind, x, y, half width, half height and 1 if round. The hull is the first."""
+    """Rows of id, kind, x, y, half width, half height and form. The hull is the first.
+
+    Four more columns are for a turned shape, which that box just holds: its half length, half
+    thickness, corner radius and clockwise angle.
+    """
     status, bodies = observation.status[0], observation.bodies
     setup, ship = status["setup"], status["ship"]
     hull = np.array([ship["x"], ship["y"], setup["half_width"], setup["half_height"]]) / ONE
@@ -62,6 +67,14 @@ def boxes(observation: Any) -> Rows:
     rows = np.vstack([[SHIP_ID, SHIP_KIND, *hull, setup["is_round"] != 0], np.transpose(others)])
     is_round = rows[:, 6] > 0
     rows[is_round, 4:6] = rows[is_round, 4:6].min(axis=1, keepdims=True)
+    rows = np.pad(rows, ((0, 0), (0, 4)))
+    turned, x, y, length, width, radius, angle = _turned(observation)
+    cos, sin = abs(np.cos(angle)), abs(np.sin(angle))
+    around = length * cos + width * sin + radius, length * sin + width * cos + radius
+    form = np.full(len(turned), TURNED)
+    rows[1 + turned, 2:] = np.transpose(
+        [x, y, *around, form, length + radius, width + radius, radius, angle]
+    )
     return rows
 
 
@@ -86,6 +99,20 @@ def _extents(bodies: Any) -> tuple[Rows, Rows, Rows, Rows]:
         bodies[name] / ONE for name in ("x", "y", "left", "top", "right", "bottom")
     )
     return x + (left + right) / 2, y + (top + bottom) / 2, (right - left) / 2, (bottom - top) / 2
+
+
+def _turned(observation: Any) -> tuple[Any, ...]:
+    """Indexes of bodies, and their middles, half lengths, half widths, radii and angles."""
+    if observation.details is None:
+        return np.zeros(0, int), *np.zeros((6, 0))
+    turned = np.flatnonzero(observation.details["is_turned"])
+    bodies, shapes = observation.bodies[turned], observation.details[turned]
+    back, front, width, radius = (
+        shapes[n] / ONE for n in ("back", "front", "half_width", "radius")
+    )
+    angle, middle = shapes["angle"] / ONE * np.pi / 128, (back + front) / 2
+    x, y = bodies["x"] / ONE + middle * np.cos(angle), bodies["y"] / ONE + middle * np.sin(angle)
+    return turned, x, y, front - middle, width, radius, angle
 
 
 def _sky(observation: Any) -> Iterator[Rows]:
@@ -157,8 +184,30 @@ def _bodies(observation: Any) -> Rows:
     half_width, half_height = np.maximum(half_width, least), np.maximum(half_height, least)
     outside = np.maximum(abs(x - width / 2) - width / 2, abs(y - height / 2) - height / 2)
     shown = (kind != Kind.LEADER) & (outside < 3 * np.maximum(half_width, half_height))
-    rows: Rows = np.column_stack([sprite, x, y, half_width, half_height, angle])[shown]
-    return rows
+    rows = np.column_stack([sprite, x, y, half_width, half_height, angle])
+    ends = _add_details(rows, observation, least)
+    return np.vstack([rows[shown], ends])
+
+
+def _add_details(rows: Rows, observation: Any, least: float) -> Rows:
+    """Turn the sprites of turned shapes, and dim those yet to harm. Returns beams' round ends."""
+    turned, x, y, length, width, radius, angle = _turned(observation)
+    if observation.details is None:
+        return rows[:0]
+    is_beam = (width == 0) | (observation.bodies["kind"][turned] == Kind.BULLET)
+    sprite = np.where(is_beam, NUMBERS["beam"], rows[turned, 0])
+    rows[turned] = np.transpose(
+        [sprite, x, y, length, np.maximum(width + radius, least / 2), angle]
+    )
+    waiting = observation.details["wait"] > 0
+    rows[waiting, 0] = NUMBERS["warning"]
+    rounded = (width == 0) & ~waiting[turned]
+    ends = [
+        (x + side * length * np.cos(angle), y + side * length * np.sin(angle)) for side in (-1, 1)
+    ]
+    return np.vstack(
+        [_placed("beam_end", x[rounded], y[rounded], radius[rounded]) for x, y in ends]
+    )
 
 
 def _ship(observation: Any) -> Iterator[Rows]:
