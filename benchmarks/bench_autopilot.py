@@ -1,6 +1,7 @@
 """How the autopilot and its baselines fare on the bundled levels and on generated ones.
 
-An argument gives the first seed of the hundred.
+The last rows hide each body's script, link, homing rule and gun from the pilot. An argument gives
+the first seed of the hundred.
 """
 
 import sys
@@ -8,17 +9,52 @@ import time
 
 import numpy as np
 
-from pilotlab.shmup import Game, Planner, compile_level, generate_level, level_names, load_level
+from pilotlab.kernel.structs import table
+from pilotlab.shmup import (
+    Game,
+    Planner,
+    PlannerConfig,
+    compile_level,
+    generate_level,
+    level_names,
+    load_level,
+)
 from pilotlab.shmup.pilot.baselines import Idle, Reflex
+from pilotlab.shmup.rules.observation import Body
 from pilotlab.shmup.world.state import Outcome
 
 GENERATED = 100
+HIDDEN = (
+    "motion",
+    "link",
+    "offset_x",
+    "offset_y",
+    "heading",
+    "speed",
+    "path",
+    "script",
+    "joint",
+    "weapon",
+)
+PILOTS = {"autopilot": Planner, "reflex": Reflex, "idle": Idle}
+ARCHITECTURES = {"autopilot": Planner, "none": lambda: Planner(PlannerConfig(architecture=()))}
 
 
-def fly(stages, pilot, times_ms):
+def shown_words():
+    """A mask over the words of a body."""
+    blank, mask = table(Body), table(Body)
+    mask.view("<i4")[:] = -1
+    for name in HIDDEN:
+        mask[name] = blank[name]
+    return mask.view("<i4")
+
+
+def fly(stages, pilot, times_ms, mask):
     game = Game(stages)
     while not game.outcome:
         observation = game.observe()
+        if mask is not None:
+            observation.bodies.view("<i4").reshape(-1, len(mask))[:] &= mask
         start = time.thread_time()
         command = pilot.decide(observation)
         times_ms.append((time.thread_time() - start) * 1e3)
@@ -26,12 +62,12 @@ def fly(stages, pilot, times_ms):
     return game
 
 
-def report(title, campaigns):
+def report(title, campaigns, pilots=PILOTS, mask=None):
     print(title)
-    for name, make in (("autopilot", Planner), ("reflex", Reflex), ("idle", Idle)):
+    for name, make in pilots.items():
         make().decide(Game(campaigns[0]).observe())  # compile
         times_ms = []
-        games = [fly(stages, make(), times_ms) for stages in campaigns]
+        games = [fly(stages, make(), times_ms, mask) for stages in campaigns]
         cleared = np.array([game.outcome == Outcome.CLEARED for game in games])
         lost = np.array([game.progress.lives_lost > 0 for game in games])
         damage = np.mean([game.progress.damage for game in games])
@@ -50,6 +86,8 @@ def main() -> None:
     seeds = range(first, first + GENERATED)
     generated = [[compile_level(generate_level(seed))] for seed in seeds]
     report(f"{GENERATED} generated levels, from seed {first}", generated)
+    report("The same, with scripts, links and guns hidden", generated, ARCHITECTURES, shown_words())
+    report("The first 20 of those", generated[:20], ARCHITECTURES, shown_words())
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ def send(kind, **fields):
 
 
 field = {"left": 0, "top": 0, "right": 200, "bottom": 240}
-send("hello", version=1, name="Rain", field=field, ship={"w": 8, "h": 8, "speed": 3})
+send("hello", version=2, name="Rain", field=field, ship={"w": 8, "h": 8, "speed": 3})
 x, y, drops, dice = 100, 200, [], random.Random(1)
 for frame in range(600):
     send("frame", ship={"x": x, "y": y}, bodies=drops)

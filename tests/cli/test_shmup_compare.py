@@ -2,6 +2,7 @@ import csv
 import json
 import os
 import statistics
+import sys
 
 import pytest
 from PIL import Image
@@ -99,3 +100,48 @@ def test_profile_does_the_recorded_work_stage_by_stage(reuse, run_cli, tmp_path)
     assert sum(stage["share"] for stage in result["stages"]) == pytest.approx(1)
     assert all(stage["functions"][0]["calls"] >= 1 for stage in result["stages"])
     assert "no speed figures" in run_cli(*command).stdout
+
+
+STILL_ENEMY = """
+import json, sys
+def send(kind, **fields):
+    print(json.dumps({"pilotlab": kind, **fields}), flush=True)
+field = {"left": 0, "top": 0, "right": 160, "bottom": 200}
+send("hello", version=2, field=field, ship={"r": 3, "speed": [2, 0]})
+x = 80
+for frame in range(60):
+    enemy = {"id": 1, "x": 130, "y": 30, "r": 6, "health": 1}
+    send("frame", ship={"x": x, "y": 180}, bodies=[enemy])
+    keys = json.loads(sys.stdin.readline())
+    x += 2 * (keys["right"] - keys["left"])
+    if keys["stop"] or (keys["fire"] and abs(x - 130) < 6):
+        sys.exit(send("end", outcome="cleared", score=50))
+send("end", outcome="time_up")
+"""
+
+
+def test_architectures_are_compared_on_observations_and_by_gates(run_cli, tmp_path):
+    path, game = tmp_path / "run.mcap", ("--", sys.executable, "-c", STILL_ENEMY)
+    run_cli("shmup", "attach", "--out", path, "--architecture", "attack,motion", *game)
+    assert open_shmup(path).header.pilot.planner.architecture == ("attack", "motion")
+    ran = run_cli(
+        "shmup", "compare", path, "--out", tmp_path / "a", "--architecture", "none", "--json", *game
+    )
+    contest = ran.json["architectures"]
+    assert (ran.exit_code, ran.json["changed_actions"]) == (1, 0)
+    assert contest["baseline"]["architecture"] == ["attack", "motion"]
+    assert contest["changed_actions"] > 10
+    assert [tuple(gate.values()) for gate in contest["gates"]] == [
+        ("lives_lost", 0, 0, True),
+        ("damage", 0, 0, True),
+        ("score", 50, 0, False),
+    ]
+
+
+def test_our_own_game_needs_no_command_for_the_gates(run_cli, tmp_path):
+    command = "shmup", "compare", saved(recorded(), tmp_path), "--out", tmp_path / "out"
+    ran = run_cli(*command, "--architecture", "history", "--to-frame", 200)
+    assert (ran.exit_code, ran.stdout.count("passed")) == (0, 3)
+    refused = run_cli(*command, "--baseline", "histroy", "--force")
+    assert refused.exit_code == 2
+    assert "--baseline" in refused.stderr

@@ -1,6 +1,7 @@
 """Write a sample of each format that pilotlab itself writes, from the typed samples in `v1`.
 
-    python -m tests.formats.make tests/formats/v2 [race] [shmup] [playtest] [emulated] [film]
+    python -m tests.formats.make tests/formats/v2 \\
+        [race] [shmup] [outside] [playtest] [emulated] [film]
 
 Run it when a format's version rises. A released version's samples are never made again.
 """
@@ -105,6 +106,13 @@ def emulated(out):
     fly(from_recording=whole, from_frame=48, frames=4, game="map.toml", out=out / "continued.mcap")
 
 
+def outside(out):
+    """Protocol 2, with traits and details, flown by the pilot that has architecture features."""
+    with Autopilot(out / "shmup-outside.mcap") as autopilot:
+        for line in (TYPED.with_name("v2") / "protocol.jsonl").read_text().splitlines():
+            autopilot.send(json.loads(line))
+
+
 def film(out):
     for folder in ("first", "second"):  # the second begins with priors, and so records them
         render_film(TYPED / "scene.toml", folder, priors=out / "priors.json")
@@ -115,7 +123,7 @@ def film(out):
 
 if __name__ == "__main__":
     folder = Path(sys.argv[1]).resolve()
-    makers = {maker.__name__: maker for maker in (race, shmup, playtest, emulated, film)}
+    makers = {maker.__name__: maker for maker in (race, shmup, outside, playtest, emulated, film)}
     folder.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
         for world in sys.argv[2:] or makers:

@@ -55,6 +55,21 @@ def test_each_kind_opens_whole_and_verifies(kind, tmp_path):
     assert result.pilot_rerun == (kind != "agent")
 
 
+def test_protocol_2_is_read_and_its_recording_opens_whole(tmp_path):
+    path = V1.with_name("v2") / "shmup-outside.mcap"
+    assert_opens_whole(path, 4, tmp_path)
+    recording = open_recording(path)
+    seen = recording.frame(3).observation
+    assert seen.traits["resource"]["level"] == 2**15
+    assert seen.details["is_turned"].tolist() == [0, 1, 1, 1, 0]
+    with Autopilot(pilot="idle") as autopilot:
+        for line in path.with_name("protocol.jsonl").read_text().splitlines():
+            autopilot.send(json.loads(line))
+    assert autopilot.summary.frames == 4
+    if not recording.other_pilot_version:
+        assert verify_recording(path).identical, "raise PILOT_VERSION"
+
+
 @pytest.mark.parametrize("kind", ["campaign", "pattern", "log"])
 def test_the_game_goes_on_from_a_stored_checkpoint(kind, tmp_path):
     play_from(sample(kind), tmp_path / "on.mcap", frames=2)

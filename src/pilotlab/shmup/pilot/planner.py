@@ -7,7 +7,6 @@ import numpy as np
 
 from pilotlab.core.errors import InputError
 from pilotlab.kernel.structs import dtype_of, table
-from pilotlab.shmup.pilot.attack.stalls import STALL_FRAMES
 from pilotlab.shmup.pilot.config import FEATURES, REUSE_PARTS, PlannerConfig
 from pilotlab.shmup.pilot.decide import EVERY_STEP, Memory, PlannerState, Step, decide_frame
 from pilotlab.shmup.pilot.fitting.belief import Lore, fit_frame
@@ -139,17 +138,21 @@ def _copy(structs: Any, struct: type) -> Any:
 
 def _notes(traits: Any, stall: Any) -> Iterator[str]:
     inertia = traits.inertia
-    if inertia.ramp > 0 and not traits.told & TOLD_INERTIA:
-        coast = f"about {ONE / inertia.coast:.0f}" if inertia.coast > 0 else "endless"
+    if (
+        inertia.ramp > 0
+        and min(inertia.ramp, inertia.coast) <= ONE // 2
+        and not traits.told & TOLD_INERTIA
+    ):
+        coast = f"{ONE / inertia.coast:.0f}" if inertia.coast > 0 else "1e9"
         yield (
-            f"It learned that the ship has inertia: a ramp of about {ONE / inertia.ramp:.0f}"
-            f" frames, and a coast of {coast}."
+            f"It learned that the ship has inertia: ramp_frames {ONE / inertia.ramp:.0f},"
+            f" coast_frames {coast}."
         )
     if traits.throttle.fast and not traits.told & TOLD_THROTTLE:
         yield "It learned that the ship has a throttle."
     if stall.count:
         yield (
             f"The attack stalled {'once' if stall.count == 1 else f'{stall.count:,} times'}, first"
-            f" at frame {stall.first_frame:,}: {STALL_FRAMES} frames of it did no harm, so it tried"
-            " other places and targets. Check the gun and the enemies' health, and report shots."
+            f" at frame {stall.first_frame:,}: it did no harm for a long time, so the autopilot"
+            " tried other places and targets. Check the gun and the health, and report the shots."
         )

@@ -342,9 +342,14 @@ class Curtains(Toy):
 
 
 class Balls(Toy):
-    """Fast balls that bounce off the field's sides, or bullets that curve."""
+    """Fast balls that bounce off the field's sides, or curve, round a slow ship. It counts hits."""
 
-    frames, count, turn = 600, 14, 0.0
+    frames, speed, count, turn, hits = 600, (1, 1), 14, 0.0, 0
+
+    def is_hit(self):
+        missing = [ball for ball in self.bodies if not touch(self.ship, ball)]
+        self.hits, self.bodies = self.hits + len(self.bodies) - len(missing), missing
+        return False
 
     def update(self, keys):
         if len(self.bodies) < self.count and self.frame % 3 == 0:

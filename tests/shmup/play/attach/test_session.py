@@ -163,6 +163,11 @@ def test_a_failure_in_the_game_keeps_the_frames(tmp_path):
         ([hello(), frame(body(1, 0, 0, kind="shot"))], r"bodies\[0\].kind: .*'own_shot'"),
         ([hello(), frame(), frame(body(1, float("nan"), 0))], r"frame 1, bodies\[0\].x: "),
         ([hello(), frame({"id": 1, "x": 0, "y": 0, "w": 2})], "either w and h"),
+        ([hello(), frame(body(1, 0, 0, length=9))], "give r with either x2 and y2"),
+        ([hello(), frame(body(1, 0, 0, r=1, x2=9))], "give r with either x2 and y2"),
+        ([hello(ship=SHIP | {"throttle": {"slow": 2, "fast": 1}})], "must rise in that order"),
+        ([hello(), frame(ship={"x": 0, "y": 0, "bombs": 1})], "needs `ship.bomb` in the hello"),
+        ([hello(), frame(ship={"x": 0, "y": 0, "resource": 1})], "needs `ship.resource` in"),
         ([hello(), frame(body("a", 0, 0), body("a", 1, 1))], "two bodies have the id 'a'"),
         ([hello(), frame(body(1, 0, 0, follows=2), body(2, 0, 0, follows=1))], "lead back"),
         ([hello(), frame(body(object(), 0, 0))], "it holds a"),
@@ -187,8 +192,12 @@ def places(value):
 
 
 def test_any_message_is_flown_or_refused(tmp_path):
-    gun = {"speed": 5, "reload_frames": 3, "length": 4}
+    gun = {"speed": 5, "reload_frames": 3, "length": 4, "width": 2, "at_once": 2, "reach": 90}
+    gun["barrels"] = [{"x": 2, "y": -4, "vx": 1, "vy": -5}]
     ship = SHIP | {"speed": [2, 3], "focus": 0.5, "range": FIELD, "gun": gun, "grace_frames": 2}
+    ship["inertia"] = {"ramp_frames": 8, "coast_frames": 4, "start": 0.5}
+    ship["throttle"] = {"slow": 0.5, "cruise": 1, "fast": 2, "gain": 0.1}
+    ship |= {"resource": {"full": 9, "enough": 7}, "bomb": {"wait": 1, "lasts": 9}}
     script = {"start": 0, "window": 5, "rate": 2, "x": 0, "y": 0, "cursor": 0, "remaining": 0}
     weapon = {"aim": "left", "speed": 2, "period": 9, "wait": 1}
     busy = frame(
@@ -196,13 +205,19 @@ def test_any_message_is_flown_or_refused(tmp_path):
         body(2, 95, 150, follows=1, vx=1, vy=1),
         body(3, 80, 150, r=3, attached_to=2, kind="boss", on_map=True),
         body(4, 99, 170, ahead=[[99, 175], [98, 180]], kind="pickup"),
+        body(5, 60, 90, kind="supply", refill=1, health=1, worth=5, on_map=True),
+        body(6, 20, 90, r=1, length=80, angle=30, spin=2, wait=3),
+        body(7, 20, 20, r=1, x2=90, y2=40, on_map=True),
+        body(8, 99, 190, kind="own_shot", vx=0, vy=-5),
         camera={"x": 0, "y": 8, "speed": 1},
         terrain={"left": 0, "top": 0, "rows": ["#.+", "##"]},
         scripts=[2, 0, 0, 0, 9],
         score=1,
     )
     busy["ship"] |= {"shield": 3, "lives": 2, "grace": 1, "power": 1, "reload": 0}
-    good = json.loads(json.dumps([hello(ship=ship, tile=16, input_delay=1), busy, busy]))
+    busy["ship"] |= {"vx": 1, "vy": 0, "resource": 3, "bombs": 1}
+    opening = hello(ship=ship, tile=16, input_delay=1, deadly_terrain=True)
+    good = json.loads(json.dumps([opening, busy, busy]))
     odd = [0, -1, 1e-6, 0.3, 7, 119, 10**6, 1e9, -1e9, 2**31 - 1, -(2**31), 1e300, "", None, [], {}]
     dice, flown = random.Random(0), 0
     for number in range(500):

@@ -67,6 +67,7 @@ def aim_at(
             x, y = (later[0], later[1]) if later[2] >= 0 else (x, y)
         goal.x[frame] = clamp(x + aside, setup.min_x, setup.max_x)
         goal.y[frame] = y
+    goal.home_y = y  # or a kill would cost the whole way home
 
 
 @routine

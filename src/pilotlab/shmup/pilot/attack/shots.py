@@ -187,7 +187,7 @@ def end_hunt(
         mark, due = shot.mark, shot.due
         if hunt.stepwise:
             ray = _ray_at(hunt, shot, ship, frame)
-            mark, due = trace(hunt.marks, ray, frame, shot.last, shift, 0)
+            mark, due = trace(hunt.marks, ray, frame, shot.last, shift, CAREFULLY)
             if mark != NO_MARK and is_walled_off(hunt, terrain, camera, ray, due - frame):
                 continue
         if mark != NO_MARK:
@@ -240,14 +240,14 @@ def _step(
     shift: int,
     verdict: Verdict,
 ) -> tuple[int, bool]:
-    """The mark that the shot hits in this frame, and whether it ends."""
+    """The mark that the shot hits in this frame, and whether it ends. A graze is not counted on."""
     ray, shape, mark = _ray_at(hunt, shot, ship, frame), hunt.shape, NO_MARK
     if hunt.walled and is_blocked(
         shape, terrain, ray[0], ray[1] + camera_y, shape.bolt_half_height
     ):
         verdict.tiles_broken += break_tiles(shape, terrain, ray[0], ray[1] + camera_y)
     elif frame <= shot.last:
-        mark, _ = trace(hunt.marks, ray, frame, frame, shift, 0)
+        mark, _ = trace(hunt.marks, ray, frame, frame, shift, CAREFULLY)
         if mark == NO_MARK:
             return NO_MARK, False
     _claim(hunt, shot.mark, -ship.power)

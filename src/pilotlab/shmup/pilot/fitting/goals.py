@@ -130,7 +130,7 @@ def _attack(trial: Trial, lore: Lore, observation: Observation, kept_id: int) ->
                 _distrust(hunt, number)
     goal.shooting |= hunt.active
     attacks = goal.mission == Mission.BOSS or hunt.prey != NO_MARK
-    watch(stall, status, bodies, bodies[goal.target].id if attacks else 0)
+    watch(stall, status, bodies, bodies[goal.target].id if attacks else 0, hunt.gun.at_once == 1)
 
 
 @step

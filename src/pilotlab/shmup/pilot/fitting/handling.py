@@ -55,6 +55,7 @@ class Handling:
 class Scrolling:
     throttle: Throttle
     speed: int  # a frame ago
+    is_low: int
     proofs: int
 
 
@@ -104,13 +105,17 @@ def learn_throttle(scrolling: Scrolling, traits: Traits, status: Status, is_soun
     throttle, speed = scrolling.throttle, status.camera.speed
     change, push = speed - scrolling.speed, -directions(traits.held)[1]
     scrolling.speed = speed
-    if not is_sound or (status.ship.speed_y and status.ship.y >= status.setup.max_y):
+    was_low = scrolling.is_low  # some games scroll back for a ship that pulls at the bottom edge
+    scrolling.is_low = status.ship.speed_y > 0 and status.ship.y >= status.setup.max_y
+    if not is_sound or was_low or scrolling.is_low:
         return
     if throttle.gain == 0:
         throttle.slow = throttle.fast = throttle.cruise = speed - change
     if abs(change) <= _STILL // 16:
         if push == 0 and throttle.settle:
             throttle.cruise = speed
+        is_ignored = (push > 0 and speed < throttle.fast) or (push < 0 and speed > throttle.slow)
+        scrolling.proofs = max(scrolling.proofs - is_ignored, min(scrolling.proofs, 0))
     elif push * change > 0:
         scrolling.proofs = min(scrolling.proofs + 1, 16)
         throttle.gain = max(throttle.gain, abs(change))

@@ -36,7 +36,7 @@ class Habit:
 @step
 def has_reversed(swing: Swing, move: int) -> bool:
     """Take in a move. A sine slows before it turns, and is no reversal."""
-    swing.peak = max(abs(move), swing.peak - (swing.peak >> 4))
+    swing.peak = max(abs(move), swing.peak - (swing.peak >> 6))
     swing.leg += 1
     if move == 0 or 5 * abs(move) < 3 * swing.peak:
         swing.weak += move != 0
@@ -89,14 +89,13 @@ def may_reverse(swing: Swing, habit: Habit) -> bool:
 def fold(swing: Swing, habit: Habit, has_places: bool, last: int, places: Table[int]) -> None:
     """Put the coming reversals into a track, up to frame `last`."""
     low, high, period = -_NOWHERE, _NOWHERE, 0
-    walled = max(habit.walled[0], habit.walled[1]) * has_places
-    if walled > 0 and walled >= habit.timed:
+    if habit.timed > max(min(habit.walled[0], habit.walled[1]) * has_places, 0):
+        period = habit.leg if swing.leg <= habit.leg else 0
+    elif has_places:
+        if habit.patrols >= 0 and swing.known[0] and swing.known[1]:
+            low, high = swing.places[0], swing.places[1]
         low = habit.walls[0] if habit.walled[0] > 0 else low
         high = habit.walls[1] if habit.walled[1] > 0 else high
-    elif habit.timed > 0:
-        period = habit.leg if swing.leg <= habit.leg else 0
-    elif has_places and habit.patrols >= 0 and swing.known[0] and swing.known[1]:
-        low, high = swing.places[0], swing.places[1]
     place = before = places[0]
     low = low if place >= low - _slack(swing) else -_NOWHERE
     high = high if place <= high + _slack(swing) else _NOWHERE

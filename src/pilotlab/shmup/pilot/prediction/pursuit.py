@@ -35,7 +35,7 @@ class Chaser:
 
 @step
 def is_pursuing(chase: Chase, chaser: Chaser) -> bool:
-    is_proved = chase.proofs > 1 and chase.proofs * chase.period >= _PROOF_FRAMES
+    is_proved = chase.proofs > 2 and chase.proofs * chase.period >= _PROOF_FRAMES
     return is_proved and chaser.misses < _MOST_MISSES
 
 
@@ -57,6 +57,10 @@ def note_course(
     if jitters or (abs(sin) < _LEAST_SINE and cos >= 0):
         is_due = frames_since_turn(chase, chaser, age) == 0
         chaser.misses += is_due and wanted_cos * ONE < min(chase.cos, ONE * 7 // 8)
+        return
+    mirrored = abs(abs(now[0]) - abs(before[0])) + abs(abs(now[1]) - abs(before[1]))
+    if cos < 0.99 and 32 * mirrored < abs(now[0]) + abs(now[1]):  # a bounce, whichever way it goes
+        chase.proofs = max(chase.proofs - 1, -_MOST_PROOFS)
         return
     is_behind = wanted_cos < -0.9  # then either way is toward it
     keeps_speed = 0.7 < _squared(now) / _squared(before) < 1.4
