@@ -7,6 +7,7 @@ import io
 import sys
 import tempfile
 import warnings
+from collections import deque
 from pathlib import Path
 from typing import NamedTuple
 
@@ -86,19 +87,30 @@ def gym_simulator() -> type:
     return importlib.import_module("f110_gym.envs.base_classes").Simulator
 
 
-def gym_run(driver, map_file: Path, start, line, seed: int, rate_hz: int) -> Outcome:
-    """Three laps from rest at the pose `start`. They are counted along the closed `line`."""
+def gym_at(map_file: Path, start, seed: int, car: dict = GYM_CAR):
     with warnings.catch_warnings(action="ignore"):  # that its default integrator is new
-        sim = gym_simulator()(GYM_CAR, 1, seed)
+        sim = gym_simulator()(car, 1, seed)
     sim.set_map(str(map_file), Path(yaml.safe_load(map_file.read_text())["image"]).suffix)
     sim.reset(np.array([start]))
+    return sim
+
+
+def gym_run(
+    driver, map_file: Path, start, line, seed: int, rate_hz: int, car=GYM_CAR, late_steps: int = 0
+) -> Outcome:
+    """Three laps from rest at the pose `start`. They are counted along the closed `line`.
+
+    Each command reaches the simulator `late_steps` after it is given.
+    """
+    sim, on_the_way = gym_at(map_file, start, seed, car), deque([(0.0, 0.0)] * late_steps)
     lidar = sim.agents[0].scan_simulator
     beams = -lidar.fov / 2, lidar.get_increment()
     progress = _Progress(line, start[:2])
     command, ends, stops, failure = (0.0, 0.0), [0.0], [], None
     step = commanded = advanced = farthest = 0
     while len(ends) <= GYM_LAPS and not failure:
-        seen = sim.step(np.array([command]))
+        on_the_way.append(command)
+        seen = sim.step(np.array([on_the_way.popleft()]))
         step += 1
         if step * rate_hz // GYM_STEP_HZ > len(stops):
             motion = seen["linear_vels_x"][0], seen["ang_vels_z"][0]

@@ -1,7 +1,7 @@
 """What commands print: the result on standard output, everything else on standard error."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
@@ -85,6 +85,28 @@ def compile_status() -> Iterator[None]:
 
     with spinner, event.install_listener("numba:compile", Listener()):
         yield
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[..., None]]:
+    """Call what it yields with the work done and its total. On a terminal, that shows a bar."""
+    from rich.progress import Progress
+
+    bar = Progress(console=console, transient=True, disable=not console.is_interactive)
+    task = bar.add_task(label)
+
+    def show(done: float, total: float = 1) -> None:
+        bar.update(task, completed=done, total=total)
+        if done < total:
+            bar.start()
+        elif bar.live.is_started:
+            bar.stop()  # or it would capture what is printed next
+
+    try:
+        yield show
+    finally:
+        if bar.live.is_started:
+            bar.stop()
 
 
 def _flagged(value: Any, is_prose: bool = False) -> Any:

@@ -1,8 +1,8 @@
 """`pilotlab verify` and `pilotlab export`."""
 
 import re
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
+from collections.abc import Iterator
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -10,7 +10,7 @@ import typer
 
 import pilotlab
 from pilotlab.cli.options import Force, Json
-from pilotlab.cli.output import compile_status, console, finish
+from pilotlab.cli.output import compile_status, finish, progress_bar
 from pilotlab.cli.race_record import drive_line
 from pilotlab.cli.shmup_play import MapOfRecording, summary_lines
 from pilotlab.core.errors import InputError
@@ -63,7 +63,10 @@ def export(
     out: Annotated[
         Path,
         typer.Option(
-            "--out", metavar="FILE", help="A .csv table, an exchange .json file, an .mp4 or a .gif."
+            "--out",
+            metavar="FILE",
+            help="A .csv table, an exchange .json file, an .mp4 or a .gif; for a race also an .mcap"
+            " of ROS 2 messages.",
         ),
     ],
     overlays: Annotated[
@@ -97,9 +100,12 @@ def export(
     force: Force = False,
     as_json: Json = False,
 ) -> None:
-    """Write a recording as CSV, JSON or video, or a training folder's race of generations."""
+    """Write a recording as CSV, JSON, ROS messages or video, or a run's race of generations."""
     # Only the race of generations drives, and only it need load the compiler.
-    with compile_status() if recording.is_dir() else nullcontext(), _frame_progress() as on_frame:
+    with (
+        compile_status() if recording.is_dir() else nullcontext(),
+        progress_bar("Drawing frames") as on_frame,
+    ):
         result = pilotlab.export(
             recording,
             out,
@@ -114,20 +120,3 @@ def export(
         )
     written = f"{result.frames:,} frames" if result.frames else f"{result.samples:,} samples"
     finish(result, as_json, lines=[f"Wrote {written} to {out}", *result.notes])
-
-
-@contextmanager
-def _frame_progress() -> Iterator[Callable[[int, int], None]]:
-    """A bar on a terminal, from the first frame on."""
-    from rich.progress import Progress
-
-    bar = Progress(console=console, transient=True, disable=not console.is_interactive)
-    task = bar.add_task("Drawing frames")
-
-    def show(done: int, total: int) -> None:
-        bar.update(task, completed=done, total=total)
-        if done == 1:
-            shown.enter_context(bar)
-
-    with ExitStack() as shown:
-        yield show

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from pilotlab.cli.output import progress_bar
 from pilotlab.inspector import launch
 
 
@@ -13,7 +14,8 @@ def view(
         list[Path] | None,
         typer.Argument(
             metavar="PATH",
-            help="Recordings, training or playtest folders, tracks, policies, or folders of them.",
+            help="Recordings, ROS bags, training or playtest folders, tracks, policies, or folders"
+            " of them.",
             show_default=False,
         ),
     ] = None,
@@ -41,4 +43,11 @@ def view(
     ] = None,
 ) -> None:
     """Open the inspector in a browser, to replay and compare drives, flights and films."""
-    launch.view(*paths or [], port=port, browser=not no_browser, prediction_reuse=prediction_reuse)
+    with progress_bar("Importing") as on_progress:
+        launch.view(
+            *paths or [],
+            port=port,
+            browser=not no_browser,
+            prediction_reuse=prediction_reuse,
+            on_progress=on_progress,
+        )

@@ -10,9 +10,11 @@ import msgspec
 
 from pilotlab.core.errors import InputError
 from pilotlab.files.reading import read_bytes
+from pilotlab.inspector.bags import imported_bytes
 from pilotlab.inspector.library import Library
 from pilotlab.inspector.packet import Block, read_packet
 from pilotlab.inspector.race import calls as race
+from pilotlab.race.logs.bag_files import is_bag_data
 from pilotlab.race.record.logs import MAX_BYTES
 from pilotlab.runs.recordings import export_recording, open_recording, verify_recording
 from pilotlab.runs.worlds import WORLDS, world_of
@@ -66,9 +68,13 @@ def open_file(library: Library, packet: bytearray) -> bytes:
         name, data = entry.label, read_bytes(entry.path, MAX_BYTES)
     elif not data:
         raise InputError("is empty", name)
+    if was_bag := is_bag_data(data[:64]):
+        data = imported_bytes(data, name)
     world = world_of(data, name).name
     if request.view in (None, world):
-        return VIEWS[world].replay(data, name, request.selection, request.key is not None)
+        return VIEWS[world].replay(
+            data, name, request.selection, was_bag or request.key is not None
+        )
     VIEWS[world].replay(data, name, {}, False)  # the page must not leave for a faulty file
     return Block().packet({"other_world": world})
 

@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 import webbrowser
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -24,18 +25,19 @@ def view(
     port: int | None = None,
     browser: bool = True,
     prediction_reuse: bool | None = None,
+    on_progress: Callable[[float], None] | None = None,
 ) -> None:
     """Show recordings and training runs in a browser, and return at Ctrl-C.
 
-    `paths` are recordings, training folders, tracks, policies, or folders that hold them. It prints
-    the page's address, which holds the secret that lets you in, and opens it unless `browser` is
-    false. `port` and `prediction_reuse` are as for `serving`, which does not wait.
+    `paths` are recordings, ROS bags, training folders, tracks, policies, or folders that hold them.
+    It prints the page's address, which holds the secret that lets you in, and opens it unless
+    `browser` is false. The other options are as for `serving`, which does not wait.
     """
     from pilotlab.inspector.server import serving
 
     with (
         suppress(KeyboardInterrupt),
-        serving(paths, port, prediction_reuse=prediction_reuse) as address,
+        serving(paths, port, prediction_reuse=prediction_reuse, on_progress=on_progress) as address,
     ):
         print(f"The inspector is at {address}", flush=True)
         if browser:

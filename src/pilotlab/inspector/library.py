@@ -20,6 +20,7 @@ from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
 from pilotlab.files.handover import UNFINISHED
 from pilotlab.film.record.messages import RECORDING_FILE
+from pilotlab.race.logs.bag_files import is_bag
 from pilotlab.race.run_files import HISTORY_FILE, TRACK_FILE
 from pilotlab.race.track.centre_line import read_centre_line
 from pilotlab.race.track.load import track_files
@@ -60,7 +61,7 @@ class Library:
         for path in map(Path, paths):
             if not path.exists():
                 raise InputError("no such file or folder", path)
-            if not path.is_dir() and (not path.is_file() or _given_kind(path) is None):
+            if not path.is_dir() and (not path.is_file() or given_kind(path) is None):
                 raise InputError("is not a recording, a track, a policy or a folder", path)
         self._given = list(dict.fromkeys(Path(path).resolve() for path in paths))
         self._roots = self._given
@@ -139,7 +140,7 @@ class Library:
             if not self._holds(path):
                 continue
             try:
-                kind = _given_kind(path) if path == root else _found_kind(path)
+                kind = given_kind(path) if path == root else _found_kind(path)
                 view = _view(path, kind)
             except OSError:
                 continue
@@ -193,7 +194,7 @@ def _walk(root: Path) -> Iterator[Path]:
             continue
 
 
-def _given_kind(path: Path) -> Kind | None:
+def given_kind(path: Path) -> Kind | None:
     """A file that was asked for by name is listed even if it is faulty, to say what is wrong."""
     by_suffix: dict[str, Kind] = dict.fromkeys((".toml", *_TABLES, *_MAPS), "track")
     by_suffix[".json"] = "recording"
@@ -221,7 +222,7 @@ def _world(path: Path, modified_ns: int) -> str:
 @lru_cache(MAX_FILES)
 def _file_kind(path: Path, size: int, modified_ns: int) -> Kind | None:
     suffix = path.suffix.lower()
-    if suffix == ".mcap":
+    if suffix == ".mcap" or (suffix in (".bag", ".db3") and is_bag(path)):
         return "recording"
     if suffix == ".json":
         ends = _ends(path, size)

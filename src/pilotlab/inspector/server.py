@@ -4,7 +4,7 @@ import os
 import secrets
 import socket
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 import uvicorn
@@ -12,6 +12,7 @@ import uvicorn
 from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
 from pilotlab.inspector.app import make_app
+from pilotlab.inspector.bags import with_bags_imported
 from pilotlab.inspector.library import Library
 
 HOST = "127.0.0.1"
@@ -26,20 +27,31 @@ def serving(
     port: int | None = None,
     *,
     prediction_reuse: bool | None = None,
+    on_progress: Callable[[float], None] | None = None,
 ) -> Iterator[str]:
     """Serve what is below `paths` while the block runs, and yield the page's address.
 
     The address holds a new secret, and whoever has it can read those files. Without a `port` it
     takes 8642, or else any that is free. `prediction_reuse` presets the mode in which shmup
-    recordings are analysed; by default it is the recorded one.
+    recordings are analysed; by default it is the recorded one. A ROS bag is first imported, which
+    `on_progress` follows as for `race.import_bag`.
     """
     paths = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
     for path in paths:
         if not isinstance(path, str | os.PathLike):
             cause = f"must name files or folders, not a {type(path).__name__}; save it with `out=`"
             raise InputError(cause, place="paths")
+    with (
+        with_bags_imported(paths, on_progress) as shown,
+        _serving(Library(shown, prediction_reuse), port) as address,
+    ):
+        yield address
+
+
+@contextmanager
+def _serving(library: Library, port: int | None) -> Iterator[str]:
     secret = secrets.token_hex(24)
-    app = make_app(Library(paths, prediction_reuse), secret)
+    app = make_app(library, secret)
     config = uvicorn.Config(
         app, log_config=None, access_log=False, lifespan="off", ws="none", proxy_headers=False
     )

@@ -1,5 +1,7 @@
 from .deploy.folder import Deployment as Deployment
 from .deploy.folder import deploy_policy as deploy_policy
+from .identify.identification import Identification as Identification
+from .identify.identification import identify_car as identify_car
 from .lab.draw import Body as Body
 from .lab.draw import Painter as Painter
 from .lab.driving import drive as drive
@@ -9,6 +11,8 @@ from .lab.generations import race_generations as race_generations
 from .lab.onnx_policy import ExportedPolicy as ExportedPolicy
 from .lab.onnx_policy import export_policy as export_policy
 from .lab.record_episodes import RecordEpisodes as RecordEpisodes
+from .logs.importing import ImportedLog as ImportedLog
+from .logs.importing import import_bag as import_bag
 from .record.recording import RaceRecording as RaceRecording
 from .record.recording import open_race as open_race
 from .route.lines import plan as plan
@@ -47,6 +51,8 @@ __all__ = [
     "ExportedPolicy",
     "GpuCheck",
     "Handicap",
+    "Identification",
+    "ImportedLog",
     "Painter",
     "Policy",
     "RaceRecording",
@@ -66,6 +72,8 @@ __all__ = [
     "evolve",
     "export_policy",
     "generate",
+    "identify_car",
+    "import_bag",
     "load_car",
     "load_config",
     "load_policy",

@@ -23,6 +23,8 @@ from pilotlab.race.run_files import TRAINING
 from pilotlab.shmup.play import export as shmup_export
 from pilotlab.shmup.play.recording import ShmupRecording
 
+ROS_SUFFIX = ".mcap"  # of a race, in the messages that robotics viewers know
+
 
 class Export(msgspec.Struct, frozen=True, omit_defaults=True):
     """What `export` wrote."""
@@ -71,6 +73,13 @@ def export_race(recording: RaceRecording, target: Target) -> Export:
         if target.suffix == ".csv":
             with scratch.open("w", encoding="utf-8", newline="") as table:
                 write_csv(recording.values, table)
+        elif target.suffix == ROS_SUFFIX:
+            from pilotlab.race.logs.importing import require_rosbags
+
+            require_rosbags("an export as ROS messages")
+            from pilotlab.race.logs.ros_export import write_ros
+
+            write_ros(recording, scratch)
         else:
             with scratch.open("wb") as file:
                 file.writelines(encode_log(recording.log))

@@ -16,13 +16,14 @@ from pilotlab.files.inputs import note_inputs
 from pilotlab.files.writing import output_files
 from pilotlab.film.record.recording import FilmRecording
 from pilotlab.film.record.strays import first_stray
+from pilotlab.race.logs.bag_files import refuse_bag
 from pilotlab.race.run_files import HISTORY_FILE
-from pilotlab.runs.exports import Export, Target, export_generations
+from pilotlab.runs.exports import ROS_SUFFIX, Export, Target, export_generations
 from pilotlab.runs.worlds import Opened, world_of
 
 Source = Opened | StrPath | bytes
 
-SUFFIXES = (".csv", ".json", *VIDEO_SUFFIXES)
+SUFFIXES = (".csv", ".json", ROS_SUFFIX, *VIDEO_SUFFIXES)
 
 
 def open_recording(source: Source, *, name: str = "recording") -> Opened:
@@ -34,6 +35,7 @@ def open_recording(source: Source, *, name: str = "recording") -> Opened:
         note_inputs(source.name)
         return source
     if not isinstance(source, bytes):
+        refuse_bag(source)
         settle(Path(source) if Path(source).is_dir() else Path(source).parent)
     return world_of(source, name).open(source, name=name)
 
@@ -77,6 +79,7 @@ def export(
 ) -> Export:
     """Write a recording as a `.csv`, `.json`, `.mp4` or `.gif` file, whole or not at all.
 
+    A race can also become an `.mcap` file of standard ROS 2 messages, with the extra `ros`.
     A training folder gives its best lap as a table or as JSON, and its race of generations as a
     video. The options from `overlays` to `smooth` are for a video, and `on_frame` is called with
     the number of its frames drawn so far, and their total.
@@ -105,4 +108,6 @@ def export_recording(
         if target.is_video and _is_folder(source) and Path(source, HISTORY_FILE).exists():
             return export_generations(Path(source), target)
         recording = open_recording(source)
+        if target.suffix == ROS_SUFFIX and world_of(recording).name != "race":
+            raise InputError(f"only a race can be exported as {ROS_SUFFIX}", out)
         return world_of(recording).export(recording, target)

@@ -7,7 +7,8 @@ import msgspec
 from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
 from pilotlab.files.writing import output_files
-from pilotlab.race.record.recorder import Recorder, recording_path
+from pilotlab.race.record.logs import recording_path
+from pilotlab.race.record.recorder import Recorder
 from pilotlab.race.record.recording import RaceRecording
 from pilotlab.race.sim.car import Car, choose_car
 from pilotlab.race.sim.policy import Policy, load_policy

@@ -7,7 +7,7 @@ from operator import attrgetter
 import numpy as np
 from numpy.typing import NDArray
 
-from pilotlab.race.record.logs import CarLog
+from pilotlab.race.record.logs import CarLog, DriveLog, Log, own_car
 from pilotlab.race.record.readings import Command, Scan, Speed
 
 Floats = NDArray[np.float64]
@@ -51,6 +51,19 @@ def reading_columns(log: CarLog) -> dict[str, Sequence[float | None]]:
         nearest = np.array([scan.nearest_m for scan in log.scans], object)
         add(at, scan_index=at, scan_nearest_m=nearest[at])
     return columns
+
+
+def sent_commands(log: Log) -> Sequence[Command]:
+    """A real car's, or those of a simulated driver that commands a speed, as it sent them."""
+    if isinstance(log, CarLog):
+        return log.commands
+    if not isinstance(log, DriveLog) or (car := own_car(log)) is None:
+        return ()
+    return [
+        Command(each.issued_tick / log.tick_hz, each.applied.steering * car.steering_rad, speed)
+        for each in log.frames
+        if each.issued_tick is not None and (speed := each.applied.speed) is not None
+    ]
 
 
 def scan_points(log: CarLog, index: int) -> tuple[Floats, Floats]:

@@ -1,5 +1,6 @@
 """A whole race recording: its header, its three versions, its MCAP channels and its limits."""
 
+from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
@@ -7,6 +8,8 @@ from msgspec import Meta
 
 from pilotlab.blackbox import layout as container
 from pilotlab.blackbox.provenance import Provenance
+from pilotlab.core.errors import InputError
+from pilotlab.files import StrPath
 from pilotlab.files.documents import convert
 from pilotlab.race.record.readings import Break, Command, Scan, Speed
 from pilotlab.race.record.samples import Count, Hash, LogStruct, Number, Sample, Summary, TimedPose
@@ -131,6 +134,17 @@ class CarLog(PoseLog, frozen=True, kw_only=True, tag=3):
 
 
 Log = PoseLog | DriveLog | CarLog
+
+
+def recording_path(out: StrPath) -> Path:
+    if Path(out).suffix.lower() != ".mcap":
+        raise InputError("a recording's name must end in .mcap", out)
+    return Path(out)
+
+
+def own_car(log: Log) -> Car | None:
+    """Only a simulated drive holds its car."""
+    return (log.policy.car if log.policy else log.car) if isinstance(log, DriveLog) else None
 
 
 def policy_fields(policy: Policy) -> dict[str, Any]:

@@ -26,6 +26,7 @@ from pilotlab.race.record.logs import (
     Phases,
     as_saved,
     policy_fields,
+    recording_path,
     sample_numbers,
 )
 from pilotlab.race.record.recording import RaceRecording
@@ -62,12 +63,6 @@ def record_drive(
     with output_files(recording_path(out), force=force):
         policy = msgspec.structs.replace(policy, car=car or policy.car, hash=None)
         return Recorder(track, policy, seconds, laps, every, rewards, give_up_s).write(out, force)
-
-
-def recording_path(out: StrPath) -> Path:
-    if Path(out).suffix.lower() != ".mcap":
-        raise InputError("a recording's name must end in .mcap", out)
-    return Path(out)
 
 
 class Recorder:

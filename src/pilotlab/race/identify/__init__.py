@@ -1,0 +1,1 @@
+"""Fitting a car's file to what the car did."""
