@@ -89,7 +89,7 @@ def closed_loop(options, folder: Path) -> None:
     fit, cpu_s, _ = pilotlab("identify", log, "--out", fitted)
     before_m, after_m = fit["error_before_m"], fit["error_after_m"]
     print(
-        f"identify: {before_m:.3f} m to {after_m:.3f} m, {before_m / after_m:.1f}x, in {cpu_s:.1f} CPU-s"
+        f"identify: {before_m:.3f} m to {after_m:.3f} m, {before_m / after_m:.1f}x, {cpu_s:.0f} CPU-s"
     )
     truth = {
         "front_slope_mps2_per_rad": 9.81 * car["mu"] * car["C_Sf"],
@@ -98,10 +98,8 @@ def closed_loop(options, folder: Path) -> None:
         "delay_s": options.delay,
     }
     for name, true in truth.items():
-        estimate = fit["estimates"][name]
-        print(
-            f"  {name}: {estimate['value']} ({estimate['low']} to {estimate['high']}); true {true:.4g}"
-        )
+        value, low, high, _ = fit["estimates"][name].values()
+        print(f"  {name}: {value} ({low} to {high}); true {true:.4g}")
     print(f"  not determined: {', '.join(fit['undetermined'])}", flush=True)
     if not options.ticks:
         return
@@ -141,9 +139,7 @@ def long_import(kind: str, minutes: float, folder: Path) -> None:
     print(
         f"{kind}, {minutes:g} min, {bag_mb:.0f} MB: {found['scans']:,} scans, {found['laps']} laps"
     )
-    print(
-        f"{cpu_s:.0f} CPU-s, {peak_mb:.0f} MB at the peak, {out.stat().st_size / 1e6:.0f} MB written"
-    )
+    print(f"{cpu_s:.0f} CPU-s, peak {peak_mb:.0f} MB, {out.stat().st_size / 1e6:.0f} MB written")
 
 
 def main() -> None:

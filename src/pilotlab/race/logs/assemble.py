@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,6 +27,12 @@ _TYPES = {
 }
 _BLOCK = 4096  # rows that are Python's numbers at a time
 _PROBES = 200  # times at which a topic is judged, or the lidar is placed
+
+
+class _Mount(NamedTuple):
+    place: complex  # ahead and to the left of the body's centre
+    yaw_rad: float
+    is_upside_down: bool
 
 
 class Assembly:
@@ -110,11 +116,16 @@ class Assembly:
             return bool(is_filled and "cmd" not in source.topic)
 
         sources = self._likeliest("speed")
-        table, _ = self._table(
+        table, source = self._table(
             "speed", sources if self._wanted["speed"] else [*filter(is_measured, sources)]
         )
-        if len(table):
-            table[:, 2] += table[:, 3] * self._ahead_m
+        if source:
+            mount = self._mount(source.child, table) or _Mount(-self._ahead_m, 0.0, False)
+            sense = -1 if mount.is_upside_down else 1
+            velocity = (table[:, 1] + sense * 1j * table[:, 2]) * np.exp(1j * mount.yaw_rad)
+            table[:, 3] *= sense
+            velocity -= 1j * table[:, 3] * mount.place
+            table[:, 1], table[:, 2] = velocity.real, velocity.imag
         return table.round(6)
 
     def _commands(self) -> Floats:
@@ -134,25 +145,32 @@ class Assembly:
         table, source = self._table("scan", self._likeliest("scan"))
         if source is None:
             return table
-        frames, lidar = self._frames, source.frame
-        known = frames.paths_from(lidar)
-        base = (
-            self._source.base if self._source.base in known else frames.nearest(lidar, BASE_FRAMES)
-        )
-        if base is None:
+        if mount := self._mount(source.frame, table):
+            self.lidar = round(mount.place.real, 6), round(mount.place.imag, 6)
+            table[:, 1:3] *= -1 if mount.is_upside_down else 1
+            table[:, 1] += mount.yaw_rad
+        else:
             self.notes.append(
-                f"No transform places the lidar's frame '{lidar}' on the car, so it is taken to"
-                " face ahead from where the car's file has it."
+                f"No transform places the lidar's frame '{source.frame}' on the car, so it is taken"
+                " to face ahead from where the car's file has it."
             )
-            return table
-        probes = table[:: -(-len(table) // _PROBES), 0] + self.start_time_s
-        mount = frames.placed(lidar, base, probes, self._clock)
-        forward_m, left_m, _ = np.median(mount.points, axis=0).tolist()
-        self.lidar = round(forward_m - self._ahead_m, 6), round(left_m, 6)
-        if np.median(mount.turns.apply([0.0, 0.0, 1.0])[:, 2]) < 0:  # it hangs upside down
-            table[:, 1:3] *= -1
-        table[:, 1] += np.angle(np.exp(1j * mount.headings_rad()).mean())
         return table
+
+    def _mount(self, frame: str, table: Floats) -> _Mount | None:
+        """Where a frame sits on the car, if that is known."""
+        frames, base = self._frames, self._source.base
+        if base not in frames.paths_from(frame):
+            base = frames.nearest(frame, BASE_FRAMES) or ""
+        if not base:
+            return None
+        probes = table[:: -(-len(table) // _PROBES), 0] + self.start_time_s
+        placed = frames.placed(frame, base, probes, self._clock)
+        forward_m, left_m, _ = np.median(placed.points, axis=0).tolist()
+        return _Mount(
+            complex(forward_m - self._ahead_m, left_m),
+            float(np.angle(np.exp(1j * placed.headings_rad()).mean())),
+            bool(np.median(placed.turns.apply([0.0, 0.0, 1.0])[:, 2]) < 0),
+        )
 
     def _likeliest(self, kind: Kind) -> list[Source]:
         """Those of the poses' own topic or namespace first, and then the busiest."""

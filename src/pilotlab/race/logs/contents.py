@@ -136,7 +136,8 @@ def _pose(contents: Contents, topic: str, message: Any) -> Found:
 
 def _twist(contents: Contents, topic: str, message: Any) -> Found:
     twist = getattr(message.twist, "twist", message.twist)
-    yield Source("speed", topic), message.header, (twist.linear.x, twist.linear.y, twist.angular.z)
+    source = Source("speed", topic, child=_frame(getattr(message, "child_frame_id", "")))
+    yield source, message.header, (twist.linear.x, twist.linear.y, twist.angular.z)
 
 
 def _odometry(contents: Contents, topic: str, message: Any) -> Found:
