@@ -88,9 +88,8 @@ def closed_loop(options, folder: Path) -> None:
     print(f"import: {found['samples']:,} poses and {found['laps']} laps in {cpu_s:.1f} CPU-s")
     fit, cpu_s, _ = pilotlab("identify", log, "--out", fitted)
     before_m, after_m = fit["error_before_m"], fit["error_after_m"]
-    print(
-        f"identify: {before_m:.3f} m to {after_m:.3f} m, {before_m / after_m:.1f}x, {cpu_s:.0f} CPU-s"
-    )
+    ratio = before_m / after_m
+    print(f"identify: {before_m:.3f} m to {after_m:.3f} m, {ratio:.1f}x, {cpu_s:.0f} CPU-s")
     truth = {
         "front_slope_mps2_per_rad": 9.81 * car["mu"] * car["C_Sf"],
         "rear_slope_mps2_per_rad": 9.81 * car["mu"] * car["C_Sr"],
