@@ -19,6 +19,7 @@ from pilotlab.race.train.run import train
 from pilotlab.runs.recordings import export_recording
 from pilotlab.shmup.bulletml.parser import load_pattern
 from pilotlab.shmup.play.campaign import play_levels
+from tests.race.identify.test_identify import logged
 from tests.race.route.halls import write_hall
 
 ROOT = Path(__file__).parents[1]
@@ -67,6 +68,7 @@ def users_files(tmp_path_factory):
         load_track(folder / "track.csv"), load_policy("gt"), folder / "own.mcap", seconds=1
     )
     export_recording(folder / "own.mcap", folder / "poses.json")
+    export_recording(logged(seconds=20), folder / "monday/monday_0.mcap")
     play_levels(["shallows"], folder / "flight.mcap", frames=60)
     for name in ("patterns", "steps"):
         (folder / name).mkdir()

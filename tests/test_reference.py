@@ -1,5 +1,6 @@
 """The reference is generated from the code, or held to it by marks in HTML comments."""
 
+import dataclasses
 import inspect
 import re
 from pathlib import Path
@@ -22,6 +23,12 @@ def marked(pattern):
     ]
 
 
+def keys_of(struct):
+    if dataclasses.is_dataclass(struct):
+        return [(each.name, each) for each in dataclasses.fields(struct) if each.name[0] != "_"]
+    return [(each.encode_name, each) for each in msgspec.structs.fields(struct)]
+
+
 def numbers_in(text):
     found = re.findall(rf"(-?\d[\d,]*(?:\.\d+)?(?:e-?\d+)?)({'|'.join(UNITS)[1:]})?", text)
     return [float(digits.replace(",", "")) * UNITS[unit] for digits, unit in found]
@@ -32,11 +39,7 @@ def test_a_table_of_keys_has_those_of_its_structs_and_their_defaults(structs, ta
     head, _, *rows = (
         [cell.strip() for cell in re.split(r"(?<!\\)\|", line)[1:-1]] for line in table.splitlines()
     )
-    fields = {
-        field.encode_name: field
-        for struct in structs.split()
-        for field in msgspec.structs.fields(resolve_name(struct))
-    }
+    fields = dict(pair for name in structs.split() for pair in keys_of(resolve_name(name)))
     listed = {key: row for row in rows for key in re.findall(r"`\[*(\w+)\]*`", row[0])}
     assert listed.keys() == fields.keys()
     for key, row in listed.items():

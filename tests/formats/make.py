@@ -1,12 +1,13 @@
 """Write a sample of each format that pilotlab itself writes, from the typed samples in `v1`.
 
     python -m tests.formats.make tests/formats/v2 \\
-        [race] [shmup] [outside] [playtest] [emulated] [film]
+        [race] [log] [shmup] [outside] [playtest] [emulated] [film]
 
 Run it when a format's version rises. A released version's samples are never made again.
 """
 
 import json
+import math
 import shutil
 import subprocess
 import sys
@@ -17,6 +18,7 @@ from pathlib import Path
 import gymnasium
 
 from pilotlab.film.output import render_film
+from pilotlab.race import import_bag
 from pilotlab.race.record.recorder import record_drive
 from pilotlab.race.sim.car import load_car
 from pilotlab.race.sim.policy import load_policy
@@ -36,6 +38,7 @@ from pilotlab.shmup.play.campaign import play_from, play_levels
 from pilotlab.shmup.play.loop import record_game
 from pilotlab.shmup.play.messages import Header
 from pilotlab.shmup.play.pilots import describe_pilot, open_pilot
+from tests.race.logs.bags import Bag
 from tests.shmup.bulletml.samples import change, document, fire, wait
 
 TYPED = Path(__file__).with_name("v1")
@@ -97,6 +100,18 @@ def playtest(out):
     shutil.copy(result.recording, out / "shmup-playtest.mcap")
 
 
+def log(out):
+    """A real car's, with every kind of reading, a gap and a jump."""
+    with Bag(Path()) as bag:
+        bag.transform("/tf_static", 0, "base_link", "laser", (0.27, 0, 0))
+        for time_s in (step / 20 for step in range(40) if not 10 < step < 20):
+            bag.odometry("/odom", time_s, (2 * time_s, float(time_s >= 1.5), 0), (2, 0, 0))
+            bag.drive("/drive", time_s, 0.125, 2)
+            bag.scan("/scan", time_s, [3, math.nan, -math.inf, math.inf, 1.5])
+    import_bag(bag.path, TYPED / "track.toml", car="f1tenth", out=out / "car-log.mcap")
+    export_recording(out / "car-log.mcap", out / "exchange-3.json")
+
+
 def emulated(out):
     """This needs cc65 and the core Nestopia. The ROM stays out of the samples."""
     shutil.copytree(TYPED.with_name("emulated-v1"), ".", dirs_exist_ok=True)
@@ -123,7 +138,9 @@ def film(out):
 
 if __name__ == "__main__":
     folder = Path(sys.argv[1]).resolve()
-    makers = {maker.__name__: maker for maker in (race, shmup, outside, playtest, emulated, film)}
+    makers = {
+        maker.__name__: maker for maker in (race, log, shmup, outside, playtest, emulated, film)
+    }
     folder.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
         for world in sys.argv[2:] or makers:

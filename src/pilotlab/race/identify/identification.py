@@ -156,6 +156,11 @@ def _identify(
         for points in (before, after, uncalibrated)
     )
     notes = [_ADVICE[key].format(value) for key, value in faults.items()]
+    for length_m in {log.log.car_length_m or base.length_m for log in logs} - {base.length_m}:
+        notes.append(
+            f"A log is of a car {length_m:g} m long, but the fit began from one of"
+            f" {base.length_m:g} m. Give the same `car=` as for the import."
+        )
     if after_m > before_m:
         notes.append("The base car predicts the held-out driving no worse, so keep it.")
     if after_m > _POOR_LENGTHS * base.length_m:
