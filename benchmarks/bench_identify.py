@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 from collections import deque
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -116,7 +117,7 @@ def closed_loop(options, folder: Path) -> None:
             print(f"{name}, seed {seed}: clean laps {np.round(laps, 2)}", *failures, flush=True)
 
 
-def long_import(kind: str, minutes: float, folder: Path) -> None:
+def long_bag(kind: str, minutes: float, folder: Path) -> Path:
     """Odometry at 50 Hz; commands and scans of 1,081 noisy beams at 40 Hz."""
     random = np.random.default_rng(0)
     scans = 5 + 3 * np.sin(np.arange(1081) / 90) + random.normal(0, 0.01, (997, 1081))
@@ -132,8 +133,14 @@ def long_import(kind: str, minutes: float, folder: Path) -> None:
             if step % 5 == 0:
                 bag.drive("/drive", time_s, 0.03, 7)
                 bag.scan("/scan", time_s, scans[step % len(scans)])
+    return bag.path
+
+
+def long_import(kind: str, minutes: float, folder: Path) -> None:
+    with ProcessPoolExecutor(1) as apart:  # a child's peak memory includes its parent's
+        bag = apart.submit(long_bag, kind, minutes, folder).result()
     track, out = driving.write_ring(folder / "ring.csv"), folder / "hour.mcap"
-    found, cpu_s, peak_mb = pilotlab("import", bag.path, "--track", track, "--out", out)
+    found, cpu_s, peak_mb = pilotlab("import", bag, "--track", track, "--out", out)
     bag_mb = sum(file.stat().st_size for file in folder.rglob("run*") if file.is_file()) / 1e6
     print(
         f"{kind}, {minutes:g} min, {bag_mb:.0f} MB: {found['scans']:,} scans, {found['laps']} laps"

@@ -45,7 +45,7 @@ async function copyOf(source) {
 
 /** @param {(file: File) => unknown} take */
 export function chooseFile(take) {
-  const input = el("input", { type: "file", accept: ".mcap,.json" });
+  const input = el("input", { type: "file", accept: ".mcap,.json,.bag,.db3" });
   input.addEventListener("change", () => input.files?.[0] && take(input.files[0]));
   input.click();
 }
