@@ -10,10 +10,12 @@ from types import SimpleNamespace
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
+import numpy as np
 import pytest
 
 from pilotlab.inspector import launch
-from tests.inspector.examples import call, request
+from pilotlab.race.track.load import load_track
+from tests.inspector.examples import call, request, write_ring
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
@@ -35,6 +37,23 @@ def test_it_serves_until_ctrl_c_and_ends_cleanly(tmp_path):
         finally:
             process.kill()
     assert process.returncode == 0
+
+
+def test_start_and_reverse_apply_to_the_named_track_alone(run_cli, monkeypatch, tmp_path):
+    starts = {}
+
+    def look(address):
+        listed = call(address, "library")[0]
+        for entry in (*listed["found"], {"label": "meadow", "key": "bundled:meadow"}):
+            track = call(address, "race/track", {"key": entry["key"]})[0]
+            starts[entry["label"]] = np.add([*track["origin"], 0], list(track["start"].values()))
+
+    monkeypatch.setattr(launch, "open_browser", look)
+    monkeypatch.setattr(launch, "wait_for_interrupt", lambda: None)
+    write_ring(tmp_path / "ring.csv")
+    run_cli("view", tmp_path / "ring.csv", "--port", "0", "--start", "0,30", "--reverse")
+    assert starts["ring.csv"] == pytest.approx([0, 30, 0], abs=0.01)
+    assert starts["meadow"][2] == load_track("meadow").start.heading_rad
 
 
 def test_the_browser_gets_the_address_from_a_private_file(run_cli, monkeypatch, tmp_path):

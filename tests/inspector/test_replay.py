@@ -42,8 +42,7 @@ def test_poses_keep_their_precision_and_gain_a_labelled_speed(address):
     for name in ("time_s", "x_m", "y_m"):
         assert table[name] == [frame[name] for frame in log["frames"]]
     assert analysis == {"speed_from_poses_mps"}
-    first, *speeds = table["speed_from_poses_mps"]
-    assert (first, speeds) == (None, pytest.approx([1 / 0.013, 1 / 2.487], rel=1e-4))
+    assert table["speed_from_poses_mps"] == pytest.approx([2 / 2.5] * 3, rel=1e-4)
 
 
 @pytest.mark.parametrize(("name", "drive"), [("meadow", lap), ("pretzel", over_bridges)])
@@ -79,7 +78,7 @@ def test_a_log_of_the_end_of_a_lap_lies_on_that_lap():
         (lambda pose: {"x_m": pose["x_m"] + 5e5}, "positions are off the road"),
         (
             lambda pose: {"time_s": -pose["time_s"], "heading_rad": pose["heading_rad"] + math.pi},
-            "against the track's direction",
+            None,
         ),
     ],
     ids=["clean", "unwrapped", "parked", "degrees", "compass", "elsewhere", "backwards"],

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from pilotlab.cli.output import progress_bar
+from pilotlab.cli.race_options import CloseGaps, Despeckle, Reverse, Start
 from pilotlab.inspector import launch
 
 
@@ -33,6 +34,10 @@ def view(
     no_browser: Annotated[
         bool, typer.Option("--no-browser", help="Only print the page's address, with its secret.")
     ] = False,
+    start: Start = None,
+    reverse: Reverse = False,
+    despeckle: Despeckle = False,
+    close_gaps: CloseGaps = None,
     prediction_reuse: Annotated[
         bool | None,
         typer.Option(
@@ -48,6 +53,10 @@ def view(
             *paths or [],
             port=port,
             browser=not no_browser,
+            start=start,
+            reverse=reverse,
+            despeckle=despeckle,
+            close_gaps=close_gaps,
             prediction_reuse=prediction_reuse,
             on_progress=on_progress,
         )

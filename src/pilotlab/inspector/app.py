@@ -1,7 +1,7 @@
 """The web application: the page's files, and its calls as `POST /api/NAME`.
 
 The page holds the file that it shows, and sends it with any call that needs it. So tabs do not
-disturb each other, and the server keeps nothing but the few recordings on `shmup.shelf`.
+disturb each other, and the server keeps nothing but the few recordings on a `Shelf`.
 """
 
 import asyncio

@@ -57,7 +57,8 @@ def list_library(library: Library, packet: bytearray) -> bytes:
     found = [{field: getattr(entry, field) for field in shown} for entry in library.scan()]
     bundled = race.bundled_choices()
     presets = {"max_bytes": MAX_BYTES, "prediction_reuse": library.prediction_reuse}
-    return Block().packet({"found": found, "bundled": bundled, **presets})
+    files = {"found": found, "bundled": bundled}
+    return Block().packet({**files, **presets, "track_options": library.options})
 
 
 def open_file(library: Library, packet: bytearray) -> bytes:

@@ -11,6 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from pilotlab.race.track.options import StartOption
+
 _BROWSER_STARTS_S = 60
 _REDIRECT = """<!doctype html>
 <meta charset="utf-8">
@@ -24,6 +26,10 @@ def view(
     *paths: str | os.PathLike[str],
     port: int | None = None,
     browser: bool = True,
+    start: StartOption = None,
+    reverse: bool = False,
+    despeckle: bool = False,
+    close_gaps: float | None = None,
     prediction_reuse: bool | None = None,
     on_progress: Callable[[float], None] | None = None,
 ) -> None:
@@ -37,7 +43,16 @@ def view(
 
     with (
         suppress(KeyboardInterrupt),
-        serving(paths, port, prediction_reuse=prediction_reuse, on_progress=on_progress) as address,
+        serving(
+            paths,
+            port,
+            start=start,
+            reverse=reverse,
+            despeckle=despeckle,
+            close_gaps=close_gaps,
+            prediction_reuse=prediction_reuse,
+            on_progress=on_progress,
+        ) as address,
     ):
         print(f"The inspector is at {address}", flush=True)
         if browser:

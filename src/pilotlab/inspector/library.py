@@ -24,6 +24,7 @@ from pilotlab.race.logs.bag_files import is_bag
 from pilotlab.race.run_files import HISTORY_FILE, TRACK_FILE
 from pilotlab.race.track.centre_line import read_centre_line
 from pilotlab.race.track.load import track_files
+from pilotlab.race.track.options import MapOptions
 from pilotlab.runs.worlds import recording_world
 from pilotlab.shmup.lab.playtest import results as playtests
 
@@ -55,7 +56,13 @@ class Entry(msgspec.Struct, frozen=True):
 
 
 class Library:
-    def __init__(self, paths: Sequence[StrPath], prediction_reuse: bool | None = None) -> None:
+    def __init__(
+        self,
+        paths: Sequence[StrPath],
+        prediction_reuse: bool | None = None,
+        options: MapOptions | None = None,
+    ) -> None:
+        self.options = options or MapOptions()  # with which its tracks are read
         self.prediction_reuse = prediction_reuse  # in which its shmup recordings are first analysed
         paths = [_stood_for(Path(path)) for path in paths]
         for path in map(Path, paths):

@@ -14,6 +14,7 @@ from pilotlab.files import StrPath
 from pilotlab.inspector.app import make_app
 from pilotlab.inspector.bags import with_bags_imported
 from pilotlab.inspector.library import Library
+from pilotlab.race.track.options import StartOption, map_options
 
 HOST = "127.0.0.1"
 USUAL_PORT = 8642
@@ -26,6 +27,10 @@ def serving(
     paths: StrPath | Sequence[StrPath] = (),
     port: int | None = None,
     *,
+    start: StartOption = None,
+    reverse: bool = False,
+    despeckle: bool = False,
+    close_gaps: float | None = None,
     prediction_reuse: bool | None = None,
     on_progress: Callable[[float], None] | None = None,
 ) -> Iterator[str]:
@@ -35,7 +40,11 @@ def serving(
     takes 8642, or else any that is free. `prediction_reuse` presets the mode in which shmup
     recordings are analysed; by default it is the recorded one. A ROS bag is first imported, which
     `on_progress` follows as for `race.import_bag`.
+
+    `start`, `reverse`, `despeckle` and `close_gaps` are as for `race.load_track`. They apply to the
+    tracks among `paths`, or else to any that is picked, and to the one that a log of poses holds.
     """
+    options = map_options(start, reverse, despeckle, close_gaps)
     paths = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
     for path in paths:
         if not isinstance(path, str | os.PathLike):
@@ -43,7 +52,7 @@ def serving(
             raise InputError(cause, place="paths")
     with (
         with_bags_imported(paths, on_progress) as shown,
-        _serving(Library(shown, prediction_reuse), port) as address,
+        _serving(Library(shown, prediction_reuse, options), port) as address,
     ):
         yield address
 

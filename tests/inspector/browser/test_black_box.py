@@ -89,7 +89,7 @@ def test_what_a_file_leaves_out_is_not_recorded_and_never_zero(ui):
 def test_poses_play_with_controls_and_sensors_unavailable(ui):
     ui.open(poses_of(lap()))
     expect(ui.caption).to_contain_text("holds no track")
-    expect(ui.gauge("Speed")).to_have_text("Speedanalysisunavailable")
+    expect(ui.gauge("Speed")).to_have_text(re.compile(r"Speedanalysis0\.\d"))
     for part in (
         ui.panel.get_by_label("Controls"),
         ui.panel.get_by_label("Sensors and network"),

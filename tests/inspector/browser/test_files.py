@@ -37,7 +37,7 @@ def test_record_for_a_time_or_a_lap(ui):
     expect(ui.heading).to_contain_text(f"lap {columns(lap())['time_s'][-1]:.3f} s")
     assert ui.sample == 0
     name, file = ui.download("Download recording")
-    assert (name, columns(file)) == ("meadow-lap.mcap", columns(lap()))
+    assert (name, columns(file)) == ("meadow-run-lap.mcap", columns(lap()))
 
 
 def test_a_lap_that_never_ends_does_not_hang(ui, monkeypatch):
@@ -87,7 +87,7 @@ def test_each_refusal_has_its_message_and_loses_nothing(ui):
 def test_a_recording_must_match_what_is_selected(ui):
     ui.pick("Track", "quarry")
     ui.open(lap())
-    expect(ui.alert).to_contain_text("does not match the selected track")
+    expect(ui.alert).to_contain_text("it was recorded on 'meadow', and 'quarry' is selected")
     ui.pick("Track", "meadow")
     ui.pick("Policy", "files/parked.json")
     ui.open(lap())

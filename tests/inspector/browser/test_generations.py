@@ -116,9 +116,9 @@ def test_it_follows_a_run_from_before_its_first_champion_to_its_end(show, tmp_pa
     standing = ui.page.locator(".standing")
     expect(ui.caption).to_have_text("Waiting for the first champion.")
     expect(standing).to_have_text("Training")
+    expect(ui.button(BEST)).to_be_disabled()
     write_run(folder, SPEEDS_MPS[:2], ended=False)
     expect(standing).to_have_text("Traininggeneration 2 · best lap 112.500 s")
-    expect(ui.button(BEST)).to_be_disabled()
     ui.click("Pause")
     ui.scrub(0.3)
     sample = ui.sample
@@ -145,6 +145,27 @@ def test_the_best_lap_is_one_click_away_and_so_is_the_way_back(show, run):
     expect(ui.caption).to_contain_text("Fresh drives")
     leave(ui, ui.page.go_back)
     expect(ui.heading).to_contain_text("run/best.mcap")
+
+
+def test_a_resumed_run_opens_its_best_lap_so_far_and_not_the_saved_one(show, tmp_path):
+    folder = write_run(tmp_path / "run", SPEEDS_MPS[:2])
+    write_run(folder, ended=False)
+    ui = show(folder)
+    leave(ui, ui.button(BEST).click)
+    lap_s = race_generations(folder).champions[3].lap_s
+    expect(ui.heading).to_contain_text("generation-4.mcap")
+    expect(ui.heading).to_contain_text(f"lap {lap_s:.3f} s")
+
+
+def test_any_champion_opens_in_the_black_box(show, run):
+    ui = show(run)
+    ui.press("End")
+    ui.panel.get_by_role("button", name="Generation 3").click()
+    leave(ui, ui.button(BEST.replace("Best lap", "Generation 3")).click)
+    expect(ui.heading).to_contain_text(f"lap {race_generations(run).champions[2].lap_s:.3f} s")
+    expect(ui.panel).to_contain_text("Sensors and network")
+    leave(ui, ui.button("Back to the generations").click)
+    expect(ui.caption).to_contain_text("Fresh drives")
 
 
 def test_fifty_champions_and_a_long_name_fit_one_screen(show, tmp_path):

@@ -23,9 +23,41 @@ def test_everything_fits_one_laptop_screen(ui):
     ui.open(crash(), "a-name-" * 20 + ".mcap", using="Add ghost")
     for width, height in ((1280, 720), (1440, 900), (1100, 640)):
         ui.page.set_viewport_size({"width": width, "height": height})
-        for tab in "12345":
+        for tab in "123456":
             ui.press(tab)
             assert ui.page.evaluate(OUT_OF_PLACE) == [], (width, tab)
+
+
+CUT_OFF = """() => {
+    const room = document.querySelector(".map").clientHeight;
+    const isWhole = (part) => {
+        const { left, right, top, bottom } = part.getBoundingClientRect();
+        const corners = [[left + 4, top + 4], [right - 4, bottom - 4]];
+        if (part.matches(".legend")) return part.scrollWidth <= part.clientWidth;
+        if (part.matches(".heads-up")) return part.offsetTop + part.offsetHeight < room;
+        const gauges = document.querySelector(".heads-up").getBoundingClientRect();
+        const isBeside = left > gauges.right || top > gauges.bottom || bottom < gauges.top;
+        if (!isBeside) return false;
+        return corners.every((corner) => part.matches(".strip, :disabled")
+            ? document.elementsFromPoint(...corner).includes(part)
+            : part.contains(document.elementFromPoint(...corner)));
+    };
+    return [...document.querySelectorAll("button, select, .heads-up, .legend, .strip")]
+        .filter((part) => part.checkVisibility() && !part.closest(".page, .marks"))
+        .filter((part) => !isWhole(part))
+        .map((part) => part.ariaLabel || part.textContent);
+}"""
+
+
+def test_no_control_is_cut_off_in_a_small_window(ui):
+    ui.page.set_viewport_size({"width": 1024, "height": 700})
+    ui.click("files/run/best.mcap")
+    assert ui.page.evaluate(CUT_OFF) == []
+    ui.open(crash(), using="Add ghost")
+    ui.press("i")
+    expect(ui.gauge("Time lost")).to_be_visible()
+    ui.settle()
+    assert ui.page.evaluate(CUT_OFF) + ui.page.evaluate(OUT_OF_PLACE) == []
 
 
 def test_the_theme_follows_the_system_until_it_is_chosen(ui):

@@ -1,5 +1,7 @@
 """The road, the suggested route and the ghost, and what each belongs to."""
 
+import re
+
 import numpy as np
 import pytest
 import shapely
@@ -9,7 +11,16 @@ from pilotlab.race.route.plan import plan_route
 from pilotlab.race.track.geometry import free_space
 from pilotlab.race.track.load import load_track
 from tests.inspector.browser.page import number
-from tests.inspector.examples import columns, crash, lap, over_bridges, poses, poses_of
+from tests.inspector.examples import (
+    columns,
+    crash,
+    delayed,
+    document,
+    lap,
+    over_bridges,
+    poses,
+    poses_of,
+)
 from tests.race.record.examples import meadow
 
 
@@ -120,8 +131,8 @@ def test_each_thing_is_cleared_with_what_it_belongs_to(ui):
     ui.open(poses([(0, 30, 0, 1.6)]))
     ui.pick("Policy", "files/crawler.json")  # poses belong to no policy
     assert state()["recording"]
-    ui.pick("Track", "meadow")
-    assert not state()["recording"]
+    ui.pick("Track", "meadow")  # nor to a track
+    assert state()["recording"]
 
 
 def test_a_route_that_arrives_after_its_track_has_gone_is_dropped(ui):
@@ -164,6 +175,44 @@ def test_a_ghost_shows_time_by_track_position_and_the_settings_that_differ(ui):
     expect(ui.gauge("Gap to ghost")).to_contain_text("unavailable")
     ui.click("Remove ghost")
     expect(ui.chart("Gap to ghost")).to_have_count(0)
+
+
+@pytest.mark.parametrize("speeds", [(13, 11), (11, 13)])
+def test_the_gap_at_the_finish_is_that_of_the_lap_times(ui, speeds):
+    own, other = (columns(lap(speed))["time_s"][-1] for speed in speeds)
+    ui.open(lap(speeds[0]))
+    ui.open(lap(speeds[1]), using="Add ghost")
+    ui.press("End")
+    assert gauge_value(ui, "Gap to ghost") == pytest.approx(own - other, abs=0.001)
+
+
+def test_compare_tells_namesakes_apart_and_puts_lap_times_before_sensors(ui):
+    ui.open(lap(), "best.mcap")
+    ui.open(delayed(), "best.mcap", using="Add ghost")
+    drives = ui.panel.get_by_label("Drives")
+    drivers = drives.get_by_role("row", name="Driver").get_by_role("cell").all_text_contents()
+    assert len(set(drivers)) == 2
+    times = drives.get_by_role("row", name="Lap time")
+    expect(times).to_contain_text(f"{columns(lap())['time_s'][-1]:.3f} sno complete lap")
+    expect(times).to_be_in_viewport(ratio=1)
+    sensors = ui.panel.get_by_text(re.compile(r"^sensors\.\d")).first
+    expect(sensors).to_be_hidden()
+    ui.panel.locator("summary").click()
+    expect(sensors).to_be_visible()
+
+
+def test_a_long_scrape_is_red_from_end_to_end(ui):
+    log, table = document(lap()), columns(lap())
+    first, last = 100, 200
+    ticks = np.clip(table["tick"], table["tick"][first], table["tick"][last]) - table["tick"][first]
+    for frame, count in zip(log["frames"], ticks.tolist(), strict=True):
+        frame["state"]["contacts"] = count
+    ui.open(log)
+    points = np.column_stack([table["x_m"], table["y_m"]])
+    metres, scrape = ui.camera()[1], shapely.LineString(points[first : last + 1])
+    red, green = (shapely.multipoints(ui.on_map(colour)) for colour in ("bad", "path"))
+    assert red.hausdorff_distance(scrape) < 5 * metres
+    assert green.distance(shapely.LineString(points[first + 5 : last - 5])) > 2 * metres
 
 
 def test_a_drive_that_stalls_is_level_with_itself(ui):

@@ -7,7 +7,8 @@ import pytest
 from playwright.sync_api import expect
 
 from pilotlab.inspector.server import serving
-from pilotlab.inspector.shmup import calls, shelf
+from pilotlab.inspector.shelf import Shelf
+from pilotlab.inspector.shmup import calls
 from pilotlab.shmup.lab.analysis import analyse_frames
 from pilotlab.shmup.play.picture.art import ROCKS
 from pilotlab.shmup.play.recording import open_shmup
@@ -286,7 +287,7 @@ def test_another_game_shows_what_it_has(game):
 
 
 def test_it_carries_on_when_the_server_lets_go_and_names_a_damaged_frame(game, monkeypatch):
-    monkeypatch.setattr(calls, "_shelf", shelf.Shelf())
+    monkeypatch.setattr(calls, "_shelf", Shelf(calls.KEPT))
     game.go_to(EVERYTHING)
     game.open(rewritten(parade(), frames=at_frame(SWARM, tables=b"?")), "torn.mcap")
     game.scrub(0.36)

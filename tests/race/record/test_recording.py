@@ -156,7 +156,7 @@ def test_only_the_selected_track_and_policy_are_accepted():
     other = make_policy(policy.car, policy.layout, -policy.genome())
     assert open_race(mcap_bytes(), track=meadow(), policy=policy).log.track == meadow()
     said = refusal(open_race, mcap_bytes(), track=load_track("quarry"))
-    assert "track_hash: does not match the selected track" in said
+    assert "the selected track: it was recorded on 'meadow', and '" in said
     assert "does not match the selected policy" in refusal(open_race, mcap_bytes(), policy=other)
     unhashed = edited(drive_document(), "policy_hash", ...)
     assert "does not match the selected policy" in refusal(open_document, unhashed, policy=other)

@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 
 import numpy as np
-import shapely
 
-from pilotlab.race.lab.draw_road import piece_areas
 from pilotlab.race.logs.locate import Floats
+from pilotlab.race.logs.motion import Flags
 from pilotlab.race.track.model import Track
 
 _CHORD_S = 0.5  # long enough that the noise of a position does not turn it
@@ -23,13 +22,10 @@ def heading_doubts(times_s: Floats, points: Floats, headings_rad: Floats) -> Ite
         yield "The car does not point the way it moves. Headings are radians anticlockwise from +x."
 
 
-def track_doubts(track: Track, points: Floats, progress_m: Floats) -> Iterator[str]:
-    """`points` are in the track's local coordinates."""
-    on_road, _ = shapely.STRtree(piece_areas(track)).query(shapely.points(points), "intersects")
-    if (off := len(points) - len(np.unique(on_road))) > len(points) / 2:
+def track_doubts(track: Track, on_road: Flags) -> Iterator[str]:
+    if on_road.mean() < 0.5:
         yield (
-            f"{off:,} of {len(points):,} positions are off the road."
-            " They must be metres in the track file's own coordinates."
+            f"{np.count_nonzero(~on_road):,} of {len(on_road):,} positions are off the road of"
+            f" {track.name}. Pick the track that was driven; positions must be metres in its"
+            " file's own coordinates."
         )
-    elif progress_m[-1] < progress_m[0] - _LEAST_DRIVE_M:
-        yield "The car goes against the track's direction, so its track position does not rise."

@@ -6,6 +6,7 @@ import msgspec
 import shapely
 
 from pilotlab.race.lab.draw_road import piece_areas, piece_levels, wall_lines
+from pilotlab.race.logs.laps import likely_car
 from pilotlab.race.record.logs import as_saved
 from pilotlab.race.track.geometry import track_length_m
 from pilotlab.race.track.model import Track
@@ -31,6 +32,7 @@ def track_drawing(track: Track) -> dict[str, Any]:
         "origin": track.origin,
         "start": track.start,
         "mean_width_m": sum(area.area for area in areas) / track_length_m(track),
+        "car_length_m": likely_car(track).length_m,
         "pieces": pieces,
         "document": msgspec.json.encode(track).decode(),
     }

@@ -1,13 +1,18 @@
 """What changed between two samples. A recording knows the interval, never the moment."""
 
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Literal
 
 import msgspec
 
-from pilotlab.race.record.logs import DriveLog
+from pilotlab.race.logs.laps import Lap
+from pilotlab.race.record.logs import DriveLog, PoseLog
+from pilotlab.race.record.readings import Break
 from pilotlab.race.record.samples import Sample
+
+_BREAKS = {"gap": "No pose for {:,.2f} s", "jump": "The pose jumps by {:,.2f} m"}
 
 
 class Event(msgspec.Struct, frozen=True):
@@ -18,6 +23,7 @@ class Event(msgspec.Struct, frozen=True):
     until_tick: int
     sample: int  # the first one that shows it
     text: str
+    when: str | None = None  # in words, for a log without ticks
 
 
 def find_events(log: DriveLog) -> list[Event]:
@@ -26,6 +32,25 @@ def find_events(log: DriveLog) -> list[Event]:
     state = msgspec.structs.replace(first.state, active=True, contacts=0, laps=0)
     samples = [msgspec.structs.replace(first, tick=0, state=state), *log.frames]
     return sorted([*_contacts(samples), *_changes(samples)], key=lambda event: event.sample)
+
+
+def log_events(log: PoseLog, laps: Sequence[Lap], breaks: Sequence[Break]) -> list[Event]:
+    """A log has no ticks, so the numbers of its samples stand for them."""
+    origin_s, last = log.frames[0].time_s, len(log.frames) - 1
+
+    def event(kind: Literal["state", "lap"], sample: int, text: str) -> Event:
+        when = f"by {log.frames[sample].time_s - origin_s:,.2f} s"
+        return Event(kind, sample - 1, sample, sample, text, when)
+
+    events = [
+        event("state", one.frame, _BREAKS[one.kind].format(one.size))
+        for one in breaks
+        if one.frame <= last
+    ]
+    for number, lap in enumerate(laps, 1):
+        sample = bisect_left(log.frames, lap.end_s, hi=last, key=lambda f: f.time_s - origin_s)
+        events.append(event("lap", sample, f"Lap {number} complete, in {lap.time_s:.3f} s"))
+    return sorted(events, key=lambda event: event.sample)
 
 
 def _contacts(samples: list[Sample]) -> Iterator[Event]:

@@ -2,15 +2,25 @@
 
 import time
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 import msgspec
 
+from pilotlab.blackbox.reader import Recording
 from pilotlab.core.errors import InputError
 from pilotlab.inspector.library import Library
 from pilotlab.inspector.packet import Block, read_packet
 from pilotlab.inspector.race.drawing import track_drawing
-from pilotlab.race.run_files import CURVE_FILE, HISTORY_FILE
+from pilotlab.race.record.logs import MCAP_LIMITS, Header
+from pilotlab.race.run_files import (
+    CURVE_FILE,
+    HISTORY_FILE,
+    POLICY_FILE,
+    RECORDING_FILE,
+    TRACK_FILE,
+    champion_file,
+)
+from pilotlab.race.sim.policy import Policy, load_policy
 from pilotlab.race.sim.rules import TICK_HZ
 
 QUIET_S = 30  # a run saves every 2 s, or after each generation if that takes longer
@@ -19,6 +29,11 @@ QUIET_S = 30  # a run saves every 2 s, or after each generation if that takes lo
 class Look(msgspec.Struct, frozen=True):
     key: str
     stamp: str | None = None  # of the answer that the page has
+
+
+class Pick(msgspec.Struct, frozen=True):
+    key: str
+    generation: Annotated[int, msgspec.Meta(ge=1)] | None = None  # else the folder's policy
 
 
 def follow_run(library: Library, packet: bytearray) -> bytes:
@@ -65,6 +80,37 @@ def follow_run(library: Library, packet: bytearray) -> bytes:
         "generations": race.history,
     }
     return block.packet(news | header)
+
+
+def drive_champion(library: Library, packet: bytearray) -> bytes:
+    """A fresh black box of a lap, or no file if the folder's own recording is of that policy.
+
+    That recording is written when a run ends, so it is out of date while the run is resumed.
+    """
+    request, _ = read_packet(packet, Pick)
+    folder, block = library.entry(request.key, "training").path, Block()
+    source = folder / (champion_file(request.generation) if request.generation else POLICY_FILE)
+    for path in (source, folder / TRACK_FILE):
+        library.confine(path)
+    policy = load_policy(source)
+    if request.generation is None and _is_saved(library, folder / RECORDING_FILE, policy):
+        return block.packet({"file": None})
+    from pilotlab.race.lab.generations import GIVE_UP_S
+    from pilotlab.race.record.recorder import record_bytes
+    from pilotlab.race.train.folder import read_track
+
+    data = record_bytes(read_track(folder / TRACK_FILE), policy, give_up_s=GIVE_UP_S)
+    number = request.generation or (policy.training.generation if policy.training else 0)
+    return block.packet({"file": block.add(data), "name": f"generation-{number}.mcap"})
+
+
+def _is_saved(library: Library, path: Path, policy: Policy) -> bool:
+    try:
+        library.confine(path)
+        header = Recording(path, limits=MCAP_LIMITS).header(Header)
+    except InputError:
+        return False
+    return header.policy_hash == policy.content_hash()
 
 
 def _state(folder: Path, saved_at: float) -> Literal["training", "ended", "quiet"]:

@@ -4,49 +4,69 @@ from collections.abc import Iterator
 from typing import Any
 
 import msgspec
-import numpy as np
 
 from pilotlab.core.errors import InputError
 from pilotlab.inspector.packet import Block
-from pilotlab.inspector.race.doubts import heading_doubts, track_doubts
+from pilotlab.inspector.race.analysis import Course, analyse
 from pilotlab.inspector.race.drawing import track_drawing
-from pilotlab.inspector.race.events import find_events
-from pilotlab.race.logs.locate import Floats, locate
-from pilotlab.race.record.columns import Columns, hidden_names, input_names
+from pilotlab.inspector.race.events import find_events, log_events
+from pilotlab.race.lab.draw_road import piece_areas
+from pilotlab.race.record.columns import hidden_names, input_names
 from pilotlab.race.record.exchange import log_header
-from pilotlab.race.record.logs import WORLD, DriveLog, Log
+from pilotlab.race.record.logs import WORLD, CarLog, DriveLog, Log
 from pilotlab.race.record.recording import RaceRecording
 from pilotlab.race.record.samples import Summary
 from pilotlab.race.sim.policy import Policy
-from pilotlab.race.track.model import MAX_EXTENT_M, Track
+from pilotlab.race.track.model import Track
 
 
-def replay_packet(recording: RaceRecording, selected: Track | None, *, file: bytes | None) -> bytes:
-    """`file` is the recording's own bytes, where the page does not have them yet."""
+def replay_packet(
+    recording: RaceRecording,
+    track: Track | None,
+    *,
+    file: bytes | None,
+    scans: str | None = None,
+    reverse: bool = False,
+) -> bytes:
+    """It is shown on `track`, or else on its own.
+
+    `file` is the recording's own bytes, where the page does not have them yet, and `scans` the key
+    to those. A drive is in `reverse` if it was recorded on `track` turned round.
+    """
     log, block = recording.log, Block()
     try:
-        drawing = track_drawing(log.track) if log.track else None
+        drawing = track_drawing(log.track) if log.track and not track else None
     except InputError as error:
         raise InputError(error.cause, recording.name, error.place) from None
+    if track:
+        piece_areas(track)  # refuses a track from a damaged recording
+    found = analyse(recording, track or log.track, reverse=reverse)
     columns = [block.add_column(name, values) for name, values in recording.values.items()]
-    analysis, doubts = _analysis(recording.values, log.track or selected)
-    columns += [block.add_column(name, values, analysis=True) for name, values in analysis.items()]
+    columns += [block.add_column(*column, analysis=True) for column in found.columns.items()]
     drive = log if isinstance(log, DriveLog) else None
+    if isinstance(log, DriveLog):
+        events, outcome = find_events(log), _outcome(log.summary) if log.summary else None
+    else:
+        events = log_events(log, found.course.laps if found.course else (), found.breaks)
+        outcome = _laps_driven(found.course) if found.course else None
     header = {
         "world": WORLD,
         "name": recording.name,
         "container": recording.container,
         "file": None if file is None else block.add(file),
         "columns": columns,
-        "events": find_events(drive) if drive else [],
+        "events": events,
         "settings": list(_settings(log)),
         "cut_note": recording.cut_note,
-        "doubts": doubts,
-        "outcome": _outcome(drive.summary) if drive and drive.summary else None,
+        "doubts": found.doubts,
+        "outcome": outcome,
         "track": drawing,
+        "course": found.course,
+        "breaks": [one.frame for one in found.breaks],
         "car_length_m": log.car_length_m,
         "car_width_m": log.car_width_m,
         "drive": _drive(drive) if drive else None,
+        "logged": _logged(log, scans) if isinstance(log, CarLog) else None,
     }
     return block.packet(header)
 
@@ -84,31 +104,14 @@ def _drive(log: DriveLog) -> dict[str, Any]:
     }
 
 
-def _analysis(columns: Columns, track: Track | None) -> tuple[dict[str, Floats], list[str]]:
-    """Stand-ins for columns that were not recorded, under names of their own, and any doubts."""
+def _laps_driven(course: Course) -> str:
+    if not (times_s := [lap.time_s for lap in course.laps]):
+        return "no complete lap"
+    return f"{f'{len(times_s):,} laps, best' if len(times_s) > 1 else 'lap'} {min(times_s):.3f} s"
 
-    def floats(*names: str) -> Floats:
-        return np.array([columns[name] for name in names], np.float64).T
 
-    points = floats("x_m", "y_m")
-    found: dict[str, Floats] = {}
-    doubts: list[str] = []
-    if "vx_mps" not in columns:
-        times_s, headings_rad = floats("time_s", "heading_rad").T
-        doubts += heading_doubts(times_s, points, headings_rad)
-        with np.errstate(over="ignore"):
-            speeds = np.hypot(*np.diff(points, axis=0).T) / np.diff(times_s)
-        found["speed_from_poses_mps"] = np.append(np.nan, np.where(speeds < np.inf, speeds, np.nan))
-    elif "speed_mps" not in columns:
-        found["speed_from_velocity_mps"] = np.hypot(*floats("vx_mps", "vy_mps").T)
-    if track and any(None in columns.get(name, [None]) for name in ("piece", "progress_m")):
-        reach = 2 * MAX_EXTENT_M
-        local = np.clip(points - track.origin, -reach, reach)
-        places = locate(track, local)
-        found["nearest_piece"] = places.pieces.astype(np.float64)
-        found["track_position_m"] = places.progress_m
-        doubts += track_doubts(track, local, places.progress_m)
-    return found, doubts
+def _logged(log: CarLog, scans: str | None) -> dict[str, Any]:
+    return {"notes": log.notes, "topics": log.topics, "scans": scans}
 
 
 def _settings(log: Log) -> Iterator[tuple[str, str]]:

@@ -11,14 +11,15 @@ import numpy as np
 from pilotlab.core.video import encode_png
 from pilotlab.inspector.library import Library
 from pilotlab.inspector.packet import Block, Span, read_packet
+from pilotlab.inspector.shelf import Shelf
 from pilotlab.inspector.shmup.replay import replay_packet
-from pilotlab.inspector.shmup.shelf import Shelf
 from pilotlab.shmup.lab import analysis_recorded as recorded
 from pilotlab.shmup.play.picture.scene import ONE, SHIP_ID, Rows, boxes, field_size, sprites
 from pilotlab.shmup.play.recording import ShmupRecording, open_shmup
 from pilotlab.shmup.rules.observation import Gun, Kind, Motion
 
 MAX_FRAMES_AT_ONCE = 50
+KEPT = 3  # recordings
 
 _NAMED: dict[str, type[IntEnum]] = {"kind": Kind, "motion": Motion, "gun": Gun}
 _LENGTHS = {
@@ -26,7 +27,7 @@ _LENGTHS = {
     *("speed", "speed_x", "speed_y", "shot_speed", "drift", "camera_anchor"),
 }
 
-_shelf = Shelf()
+_shelf = Shelf[ShmupRecording](KEPT)
 
 
 class Stretch(msgspec.Struct, frozen=True):

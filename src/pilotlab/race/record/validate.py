@@ -28,6 +28,7 @@ from pilotlab.race.record.samples import Decision, Sample
 from pilotlab.race.sim.layout import recorded_controls
 from pilotlab.race.sim.policy import Policy
 from pilotlab.race.track.geometry import check_track
+from pilotlab.race.track.measure import describe_start
 from pilotlab.race.track.model import Track
 
 Faults = Iterator[tuple[str, str]]  # place, cause
@@ -49,11 +50,12 @@ def check_selection(log: Log, name: StrPath, track: Track | None, policy: Policy
     """Refuse a recording of another track or policy. One that names neither suits any."""
     if track is not None:
         recorded = log.track.content_hash() if log.track else log.track_hash
-        selected = as_saved(track).content_hash()
-        _check_hash("track", recorded, selected, name)
+        if recorded not in (None, as_saved(track).content_hash()):
+            raise _mismatch("track", _tracks_in_words(log.track, track), name)
     if policy is not None and isinstance(log, DriveLog):
         recorded = log.policy.content_hash() if log.policy else log.policy_hash
-        _check_hash("policy", recorded, policy.content_hash(), name)
+        if recorded not in (None, policy.content_hash()):
+            raise _mismatch("policy", _policies_in_words(log.policy, policy), name)
 
 
 def restated(error: InputError) -> InputError:
@@ -69,12 +71,30 @@ def restated(error: InputError) -> InputError:
     return InputError(cause, error.file, ", ".join(filter(None, (error.place, path))))
 
 
-def _check_hash(noun: str, recorded: str | None, selected: str, name: StrPath) -> None:
-    if recorded and recorded != selected:
-        cause = (
-            f"does not match the selected {noun} (recorded {recorded:.12}, selected {selected:.12})"
-        )
-        raise InputError(cause, name, f"{noun}_hash")
+def _mismatch(noun: str, how: str, name: StrPath) -> InputError:
+    return InputError(f"does not match the selected {noun}: {how}", name)
+
+
+def _tracks_in_words(recorded: Track | None, selected: Track) -> str:
+    if recorded is None:
+        return f"its track_hash is not that of {selected.name!r}"
+    if recorded.name != selected.name:
+        return f"it was recorded on {recorded.name!r}, and {selected.name!r} is selected"
+    was, now = describe_start(recorded), describe_start(selected)
+    if was == now:
+        return f"it was recorded on another version of {selected.name!r}"
+    return f"it was recorded on {selected.name!r} from {was}, and the selected one starts at {now}"
+
+
+def _policies_in_words(recorded: Policy | None, selected: Policy) -> str:
+    def described(policy: Policy) -> str:
+        if not (run := policy.training):
+            return f"a driver of the car {policy.car.name!r}"
+        return f"generation {run.generation:,} of a run with the car {policy.car.name!r}"
+
+    if recorded is None or described(recorded) == described(selected):
+        return "it was driven by another one"
+    return f"it was driven by {described(recorded)}, and {described(selected)} is selected"
 
 
 def _refuse_first(faults: Faults, name: StrPath) -> None:

@@ -2,10 +2,11 @@
 
 import { learningCurve } from "../race/learning.js";
 import { cameraControls } from "../race/scenery.js";
+import { call } from "../shell/api.js";
 import { byId, el, fill } from "../shell/dom.js";
 import { readRecording } from "../shell/files.js";
 import { icon } from "../shell/icons.js";
-import { inFolder, library } from "../shell/library.js";
+import { inFolder, library, refreshLibrary } from "../shell/library.js";
 import { counted, plain } from "../shell/numbers.js";
 import { mountShell } from "../shell/shell.js";
 import { Signal, watch } from "../shell/signal.js";
@@ -56,7 +57,7 @@ export async function mount(folder) {
   const controls = mapControls(shell, map);
   const stage = el("div", "map", map.viewport.element, controls, colourKey(field));
   byId("stage").prepend(el("div", "circuit", stage, caption(follower)), learningCurve(training));
-  byId("world-controls").append(...runControls(shell, folder, follower));
+  byId("world-controls").append(...runControls(shell, folder, follower, chosen));
   shell.panel.add("Standings", [field, chosen], () => standingsView(field.value, chosen));
   shell.notices.run("Driving the champions (the first time, it compiles)", "No race", () =>
     follower.follow(),
@@ -78,19 +79,33 @@ function carryOn({ playhead, recording }, field) {
 }
 
 /**
+ * A fresh drive, unless the folder holds that very recording.
+ * @param {Shell} shell
+ * @param {Entry} folder
+ * @param {number | null} generation without one, the best so far
+ */
+function openBlackBox({ notices }, folder, generation) {
+  notices.run("Recording the lap", "No black box", async () => {
+    const { header, blob } = await call("race/champion", { key: folder.key, generation });
+    if (header.file) return showView("race", new File([blob(header.file)], header.name));
+    await refreshLibrary();
+    return showView("race", inFolder(folder, "recording", "best.mcap"));
+  });
+}
+
+/**
  * @param {Shell} shell
  * @param {Entry} folder
  * @param {Follower} follower
+ * @param {Signal<number | null>} chosen
  */
-function runControls({ keys }, folder, { field, state, fault }) {
-  const best = () => inFolder(folder, "recording", "best.mcap");
-  const open = button(
-    "primary",
-    () => showView("race", best()),
-    icon("chart"),
-    "Best lap’s black box",
-  );
-  keys.bind("The best lap’s black box", { B: () => open.click() });
+function runControls(shell, folder, { field, state, fault }, chosen) {
+  const open = button("primary", () => openBlackBox(shell, folder, chosen.value));
+  shell.keys.bind("The black box of the chosen car, or the best", { B: () => open.click() });
+  watch([chosen], () => {
+    const whose = chosen.value ? `Generation ${plain(chosen.value)}’s` : "Best lap’s";
+    fill(open, icon("chart"), `${whose} black box`);
+  });
   const flight = () => inFolder(folder, "recording", "autopilot.mcap"); // the demo's
   const shooter = button("", () => showView("shmup", flight()), icon("play"), "Shooter autopilot");
   shooter.title = "Watch the autopilot fly a level of the shooter";
@@ -101,8 +116,10 @@ function runControls({ keys }, folder, { field, state, fault }) {
   watch([field, state, fault, library], () => {
     shooter.hidden = !flight();
     cinema.hidden = !film();
-    open.disabled = !best();
-    open.title = open.disabled ? "It is recorded when the run ends" : "Open best.mcap (B)";
+    open.disabled = !field.value?.champions.length;
+    open.title = open.disabled
+      ? "There is no champion yet"
+      : "Choose a car to open its lap instead (B)";
     const latest = field.value?.header.generations.at(-1);
     const badge = fault.value
       ? tag("Not following", "bad", fault.value)

@@ -1,8 +1,8 @@
 // Everything here is computed afterwards from the samples, and the page labels it so.
 
-import { clamp, interpolate, lastAtMost } from "../shell/numbers.js";
+import { clamp, lastAtMost } from "../shell/numbers.js";
 
-/** @import { Race, Route, Track } from "./types.js" */
+/** @import { Course, Race, Route, Track } from "./types.js" */
 
 /** @param {Race} recording */
 export function speedColumn(recording) {
@@ -15,62 +15,54 @@ export function pieceColumn(recording) {
 }
 
 /**
- * The farthest point along the track that the car had reached by each sample.
- * @param {Race} recording
- */
-export function farthest(recording) {
-  const column = recording.firstOf("track_position_m", "progress_m");
-  let reached = -Infinity;
-  const positions = Float64Array.from(
-    recording.values(column ?? ""),
-    (m) => (reached = Math.max(reached, m)),
-  );
-  return Number.isFinite(reached) ? positions : undefined;
-}
-
-/**
- * @typedef {object} Comparison
- * @property {Float64Array} gaps seconds lost to the ghost by each sample's place on the track;
- *   NaN where the ghost never came
- * @property {number} shift seconds to add to the playhead for the ghost's own clock
+ * @typedef {object} Progress
+ * @property {Course} course
+ * @property {Float64Array} places the farthest along the track that the car had come by each sample
+ * @property {Float64Array} clock seconds from setting off, until the finish or the last stop
+ * @property {number} end_m
  */
 
+/** @type {WeakMap<Race, Progress>} */
+const known = new WeakMap();
+
 /**
+ * A drive that ends with a lap ends exactly on the line, however far past it the last sample is.
  * @param {Race} recording
- * @param {Race} ghost
- * @returns {Comparison}
+ * @returns {Progress | undefined}
  */
-export function compare(recording, ghost) {
-  const [own, other] = [farthest(recording), farthest(ghost)];
-  if (!own || !other) return { gaps: recording.times.map(() => NaN), shift: 0 };
-  const [ownEnd, otherEnd] = [own[own.length - 1], other[other.length - 1]];
-  // Drives with ticks share their start. A log of poses may begin anywhere, so the clocks are
-  // set level at the first place that both cover.
-  const first = Math.max(own[0], other[0]);
-  const level =
-    (recording.header.drive && ghost.header.drive) || first > Math.min(ownEnd, otherEnd);
-  /** @param {number} place */
-  const lead = (place) => arrival(own, recording.times, place) - arrival(other, ghost.times, place);
-  const shift = level ? 0 : -lead(first);
-  const gaps = own.map((place) =>
-    place < other[0] || place > otherEnd ? NaN : lead(place) + shift,
-  );
-  return { gaps, shift };
+export function progress(recording) {
+  const { course } = recording.header;
+  if (!course || known.has(recording)) return known.get(recording);
+  const { laps, lap_m, start_m, start_s, end_s } = course;
+  const { times, lap: { way = 1, before_m = 0 } = {} } = recording;
+  const final = laps.at(-1);
+  const finishes = final?.reverse === course.reverse && final.end_s >= end_s - 1e-9;
+  const line = finishes && lap_m ? final.start_m + lap_m : Infinity;
+  let reached = start_m;
+  const measured = recording.values(recording.firstOf("track_position_m") ?? "progress_m");
+  const places = Float64Array.from(measured, (m, i) => {
+    if (times[i] > start_s) reached = Math.max(reached, way * m - before_m);
+    const isOver = times[i] >= end_s - 1e-9 || i === times.length - 1;
+    return isOver && finishes ? line : Math.min(reached, line - 1e-5);
+  });
+  const clock = times.map((time) => clamp(time, start_s, end_s) - start_s);
+  if (finishes) clock[clock.length - 1] = end_s - start_s;
+  known.set(recording, { course, places, clock, end_m: places[places.length - 1] });
+  return known.get(recording);
 }
 
 /**
  * When a car first reached a place.
- * @param {Float64Array} positions
- * @param {Float64Array} times
+ * @param {Progress} progress
  * @param {number} place
  */
-function arrival(positions, times, place) {
-  if (place <= positions[0]) return times[0];
-  const justBefore = place - 1e-9;
-  const index = lastAtMost(positions, justBefore);
-  return positions[index + 1] === place
-    ? times[index + 1]
-    : interpolate(positions, times, justBefore);
+export function arrival({ course, places, clock }, place) {
+  if (place <= course.start_m + 1e-9) return 0;
+  const index = place - 1e-9 < places[0] ? -1 : lastAtMost(places, place - 1e-9);
+  const [from, left] = index < 0 ? [course.start_m, 0] : [places[index], clock[index]];
+  if (index === places.length - 1) return left;
+  const share = Math.min(1, (place - from) / (places[index + 1] - from));
+  return share === 1 ? clock[index + 1] : left + share * (clock[index + 1] - left);
 }
 
 /**

@@ -10,7 +10,7 @@ import { CONTROL_COLOURS } from "./channels.js";
 import { networkDiagram } from "./network.js";
 
 /** @import { View } from "../shell/panel.js" */
-/** @import { Drive, Race, Sensor } from "./types.js" */
+/** @import { Drive, Logged, Race, Sensor } from "./types.js" */
 
 /** @typedef {[label: string, column: string, digits: number, unit?: string]} Fact */
 
@@ -43,6 +43,35 @@ const PROGRESS = [
   ["Contact ticks", "contacts", 0],
   ["Scored ticks", "statistics_updates", 0],
 ];
+/** @type {[title: string, topic: string, facts: Fact[]][]} */
+const LOGGED = [
+  ["Car", "pose", POSE],
+  [
+    "Motion",
+    "speed",
+    [
+      ["Speed", "speed_mps", 2, "m/s"],
+      ["Forwards", "forward_speed_mps", 2, "m/s"],
+      ["Yaw rate", "yaw_rate_radps", 3, "rad/s"],
+    ],
+  ],
+  [
+    "Controls",
+    "command",
+    [
+      ["Steering", "command_steering_rad", 3, "rad"],
+      ["Speed", "command_speed_mps", 2, "m/s"],
+    ],
+  ],
+  [
+    "Scan",
+    "scan",
+    [
+      ["Number", "scan_index", 0],
+      ["Nearest echo", "scan_nearest_m", 2, "m"],
+    ],
+  ],
+];
 /** @type {Fact[]} */
 const RAY_ORIGIN = [
   ["From x", "sensor_x_m", 2, "m"],
@@ -58,9 +87,31 @@ export function blackBoxView(recording) {
   if (!recording)
     return emptyView("What the policy sensed and commanded appears here, sample by sample.");
   const readouts = new Readouts(recording);
-  const { drive } = recording.header;
-  const nodes = drive ? driveSections(readouts, drive) : poseSections(readouts);
+  const { drive, logged } = recording.header;
+  const nodes = drive
+    ? driveSections(readouts, drive)
+    : logged
+      ? loggedSections(readouts, logged)
+      : poseSections(readouts);
   return { nodes, update: readouts.update };
+}
+
+/**
+ * @param {Readouts} readouts
+ * @param {Logged} logged
+ */
+function loggedSections(readouts, { topics, notes }) {
+  const missing = () => el("p", "missing", NOT_RECORDED);
+  return [
+    ...LOGGED.map(([title, topic, list]) => {
+      const has = readouts.recording.columns.has(list[0][1]);
+      return section(title, topics[topic], has ? facts(readouts, list) : missing());
+    }),
+    ...["Network", "Contacts and reward"].map((title) => section(title, null, missing())),
+    ...(notes.length
+      ? [section("Notes", "from the import", ...notes.map((note) => el("p", "note", note)))]
+      : []),
+  ];
 }
 
 /** @param {Readouts} readouts */

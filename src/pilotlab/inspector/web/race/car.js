@@ -10,10 +10,12 @@ import { dot, Trail } from "./trail.js";
 
 /** @typedef {{x: number, y: number, heading: number}} Pose */
 
+const NOWHERE = -1; // a level that is never drawn
 const LEAST_BODY_PX = 13; // below this, a marker stands for the car
 
 export class Car {
   #origin;
+  #breaks;
 
   /**
    * @param {Race} recording
@@ -26,11 +28,25 @@ export class Car {
     this.pieces = recording.values(pieceColumn(recording));
     /** @param {number} index */
     this.level = (index) => road?.level(this.pieces[index]) ?? 0;
+    this.#breaks = new Set(recording.header.breaks);
+    /** @param {number} segment */
+    const levelOf = (segment) => Math.max(this.level(segment), this.level(segment + 1));
     this.path = new Trail(
       Float64Array.from(recording.values("x_m"), (x) => x - origin[0]),
       Float64Array.from(recording.values("y_m"), (y) => y - origin[1]),
-      (segment) => Math.max(this.level(segment), this.level(segment + 1)),
+      (segment) => (this.#breaks.has(segment + 1) ? NOWHERE : levelOf(segment)),
     );
+    const contacts = recording.values("contacts");
+    const before = recording.lap ? contacts[0] : 0;
+    /** @param {number} index */
+    const rose = (index) => contacts[index] > (contacts[index - 1] ?? before);
+    /** The samples by which the contact counter rose, and the stretches that lead to them. */
+    this.touches = [...contacts.keys()].filter(rose);
+    this.scrapes = this.touches.length
+      ? new Trail(this.path.xs, this.path.ys, (segment) =>
+          rose(segment + 1) ? levelOf(segment) : NOWHERE,
+        )
+      : null;
   }
 
   /**
@@ -44,7 +60,7 @@ export class Car {
     const { xs, ys } = this.path;
     const headings = this.recording.values("heading_rad");
     const from = lastAtMost(times, time);
-    const to = smooth ? Math.min(from + 1, times.length - 1) : from;
+    const to = smooth && !this.#breaks.has(from + 1) ? Math.min(from + 1, times.length - 1) : from;
     const share = to > from ? Math.max(0, (time - times[from]) / (times[to] - times[from])) : 0;
     const [first, second] = [from, to].map((i) => ({ x: xs[i], y: ys[i], heading: headings[i] }));
     return blend(first, second, share);

@@ -2,10 +2,10 @@
 
 import { columnTrace } from "../shell/charts.js";
 import { fixed, signed } from "../shell/numbers.js";
-import { farthest, speedColumn } from "./analysis.js";
+import { progress, speedColumn } from "./analysis.js";
 
 /** @import { Axis, Sheet, Strip } from "../shell/charts.js" */
-/** @import { Comparison } from "./analysis.js" */
+/** @import { Comparison } from "./gap.js" */
 /** @import { Pace } from "./ideal.js" */
 /** @import { Race } from "./types.js" */
 
@@ -28,12 +28,12 @@ export function gapText(seconds) {
 
 /**
  * @param {Race} recording
- * @param {Race | null} ghost
  * @param {Comparison | null} comparison
  * @param {Pace | null} pace
  * @returns {Sheet}
  */
-export function raceSheet(recording, ghost, comparison, pace) {
+export function raceSheet(recording, comparison, pace) {
+  const ghost = comparison?.ghost ?? null;
   const both = { recording, ghost };
   const speed = speedColumn(recording);
   const brakes = recording.header.drive?.output_slots.includes("brake");
@@ -57,34 +57,51 @@ export function raceSheet(recording, ghost, comparison, pace) {
         ghost: ghostSpeed,
       })),
     },
-    { title: "Steering, applied", traces: control("steering") },
-    recording.header.drive?.output_slots.includes("speed")
-      ? { title: "Target speed, applied", unit: "m/s", traces: control("speed") }
-      : { title: brakes ? "Throttle, brake" : "Throttle, applied", traces: pedals },
+    ...(recording.header.logged
+      ? loggedStrips(both)
+      : [
+          { title: "Steering, applied", traces: control("steering") },
+          recording.header.drive?.output_slots.includes("speed")
+            ? { title: "Target speed, applied", unit: "m/s", traces: control("speed") }
+            : { title: brakes ? "Throttle, brake" : "Throttle, applied", traces: pedals },
+        ]),
   ];
   if (pace) strips.unshift(...paceStrips(pace));
   /** @type {Axis[]} */
   const axes = [{ label: "Time", unit: "s", values: recording.times }];
-  if (ghost && comparison) {
-    const { gaps, shift } = comparison;
+  if (comparison) {
+    const { gaps, times } = comparison;
     const traces = [
       { values: gaps, colour: "text", text: (/** @type {number} */ i) => gapText(gaps[i]) },
     ];
     strips.unshift({ title: "Gap to ghost", unit: "s", analysis: true, balance: true, traces });
-    axes[0].ghost = ghost.times.map((time) => time - shift);
+    axes[0].ghost = times;
   }
-  const values = farthest(recording);
+  const values = progress(recording)?.places;
   if (values) {
     const analysis = recording.columns.has("track_position_m");
     axes.push({
       label: POSITION,
       unit: "m",
       values,
-      ghost: ghost ? farthest(ghost) : undefined,
+      ghost: comparison?.places,
       analysis,
     });
   }
   return { ...both, axes, strips };
+}
+
+/**
+ * @param {Pick<Sheet, "recording" | "ghost">} both
+ * @returns {Strip[]}
+ */
+function loggedStrips(both) {
+  const steering = columnTrace(both, "command_steering_rad", CONTROL_COLOURS.steering, 3);
+  const speed = columnTrace(both, "command_speed_mps", CONTROL_COLOURS.speed, 2);
+  return [
+    { title: "Steering, commanded", unit: "rad", traces: steering },
+    { title: "Speed, commanded", unit: "m/s", traces: speed },
+  ];
 }
 
 /**

@@ -1,11 +1,9 @@
 // A drive set against the racing line's ideal lap. All of it is analysis.
 
 import { interpolate } from "../shell/numbers.js";
-import { farthest, speedColumn } from "./analysis.js";
+import { progress } from "./analysis.js";
 
 /** @import { Race, RacingLine } from "./types.js" */
-
-const AT_REST = 0.1; // of the line's lowest speed
 
 /**
  * @typedef {object} Pace
@@ -20,15 +18,12 @@ const AT_REST = 0.1; // of the line's lowest speed
  * @returns {Pace | null}
  */
 export function paceAgainst(recording, line) {
-  const places = farthest(recording);
-  if (!places) return null;
+  const driven = progress(recording);
+  if (!driven) return null;
+  const { course, places, clock } = driven;
   const { track_position_m: marks, speed_mps, lap_s, flying_lap_s } = line;
-  const [lap, first] = [marks[marks.length - 1], places[0]];
-  const firstSpeed = recording.values(speedColumn(recording)).find(Number.isFinite) ?? NaN;
-  // A simulated drive begins at rest, one tick before its first sample.
-  const whole = recording.header.drive !== null && recording.at("tick", 0) <= 1;
-  const standing =
-    Math.abs(first) < line.car_length_m && (whole || firstSpeed < AT_REST * Math.min(...speed_mps));
+  const [lap, first] = [marks[marks.length - 1], course.start_m];
+  const standing = course.standing && Math.abs(first) < line.car_length_m;
   const flyingTimes = [...line.flying_s, flying_lap_s];
   const standingTimes = [...line.standing_s, lap_s];
   const speeds = [...speed_mps, speed_mps[0]];
@@ -46,10 +41,8 @@ export function paceAgainst(recording, line) {
     if (place < marks[1]) return standingTimes[1] * Math.sqrt(Math.max(place, 0) / marks[1]);
     return interpolate(marks, standingTimes, place);
   };
-  const { times } = recording;
-  const began = standing && whole ? 0 : times[0];
   return {
-    lost: places.map((place, i) => times[i] - began - ideal(place)),
+    lost: places.map((place, i) => clock[i] - ideal(place)),
     speeds: places.map((place) => interpolate(marks, speeds, withinLap(place))),
     standing,
   };

@@ -1,25 +1,27 @@
 // The circuit from above.
 
-import { lastAtMost } from "../shell/numbers.js";
+import { clamp, lastAtMost } from "../shell/numbers.js";
 import { paint, Signal, watch } from "../shell/signal.js";
 import { colour, theme } from "../shell/theme.js";
 import { boxAround, overlap, Viewport } from "../shell/viewport.js";
 import { Car, drawBody } from "./car.js";
 import { SpeedTrail } from "./racing.js";
 import { Road } from "./road.js";
+import { Scans } from "./scans.js";
 import { drawGrid, drawStart, overview } from "./scenery.js";
 import { dot, Trail } from "./trail.js";
 
 /** @import { Shell } from "../shell/shell.js" */
 /** @import { Camera } from "../shell/viewport.js" */
-/** @import { Comparison } from "./analysis.js" */
+/** @import { Comparison } from "./gap.js" */
 /** @import { Pose } from "./car.js" */
 /** @import { Racing } from "./racing.js" */
 /** @import { Point, Route } from "./types.js" */
 /** @import { Workspace } from "./workspace.js" */
 
 const FOLLOW_LENGTHS = 13; // of the car, across the shorter side of the map
-const USUAL_LENGTH_M = 4.7;
+const CAR_LENGTHS_M = { least: 0.58, most: 4.7 };
+const CIRCUIT_LENGTHS = 150; // of the car, across a path whose car and track are both unknown
 const CLEAR_PX = { left: 170, right: 52, top: 50, bottom: 22 }; // left free for the controls
 
 export class RaceMap {
@@ -41,6 +43,7 @@ export class RaceMap {
   #obstructions = [];
   /** @type {Camera | null} with which the back canvas was drawn, if it is still good */
   #drawn = null;
+  #scans;
 
   /**
    * @param {Shell} shell
@@ -48,9 +51,10 @@ export class RaceMap {
    * @param {Signal<Comparison | null>} comparison
    * @param {Racing} racing
    */
-  constructor({ playhead, smoothing }, workspace, comparison, racing) {
+  constructor({ playhead, smoothing, notices }, workspace, comparison, racing) {
     const { track, recording, ghost, route } = workspace;
     const { viewport, following } = this;
+    this.#scans = new Scans(notices);
     watch([track], () => {
       if (track.value?.hash !== this.#road?.track.hash) viewport.reset();
       this.#road = track.value && new Road(track.value);
@@ -60,9 +64,9 @@ export class RaceMap {
     const scenery = [...content, theme, viewport.size, this.showPath];
     watch(scenery, () => (this.#drawn = null));
     const moving = [playhead.time, smoothing, following, viewport.offset, this.showRays];
-    paint([...scenery, ...moving], () => {
+    paint([...scenery, ...moving, this.#scans.arrivals], () => {
       const time = playhead.time.value;
-      this.#draw(time, time + (comparison.value?.shift ?? 0), smoothing.value);
+      this.#draw(time, comparison.value?.ghostTime(time) ?? time, smoothing.value);
     });
   }
 
@@ -103,6 +107,10 @@ export class RaceMap {
     }
     const context = viewport.begin(viewport.front);
     if (!car) return;
+    if (this.showRays.value) {
+      const index = lastAtMost(car.recording.times, time);
+      this.#scans.draw(context, car.recording, index, viewport.origin, scale);
+    }
     if (ghost) this.#drawCar(context, ghost, ghostTime, smooth);
     this.#drawCar(context, car, time, smooth);
   }
@@ -110,7 +118,12 @@ export class RaceMap {
   /** @param {Pose} pose */
   #follow({ x, y }) {
     const { width, height } = this.viewport.size.value;
-    const length = this.#car?.recording.header.car_length_m ?? USUAL_LENGTH_M;
+    const [left, bottom, right, top] = this.#car?.path.box ?? [0, 0, 0, 0];
+    const across = Math.max(right - left, top - bottom);
+    const length =
+      this.#car?.recording.header.car_length_m ??
+      this.#road?.track.car_length_m ??
+      clamp(across / CIRCUIT_LENGTHS, CAR_LENGTHS_M.least, CAR_LENGTHS_M.most);
     return { x, y, scale: Math.min(width, height) / (FOLLOW_LENGTHS * length) };
   }
 
@@ -140,6 +153,7 @@ export class RaceMap {
           width,
           dots: true,
         });
+        this.#car?.scrapes?.draw(context, level, box, scale, { colour: colour("bad"), width: 4.5 });
       }
       this.#line?.draw(context, level, box, scale, {
         colour: colour("route"),
@@ -159,7 +173,7 @@ export class RaceMap {
   }
 
   /**
-   * At the first sample that shows each contact.
+   * At each sample by which the contact counter rose.
    * @param {CanvasRenderingContext2D} context
    */
   #drawContacts(context) {
@@ -168,9 +182,9 @@ export class RaceMap {
     const { xs, ys } = this.#car.path;
     const marked = new Set();
     context.fillStyle = colour("bad");
-    for (const { kind, sample } of this.#car.recording.header.events) {
+    for (const sample of this.#car.touches) {
       const [x, y] = [xs[sample], ys[sample]];
-      if (kind !== "contact" || !overlap([x, y, x, y], box)) continue;
+      if (!overlap([x, y, x, y], box)) continue;
       const cell = `${Math.round((x * camera.scale) / 3)} ${Math.round((y * camera.scale) / 3)}`;
       if (!marked.has(cell)) dot(context, x, y, 3 / camera.scale);
       marked.add(cell);

@@ -14,7 +14,7 @@ import { cameraControls } from "./scenery.js";
 
 /** @import { Shell } from "../shell/shell.js" */
 /** @import { Signal } from "../shell/signal.js" */
-/** @import { Comparison } from "./analysis.js" */
+/** @import { Comparison } from "./gap.js" */
 /** @import { RaceMap } from "./map.js" */
 /** @import { Racing } from "./racing.js" */
 /** @import { Route } from "./types.js" */
@@ -38,7 +38,13 @@ export function mapControls({ keys }, workspace, map, racing) {
   const suggest = button("toggle dashed", switchRoute, swatch("route"), "Suggested route");
   suggest.title = `${GUIDE} (L)`;
   const path = toggle(showPath, "The recorded positions (P)", swatch("path"), "Driven path");
-  const rays = toggle(showRays, "Drawn from the decision’s pose (R)", swatch("ray"), "Rays");
+  const sensed = el("span");
+  const rays = toggle(
+    showRays,
+    "What the car sensed, from where it was then (R)",
+    swatch("ray"),
+    sensed,
+  );
   const about = "The line of least curvature, coloured by its ideal speed (I)";
   const ideal = toggle(racing.shown, about, rampBar("swatch"), "Racing line");
   const controls = el(
@@ -50,7 +56,8 @@ export function mapControls({ keys }, workspace, map, racing) {
   watch([track, recording, route], () => {
     controls.hidden = !track.value && !recording.value;
     path.disabled = !recording.value;
-    rays.disabled = !recording.value?.columns.has("sensor_x_m");
+    rays.disabled = !recording.value?.firstOf("sensor_x_m", "scan_index");
+    fill(sensed, recording.value?.header.logged ? "Scan" : "Rays");
     suggest.disabled = ideal.disabled = !track.value;
     suggest.ariaPressed = String(route.value !== null);
   });

@@ -49,11 +49,17 @@ export class Racing {
     // Once a frame, since opening a recording changes several of these in turn.
     paint([this.shown, policy, recording], async () => {
       const car = recording.value?.header.drive?.car ?? policy.value?.car;
-      const wanted = JSON.stringify([hash, car]);
+      const { course, car_length_m } = recording.value?.header ?? {};
+      const rival = {
+        car,
+        car_length_m: car ? null : car_length_m,
+        reverse: Boolean(course?.reverse),
+      };
+      const wanted = JSON.stringify([hash, rival]);
       if (!this.shown.value || wanted === this.#wanted) return;
       [this.#wanted, this.line.value] = [wanted, "planning"];
       try {
-        const asked = { track: track.value?.document, car };
+        const asked = { track: track.value?.document, ...rival };
         const { header } = await call("race/racing-line", asked, {
           wanted: () => wanted === this.#wanted,
         });

@@ -23,6 +23,7 @@
  * @property {Point} origin
  * @property {{x_m: number, y_m: number, heading_rad: number}} start
  * @property {number} mean_width_m
+ * @property {number} car_length_m of the car that suits it
  * @property {Piece[]} pieces
  * @property {string} document to send back unread
  */
@@ -49,15 +50,54 @@
  */
 
 /**
+ * @typedef {object} Lap
+ * @property {number} start_s
+ * @property {number} end_s
+ * @property {number} start_m over all laps, the way that this lap runs
+ * @property {boolean} reverse against the track’s direction
+ * @property {boolean} standing
+ * @property {number} stood_s on the way
+ */
+
+/**
+ * How a recording goes round its track.
+ * @typedef {object} Course
+ * @property {number | null} lap_m
+ * @property {Lap[]} laps
+ * @property {boolean} recorded the laps are the simulator’s own
+ * @property {boolean} reverse its track positions count against the track’s direction
+ * @property {boolean} standing it begins at rest
+ * @property {number} start_s when the car set off
+ * @property {number} start_m
+ * @property {number} end_s when it last stopped
+ */
+
+/**
+ * What a real car’s log has beside its columns.
+ * @typedef {{notes: string[], topics: Record<string, string>, scans: string | null}} Logged
+ */
+
+/**
  * @typedef {object} RaceFields
  * @property {string[]} doubts signs of other coordinates or units than the track’s
  * @property {Track | null} track
  * @property {number | null} car_length_m
  * @property {number | null} car_width_m
  * @property {Drive | null} drive
+ * @property {Logged | null} logged
+ * @property {Course | null} course
+ * @property {number[]} breaks the samples that do not follow on from the one before
  */
 
-/** @typedef {Recording<Header & RaceFields>} Race */
+/**
+ * Where a single lap comes from. Its track positions are `way` times the whole’s, less `before_m`.
+ * @typedef {{number: number, whole: Race, way: number, before_m: number}} LapSource
+ */
+
+/**
+ * `driver` is the label of the policy that the page recorded it with.
+ * @typedef {Recording<Header & RaceFields> & {lap?: LapSource, driver?: string}} Race
+ */
 
 /**
  * In the track file's own coordinates.

@@ -6,10 +6,12 @@ import { found } from "../shell/library.js";
 import { mountShell } from "../shell/shell.js";
 import { Signal, watch } from "../shell/signal.js";
 import { loadStyles } from "../shell/views.js";
-import { compare } from "./analysis.js";
 import { blackBoxView } from "./blackbox.js";
 import { POSITION, raceSheet } from "./channels.js";
 import { compareView } from "./compare.js";
+import { lapsOf, wholeOf } from "./excerpt.js";
+import { compare } from "./gap.js";
+import { lapsView } from "./laps.js";
 import { learningCurve } from "./learning.js";
 import { RaceMap } from "./map.js";
 import { caption, headsUp, mapControls } from "./overlays.js";
@@ -20,7 +22,8 @@ import { Workspace } from "./workspace.js";
 
 /** @import { Source } from "../shell/files.js" */
 /** @import { Entry } from "../shell/library.js" */
-/** @import { Comparison } from "./analysis.js" */
+/** @import { Comparison } from "./gap.js" */
+/** @import { Race } from "./types.js" */
 
 /** @param {Source | undefined} first */
 export async function mount(first) {
@@ -44,12 +47,19 @@ export async function mount(first) {
   const racing = new Racing(shell, workspace);
   watch([recording, ghost, racing.pace], () => {
     charts.sheet.value =
-      recording.value &&
-      raceSheet(recording.value, ghost.value, comparison.value, racing.pace.value);
+      recording.value && raceSheet(recording.value, comparison.value, racing.pace.value);
   });
   ghost.subscribe(() => {
     charts.axisLabel.value = ghost.value ? POSITION : "Time";
-    if (ghost.value) panel.current.value = "Compare";
+    if (ghost.value && panel.current.value !== "Laps") panel.current.value = "Compare";
+  });
+  /** @type {Race | null} */
+  let listed = null;
+  recording.subscribe(() => {
+    const [before, whole] = [listed, recording.value && wholeOf(recording.value)];
+    listed = whole;
+    const isLog = whole && !whole.header.drive && lapsOf(whole).length > 0;
+    if (isLog && whole !== before && !ghost.value) panel.current.value = "Laps";
   });
 
   const map = new RaceMap(shell, workspace, comparison, racing);
@@ -74,6 +84,9 @@ export async function mount(first) {
   panel.add("Black box", [recording], () => blackBoxView(recording.value));
   shell.addCommonTabs();
   panel.add("Compare", [recording, ghost], () => compareView(workspace, comparison.value));
+  panel.add("Laps", [recording, ghost, racing.shown], () =>
+    lapsView(workspace, comparison.value, racing),
+  );
 
   pickGiven(workspace);
   if (first && "kind" in first && first.kind === "training") workspace.openTraining(first);

@@ -2,9 +2,10 @@
 
 import { call } from "../shell/api.js";
 import { readRecording } from "../shell/files.js";
-import { found, inFolder } from "../shell/library.js";
+import { found, inFolder, library } from "../shell/library.js";
 import { Recording } from "../shell/recording.js";
 import { Signal } from "../shell/signal.js";
+import { bestLap, lapOf } from "./excerpt.js";
 
 /** @import { Source } from "../shell/files.js" */
 /** @import { Entry } from "../shell/library.js" */
@@ -26,7 +27,7 @@ export class Workspace {
   policy = new Signal(null);
   trackKey = new Signal("");
   policyKey = new Signal("");
-  /** @type {Signal<Race | null>} belongs to the track and the policy */
+  /** @type {Signal<Race | null>} or one of its laps; a drive belongs to the track and the policy */
   recording;
   /** @type {Signal<Race | null>} belongs to the track; it has its own policy */
   ghost = new Signal(null);
@@ -36,15 +37,20 @@ export class Workspace {
   training = new Signal(null);
   #shell;
   #routeRequests = 0;
+  /** The user has chosen which lap of the ghost is on show. */
+  #ghostIsChosen = false;
 
   /** @param {Shell} shell */
   constructor(shell) {
     this.#shell = shell;
     this.recording = shell.recording;
+    const doubted = new WeakSet();
     for (const run of [this.recording, this.ghost]) {
       run.subscribe(() => {
         const { name, doubts } = run.value?.header ?? {};
-        if (doubts?.length) shell.notices.warn(`Check ${name}`, doubts.join(" "));
+        if (!doubts?.length || doubted.has(doubts)) return;
+        doubted.add(doubts);
+        shell.notices.warn(`Check ${name}`, doubts.join(" "));
       });
     }
   }
@@ -53,14 +59,87 @@ export class Workspace {
   pickTrack(key) {
     return this.#shell.notices.run("Loading the track", "Track refused", async () => {
       const track = key ? (await call("race/track", { key })).header : null;
-      // A log that came without a track has been waiting for one.
-      const waiting = this.track.value ? null : this.recording.value;
-      const selection = { track: track?.document };
-      const placed = waiting && (await readRecording(asFile(waiting), selection));
-      this.#setTrack(track, key);
+      const isSame = track && track.hash === this.track.value?.hash;
+      // A log of poses belongs to no track, and a drive that came without one has been waiting.
+      /** @param {Race | null} run @param {Track | null} onto */
+      const carry = async (run, onto) => {
+        if (!run || isSame || (run.header.drive && this.track.value)) return null;
+        const selection = { track: onto?.document, moved: true };
+        return Object.assign(await readRecording(asFile(run), selection), { source: run.source });
+      };
+      /** @type {Race | null} */
+      const log = await carry(this.recording.value, track);
+      const own = track ? null : (log?.header.track ?? null);
+      const ghost = await carry(this.ghost.value, track ?? own);
+      this.#setTrack(track ?? own, own ? BROUGHT : key);
       if (track?.note) this.#shell.notices.warn(`Options for ${track.name}`, track.note);
-      if (placed) this.recording.value = Object.assign(placed, { source: waiting.source });
+      if (ghost && this.track.value) this.ghost.value = ghost;
+      if (log) this.recording.value = log;
     });
+  }
+
+  /** @param {number | null} number without one, the whole recording */
+  showLap(number) {
+    const [recording, ghost] = [this.recording.value, this.ghost.value];
+    if (!recording) return;
+    this.recording.value = lapOf(recording, number);
+    if (ghost && !this.#ghostIsChosen) this.#matchGhost(ghost);
+  }
+
+  /**
+   * The fastest lap, unless one is on show already.
+   * @param {number} [unless] the number of a lap to avoid
+   */
+  showSomeLap(unless) {
+    const recording = this.recording.value;
+    if (recording && !recording.lap) this.showLap(bestLap(recording, (_, n) => n !== unless));
+  }
+
+  /**
+   * @param {Race} whole the recording or the ghost
+   * @param {number} number
+   */
+  ghostLap(whole, number) {
+    this.#ghostIsChosen = true;
+    this.showSomeLap(whole === this.recording.value ? number : undefined);
+    this.ghost.value = lapOf(whole, number);
+  }
+
+  /** The selected policy, or else a bundled one, drives the way round that the recording does. */
+  simulateGhost() {
+    const { notices } = this.#shell;
+    return notices.run("Driving (the first time, it compiles)", "No simulated lap", async () => {
+      this.showSomeLap();
+      const { course, car_length_m } = this.recording.value?.header ?? {};
+      const [track, policy] = [this.track.value?.document, this.policy.value?.document];
+      const asked = { track, policy, car_length_m, reverse: course?.reverse };
+      /** @type {Race} */
+      const ghost = new Recording(await call("race/simulate", asked));
+      ghost.driver = this.#driver();
+      this.#matchGhost(ghost);
+      const cause = "The policy did not get round this track. Pick another one, and try again.";
+      if (!ghost.header.course?.laps.length) notices.warn("No complete simulated lap", cause);
+    });
+  }
+
+  /**
+   * A single lap is set against the ghost's best of its kind, standing or flying.
+   * @param {Race} ghost
+   */
+  #matchGhost(ghost) {
+    const { lap, header } = this.recording.value ?? {};
+    const { standing, reverse, start_m } = header?.course ?? {};
+    const fromRest = standing && (start_m === 0 || !ghost.header.drive);
+    const number = bestLap(ghost, (its) => its.standing === fromRest && its.reverse === reverse);
+    this.#ghostIsChosen = false;
+    this.ghost.value = lapOf(ghost, lap ? number : null);
+  }
+
+  /** The selected policy's name. A training folder's is named after the folder. */
+  #driver() {
+    const entries = [...found("policy"), ...library.value.bundled];
+    const label = entries.find(({ key }) => key === this.policyKey.value)?.label;
+    return label?.replace(/(\/policy)?\.json$/i, "");
   }
 
   /** @param {string} key empty for none */
@@ -80,8 +159,10 @@ export class Workspace {
     const { notices } = this.#shell;
     return notices.run("Recording (the first time, it compiles)", "Not recorded", async () => {
       const [track, policy] = [this.track.value?.document, this.policy.value?.document];
+      const asked = { track, policy, seconds, driver: this.#driver()?.split("/").at(-1) };
       /** @type {Race} */
-      const recording = new Recording(await call("race/record", { track, policy, seconds }));
+      const recording = new Recording(await call("race/record", asked));
+      recording.driver = this.#driver();
       recording.trust = { state: "fresh", text: "Recorded by this inspector just now." };
       recording.source = asFile(recording);
       this.recording.value = recording;
@@ -130,10 +211,15 @@ export class Workspace {
     const recording = await readRecording(source, {
       track: track?.document,
       policy: policy?.document,
+      shown: track ? undefined : this.track.value?.document,
+      options: library.value.track_options,
     });
-    const own = { track: recording.header.track, policy: recording.header.drive?.policy ?? null };
-    if (!track) this.#setTrack(own.track, own.track ? BROUGHT : "");
-    if (!policy) this.#setPolicy(own.policy, own.policy ? BROUGHT : "");
+    const { drive, course } = recording.header;
+    const own = { track: recording.header.track, policy: drive?.policy ?? null };
+    // A log of poses lies on the track that is there, and belongs to no policy.
+    if (!track && (own.track || drive || !course))
+      this.#setTrack(own.track, own.track ? BROUGHT : "");
+    if (!policy && (drive || own.track)) this.#setPolicy(own.policy, own.policy ? BROUGHT : "");
     this.recording.value = recording;
     if (!(source instanceof File)) await this.#showTraining(source.folder);
   }
@@ -150,7 +236,7 @@ export class Workspace {
   openGhost(source) {
     return this.#shell.notices.run("Opening the ghost", "Ghost refused", async () => {
       const selection = { track: this.track.value?.document };
-      this.ghost.value = await readRecording(source, selection, { stay: true });
+      this.#matchGhost(await readRecording(source, selection, { stay: true }));
     });
   }
 

@@ -11,6 +11,7 @@ const PAGE = 200;
 
 /** @param {Interval} event */
 export function intervalText(event) {
+  if (event.when) return event.when;
   if (event.after_tick === event.until_tick) return `frame ${event.until_tick}`;
   return `(tick ${event.after_tick}, tick ${event.until_tick}]`;
 }
@@ -22,7 +23,8 @@ export function intervalText(event) {
  */
 export function eventsView(recording, playhead) {
   const { events, step } = recording.header;
-  if (!recording.ticks.length) return emptyView("Events are unavailable: not recorded.");
+  if (!recording.ticks.length && !events.length)
+    return emptyView("Events are unavailable: not recorded.");
   if (!events.length) return emptyView(`No events between these ${recording.noun}s.`);
   const list = el("div", "events");
   const showMore = () => {
@@ -38,7 +40,9 @@ export function eventsView(recording, playhead) {
   showMore();
   const note = step
     ? `Each happened in the step after its ${step}.`
-    : "Each happened after its first tick, and no later than its second.";
+    : recording.ticks.length
+      ? "Each happened after its first tick, and no later than its second."
+      : "These are analysis: the log has no events of its own.";
   /** @param {number} index */
   const update = (index) => {
     [...list.children].forEach((item, i) =>

@@ -13,7 +13,7 @@ import { Signal } from "./signal.js";
  * @property {string | null} [note]
  */
 
-/** @type {Signal<{found: Entry[], bundled: Entry[], max_bytes: number, prediction_reuse?: boolean | null}>} */
+/** @type {Signal<{found: Entry[], bundled: Entry[], max_bytes: number, prediction_reuse?: boolean | null, track_options?: object}>} */
 export const library = new Signal({ found: [], bundled: [], max_bytes: Infinity });
 
 /** @param {() => boolean} [wanted] as for `call` */

@@ -18,6 +18,7 @@ import { fixed, NOT_RECORDED } from "./numbers.js";
  * @property {number} until_tick
  * @property {number} sample the first that shows it
  * @property {string} text
+ * @property {string | null} [when] in words, for a recording without ticks
  * @property {number | null} [body] the id of the object that it is about
  */
 

@@ -101,7 +101,7 @@ export function mountShell({ files = true, step } = {}) {
 function bindChartAndTabKeys({ keys, panel, playhead }) {
   keys.bind(
     "Panel tabs",
-    Object.fromEntries([1, 2, 3, 4, 5].map((n) => [n, () => panel.select(n - 1)])),
+    Object.fromEntries([1, 2, 3, 4, 5, 6].map((n) => [n, () => panel.select(n - 1)])),
   );
   keys.bind("Zoom the charts in or out", {
     Z: () => playhead.zoom(2),

@@ -53,10 +53,15 @@ function eventMarks(recording, playhead) {
     const { ticks } = recording;
     return tick < ticks[0] ? 0 : interpolate(ticks, recording.times, tick) / playhead.whole[1];
   };
+  /** @param {Interval} event @returns {number[]} where it begins and ends */
+  const span = ({ when, sample, after_tick, until_tick }) =>
+    when
+      ? [Math.max(0, sample - 1), sample].map((i) => recording.times[i] / playhead.whole[1])
+      : [after_tick, until_tick].map(shareAt);
   /** @type {Map<string, Interval[]>} */
   const slots = new Map();
   for (const event of recording.header.events) {
-    const slot = `${event.kind} ${Math.floor(shareAt(event.after_tick) * SLOTS)}`;
+    const slot = `${event.kind} ${Math.floor(span(event)[0] * SLOTS)}`;
     if (!slots.get(slot)?.push(event)) slots.set(slot, [event]);
   }
   return [...slots.values()].map((group) => {
@@ -68,7 +73,7 @@ function eventMarks(recording, playhead) {
     const others = group.length > 1 ? `, and ${group.length - 1} more` : "";
     mark.ariaLabel = mark.title = `${first.text} ${intervalText(first)}${others}`;
     mark.tabIndex = -1; // the keys [ and ] reach them
-    const [from, to] = [shareAt(first.after_tick), shareAt(group[group.length - 1].until_tick)];
+    const [from, to] = [span(first)[0], span(group[group.length - 1])[1]];
     Object.assign(mark.style, { left: percent(from), width: percent(to - from) });
     return mark;
   });
