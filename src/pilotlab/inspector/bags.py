@@ -10,11 +10,13 @@ from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
 from pilotlab.inspector.library import given_kind
 from pilotlab.race.logs.bag_files import is_bag
+from pilotlab.race.track.load import load_track
+from pilotlab.race.track.options import MapOptions
 
 
 @contextmanager
 def with_bags_imported(
-    paths: Sequence[StrPath], on_progress: Callable[[float], None] | None
+    paths: Sequence[StrPath], options: MapOptions, on_progress: Callable[[float], None] | None
 ) -> Iterator[list[StrPath]]:
     """The paths, with a temporary recording for each bag. One track among them is the bags'."""
     bags = [path for path in paths if is_bag(path)]
@@ -23,7 +25,7 @@ def with_bags_imported(
         for path in paths
         if bags and Path(path).is_file() and given_kind(Path(path)) == "track"
     ]
-    track = tracks[0] if len(tracks) == 1 else None
+    track = load_track(tracks[0], options) if len(tracks) == 1 else None
     with ExitStack() as held:
 
         def imported(bag: StrPath) -> Path:

@@ -51,7 +51,7 @@ def serving(
             cause = f"must name files or folders, not a {type(path).__name__}; save it with `out=`"
             raise InputError(cause, place="paths")
     with (
-        with_bags_imported(paths, on_progress) as shown,
+        with_bags_imported(paths, options, on_progress) as shown,
         _serving(Library(shown, prediction_reuse, options), port) as address,
     ):
         yield address
