@@ -102,6 +102,10 @@ def playtest(
     speed_scale: Annotated[
         float | None, _arena("--speed-scale", "PX", "A frame, for a pattern's speed of 1.", "1")
     ] = None,
+    repeat_frames: Annotated[
+        int | None,
+        _arena("--repeat-frames", "N", "A script that ends within so many starts again.", "0"),
+    ] = None,
     log_origin: Annotated[
         str | None,
         _log("--log-origin", "X,Y", "Where its 0,0 is: pixels, center or bottom-left.", "a corner"),
@@ -109,7 +113,10 @@ def playtest(
     log_scale: Annotated[
         float | None, _log("--log-scale", "PX", "In one of its units.", "1")
     ] = None,
-    y_up: Annotated[bool, _log("--y-up", "", "Its y points up, from the bottom.", False)] = False,
+    y_up: Annotated[
+        bool | None,
+        _log("--y-up/--y-down", "", "Its y points up from the bottom, or down.", "down"),
+    ] = None,
     threads: Threads = None,
     force: Force = False,
     as_json: Json = False,
@@ -152,6 +159,7 @@ def playtest(
             bullet_shape=bullet_shape,
             bullet_radius=bullet_radius,
             speed_scale=speed_scale,
+            repeat_frames=repeat_frames,
             log_origin=log_origin,
             log_scale=log_scale,
             y_up=y_up,

@@ -37,6 +37,11 @@ def one_turn(pattern: Pattern) -> Pattern | None:
     return replace(pattern, root=cut(pattern.root)) if references or numbers else None
 
 
+def reached(pattern: Pattern) -> set[Node]:
+    """All that its top actions lead to. Its references must all be sound."""
+    return {node for node, _ in _Graph(pattern).visits()}
+
+
 class _Graph:
     """Nodes lead to their children, and references to what they name."""
 
@@ -59,15 +64,19 @@ class _Graph:
                     path[following] = self._after(following)
         return found
 
-    def endless_numbers(self) -> set[Node]:
-        """Huge counts and waits after which a script does nothing, and huge steady turns."""
+    def visits(self) -> set[tuple[Node, bool]]:
+        """Each node that may run, with whether it is then the last thing that its script does."""
         seen: set[tuple[Node, bool]] = set()
         pending = [(top, True) for top in self._tops]
         while pending:
             if (visit := pending.pop()) not in seen:
                 seen.add(visit)
                 pending += self._with_lastness(*visit)
-        numbers = set()
+        return seen
+
+    def endless_numbers(self) -> set[Node]:
+        """Huge counts and waits after which a script does nothing, and huge steady turns."""
+        seen, numbers = self.visits(), set()
         for node in {node for node, _ in seen}:
             is_last = (node, False) not in seen
             if node.tag == "wait" and is_last and _is_huge(node):

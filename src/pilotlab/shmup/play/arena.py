@@ -61,6 +61,7 @@ class ArenaGame:
             self.compiled.program,
             conditions,
             float(rules.bullet_margin_px or 0),
+            rules.repeat_frames,
             np.array(halves, np.int32),
             log,
             starts,

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from pilotlab.kernel.jit import kernel, routine, step
 from pilotlab.kernel.struct_memory import clear, copy_into
 from pilotlab.kernel.structs import Table
-from pilotlab.shmup.bulletml.interpreter import advance
+from pilotlab.shmup.bulletml.interpreter import NOT_FOUND, advance, start_emitter
 from pilotlab.shmup.bulletml.pool import FAR_PX, Pool, Record, copy_records, fixed, release_scripts
 from pilotlab.shmup.bulletml.program import Program
 from pilotlab.shmup.bulletml.script import Conditions
@@ -51,6 +51,7 @@ class Course(NamedTuple):
     program: Program
     conditions: Conditions  # its bounds are the field
     margin_px: float  # round the field, in which bullets live on
+    repeat_frames: int  # in which the emitter's script starts again when it ends
     halves: NDArray[np.int32]  # by label
     log: Table[Shot]  # by frame, then id
     log_starts: NDArray[np.int64]  # for each frame and the end; empty where a pattern runs
@@ -135,7 +136,22 @@ def _run_pattern(course: Course, pool: Pool, flight: Flight) -> bool:
     aim, motion = (ship.x / ONE, ship.y / ONE), (field.rank, field.speed_scale)
     everywhere = (-np.inf, -np.inf, np.inf, np.inf)
     conditions = Conditions(*aim, *motion, *everywhere, field.seed, field.fixed_rand)
-    return advance(course.program, pool, conditions) == 0
+    if advance(course.program, pool, conditions) == 0 and state.frame < course.repeat_frames:
+        _start_again(course.program, pool)
+    return bool(state.status == 0)
+
+
+@step
+def _start_again(program: Program, pool: Pool) -> None:
+    """An emitter whose script has ended takes over that of a new one, and keeps its own motion."""
+    state: Record = pool.state[0]
+    emitter: Record = pool.bullets[0]  # the oldest, until it vanishes
+    if not (state.count and emitter.emitter and emitter.finished):
+        return
+    if start_emitter(program, pool, 0, 0.0, 0.0, 0) != NOT_FOUND:
+        state.count -= 1
+        new: Record = pool.bullets[state.count]
+        emitter.script, emitter.wake_frame, emitter.finished = new.script, new.wake_frame, False
 
 
 @step

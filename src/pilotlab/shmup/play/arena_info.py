@@ -44,6 +44,8 @@ class ArenaRules(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         default_factory=dict
     )
     speed_scale: Annotated[float, Meta(gt=0, le=100)] = 1.0  # pixels a frame for a speed of 1
+    # A script that ends within so many frames starts again.
+    repeat_frames: Annotated[int, Meta(ge=0, le=MAX_ARENA_FRAMES)] = 0
 
     def __post_init__(self) -> None:
         width, height = self.field_px

@@ -49,8 +49,8 @@ def test_it_is_the_luck_that_independent_blind_ships_need():
 def test_the_worst_stretch_counts_and_not_the_length():
     calm, storm = [1.0] * 100, [0.5] * 4
     once, twice = (np.array((calm + storm) * n) for n in (1, 2))
-    assert difficulty.figure(once, False, 10**9) == difficulty.figure(twice, False, 10**9) == 1 + 4
-    assert difficulty.figure(once, True, 10**9) == 4 / 5
+    assert difficulty.figure(once, False) == difficulty.figure(twice, False) == 1 + 4
+    assert difficulty.figure(once, True) == 4 / 5
 
 
 def test_more_bullets_and_narrower_gaps_are_harder():
@@ -67,9 +67,20 @@ def test_a_storm_that_spares_a_still_ship_is_easier_than_one_aimed_shot():
     assert 0.5 < figure(document(repeat(60, lane + wait(2)))) < 1 < figure(aimed(1))
 
 
-def test_of_two_with_the_same_bullets_the_one_that_can_fire_again_sooner_is_harder():
-    slow, quick = figure(aimed(1, 60)), figure(aimed(1, 10))
-    assert slow < quick < 1.01 * slow
+def test_a_last_wait_counts_only_where_the_script_starts_again():
+    assert figure(aimed(1, 60)) == figure(aimed(1, 10))
+    again = ArenaRules(repeat_frames=120)
+    for pause in (60, 10):
+        repeated = figure(aimed(1, pause), rules=again)
+        assert repeated == pytest.approx(figure(aimed(120 // pause, pause)), rel=0.1)
+    assert figure(aimed(1, 10), rules=again) > 1.2 * figure(aimed(1, 60), rules=again)
+
+
+def test_a_script_starts_again_in_the_frame_after_its_end_until_the_stated_frame(judge):
+    slow = fire(0, 0.25) + wait(9)  # it ends in its tenth frame
+    for frames, volleys in ((0, 1), (10, 1), (11, 2), (50, 5)):
+        assert judge(document(slow), repeat_frames=frames).peak_bullets == volleys
+    assert judge(document(slow + "<vanish/>"), repeat_frames=50).peak_bullets == 1
 
 
 @pytest.mark.parametrize("preset", PRESETS)

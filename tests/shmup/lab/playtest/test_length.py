@@ -20,6 +20,7 @@ AGAIN = '<actionRef label="top"/>'
 def small(judge, monkeypatch):
     """The emitter is at (50, 31.25), and the ship at (50, 125)."""
     monkeypatch.setattr(length, "ENDLESS_FRAMES", 100)
+    monkeypatch.setattr(length, "_SEQUEL_WORK", 10**6)
     return partial(judge, field=(100, 150))
 
 
@@ -93,8 +94,7 @@ def test_what_never_ends_is_judged_for_a_stated_length(small, commands):
     ],
     ids=["unfired", "in flight", "beside a loop", "past the limit", "after a long loop"],
 )
-def test_a_run_that_stops_early_is_no_pass(small, pattern, frames, monkeypatch):
-    monkeypatch.setattr(length, "_SEQUEL_WORK", 10**6)
+def test_a_run_that_stops_early_is_no_pass(small, pattern, frames):
     result = small(pattern, frames=frames)
     assert (result.verdict, result.ending, result.found_by) == ("unknown", "cut_short", None)
     assert "still a danger" in result.detail
@@ -110,11 +110,42 @@ def test_only_a_script_that_ran_and_fired_nothing_is_no_threat(small):
         (f'<bulletml><action label="TOP">{ring()}</action></bulletml>', "rename 'TOP'"),
         (f'<bulletml><action label="main">{ring()}</action></bulletml>', "starts with 'top'"),
         (document("<action/>"), "top actions are empty"),
+        (document('<actionRef label="a"/>', '<action label="a"/>'), "top actions are empty"),
+        (document(repeat(3, "")), "top actions are empty"),
     ):
         result = small(text)
         assert result.verdict == "error"
         assert "no action runs" in result.detail
         assert cause in result.detail
+
+
+def test_a_file_whose_top_action_reaches_none_of_its_shots_is_an_error(small):
+    result = small(document(wait(5), f'<action label="Top2">{ring()}</action>'))
+    assert result.verdict == "error"
+    assert "none of its shots is ever fired" in result.detail
+    assert "rename 'Top2'" in result.detail
+
+
+def growing(shots, more):
+    """Rings for ever, each of more shots than the last."""
+    again = '<actionRef label="wave"><param>{}</param></actionRef>'.format
+    wave = ring(shots="$1") + wait(100) + again(f"$1 + {more}")
+    return document(again(shots), f'<action label="wave">{wave}</action>')
+
+
+def test_an_endless_pattern_that_turns_deadly_late_is_no_pass(small, monkeypatch):
+    result = small(growing(4, 10))
+    assert result.verdict == "impossible"
+    assert 500 < result.proof.closes_frame < result.frames
+    assert small(growing(4, 10), frames=200).verdict == "survivable"
+    steady = small(growing(4, 0))
+    assert (steady.verdict, steady.ending) == ("survivable", "endless")
+    assert steady.frames < 300
+
+    monkeypatch.setattr(length, "_LEAD_FRAMES", -300)  # as if the first search gave up too soon
+    result = small(growing(4, 10))
+    assert (result.verdict, result.best_frames) == ("unknown", result.frames)
+    assert "for what it fires later" in result.detail
 
 
 def carrier(outside_px):
@@ -127,7 +158,10 @@ def carrier(outside_px):
 def test_a_carrier_returns_from_the_margin_and_one_beyond_it_is_counted(small):
     inside, beyond = small(carrier(100)), small(carrier(300))
     assert (inside.verdict, inside.culled_with_script) == ("impossible", 0)
-    assert (beyond.verdict, beyond.culled_with_script) == ("survivable", 1)
+    assert (beyond.verdict, beyond.culled_with_script) == ("unknown", 1)
+    assert "Pass `bullet_margin=`" in beyond.detail
+    assert small(carrier(300), bullet_margin=128).verdict == "survivable"
+    assert small(document(fire(270, 5, wait(99) + UP))).verdict == "survivable"
     assert "1 bullet was removed beyond the margin with script left" in beyond.detail
     assert small(carrier(300), bullet_margin=400).verdict == "impossible"
 
@@ -147,6 +181,9 @@ def test_shots_that_take_the_emitters_speed_get_one(small):
     assert (carried.emitter_speed, carried.safe_spots.at_start) == (1, False)
     assert small(inheriting(0), emitter_speed=0).safe_spots.at_start
     assert small(inheriting(2)).emitter_speed == 0
+    flown_off = inheriting(0).replace("</action>", wait(400) + ring() + "</action>")
+    assert small(flown_off).verdict == "unknown"
+    assert "Pass your game's `emitter_speed=`" in small(flown_off).detail
 
 
 def test_one_turn_runs_each_phase_of_a_cycle_once():

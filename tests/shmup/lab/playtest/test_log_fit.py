@@ -3,11 +3,17 @@
 import math
 import re
 from ast import literal_eval
+from functools import partial
 
 import pytest
 
 from pilotlab.shmup.lab.playtest import length
 from tests.shmup.lab.playtest.walls import closed_wall, log_text
+
+
+@pytest.fixture(autouse=True)
+def short_searches(monkeypatch):
+    monkeypatch.setattr(length, "_SEQUEL_WORK", 10**6)
 
 
 def burst(x, y, frames=200):
@@ -61,8 +67,7 @@ def test_a_burst_from_the_origin_is_refused_and_one_that_flies_far_out_is_not(ju
     assert judge(log_text(burst(160, 100))).verdict == "survivable"
 
 
-def test_a_log_that_stops_before_its_wall_arrives_is_no_pass(judge, monkeypatch):
-    monkeypatch.setattr(length, "_SEQUEL_WORK", 10**6)
+def test_a_log_that_stops_before_its_wall_arrives_is_no_pass(judge):
     early = closed_wall(frames=20)
     for result in (judge(log_text(early)), judge(log_text(closed_wall()), frames=20)):
         assert (result.verdict, result.ending) == ("unknown", "cut_short")
@@ -71,3 +76,43 @@ def test_a_log_that_stops_before_its_wall_arrives_is_no_pass(judge, monkeypatch)
 
 def test_a_log_of_harmless_bullets_is_refused(judge):
     assert "every radius is 0" in judge(log_text(closed_wall(radius=0))).detail
+
+
+LATER = [(60, "last", 8, 8, 3)]  # the log goes on after its wall has gone
+
+
+@pytest.mark.parametrize(
+    ("width", "height", "rows", "options"),
+    [
+        (256, 480, closed_wall(256, 480), {}),
+        (320, 240, closed_wall(320, 240) + LATER, {}),
+        (
+            240,
+            320,
+            closed_wall(240, 320, place=lambda x, y: (x - 120, y - 160)) + LATER,
+            {"log_origin": "center"},
+        ),
+    ],
+    ids=["narrower", "lower", "centred"],
+)
+def test_hiding_outside_a_smaller_field_is_no_pass(judge, width, height, rows, options):
+    result = judge(log_text(rows), **options)
+    assert result.verdict == "unknown"
+    assert f"in a field of {width} x {height}" in result.detail
+    assert judge(log_text(rows), field=(width, height), **options).verdict == "impossible"
+    assert judge(log_text(rows), field=(320, 480), **options).verdict == "survivable"
+
+
+def test_a_rising_wall_passes_only_once_the_direction_of_y_is_known(judge):
+    wall = closed_wall(height=300, place=lambda x, y: (x, 300 - y))
+    rising = partial(judge, log_text(wall + LATER), field=(320, 480))
+    assert "if its y points up" in rising().detail
+    verdicts = [rising(y_up=y_up).verdict for y_up in (None, True, False)]
+    assert verdicts == ["unknown", "impossible", "survivable"]
+
+
+def test_a_wall_is_deadly_however_fast_or_slow(judge):
+    fast = closed_wall(frames=7, place=lambda x, y: (x, y * 40 / 6))
+    assert judge(log_text(fast)).verdict == "impossible"
+    slow = judge(log_text(closed_wall(place=lambda x, y: (x, y / 60))))
+    assert (slow.verdict, slow.ending) == ("unknown", "cut_short")

@@ -58,7 +58,9 @@ class _Settings(NamedTuple):
     seed: int
     tries: int
     rules: ArenaRules
+    is_margin_stated: bool
     axes: LogAxes
+    upwards: LogAxes | None  # the same with y up, if its direction was not stated
     config: PlannerConfig
 
 
@@ -81,7 +83,7 @@ def playtest_patterns(
     preset: str | None = None,
     log_origin: Sequence[float] | str | None = None,
     log_scale: float | None = None,
-    y_up: bool = False,
+    y_up: bool | None = None,
     config: PlannerConfig | None = None,
     threads: int | None = None,
     force: bool = False,
@@ -98,15 +100,22 @@ def playtest_patterns(
     The arena is `rules` or a `preset` such as "noiz2sa", changed by any of `field`, `start` and
     `emitter` (pairs of pixels), `emitter_direction`, `emitter_speed`, `margin`, `bullet_margin`,
     `ship_speed`, `focus_speed`, `fast_diagonals`, `ship_shape`, `ship_radius`, `bullet_shape`,
-    `bullet_radius` (a number, or a dictionary by label) and `speed_scale`.
+    `bullet_radius` (a number, or a dictionary by label), `speed_scale` and `repeat_frames`.
 
     A log's (0, 0) lies at `log_origin`, which is a pair of pixels, "center" or "bottom-left". One
     of its units is `log_scale` pixels, and with `y_up` its y points up.
+
+    A pass never rests on a guess. Where the bullet margin, the emitter's speed, or a log's field or
+    direction of y was left out and matters, the verdict is `unknown` and asks for it.
     """
     is_field_stated = any(each is not None for each in (rules, preset, arena.get("field")))
+    margins = rules and rules.bullet_margin_px, preset, arena.get("bullet_margin")
+    is_margin_stated = any(each is not None for each in margins)
     rules = arena_rules(rules, preset, arena)
-    axes = log_axes(rules, log_origin, log_scale, y_up, is_field_stated)
-    settings = _Settings(frames, seed, tries, rules, axes, config or PlannerConfig())
+    down, up = (log_axes(rules, log_origin, log_scale, y, is_field_stated) for y in (False, True))
+    axes = up if y_up else down, up if y_up is None else None
+    config = config or PlannerConfig()
+    settings = _Settings(frames, seed, tries, rules, is_margin_stated, *axes, config)
     ranks = list(dict.fromkeys(np.atleast_1d(np.asarray(ranks, float)).tolist()))
     _check(ranks, settings)
     threads = thread_count(threads)
@@ -244,6 +253,7 @@ def _playtest_one(job: _Job, settings: _Settings) -> _Done:
 
 
 def _read(job: _Job, settings: _Settings) -> Subject:
+    rules, seed, frames = settings.rules, settings.seed, settings.frames
     if job.rank is None:
-        return log_subject(job.file, settings.rules, settings.axes, settings.seed, settings.frames)
-    return pattern_subject(job.file, settings.rules, job.rank, settings.seed)
+        return log_subject(job.file, rules, settings.axes, settings.upwards, seed, frames)
+    return pattern_subject(job.file, rules, job.rank, seed, frames, settings.is_margin_stated)

@@ -25,9 +25,6 @@ STRETCH_FRAMES = 304
 
 _HIT = 2.0**-10  # of a ship is left after a hit, so that a leg which hits all still has a share
 _GRAZE = 1 / 16  # of a ship is lost in a frame that all but touches it; less as the gap squared
-# Games start a script again once it is over. So of two with the same bullets, the one that ends
-# sooner is harder, by up to this share.
-_RELOAD = 0.01
 _WORK = 24_000_000
 _FEWEST_SHIPS, _MOST_SHIPS = 48, 1024
 _SAVED_BULLETS = 100_000
@@ -39,11 +36,10 @@ def ship_count(run_work: int, peak_bullets: int) -> int:
     return max(_FEWEST_SHIPS, min(affordable, _MOST_SHIPS))
 
 
-def figure(shares: NDArray[np.float64], still_ship_survives: bool, script_frames: int) -> float:
+def figure(shares: NDArray[np.float64], still_ship_survives: bool) -> float:
     """Below 1 where standing still survives, and else 1 more than the worst stretch's bits."""
     legs = min(STRETCH_FRAMES // LEG_FRAMES, len(shares))
     needed = float(np.convolve(np.log2(1 / np.maximum(shares, _HIT)), np.ones(legs), "valid").max())
-    needed *= 1 + _RELOAD * STRETCH_FRAMES / (STRETCH_FRAMES + script_frames)
     value = needed / (1 + needed) if still_ship_survives else min(1 + needed, MAX_DIFFICULTY - 1)
     return float(f"{value:.7g}")
 

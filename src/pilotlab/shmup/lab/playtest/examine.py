@@ -71,9 +71,14 @@ def decide(
         emitter_speed=runner.arena.rules.emitter_speed or 0.0,
         culled_with_script=runner.culled(judged.inputs),
     )
-    if passes and stop.ending == "cut_short":
-        result = replace(result, verdict="unknown", found_by=None)
     detail = wording.grounds_text(result, stop.needed_frames, is_length_given=bool(frames))
+    is_tested = stop.ending != "cut_short"
+    for doubt in subject.doubts if passes and is_tested else ():
+        if not doubt.has_way_through(judged.inputs):
+            is_tested, detail = False, f"{detail} {doubt.text}"
+            break
+    if passes and not is_tested:
+        result = replace(result, verdict="unknown", found_by=None)
     return runner, judged._replace(result=replace(result, detail=detail))
 
 

@@ -40,7 +40,6 @@ class Sequel:
 
     is_over: int  # no script is left, and no harmful bullet moves
     frames: int  # until then, or until a limit was reached
-    last_command: int  # of the emitter's script
     last_shot: int
     last_hit: int
     aims: int
@@ -91,14 +90,11 @@ def follow(
     sequel, work = sequels[0], 0
     state: Record = run.pool.state[0]
     sequel.last_shot = sequel.last_hit = -1
-    emitter: Record = run.pool.bullets[0]  # the oldest, until it vanishes
     for frame in range(frames):
         gap = play_frame(course, run, int(inputs[frame]) if frame < len(inputs) else 0, 0)
         work += frame_work(run)
         if gap == FAULT or work > budget:
             return
-        if state.count and emitter.emitter and not emitter.finished:
-            sequel.last_command = frame + 1
         sequel.last_hit = frame if gap < 0 else sequel.last_hit
         sequel.last_shot = frame if state.fired else sequel.last_shot
         sequel.frames, sequel.aims = frame + 1, state.aim_frame <= frame

@@ -13,7 +13,7 @@ from pilotlab.shmup.play.arena_log import MAX_LOG_RADIUS_PX, MAX_LOG_ROWS, pack_
 from pilotlab.shmup.rules.fixed import ONE
 
 MAX_BYTES = 128 * 2**20
-MAX_JUMP_PX = 64  # an id that moves further in a frame was given to a new bullet
+MAX_JUMP_PX = 64  # an id that moves further in a frame is a new bullet, unless it keeps that pace
 MAX_LEAD_FRAMES = 1200  # a log that begins later has its frames counted from its first row
 
 _RISING_SHARE = 0.6
@@ -37,6 +37,7 @@ class Log(NamedTuple):
     frames: int
     first_frame: int  # of the file's, which is the arena's frame 0
     rises: bool  # most of its bullets end above where they began
+    box_px: tuple[tuple[float, float], ...]  # the least and the greatest (x, y) of its rows
 
 
 def read_log(path: Path, axes: LogAxes | None = None) -> Log:
@@ -49,8 +50,7 @@ def read_log(path: Path, axes: LogAxes | None = None) -> Log:
     _check_rows(path, lines, ids, frames)
     if axes:
         x, y, radii = axes.to_field(x, y, radii)
-    jumps = np.maximum(np.abs(np.diff(x)), np.abs(np.diff(y))) > MAX_JUMP_PX
-    is_new = np.append(True, (np.diff(ids) != 0) | (np.diff(frames) > 1) | jumps)
+    is_new = _births(frames, ids, x, y)
     if axes:
         if not (harms := radii * ONE >= 1).any():
             raise InputError("has no bullet that can hit: every radius is 0", path)
@@ -74,6 +74,14 @@ def _check_rows(path: Path, lines: Any, ids: Any, frames: Any) -> None:
         raise InputError(f"has more than the limit of {MAX_BULLETS:,} bullets in a frame", path)
 
 
+def _births(frames: Any, ids: Any, x: Any, y: Any) -> Any:
+    """Whether each row is a bullet's first. Rows are by id, and then by frame."""
+    goes_on, moves = (np.diff(ids) == 0) & (np.diff(frames) == 1), np.diff([x, y])
+    alike = goes_on[1:] & goes_on[:-1] & (abs(np.diff(moves)).max(axis=0) < MAX_JUMP_PX / 4)
+    is_steady = np.append(alike, False) | np.append(False, alike)
+    return np.append(True, ~goes_on | ((abs(moves).max(axis=0) > MAX_JUMP_PX) & ~is_steady))
+
+
 def _link(is_new: Any, lines: Any, frames: Any, x: Any, y: Any, radii: Any) -> Log:
     """Join rows into bullets, numbered in the order of their first rows."""
     rises = bool((y[np.roll(is_new, -1)] < y[is_new]).mean() > _RISING_SHARE)
@@ -82,6 +90,6 @@ def _link(is_new: Any, lines: Any, frames: Any, x: Any, y: Any, radii: Any) -> L
     order = np.argsort(numbers, kind="stable")
     frames = np.minimum(frames - first, 2**30)
     columns = frames, numbers, *(np.rint(column * ONE) for column in (x, y, radii))
-    return Log(
-        pack_log(*(column[order] for column in columns)), int(frames.max()) + 1, first, rises
-    )
+    packed = pack_log(*(column[order] for column in columns))
+    box = (x.min(), y.min()), (x.max(), y.max())
+    return Log(packed, int(frames.max()) + 1, first, rises, box)

@@ -18,6 +18,7 @@ NEAR_PX = 32  # a bullet that comes this near to the field is not stray
 _EDGE = 0.05  # shares of the field's side, like the rest
 _CORNER = 0.25
 _MOST = 0.85
+_SMALLER = 0.4, 0.98  # bullets that span a share in this range may be those of a smaller field
 
 
 class LogAxes(NamedTuple):
@@ -63,6 +64,21 @@ def check_fit(path: Path, axes: LogAxes, bullets: Any, x: Any, y: Any) -> None:
         f" field of {field[0]:g} x {field[1]:g}; going by them, pass {cure}. A log is placed in"
         " the field by `field=`, `log_origin=`, `log_scale=` and `y_up=True`",
         path,
+    )
+
+
+def smaller_field(axes: LogAxes, low: Any, high: Any) -> LogAxes | None:
+    """The field shrunk towards the log's origin to the box round its bullets, if smaller."""
+    field = np.array(axes.field_px)
+    anchor = np.clip(axes.origin_px, 0, field)
+    sides = ((anchor - low, anchor), (high - anchor, field - anchor))
+    shares = np.maximum(*((room >= 1) * used / np.maximum(room, 1) for used, room in sides))
+    size = np.where((_SMALLER[0] < shares) & (shares < _SMALLER[1]), np.ceil(shares * field), field)
+    if (size == field).all():
+        return None
+    origin = axes.origin_px - anchor * (1 - size / field)
+    return axes._replace(
+        field_px=tuple(size.tolist()), origin_px=tuple(origin.tolist()), is_field_stated=True
     )
 
 

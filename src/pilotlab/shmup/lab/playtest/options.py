@@ -34,6 +34,7 @@ class ArenaOptions(TypedDict, total=False):
     bullet_shape: str | None
     bullet_radius: float | Mapping[str, float] | Sequence[str | float] | None
     speed_scale: float | None
+    repeat_frames: int | None
 
 
 def arena_rules(rules: ArenaRules | None, preset: str | None, options: ArenaOptions) -> ArenaRules:

@@ -48,6 +48,7 @@ PRESETS = {
         ship_speed_px=9,
         focus_speed_px=4.5,
         speed_scale=15 * _UNITS_A_FRAME,
+        repeat_frames=180,  # a boss's `firePeriod` in EnemyType.d is from 125 to 233
     ),
     # 0.2: field.d, bulletactor.d and ship.d, at 15 pixels a unit. Bullets live in 41 x 31 units.
     "tumiki-fighters": _arena(

@@ -167,7 +167,7 @@ class ArenaRunner:
         shares = np.zeros(-(-frames // difficulty.LEG_FRAMES))
         key, runs = stream_key(self.arena.seed, "blind") >> 1, (self._start, self._run)
         difficulty.fly_blind(self._course, *runs, saves, weights, shares, frames, key)
-        return difficulty.figure(shares, idle.survives, self._script_frames())
+        return difficulty.figure(shares, idle.survives)
 
     def touches(self, inputs: Inputs, spacing_px: float) -> NDArray[np.int32]:
         counts = np.zeros((*self._grid(spacing_px), 2), np.int32)
@@ -208,12 +208,6 @@ class ArenaRunner:
             )
             raise InputError(cause, self.arena.name)
         return moments, work
-
-    def _script_frames(self) -> int:
-        """How long the emitter's script takes, its last wait included."""
-        if self.arena.pattern is None:
-            return self.arena.frames
-        return int(self.follow(np.zeros(0, np.uint8)).last_command)
 
     def _grid(self, spacing_px: float) -> tuple[int, int]:
         """Rows and columns, from edge to edge of where the ship may be."""

@@ -22,6 +22,7 @@ def rules_text(rules: ArenaRules) -> str:
     focus = f"{rules.focus_speed_px:g} with focus" if rules.focus_speed_px else "no focus"
     diagonals = "faster on diagonals" if rules.fast_diagonals else "the same on diagonals"
     labels = "".join(f", '{name}' {size:g}" for name, size in rules.label_radii_px.items())
+    again = f" A script that ends within {rules.repeat_frames:,} frames starts again."
     return (
         f"Field {rules.field_px[0]:g} x {rules.field_px[1]:g}, emitter at {point(rules.emitter)}."
         f" Ship: {rules.ship_shape} of radius {rules.ship_radius_px:g} from {point(rules.start)},"
@@ -29,6 +30,7 @@ def rules_text(rules: ArenaRules) -> str:
         f" {diagonals}). Bullets: {rules.bullet_shape} of radius {rules.bullet_radius_px:g}"
         f"{labels}; speed scale {rules.speed_scale:g}; a margin of"
         f" {rules.bullet_margin_px or 0:g} round the field. Collisions are swept."
+        f"{again if rules.repeat_frames else ''}"
     )
 
 
