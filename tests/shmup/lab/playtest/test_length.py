@@ -100,6 +100,17 @@ def test_a_run_that_stops_early_is_no_pass(small, pattern, frames):
     assert "still a danger" in result.detail
 
 
+def test_a_short_run_does_not_pass_a_long_loop_that_ends(small):
+    """Its first ring stands still, and each is faster than the last."""
+
+    def shot(turn, faster):
+        return fire(turn, faster, kind="sequence").replace("<speed>", '<speed type="sequence">')
+
+    loop = repeat(999, repeat(360, shot(1, 0)) + shot(0, 12) + wait(9))
+    result = small(document(fire(0, 0) + loop), frames=5)
+    assert (result.verdict, result.ending) == ("unknown", "cut_short")
+
+
 def test_a_run_may_stop_once_what_is_left_is_harmless(small):
     assert small(document(fire(0, 0.1) + wait(200)), frames=20).verdict == "survivable"
 
