@@ -39,7 +39,8 @@ def grounds_text(result: PatternResult, needed_frames: int | None, is_length_giv
     frames, is_log = f"{result.frames or 0:,} frames", result.rank is None
     sentences = [result.detail or f"It fires nothing in {frames}."]
     if result.ending == "ended":
-        sentences.append(f"It was judged until it had ended and no danger was left: {frames}.")
+        safe = " and no danger was left" if result.best_frames in (None, result.frames) else ""
+        sentences.append(f"It was judged until it had ended{safe}: {frames}.")
     elif result.ending == "endless":
         sentences.append(f"It never ends, so it was judged for {frames}.")
     elif result.best_frames in (None, result.frames):
