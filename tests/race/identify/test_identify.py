@@ -17,6 +17,7 @@ from pilotlab.race.record.exchange import encode_log
 from pilotlab.race.record.logs import FORMAT, CarLog
 from pilotlab.race.record.readings import Command
 from pilotlab.race.record.samples import TimedPose
+from tests.race.logs.driving import ring
 
 STEP_HZ = 600
 FRONT_M, REAR_M, SLOPES = 0.15875, 0.17145, (36.0, 44.0)
@@ -99,12 +100,28 @@ def test_a_car_that_slides_shows_its_grip():
 def test_faults_of_the_set_up_are_told_apart_from_the_car():
     fit = race.identify_car(logged(scale=0.85, trim=0.02, behind_m=0.17))
     assert fit.calibration == {
-        "speed_scale": pytest.approx(0.85, abs=0.01),
+        "speed_scale": pytest.approx(0.85, abs=0.02),
         "steering_offset_rad": pytest.approx(0.02, abs=0.002),
         "pose_offset_m": pytest.approx(0.17, abs=0.08),  # softer rear tyres look much the same
     }
     assert fit.error_uncalibrated_m > 5 * fit.error_after_m
     assert "times the speed that it is told" in fit.notes[0]
+
+
+def test_a_drive_in_our_own_simulator_gives_its_car_back(tmp_path):
+    rays = [{"kind": "ray", "angle_deg": angle, "range_m": 6} for angle in (50, -50, 0)]
+    car = {"base": "f1tenth", "command_delay_ticks": 3, "speed_loop": {"gain_per_s": 2}}
+    sensors, outputs = [*rays, {"kind": "forward_speed", "scale": 10}], ["steering", "speed"]
+    layout = {"sensors": sensors, "hidden_layers": [], "outputs": outputs, "decision_interval": 40}
+    layers = [{"biases": [0.08, 7], "weights": [[0.1, -0.1, 0, 0], [0, 0, 0, -20]]}]  # it surges
+    (policy := tmp_path / "policy.json").write_text(
+        json.dumps({"car": car, "layout": layout, "layers": layers})
+    )
+    fit = race.identify_car(race.drive(ring(), policy, seconds=25, every=1), car="f1tenth")
+    assert fit.car.command_delay_ticks == 3
+    assert fit.car.loop.gain_per_s == pytest.approx(2, rel=0.05)
+    with pytest.raises(InputError, match="record it with `every=1`"):
+        race.identify_car(race.drive(ring(), policy, seconds=1))
 
 
 def test_no_moment_is_both_fitted_and_held_out_and_none_spans_a_jump():

@@ -169,7 +169,8 @@ def test_of_several_topics_the_likeliest_is_taken_and_the_others_are_listed(tmp_
             bag.drive("/planner", time_s, 0.25, 2, stamped=False)
     assert_straight(found := race.import_bag(bag.path))
     assert found.topics == {"pose": "/located", "speed": "/located", "command": "/planner"}
-    assert "`pose=` chooses another: /wheels, /opp_racecar/odom, /goal." in found.notes[0]
+    assert "the bag also has /wheels, /opp_racecar/odom, /goal." in found.notes[0]
+    assert found.notes[-1] == "Choose another topic with `pose=` or `speed=` or `command=`."
     assert [each.time_s for each in found.recording.log.commands] == pytest.approx(times_s[::5])
     other = race.import_bag(bag.path, pose="wheels", command="none", pose_offset=0)
     assert (other.commands, other.recording.columns["x_m"][-1]) == (0, pytest.approx(3.98))

@@ -219,10 +219,8 @@ class Assembly:
                 raise InputError(f"the bag has no {kind}s on '{wanted:.200}'; {has}", place=kind)
             index = fits.index(True)
         elif len(listed) > 1:
-            self.notes.append(
-                f"The {kind}s are from {listed[0]}. `{kind}=` chooses another:"
-                f" {', '.join(listed[1:])}."
-            )
+            others = ", ".join(listed[1:])
+            self.notes.append(f"The {kind}s are from {listed[0]}; the bag also has {others}.")
         self.topics[kind] = names[index]
         return index
 

@@ -145,6 +145,10 @@ def import_bag(
             lidar=found.lidar,
         )
         lap_times_s, remarks = _laps(found, road, body)
+        if open_choices := [
+            f"`{kind}=`" for kind, names in found.choices.items() if names[1:] and not wanted[kind]
+        ]:
+            remarks.append(f"Choose another topic with {' or '.join(open_choices)}.")
         if contents.cut:
             remarks.append("The bag was cut short. What could be read of it is here.")
         memory = BytesIO()
