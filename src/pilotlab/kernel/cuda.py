@@ -21,8 +21,20 @@ def require_gpu() -> str:
     if config.ENABLE_CUDASIM:
         return "Numba's CUDA simulator"
     if not cuda.is_available():
+        if _has_driver():
+            raise InputError(needs_extra("Compiling for this GPU, with NVIDIA's libnvvm,", "cuda"))
         raise InputError("CUDA was asked for, but no NVIDIA GPU with a working driver was found")
     return str(cuda.get_current_device().name)
+
+
+def _has_driver() -> bool:
+    from numba import cuda
+    from numba.cuda.cudadrv.driver import driver
+
+    try:
+        return bool(driver.is_available)
+    except cuda.CudaSupportError:
+        return False
 
 
 def gpu_kernel(function: Callable[..., None]) -> Any:
@@ -32,6 +44,9 @@ def gpu_kernel(function: Callable[..., None]) -> Any:
     if config.ENABLE_CUDASIM:
         return cuda.jit(function)
     from numba.cuda.serialize import dumps
+
+    # numba-cuda looks this name up when it first compiles, and NumPy 2.5 has dropped it.
+    vars(np).setdefault("row_stack", np.vstack)
 
     # Link-time optimisation would fuse again what `unfused` kept apart.
     dispatcher = cuda.jit(function, fastmath=False, lto=False)

@@ -147,9 +147,17 @@ def test_asking_for_cuda_without_a_gpu_or_the_extra_is_an_error(
 ):
     command = ["race", *command, *(["--out", tmp_path / "run"] * (command[0] == "train"))]
     monkeypatch.setattr(cuda, "is_available", lambda: False)
+    monkeypatch.setattr(exact_cuda, "_has_driver", lambda: False)
     result = run_cli(*command)
     assert (result.exit_code, "no NVIDIA GPU" in result.stderr) == (2, True)
     monkeypatch.setattr(exact_cuda, "find_spec", lambda name: None)
     result = run_cli(*command)
     assert (result.exit_code, "extra 'cuda'" in result.stderr) == (2, True)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_driver_without_the_compilers_library_is_not_called_a_missing_gpu(monkeypatch):
+    monkeypatch.setattr(cuda, "is_available", lambda: False)
+    monkeypatch.setattr("numba.cuda.cudadrv.driver.driver", SimpleNamespace(is_available=True))
+    with pytest.raises(ValueError, match="libnvvm"):
+        exact_cuda.require_gpu()

@@ -9,6 +9,7 @@ import os
 import socket
 import time
 from collections.abc import Callable
+from importlib.metadata import version
 from importlib.util import find_spec
 from typing import Any
 from unittest.mock import patch
@@ -55,7 +56,7 @@ class RayRollouts:
         rates = np.cumsum([0, *(self._rates[device] for device in slots)])
         cuts = np.round(rates / rates[-1] * len(heats.tracks)).astype(int).tolist()
         # In a list, the reference is passed as it is, and only fetched by a worker that lacks it.
-        shared = [self._job], source_hash(__name__), distribution
+        shared = [self._job], _code(), distribution
         parts = [
             (device, self._tasks[device].remote(*shared, heats.part(first, end), device))
             for device, first, end in zip(slots, cuts, cuts[1:], strict=False)
@@ -97,6 +98,10 @@ class RayRollouts:
             self._rates = {device: ticks / seconds for device, (ticks, seconds) in totals.items()}
 
 
+def _code() -> str:
+    return f"{source_hash(__name__)} {version('numba')}"
+
+
 def _drive_part(
     job: list[Any], code: str, distribution: Distribution, heats: Heats, device: Device
 ) -> tuple[Scores, float]:
@@ -104,7 +109,7 @@ def _drive_part(
 
     key = (job[0].hex(), device)
     if key not in _loaded:
-        if code != source_hash(__name__):
+        if code != _code():
             raise RuntimeError("its pilotlab or Numba is not the same as this machine's")
         _loaded.clear()
         _loaded[key] = local_rollouts(ray.get(job[0]).models(), device, threads=1)
