@@ -130,12 +130,12 @@ def test_laps_the_other_way_round_meet_a_simulated_and_an_ideal_lap_that_way(vie
 
 @pytest.mark.parametrize("holds_track", [False, True])
 def test_start_and_reverse_move_the_line_and_turn_the_track(view, holds_track):
-    file = log(3.4, way=-1)
+    file = log(3.1, way=-1)
     if holds_track:
         file = json.loads(imported()) | {"frames": file["frames"], "breaks": []}
     ui = view(file, track=not holds_track, start="0,-10", reverse=True)
     expect(ui.panel).not_to_contain_text("direction")
-    assert lap_times(ui) == pytest.approx(true_laps(3, LAP_M / 4), abs=0.05)
+    assert lap_times(ui) == pytest.approx(true_laps(2, LAP_M / 4), abs=0.05)
 
 
 def test_a_wrong_map_loses_neither_the_log_nor_its_ghost(view):

@@ -162,6 +162,7 @@ def test_a_long_log_in_utm_coordinates_keeps_its_centimetres(ui):
     x, y = 500_000.25 + 30 * np.cos(angles), 5_600_000.5 + 30 * np.sin(angles)
     ui.pick("Track", "files/utm.csv")
     ui.open(poses(np.column_stack([1.7e9 + 40 * angles, x, y, angles]).tolist()))
+    ui.tab("Black box")
     ui.scrub(0.8)
     ui.press("c", "+", "+", "+", "+", "ArrowRight")
     assert ui.sample == pytest.approx(40_000, abs=80)

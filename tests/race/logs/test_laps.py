@@ -5,6 +5,9 @@ import pytest
 
 from pilotlab.race.logs.laps import likely_car, split_laps
 from pilotlab.race.logs.motion import find_motion
+from pilotlab.race.record.recorder import record_bytes
+from pilotlab.race.record.recording import open_race
+from pilotlab.race.sim.policy import load_policy
 from pilotlab.race.track.load import load_track
 from tests.race.logs.driving import LAP_M, distance_m, drive, on_ring, reaches_s, ring, true_laps
 
@@ -47,6 +50,26 @@ def test_a_log_that_begins_mid_lap(way, laps, count, first_m):
     timing = laps_of(*drive(laps, from_m=0.6 * LAP_M, way=way))
     assert timing.lap_times_s == timed(true_laps(count, first_m))
     assert timing.start_m == pytest.approx(0.6 * LAP_M, abs=0.05)
+
+
+def test_a_line_that_was_chosen_is_kept():
+    timing = split_laps(ring(), *drive(3.02, from_m=0.6 * LAP_M)[:2], fixed_line=True)
+    assert timing.lap_times_s == timed(true_laps(2, 0.4 * LAP_M))
+
+
+@pytest.mark.parametrize("noise_m", [0, 0.02])
+def test_poses_that_are_published_five_times_each(noise_m):
+    times_s, points, _ = drive(3.1, noise_m=noise_m)
+    timing = laps_of(times_s, points[np.arange(len(points)) // 5 * 5])
+    assert timing.lap_times_s == timed(true_laps(3))
+    assert timing.motion.speeds_mps.max() == pytest.approx(8, abs=0.2)
+
+
+def test_stamps_that_jitter():
+    times_s, points, _ = drive(3.1)
+    timing = laps_of(times_s + np.random.default_rng(1).uniform(0, 0.0099, len(points)), points)
+    assert timing.lap_times_s == timed(true_laps(3))
+    assert timing.motion.speeds_mps.max() == pytest.approx(8, abs=0.3)
 
 
 def test_a_log_that_is_cut_at_both_lines_keeps_its_laps():
@@ -122,3 +145,17 @@ def test_the_likely_car_fits_the_road_or_the_length():
     meadow = load_track("meadow")
     cars = likely_car(ring()), likely_car(meadow), likely_car(meadow, 0.5)
     assert [car.name for car in cars] == ["f1tenth", "gt", "f1tenth"]
+
+
+def test_noisy_poses_over_bridges_give_the_simulators_own_lap_times():
+    track = load_track("pretzel")
+    driven = open_race(record_bytes(track, load_policy("gt"), laps=2, every=2))
+    times_s, points = (
+        driven.columns["time_s"],
+        np.column_stack([driven.columns[n] for n in ("x_m", "y_m")]),
+    )
+    times_s = np.append(np.arange(-5, 0, 1 / 30), times_s)
+    points = np.pad(points, ((150, 0), (0, 0)), mode="edge")
+    points += np.random.default_rng(0).normal(0, 0.02, points.shape)
+    assert driven.summary.laps == 2
+    assert split_laps(track, times_s, points).lap_times_s == timed(driven.summary.lap_times_s)

@@ -38,7 +38,13 @@ class Analysis:
     course: Course | None = None
 
 
-def analyse(recording: RaceRecording, track: Track | None, *, reverse: bool = False) -> Analysis:
+def analyse(
+    recording: RaceRecording,
+    track: Track | None,
+    *,
+    reverse: bool = False,
+    fixed_line: bool = False,
+) -> Analysis:
     """A drive is in `reverse` if it was recorded on `track` turned round."""
     log, columns, found = recording.log, recording.values, Analysis()
 
@@ -49,7 +55,8 @@ def analyse(recording: RaceRecording, track: Track | None, *, reverse: bool = Fa
     lacking = [name for name in ("piece", "progress_m") if None in columns.get(name, [None])]
     is_drive, timing = isinstance(log, DriveLog), None
     if track and (lacking or reverse):
-        timing = split_laps(track, times_s, points, log.car_length_m)
+        fixed_line |= isinstance(log, CarLog) and log.fixed_line
+        timing = split_laps(track, times_s, points, log.car_length_m, fixed_line=fixed_line)
         found.columns["nearest_piece"] = timing.places.pieces.astype(np.float64)
         found.doubts += track_doubts(track, timing.places.on_road)
     if isinstance(log, DriveLog) and "progress_m" not in lacking:

@@ -103,7 +103,8 @@ def replay(data: bytes, name: str, selection: dict[str, Any], send_file: bool) -
             recording = RaceRecording(name, recording.container, replace(log, track=track))
             track = None
     file = data if send_file else None
-    return replay_packet(recording, track, file=file, scans=shelve(data, log))
+    scans, has_line = shelve(data, log), opening.options.start is not None
+    return replay_packet(recording, track, file=file, scans=scans, fixed_line=has_line)
 
 
 def _may_move(log: Log, track: Track | None, opening: Opening) -> bool:

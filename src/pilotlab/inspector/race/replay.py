@@ -27,11 +27,13 @@ def replay_packet(
     file: bytes | None,
     scans: str | None = None,
     reverse: bool = False,
+    fixed_line: bool = False,
 ) -> bytes:
     """It is shown on `track`, or else on its own.
 
     `file` is the recording's own bytes, where the page does not have them yet, and `scans` the key
-    to those. A drive is in `reverse` if it was recorded on `track` turned round.
+    to those. A drive is in `reverse` if it was recorded on `track` turned round. `fixed_line` is as
+    for `split_laps`.
     """
     log, block = recording.log, Block()
     try:
@@ -40,7 +42,7 @@ def replay_packet(
         raise InputError(error.cause, recording.name, error.place) from None
     if track:
         piece_areas(track)  # refuses a track from a damaged recording
-    found = analyse(recording, track or log.track, reverse=reverse)
+    found = analyse(recording, track or log.track, reverse=reverse, fixed_line=fixed_line)
     columns = [block.add_column(name, values) for name, values in recording.values.items()]
     columns += [block.add_column(*column, analysis=True) for column in found.columns.items()]
     drive = log if isinstance(log, DriveLog) else None

@@ -141,10 +141,11 @@ def import_bag(
             topics=found.topics,
             notes=tuple(found.notes),
             cut=contents.cut,
+            fixed_line=options.start is not None,
             breaks=found.breaks,
             lidar=found.lidar,
         )
-        lap_times_s, remarks = _laps(found, road, body)
+        lap_times_s, remarks = _laps(found, road, body, header.fixed_line)
         if open_choices := [
             f"`{kind}=`" for kind, names in found.choices.items() if names[1:] and not wanted[kind]
         ]:
@@ -195,12 +196,14 @@ def _contents(files: list[Path], scratch: Path, tell: OnProgress) -> Iterator[An
         yield contents
 
 
-def _laps(found: "Assembly", road: Track | None, car: Car) -> tuple[list[float], list[str]]:
+def _laps(
+    found: "Assembly", road: Track | None, car: Car, fixed_line: bool
+) -> tuple[list[float], list[str]]:
     if road is None:
         return [], ["Laps are timed only with `track=`."]
     if len(found.times_s) < 2:
         return [], []
-    timing = split_laps(road, found.times_s, found.points, car.length_m)
+    timing = split_laps(road, found.times_s, found.points, car.length_m, fixed_line=fixed_line)
     off_road = 1 - float(timing.places.on_road.mean())
     doubt = f"{off_road:.0%} of the poses are off the road of '{road.name}'. Is it the right map?"
     return [round(lap_s, 4) for lap_s in timing.lap_times_s], [doubt] * (off_road > 0.2)

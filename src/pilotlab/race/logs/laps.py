@@ -67,11 +67,17 @@ def likely_car(track: Track, length_m: float | None = None) -> Car:
 
 
 def split_laps(
-    track: Track, times_s: Floats, points: Floats, car_length_m: float | None = None
+    track: Track,
+    times_s: Floats,
+    points: Floats,
+    car_length_m: float | None = None,
+    *,
+    fixed_line: bool = False,
 ) -> Timing:
     """`points` are in the track file's own coordinates, and `times_s` rise strictly.
 
-    A log that is mostly off the road has no laps.
+    With `fixed_line`, laps are timed at the track's start wherever the car began. A log that is
+    mostly off the road has no laps.
     """
     motion = find_motion(times_s, np.clip(points - track.origin, -MAX_EXTENT_M, MAX_EXTENT_M))
     lap_m = track_length_m(track)
@@ -88,7 +94,7 @@ def split_laps(
         return _Stint(motion, rests, rows, progress, reverse, lap_m, overhang_m)
 
     is_here = places.on_road.mean() >= 0.5
-    laps = [lap for one in stints if is_here for lap in stint(*one).laps()]
+    laps = [lap for one in stints if is_here for lap in stint(*one).laps(fixed_line)]
     whole = stint(slice(0, len(progress)), reverse)
     has_moved = rests != [(0, len(progress) - 1)]
     standing = bool(rests) and rests[0][0] == 0
@@ -159,18 +165,18 @@ class _Stint:
         self._left_m = np.array([np.median(stand[-second:]) for stand in stands])
         self.start_m = float(self._along[0])
         if self._rests and self._rests[0][0] <= rows.start:
-            place = float(self._left_m[0])
-            self._reached[: self._rests[0][1] - rows.start + 1] = place
-            self._reached[self._rests[0][1] - rows.start + 1 :] = np.maximum.accumulate(
-                np.maximum(self._along[self._rests[0][1] - rows.start + 1 :], place)
-            )
+            place, stood = float(self._left_m[0]), self._rests[0][1] + 1 - rows.start
+            has_left = np.arange(len(self._along)) >= stood
+            self._reached = np.maximum.accumulate(np.where(has_left, self._along, place))
             line = round(place / lap_m) * lap_m
             self.start_m = line if abs(place - line) <= overhang_m else place
 
-    def laps(self) -> list[Lap]:
+    def laps(self, fixed_line: bool) -> list[Lap]:
         """Timed at the track's start, unless the car plainly drove its laps from elsewhere."""
         at_line = self._laps_from(math.floor(self.start_m / self._lap_m) * self._lap_m)
         gone = (self._reached[-1] - self.start_m + self._overhang_m) / self._lap_m
+        if fixed_line:
+            return at_line
         if gone >= len(at_line) + 1 and (gone % 1 < _RUN_OUT_LAPS or not at_line):
             return max(at_line, self._laps_from(self.start_m), key=len)
         return at_line

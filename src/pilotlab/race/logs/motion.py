@@ -44,7 +44,10 @@ def find_motion(times_s: Floats, points: Floats) -> Motion:
     steps_s = np.maximum(np.diff(times_s), 1e-9)
     step_s = float(np.median(steps_s)) if len(steps_s) else 1.0
     gaps = steps_s > max(_LEAST_GAP_S, _GAP_STEPS * step_s)
-    noise_m = _noise(steps_s, points)
+    fresh = _fresh(times_s, points)
+    fresh_steps_s = np.maximum(np.diff(times_s[fresh]), 1e-9)
+    noise_m = _noise(fresh_steps_s, points[fresh])
+    points = np.column_stack([np.interp(times_s, times_s[fresh], v[fresh]) for v in points.T])
     moves = np.diff(points, axis=0)
     usual = np.column_stack([median_filter(v / steps_s, 9, mode="mirror") for v in moves.T])
     expected = usual * steps_s[:, None]
@@ -52,7 +55,8 @@ def find_motion(times_s: Floats, points: Floats) -> Motion:
     jumps = ~gaps & (np.hypot(*excess.T) > _LEAST_JUMP_M + 8 * noise_m + np.hypot(*expected.T))
     unbroken = points - np.cumsum(np.vstack([(0, 0), excess * jumps[:, None]]), axis=0)
     # The error of a slope through noise falls with the window's length to the power of 3/2.
-    window_s = (16 * step_s * (noise_m / _SPEED_NOISE_MPS) ** 2) ** (1 / 3)
+    update_s = step_s * len(fresh) / np.count_nonzero(fresh)
+    window_s = (16 * update_s * (noise_m / _SPEED_NOISE_MPS) ** 2) ** (1 / 3)
     reach = max(1, round(min(window_s, _LONGEST_WINDOW_S) / 2 / max(step_s, 1e-6)))
     speeds = _speeds(times_s, unbroken, gaps, reach)
     mended = _without_excursions(times_s, points, excess, np.flatnonzero(jumps))
@@ -116,6 +120,14 @@ def _departure(motion: Motion, times_s: Floats, points: Floats, first: int, last
         scores.append(np.where(weights[:, 1] > 0, score, 1e9))  # it must leave forwards
     likelihood = np.exp((np.min(scores) - np.array(scores)) / 2).sum(axis=0)
     return float(times_s[last] + np.average(moments, weights=likelihood))
+
+
+def _fresh(times_s: Floats, points: Floats) -> Flags:
+    """All but the brief repeats of a pose that is published more often than it is found."""
+    is_new = np.append(True, np.diff(points, axis=0).any(axis=1))
+    held_s = np.diff(times_s[is_new], append=np.inf)
+    fresh: Flags = is_new | (held_s[np.cumsum(is_new) - 1] > _LEAST_GAP_S)
+    return fresh
 
 
 def _noise(steps_s: Floats, points: Floats) -> float:

@@ -126,6 +126,7 @@ class CarLog(PoseLog, frozen=True, kw_only=True, tag=3):
     topics: dict[str, str] = {}  # noqa: RUF012  # where each kind of reading came from
     notes: tuple[str, ...] = ()  # what was not logged, left out or assumed
     cut: bool = False  # the bag, or this file, stops before its end
+    fixed_line: bool = False  # the user chose the track's start, so laps are timed only there
     breaks: tuple[Break, ...] = ()
     lidar: tuple[Number, Number] = (0.0, 0.0)  # metres ahead and to the left of the body's centre
     speeds: tuple[Speed, ...] = ()

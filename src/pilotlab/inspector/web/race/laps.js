@@ -98,9 +98,11 @@ function timingNote({ laps, reverse, recorded, standing, start_s }, lap_m) {
   const line_m =
     laps.length && laps[0].start_m - Math.floor(laps[0].start_m / lap_m + 1e-9) * lap_m;
   const line =
-    line_m > 1e-3 ? `where the car began, at ${plain(Math.round(line_m))} m` : "the track’s start";
+    line_m > 1e-3
+      ? `where the car began, at ${plain(Math.round(line_m))} m`
+      : "at the track’s start";
   return [
-    laps.length ? `Timed at ${line}.` : "It holds no complete lap.",
+    laps.length ? `Timed ${line}.` : "It holds no complete lap.",
     reverse && "The car goes against the track’s direction, and positions count its way.",
     standing &&
       !recorded &&

@@ -48,14 +48,14 @@ export function recordControls(workspace) {
 
 /** @param {Workspace} workspace */
 export function ghostControl(workspace) {
-  const { recording, ghost, track } = workspace;
+  const { recording, track } = workspace;
   /** @param {Source} source */
   const open = (source) => workspace.openGhost(source);
   const main = button("", () => chooseFile(open), icon("ghost"), el("span", "label", "Add ghost"));
   main.title = "Overlay a second recording of this track (G)";
   const keep = {
     text: "Keep this recording as the ghost",
-    action: () => (ghost.value = recording.value),
+    action: () => workspace.keepAsGhost(),
   };
   const control = splitButton(main, "Ghosts to add", () => [
     ...(recording.value ? [keep] : []),

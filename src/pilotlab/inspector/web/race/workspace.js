@@ -65,7 +65,7 @@ export class Workspace {
       const carry = async (run, onto) => {
         if (!run || isSame || (run.header.drive && this.track.value)) return null;
         const selection = { track: onto?.document, moved: true };
-        return Object.assign(await readRecording(asFile(run), selection), { source: run.source });
+        return Object.assign(await readRace(asFile(run), selection), { source: run.source });
       };
       /** @type {Race | null} */
       const log = await carry(this.recording.value, track);
@@ -103,6 +103,11 @@ export class Workspace {
     this.#ghostIsChosen = true;
     this.showSomeLap(whole === this.recording.value ? number : undefined);
     this.ghost.value = lapOf(whole, number);
+  }
+
+  keepAsGhost() {
+    this.#ghostIsChosen = Boolean(this.recording.value?.lap);
+    this.ghost.value = this.recording.value;
   }
 
   /** The selected policy, or else a bundled one, drives the way round that the recording does. */
@@ -208,11 +213,10 @@ export class Workspace {
    */
   async #show(source, track, policy) {
     /** @type {Race} */
-    const recording = await readRecording(source, {
+    const recording = await readRace(source, {
       track: track?.document,
       policy: policy?.document,
       shown: track ? undefined : this.track.value?.document,
-      options: library.value.track_options,
     });
     const { drive, course } = recording.header;
     const own = { track: recording.header.track, policy: drive?.policy ?? null };
@@ -236,7 +240,7 @@ export class Workspace {
   openGhost(source) {
     return this.#shell.notices.run("Opening the ghost", "Ghost refused", async () => {
       const selection = { track: this.track.value?.document };
-      this.#matchGhost(await readRecording(source, selection, { stay: true }));
+      this.#matchGhost(await readRace(source, selection, { stay: true }));
     });
   }
 
@@ -313,6 +317,14 @@ export class Workspace {
       this.#shell.notices.fail("No learning curve", error, () => this.#showTraining(key));
     }
   }
+}
+
+/**
+ * With the options that `pilotlab view` was given.
+ * @type {typeof readRecording}
+ */
+function readRace(source, selection, how) {
+  return readRecording(source, { ...selection, options: library.value.track_options }, how);
 }
 
 /** @param {Race} recording */
