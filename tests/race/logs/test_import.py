@@ -17,6 +17,7 @@ from pilotlab.cli.main import app
 from pilotlab.inspector.bags import imported_bytes, with_bags_imported
 from pilotlab.race.logs import assemble
 from pilotlab.race.record.car_log import scan_points
+from pilotlab.race.track.options import MapOptions
 from tests.race.logs.bags import FORMATS, REAR_AXLE_M, Bag, rear_axle
 from tests.race.logs.driving import drive, ring, true_laps, write_ring
 
@@ -293,7 +294,7 @@ def test_a_damaged_bag_opens_or_is_refused(kind, tmp_path):
 @pytest.mark.parametrize("kind", FORMATS)
 def test_the_inspector_is_given_a_bag_as_a_recording_on_its_track(kind, tmp_path):
     bag, track = written(tmp_path, kind), write_ring(tmp_path / "ring.csv")
-    with with_bags_imported([bag, track, tmp_path], None) as (shown, *others):
+    with with_bags_imported([bag, track, tmp_path], MapOptions(), None) as (shown, *others):
         log = pilotlab.open(shown).log
     assert (len(log.frames), log.track.name, others) == (200, "ring", [track, tmp_path])
     assert not shown.exists()
