@@ -97,7 +97,7 @@ def test_river_raids_banks_and_objects_are_where_its_picture_has_them():
         rows = (np.arange(160) + int(np.ceil(seen.status["camera"]["y"].item() / ONE))) // 4
         is_free = seen.terrain["blocked"][rows, None] >> np.arange(160) // 4 & 1 == 0
         assert (is_water & ~is_free).mean() < 0.01  # a sloping bank is rounded up to whole tiles
-        for _, _, x, y, across, down, _ in boxes(seen):
+        for _, _, x, y, across, down, *_ in boxes(seen):
             left, top = max(round(x - across) - 1, 0), max(round(y - down) - 2, 0)
             is_free[top : max(round(y + down) + 2, 0), left : max(round(x + across) + 1, 0)] = False
         unexplained = picture[2:162][is_free & ~is_water]
