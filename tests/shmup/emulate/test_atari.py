@@ -90,7 +90,7 @@ def test_no_checkpoint_holds_any_of_the_rom(game):
 def test_river_raids_banks_and_objects_are_where_its_picture_has_them():
     recording = flown("riverraid").recording
     for frame in range(100, 899, 57):
-        seen, picture = recording.frame(frame).observation, recording.game_picture(frame + 1)
+        seen, picture = recording.frame(frame).observation, recording.game_picture(frame)
         is_water = (picture[2:162] == WATER).all(axis=2)
         if not is_water.any():  # a bridge's flash
             continue
@@ -101,7 +101,7 @@ def test_river_raids_banks_and_objects_are_where_its_picture_has_them():
             left, top = max(round(x - across) - 1, 0), max(round(y - down) - 2, 0)
             is_free[top : max(round(y + down) + 2, 0), left : max(round(x + across) + 1, 0)] = False
         unexplained = picture[2:162][is_free & ~is_water]
-        assert len(unexplained) < 40, frame  # the sparks of an explosion
+        assert len(unexplained) < 40, frame  # sparks, and the shot, which is drawn a frame late
 
 
 @pytest.mark.parametrize("game", ["demon_attack", "assault"])
