@@ -299,6 +299,39 @@ class Canyon(Toy):
         return self.fuel <= 0 or self.is_rock(self.ship) or super().is_hit()
 
 
+class Depots(Toy):
+    """A rapid gun, and fuel that a shot destroys. Each depot appears in line with the ship."""
+
+    frames, fuel, has_prey, depots_shot = 700, 40.0, True, 0
+
+    def declared(self):
+        return {"gun": {"speed": 5, "reload_frames": 4}, "resource": {"full": 40}}
+
+    def told(self):
+        message = super().told()
+        message["ship"]["resource"] = self.fuel
+        return message
+
+    def update(self, keys):
+        if self.frame % 140 == 60:
+            self.add(self.ship["x"], 0, 14, 20, kind="supply", refill=2, health=1, worth=0)
+        if self.has_prey and self.frame % 140 == 0:
+            self.add(self.dice.uniform(60, 120), 20, 12, 12, health=1)
+        for body in self.bodies:
+            body["y"] += 1.5
+        self.bodies = [body for body in self.bodies if body["y"] < 230]
+        depots = [body for body in self.bodies if "refill" in body]
+        self.fly_shots()
+        self.depots_shot += sum(depot["health"] == 0 for depot in depots)
+        if keys["fire"] and self.frame % 4 == 0:
+            self.fire(0, -5)
+        over = any(touch(depot, self.ship) for depot in depots)
+        self.fuel = max(min(self.fuel - 0.15 + 2 * over, 40), 0)
+
+    def is_hit(self):
+        return self.fuel == 0 or super().is_hit()
+
+
 class Fork(Toy):
     """Walls are bodies. The nearer, wider lane is closed far above the screen."""
 

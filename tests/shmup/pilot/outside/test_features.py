@@ -18,6 +18,7 @@ from tests.shmup.pilot.outside.games import (
     Balls,
     Canyon,
     Curtains,
+    Depots,
     Fork,
     Gallery,
     Gates,
@@ -174,6 +175,12 @@ def test_it_flies_a_canyon_and_keeps_its_fuel_up():
     assert (game.fuel > 30, summary.score > 2500) == (True, True)
     for lacking in ("motion", "attack", "terrain"):
         assert not survives(Canyon(), [name for name in FEATURES if name != lacking])
+
+
+@pytest.mark.parametrize("has_prey", [True, False])
+def test_no_stray_shot_meets_a_supply_as_it_appears(has_prey):
+    summary = play(game := Depots(has_prey=has_prey))
+    assert (summary.outcome, game.depots_shot, summary.score) == ("time_up", 0, 50 * has_prey)
 
 
 def test_a_bomb_is_used_only_when_nothing_else_is_safe():

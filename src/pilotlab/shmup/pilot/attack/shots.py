@@ -63,6 +63,7 @@ class Hunt:
     stepwise: int  # shots are flown frame by frame
     walled: int  # terrain stops them
     thrifty: int  # scarce ones are kept for prey
+    wary: int  # so are all, as a stray one could meet a supply that is yet to appear
     sparing: int  # there is something to spare
     blind: int  # the game does not report them
     doubt_frames: int  # for which a destroyed enemy is still avoided, as the shot may miss
@@ -214,6 +215,7 @@ def _is_worth_firing(
     gun = hunt.gun
     is_last = gun.at_once > 0 and hunt.flying.count > (gun.at_once - 2) * gun.barrels
     is_scarce = hunt.thrifty != 0 and (is_last or gun.reload_frames >= SLOW_RELOAD)
+    is_scarce |= hunt.wary != 0
     hits = not is_scarce
     for barrel in range(gun.barrels if is_scarce or hunt.sparing else 0):
         ray = barrel_ray(gun, barrel, ship.x, ship.y)

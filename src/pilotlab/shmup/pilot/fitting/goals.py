@@ -91,7 +91,10 @@ def _set_hunt(
     list_marks(hunt, trial.stores, trial.scene.forecast, status, bodies)
     lore.has_prey |= hunt.prizes > 0
     is_known = status.setup.bolt_speed > 0
+    can_aim = is_known and not (goal.breaching or lore.stall.tried)
+    hunt.wary = can_aim and trial.traits.resource.enough > 0 and gun.at_once != 1
     hunt.active = hunt.marks.count > 0 or (lore.has_prey != 0 and is_known and gun.at_once > 0)
+    hunt.active |= hunt.wary
     if not hunt.active:
         return
     hunt.doubt_frames = _DOUBT_FRAMES if is_known else FRAMES
@@ -101,7 +104,7 @@ def _set_hunt(
     hunt.walled = len(terrain) > 0 and not gun.over_terrain
     hunt.stepwise = hunt.walled or gun.steered or trial.traits.throttle.fast > 0
     hunt.blind = lore.gunnery.volleys == 0
-    hunt.thrifty = lore.has_prey and is_known and not (goal.breaching or lore.stall.tried)
+    hunt.thrifty = lore.has_prey and can_aim
     list_shots(hunt, status, bodies)
 
 
