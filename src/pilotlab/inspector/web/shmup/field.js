@@ -125,10 +125,7 @@ export class Field {
     const [x, y] = [(clientX - left) / this.#scale, (clientY - top) / this.#scale];
     const [reach, kinds] = [REACH_PX / this.#scale, this.#replay.run.value?.header.art.kinds];
     const near = (this.#shown ? bodiesOf(this.#shown) : []).filter(
-      (body) =>
-        kinds?.[body.kind] !== "leader" &&
-        Math.abs(body.x - x) <= body.across + reach &&
-        Math.abs(body.y - y) <= body.down + reach,
+      (body) => kinds?.[body.kind] !== "leader" && isWithin(body, x - body.x, y - body.y, reach),
     );
     near.sort((a, b) => Math.hypot(a.x - x, a.y - y) - Math.hypot(b.x - x, b.y - y));
     return near[0]?.id ?? null;
@@ -148,6 +145,22 @@ function bodiesOf({ boxes }) {
     );
     return { id, kind, x, y, across, down, form, length, thickness, radius, angle };
   });
+}
+
+/**
+ * The box round a slanted laser may fill the field, so a turned shape is tested as it lies.
+ * @param {Body} body
+ * @param {number} x from its middle
+ * @param {number} y
+ * @param {number} reach
+ */
+function isWithin({ across, down, form, length, thickness, angle }, x, y, reach) {
+  if (form !== TURNED) return Math.abs(x) <= across + reach && Math.abs(y) <= down + reach;
+  const [cos, sin] = [Math.cos(angle), Math.sin(angle)];
+  return (
+    Math.abs(x * cos + y * sin) <= length + reach &&
+    Math.abs(y * cos - x * sin) <= thickness + reach
+  );
 }
 
 /** Places are in the field's pixels, and widths in the page's. */
