@@ -138,6 +138,15 @@ def test_architectures_are_compared_on_observations_and_by_gates(run_cli, tmp_pa
     ]
 
 
+def test_the_gates_are_not_flown_in_another_game(run_cli, tmp_path):
+    path, out, python = tmp_path / "run.mcap", tmp_path / "out", ("--", sys.executable, "-c")
+    run_cli("shmup", "attach", "--out", path, *python, STILL_ENEMY)
+    wider = STILL_ENEMY.replace('"right": 160', '"right": 180')
+    ran = run_cli("shmup", "compare", path, "--out", out, "--architecture", "all", *python, wider)
+    assert (ran.exit_code, out.exists()) == (2, False)
+    assert "starts another game: its field is" in " ".join(ran.stderr.split())
+
+
 def test_our_own_game_needs_no_command_for_the_gates(run_cli, tmp_path):
     command = "shmup", "compare", saved(recorded(), tmp_path), "--out", tmp_path / "out"
     ran = run_cli(*command, "--architecture", "history", "--to-frame", 200)

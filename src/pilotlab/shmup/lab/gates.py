@@ -1,6 +1,8 @@
 """Gameplay gates: two architectures each fly a recording's game, and one must do no worse."""
 
 from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
@@ -10,7 +12,7 @@ from pilotlab.shmup.pilot.planner import Planner
 from pilotlab.shmup.play.attach.child import attach_game
 from pilotlab.shmup.play.loop import play_game
 from pilotlab.shmup.play.messages import MAX_FRAMES, Attached, Summary
-from pilotlab.shmup.play.recording import ShmupRecording
+from pilotlab.shmup.play.recording import ShmupRecording, open_shmup
 from pilotlab.shmup.play.replay import game_at
 
 _SIGNS = {"lives_lost": -1, "damage": -1, "score": 1}  # of a change for the better
@@ -38,7 +40,7 @@ def run_gates(
 
     def flown(config: PlannerConfig) -> Summary:
         if command:
-            return attach_game(command, config=config, frames=frames)
+            return _fly_attached(recording, command, config, frames)
         return play_game(game_at(recording, first, game), Planner(config), frames=frames)
 
     before, after = flown(baseline), flown(candidate)
@@ -46,3 +48,20 @@ def run_gates(
     return tuple(
         Gate(name, old, new, (new - old) * _SIGNS[name] >= 0) for name, old, new in figures
     )
+
+
+def _fly_attached(
+    recording: ShmupRecording, command: Sequence[StrPath], config: PlannerConfig, frames: int
+) -> Summary:
+    with TemporaryDirectory() as scratch:
+        out = Path(scratch, "flight.mcap")
+        summary = attach_game(command, out=out, config=config, frames=frames)
+        flown = open_shmup(out.read_bytes()).header.game
+    for key, name in (("name", "name"), ("field", "edges"), ("facing", "facing")):
+        theirs, recorded = getattr(flown, name), getattr(recording.header.game, name)
+        if theirs != recorded:
+            raise InputError(
+                f"the command starts another game: its {key} is {theirs!r}, not {recorded!r}",
+                recording.name,
+            )
+    return summary

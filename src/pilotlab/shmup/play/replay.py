@@ -8,7 +8,7 @@ from pilotlab.files import StrPath
 from pilotlab.shmup.pilot.config import PlannerConfig
 from pilotlab.shmup.pilot.planner import Planner
 from pilotlab.shmup.play.games import Playable, Watched, needs_its_map, open_emulated, open_game
-from pilotlab.shmup.play.messages import MANEUVER, Emulated
+from pilotlab.shmup.play.messages import MANEUVER, Attached, Emulated
 from pilotlab.shmup.play.pilots import Pilot, in_mode
 from pilotlab.shmup.play.recording import ShmupRecording, Source, open_shmup
 from pilotlab.shmup.world.game import RULES_VERSION
@@ -21,6 +21,11 @@ def game_at(recording: ShmupRecording, frame: int, memory_map: StrPath | None = 
         return _replayed(emulated, recording, frame)
     if isinstance(info, Emulated):
         raise UnavailableError(f"{recording.name}: {needs_its_map(info)}")
+    if isinstance(info, Attached):
+        raise UnavailableError(
+            f"{recording.name}: holds no checkpoint of its game, since an attached game keeps its"
+            " own state. Attach the game again to fly it."
+        )
     if (rules := recording.provenance.rules_version) != RULES_VERSION:
         raise UnavailableError(
             f"{recording.name}: its game's checkpoints are of rules version {rules},"
