@@ -60,7 +60,7 @@ class Toy:
             self.ship[at] = min(max(self.ship[at] + by, 4), end - 4)
 
     def fire(self, vx, vy, dx=0):
-        at = self.ship["x"] + dx, self.ship["y"] - 6
+        at = self.ship["x"] + dx, self.ship["y"] + (6 if vy > 0 else -6)
         self.add(*at, 2, 6, self.shots, kind="own_shot", _vx=vx, _vy=vy)
 
     def fly_shots(self):

@@ -61,6 +61,8 @@ def aim_at(
     goal.target, goal.pull_x, goal.pull_y = mark.index, _HUNT_PULL, HEIGHT_PULL
     if trial.hunt.marks.count > _CROWD and trial.hunt.gun.at_once == 0:
         goal.pull_x = goal.pull_y = DRIFT_PULL  # the prizes lead better than any one prey does
+    if trial.hunt.gun.vy[barrel] > 0:
+        aside += _way_round(status, mark, x)
     for frame in range(trial.scene.forecast.span + 1):
         if frame > fired and not trial.hunt.gun.steered:
             later = _stand(trial, status, mark, barrel, nearness, min(frame + flight, mark.end - 1))
@@ -110,6 +112,17 @@ def has_way_to(trial: Trial, observation: Observation, x: int, y: int, frames: i
         if late > (MARGIN + 2 * ONE if part == _WAY_STEPS else 3 * MARGIN):
             return False
     return True
+
+
+@step
+def _way_round(status: Status, mark: Mark, x: int) -> int:
+    """A gun that fires backward must first get past its prey. How far aside of `x` that leads."""
+    setup, ship, prey_x = status.setup, status.ship, mark.x[0]
+    lane = mark.half_width + setup.half_width + _STAND_OFF // 2
+    if ship.y < mark.y[0] - mark.half_height - setup.half_height or abs(x - prey_x) >= lane:
+        return 0
+    goes_right = prey_x - lane < setup.min_x or (ship.x >= prey_x and prey_x + lane <= setup.max_x)
+    return prey_x - x + (lane if goes_right else -lane)
 
 
 @step
