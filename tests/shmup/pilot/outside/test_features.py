@@ -140,6 +140,14 @@ def test_it_hunts_with_the_guns_real_shape(settings):
     assert (summary.outcome, summary.notes) == ("cleared", ())
 
 
+@pytest.mark.parametrize("x", [10, 90, 170])
+def test_a_gun_that_fires_backward_is_taken_round_its_prey(x):
+    game = Gallery(barrels=((0, 0, 6),), targets=((x, 100),), start=(x, 190))
+    game.bodies[0].update(w=24, h=24)
+    summary = play(game)
+    assert (summary.outcome, summary.notes) == ("cleared", ())
+
+
 def test_without_attack_nothing_is_hunted():
     assert play(Gallery(), "none").outcome == "time_up"
 
@@ -217,6 +225,19 @@ def test_an_outside_recording_verifies(tmp_path):
 def test_a_ship_that_does_not_answer_is_reported(move, words):
     game = type("Broken", (Gallery,), {"move": move})(start=(90, 150), frames=100, health=99)
     assert words in " ".join(play(game).notes)
+
+
+@pytest.mark.parametrize(("lag", "told"), [(1, 0), (5, 0), (3, 1), (2, 2)])
+def test_an_input_delay_that_was_not_told_is_reported(lag, told):
+    game, waiting = Balls(frames=150, speed=(2, 2)), [(0, 0)] * lag
+
+    def move(dx, dy):
+        waiting.append((dx, dy))
+        Toy.move(game, *waiting.pop(0))
+
+    game.move, game.hello = move, lambda: Toy.hello(game) | {"input_delay": told}
+    notes = " ".join(play(game).notes)
+    assert f"`input_delay` {lag} " in notes if lag > told else not notes
 
 
 @pytest.mark.parametrize("pilot", ["maneuver", "idle"])
