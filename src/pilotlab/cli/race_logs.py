@@ -136,6 +136,4 @@ def _fit_lines(fit: "Identification") -> Iterator[str]:
             f"not determined: {why}" if why else f"{low:.4g} to {high:.4g}"
         )
     yield from fit.notes
-    if fit.error_uncalibrated_m != fit.error_after_m:
-        yield f"Until then, the car's file alone is off by {fit.error_uncalibrated_m:.3f} m."
     yield f"Wrote {fit.out} and {fit.plot}"

@@ -97,14 +97,17 @@ def test_a_car_that_slides_shows_its_grip():
     assert 3.8 < low < 4.5 < high < 5.3
 
 
-def test_faults_of_the_set_up_are_told_apart_from_the_car():
-    fit = race.identify_car(logged(scale=0.85, trim=0.02, behind_m=0.17))
+def test_faults_of_the_set_up_are_told_apart_from_the_car(tmp_path):
+    fit = race.identify_car(logged(scale=0.85, trim=0.02, behind_m=0.17), out=tmp_path / "a.toml")
     assert fit.calibration == {
         "speed_scale": pytest.approx(0.85, abs=0.02),
         "steering_offset_rad": pytest.approx(0.02, abs=0.002),
         "pose_offset_m": pytest.approx(0.17, abs=0.08),  # softer rear tyres look much the same
     }
-    assert fit.error_uncalibrated_m > 5 * fit.error_after_m
+    # The file drives at the speed that it is told, 0.5 m/s too fast, and its error owns up to that.
+    assert fit.error_after_m > 0.25 > 5 * fit.error_calibrated_m
+    assert f"to {fit.error_after_m:.3f} m." in (tmp_path / "a.toml").read_text()
+    assert f"would be {fit.error_calibrated_m:.3f} m" in fit.notes[-1]
     assert "times the speed that it is told" in fit.notes[0]
 
 

@@ -50,15 +50,16 @@ _ADVICE = {
 class Identification:
     """A fitted `car`, and how well it predicts driving that took no part in the fit.
 
-    The errors are mean distances after one second, with the base car and with the fitted one.
+    The errors are mean distances after one second, with the base car and with `car` just as it is.
     `estimates` has each fitted value with its range, and `undetermined` says which of them the
-    logs could not settle, and why. `calibration` holds faults of the car's set-up, if any.
+    logs could not settle, and why. `calibration` holds faults of the car's set-up, if any,
+    which `car` cannot hold; `error_calibrated_m` is what remains once they are corrected.
     """
 
     car: Car
     error_before_m: float
     error_after_m: float
-    error_uncalibrated_m: float  # of the car's file alone, while those faults remain
+    error_calibrated_m: float
     fitted_s: float
     held_out_s: float
     estimates: dict[str, Estimate]
@@ -147,23 +148,29 @@ def _identify(
         pose_offset_m=setup.pose_offset_m, heading_offset_rad=setup.heading_offset_rad
     )
     judge = Predictor(held_out)
-    before, after, uncalibrated = (
+    before, after, calibrated = (
         judge.predict(body, min(body.command_delay_ticks, LONGEST_DELAY), given)[0]
-        for body, given in ((base, of_log), (car, setup), (car, of_log))
+        for body, given in ((base, of_log), (car, of_log), (car, setup))
     )
-    before_m, after_m, uncalibrated_m = (
-        float(abs(points - held_out.points)[:, -1].mean())
-        for points in (before, after, uncalibrated)
+    before_m, after_m, calibrated_m = (
+        float(abs(points - held_out.points)[:, -1].mean()) for points in (before, after, calibrated)
     )
     notes = [_ADVICE[key].format(value) for key, value in faults.items()]
+    predicted = {"before": before, "after": after}
+    if setup != of_log:
+        predicted["set-up corrected"] = calibrated
+        notes.append(
+            f"The file cannot hold a fault of the set-up. With that corrected on the car, the error"
+            f" would be {calibrated_m:.3f} m."
+        )
     for length_m in {log.log.car_length_m or base.length_m for log in logs} - {base.length_m}:
         notes.append(
             f"A log is of a car {length_m:g} m long, but the fit began from one of"
             f" {base.length_m:g} m. Give the same `car=` as for the import."
         )
-    if after_m > before_m:
+    if calibrated_m > before_m:
         notes.append("The base car predicts the held-out driving no worse, so keep it.")
-    if after_m > _POOR_LENGTHS * base.length_m:
+    if calibrated_m > _POOR_LENGTHS * base.length_m:
         notes.append(
             "The fit is poor. Check that the commands are those that the car obeyed, that the poses"
             " are good, and that `car=` has its size."
@@ -173,7 +180,7 @@ def _identify(
         car=car,
         error_before_m=before_m,
         error_after_m=after_m,
-        error_uncalibrated_m=uncalibrated_m,
+        error_calibrated_m=calibrated_m,
         fitted_s=round(fitted.seconds, 1),
         held_out_s=round(held_out.seconds, 1),
         estimates={each.name: found[each.name] for each in own},
@@ -182,7 +189,7 @@ def _identify(
         notes=notes,
         out=str(path) if path else None,
         plot=str(plot) if plot else None,
-        _held_out=HeldOut(held_out, {"before": before, "after": after}),
+        _held_out=HeldOut(held_out, predicted),
     )
 
 

@@ -8,13 +8,13 @@ from matplotlib.figure import Figure
 from pilotlab.race.identify.windows import MARK_TICKS, MARKS, Complex, Windows
 from pilotlab.race.sim.rules import TICK_HZ
 
-_COLOURS = {"before": "#e07b00", "after": "#1f5fa8"}
+_COLOURS = {"before": "#e07b00", "after": "#1f5fa8", "set-up corrected": "#2a9d5c"}
 _SHOWN = 16  # seconds on the map
 
 
 class HeldOut(NamedTuple):
     windows: Windows
-    predicted: dict[str, Complex]  # before and after
+    predicted: dict[str, Complex]  # by the names of `_COLOURS`
 
 
 def fit_figure(held_out: HeldOut, title: str) -> Figure:
