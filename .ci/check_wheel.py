@@ -22,6 +22,7 @@ NEED_AN_EXTRA = {
     "cuda": "race train meadow --out on-gpu --device cuda",
     "cluster": "race train meadow --out on-cluster --ray local",
     "emulate": "shmup emulate riverraid --out river.mcap",
+    "ros": "race import run.bag --out run.mcap",
     "vtk": "film schlieren air.vti --out air",
 }
 
@@ -51,6 +52,7 @@ def check_use(programs, folder):
         sys.exit("The demo's driver completed no lap")
     run(programs / "python", "-c", IMPORT_EVERYTHING, cwd=folder)
     (folder / "air.vti").touch()
+    (folder / "run.bag").write_bytes(b"#ROSBAG V2.0\n")
     for extra, words in NEED_AN_EXTRA.items():
         command = [programs / "pilotlab", *words.split()]
         said = subprocess.run(command, cwd=folder, capture_output=True, text=True).stderr

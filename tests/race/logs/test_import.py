@@ -4,6 +4,8 @@ import json
 import math
 import shutil
 import sqlite3
+import subprocess
+import sys
 import tracemalloc
 from contextlib import closing
 
@@ -19,7 +21,7 @@ from pilotlab.race.logs import assemble
 from pilotlab.race.record.car_log import scan_points
 from pilotlab.race.track.options import MapOptions
 from tests.race.logs.bags import FORMATS, REAR_AXLE_M, Bag, rear_axle
-from tests.race.logs.driving import drive, ring, true_laps, write_ring
+from tests.race.logs.driving import drive, on_ring, ring, true_laps, write_ring
 
 
 def straight(bag, times_s, topic="/odom", **options):
@@ -180,6 +182,71 @@ def test_of_several_topics_the_likeliest_is_taken_and_the_others_are_listed(tmp_
         InputError, match="pose: the bag has no poses on '/x'; choose from /located"
     ):
         race.import_bag(bag.path, pose="/x")
+
+
+def circling(time_s):
+    """The rear axle of a car that goes round the origin, by a formula of its own."""
+    angle = time_s / 2
+    return rear_axle(8 * math.cos(angle), 8 * math.sin(angle), angle + math.pi / 2)
+
+
+@pytest.mark.parametrize(
+    ("decoy", "pose_at", "until_s"),
+    [
+        ("/pursuit/lookahead", lambda time_s: circling(time_s + 0.3), 12),
+        ("/gps", lambda time_s: (*circling(time_s)[:2], 0), 12),
+        ("/filter_that_died", circling, 7),
+    ],
+)
+def test_a_busier_topic_that_is_not_the_whole_drive_is_passed_over(
+    decoy, pose_at, until_s, tmp_path
+):
+    with Bag(tmp_path) as bag:
+        for step, time_s in enumerate(np.arange(240) / 20):
+            if step % 2:
+                bag.pose("/located", time_s, circling(time_s))
+            if time_s < until_s:
+                bag.pose(decoy, time_s, pose_at(time_s))
+    assert race.import_bag(bag.path).topics["pose"] == "/located"
+    notes = " ".join(race.import_bag(bag.path, pose=decoy).notes)
+    assert ("do not face the way" in notes) == (decoy == "/gps")
+
+
+def test_poses_on_the_road_beat_busier_ones_that_miss_it(tmp_path):
+    with Bag(tmp_path) as bag:
+        for step, (x, y) in enumerate(on_ring(np.arange(600) / 20)):
+            bag.odometry("/wheels", step / 50, (x + 500, y, 0))
+            if not step % 10:
+                bag.pose("/amcl", step / 50, (x, y, 0))
+    assert race.import_bag(bag.path, ring()).topics["pose"] == "/amcl"
+
+
+def test_a_localiser_that_stops_is_reported_and_is_no_car(tmp_path):
+    with Bag(tmp_path) as bag:
+        straight(bag, np.arange(121) / 10, frames=("odom", "base_link"))
+        for time_s in range(4):
+            bag.transform("/tf", time_s, "map", "odom", (0.01 * time_s, 0, 0))
+    found = race.import_bag(bag.path)
+    assert found.choices["pose"] == ["/odom"]
+    assert "from 'map' to 'odom' was logged from 3.0 s to 12.0 s" in found.notes[0]
+
+
+def test_without_the_extra_every_module_imports():
+    program = """
+import importlib, pkgutil, sys
+sys.modules["rosbags"] = sys.modules["lz4"] = None
+from pilotlab.race import logs
+for module in pkgutil.iter_modules(logs.__path__, "pilotlab.race.logs."):
+    importlib.import_module(module.name)
+"""
+    assert subprocess.run([sys.executable, "-c", program]).returncode == 0
+
+
+def test_one_part_of_a_split_bag_says_that_there_are_more(tmp_path):
+    first = written(tmp_path, "ros1").rename(tmp_path / "run_0.bag")
+    assert "split" not in " ".join(race.import_bag(first).notes)
+    shutil.copy(first, tmp_path / "run_1.bag")
+    assert "one part of 2 of a split bag" in race.import_bag(first).notes[-1]
 
 
 def test_unstamped_commands_follow_a_simulators_clock(tmp_path):

@@ -1,5 +1,7 @@
 """Laps and speeds from logs whose truth is a formula."""
 
+import math
+
 import numpy as np
 import pytest
 
@@ -92,6 +94,28 @@ def test_gaps_and_jumps_change_no_lap():
     points[during(second + 3, 0.3)] += (40, 0)
     kept = ~(during(third - 0.5, 1.2) | during(fourth + 1, 6.5))
     assert laps_of(times_s[kept], points[kept]).lap_times_s == timed(true_laps(5))
+
+
+@pytest.mark.parametrize("share", [0.3, 0.6])
+def test_a_car_that_is_put_back_on_the_line_has_driven_no_lap(share):
+    (early_s, early, _), (late_s, late, _) = drive(1 + share), drive(2.1, parked_s=3)
+    timing = laps_of(np.append(early_s, early_s[-1] + 0.01 + late_s), np.vstack([early, late]))
+    assert timing.lap_times_s == timed([*true_laps(1), *true_laps(2)])
+
+
+def test_two_cars_on_one_topic_make_no_laps():
+    times_s, points, _ = drive(2.1, rate_hz=40)
+    points[::2] *= -1
+    assert laps_of(times_s, points).laps == []
+
+
+def test_a_hairpin_between_sparse_poses_is_no_jump():
+    times_s = np.arange(60) / 2
+    turn = np.clip(times_s - 15, 0, math.pi / 2) * 2  # 4 m/s, on a radius of 2 m
+    along_m = 4 * (np.minimum(times_s, 15) - np.maximum(times_s - 15 - math.pi / 2, 0))
+    points = np.column_stack([along_m + 2 * np.sin(turn), -2 * np.cos(turn)])
+    points[:, 1] += 2 * np.sin(np.clip(times_s - 5, 0, math.pi) * 2)  # and a chicane
+    assert not find_motion(times_s, points).jumps.any()
 
 
 def test_no_time_is_made_up_for_a_crossing_in_a_long_gap():

@@ -11,12 +11,20 @@ from pilotlab.files import StrPath
 from pilotlab.race.logs.clock import Clock
 from pilotlab.race.logs.contents import Contents, Kind, Source
 from pilotlab.race.logs.frames import BASE_FRAMES, Frames
-from pilotlab.race.logs.poses import centre_path, find_breaks, is_rival, pose_sources
+from pilotlab.race.logs.poses import (
+    centre_path,
+    faces_its_way,
+    find_breaks,
+    is_rival,
+    pose_sources,
+    silences,
+)
 from pilotlab.race.record.car_log import Floats
 from pilotlab.race.record.logs import MAX_READINGS, MAX_SCAN_BYTES
 from pilotlab.race.record.readings import Command, Scan, Speed
 from pilotlab.race.record.samples import TimedPose
 from pilotlab.race.sim.car import Car
+from pilotlab.race.track.model import Track
 
 NONE = "none"  # in place of a topic, leaves that kind out
 
@@ -27,6 +35,7 @@ _TYPES = {
 }
 _BLOCK = 4096  # rows that are Python's numbers at a time
 _PROBES = 200  # times at which a topic is judged, or the lidar is placed
+_LONGEST_SILENCE_S = 5.0  # of a localiser
 
 
 class _Mount(NamedTuple):
@@ -45,6 +54,7 @@ class Assembly:
         wanted: Mapping[str, str | None],
         car: Car,
         ahead_m: float,
+        road: Track | None,
     ) -> None:
         self.topics: dict[str, str] = {}
         self.choices: dict[str, list[str]] = {}
@@ -52,7 +62,7 @@ class Assembly:
         self.lidar = (car.sensor_forward_m, car.sensor_left_m)
         self._contents, self._wanted, self._ahead_m = contents, wanted, ahead_m
         self._frames = Frames(contents)
-        self.tables = {"frames": self._poses(bag)}
+        self.tables = {"frames": self._poses(bag, road)}
         self.times_s, self.points = self.tables["frames"][:, 0], self.tables["frames"][:, 1:3]
         self.breaks = find_breaks(self.times_s, self.points)
         self.tables |= {
@@ -81,9 +91,9 @@ class Assembly:
         limits = round(least, 6), round(most, 6)
         return Scan(time_s, first, step, *limits, unit_m, ranges, nearest_m or None)
 
-    def _poses(self, bag: StrPath) -> Floats:
+    def _poses(self, bag: StrPath, road: Track | None) -> Floats:
         contents = self._contents
-        sources = pose_sources(contents, self._frames)
+        sources = pose_sources(contents, self._frames, road)
         if not sources:
             raise InputError(_no_poses(contents), bag)
         index = self._pick("pose", [source.name for source in sources])
@@ -96,7 +106,9 @@ class Assembly:
             self.notes.append(f"Poses that repeat a time were left out: {repeats:,}.")
         if not self._clock.is_stamped:
             self.notes.append("The poses' stamps are missing or unsound, so times are of arrival.")
-        if not source.on_map:
+        if not source.frame:
+            self.notes.append("The poses name no frame, so they are taken to be on the map.")
+        elif not source.on_map:
             self.notes.append(
                 f"The poses are in the frame '{source.frame}', and no transform leads from there to"
                 " 'map'. They may drift, or not match the track."
@@ -107,6 +119,17 @@ class Assembly:
         points, headings = centre_path(
             source, times_s, kept, self._frames, self._clock, self._ahead_m
         )
+        for link, from_s, to_s in silences(source, contents, self._frames, self._clock, times_s):
+            if to_s - from_s > _LONGEST_SILENCE_S:
+                self.notes.append(
+                    f"No transform from '{link.frame}' to '{link.child}' was logged from"
+                    f" {from_s:.1f} s to {to_s:.1f} s, so poses and lap times may drift there."
+                )
+        if not faces_its_way(times_s, points, headings):
+            self.notes.append(
+                "The poses mostly do not face the way that they move. Unless the car reversed,"
+                " their headings are missing or askew, and so is all that is placed by them."
+            )
         return np.column_stack([times_s - self.start_time_s, points, headings]).round(6)
 
     def _speeds(self) -> Floats:

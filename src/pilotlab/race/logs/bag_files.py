@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from glob import escape
 from pathlib import Path
 from typing import Literal
 
@@ -83,9 +84,7 @@ def bag_files(source: StrPath) -> list[Path]:
     bags: dict[str, dict[int, Path]] = {}
     for file in sorted(path.iterdir()):
         if _SUFFIX.search(file.name) and file_storage(file):
-            stem = _SUFFIX.sub("", file.name)
-            part = _PART.search(stem)
-            name, number = (stem[: part.start()], int(part[3])) if part else (stem, -1)
+            name, number = _name_and_number(file)
             parts = bags.setdefault(name, {})
             # An unpacked copy may lie beside a packed part; any other twin is of another run.
             if parts.setdefault(number, file) not in (file, file.with_suffix("")):
@@ -97,3 +96,18 @@ def bag_files(source: StrPath) -> list[Path]:
         raise InputError(f"holds several bags; name one of them: {names:.300}", path)
     (parts,) = bags.values()
     return [parts[number] for number in sorted(parts)]
+
+
+def other_parts(path: Path) -> int:
+    """How many more parts of the same bag lie beside a file."""
+    name, number = _name_and_number(path)
+    if number < 0 or not path.is_file():
+        return 0
+    beside = {_name_and_number(file) for file in path.parent.glob(f"*{escape(path.suffix)}")}
+    return sum(each == name and other not in (-1, number) for each, other in beside)
+
+
+def _name_and_number(file: Path) -> tuple[str, int]:
+    stem = _SUFFIX.sub("", file.name)
+    part = _PART.search(stem)
+    return (stem[: part.start()], int(part[3])) if part else (stem, -1)

@@ -9,7 +9,6 @@ from typing import Any, BinaryIO, Literal, NamedTuple
 
 import numpy as np
 import zstandard
-from rosbags.serde import SerdeError
 
 from pilotlab.core.errors import InputError
 from pilotlab.race.logs.ros_types import decoder, full_name
@@ -32,7 +31,7 @@ _HELD_NUMBERS = 2**13  # of a table, in memory
 _LARGEST = 1e12  # of a number that can be meant
 _LATEST_S = 2**32  # that ROS can stamp
 _NO_LIMIT_M = 60_000.0
-_UNDECODABLE = (SerdeError, zstandard.ZstdError, AttributeError, TypeError, ValueError)
+_UNDECODABLE = (zstandard.ZstdError, AttributeError, TypeError, ValueError)
 
 
 class Source(NamedTuple):

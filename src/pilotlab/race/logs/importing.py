@@ -10,14 +10,16 @@ from io import BytesIO
 from itertools import repeat
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pilotlab.blackbox.layout import MIB
 from pilotlab.blackbox.writer import write_recording
 from pilotlab.core.errors import InputError, UnavailableError, needs_extra
 from pilotlab.files import StrPath
 from pilotlab.files.writing import output_files, replacing
-from pilotlab.race.logs.bag_files import bag_files
+from pilotlab.race.logs.assemble import Assembly
+from pilotlab.race.logs.bag_files import bag_files, other_parts
+from pilotlab.race.logs.contents import Contents
 from pilotlab.race.logs.laps import likely_car, split_laps
 from pilotlab.race.record.logs import (
     FORMAT,
@@ -34,9 +36,6 @@ from pilotlab.race.sim.rules import RULES_VERSION
 from pilotlab.race.track.load import open_track
 from pilotlab.race.track.model import Track
 from pilotlab.race.track.options import StartOption, map_options
-
-if TYPE_CHECKING:
-    from pilotlab.race.logs.assemble import Assembly
 
 OnProgress = Callable[[float], None]
 
@@ -124,11 +123,9 @@ def import_bag(
         scratch = TemporaryDirectory(prefix=".pilotlab-import-", dir=path and path.parent)
         folder = Path(held.enter_context(scratch))
         contents = held.enter_context(_contents(files, folder, tell))
-        from pilotlab.race.logs.assemble import Assembly
-
         wanted = {"pose": pose, "speed": speed, "command": command, "scan": scan}
         ahead_m = body.rear_axle_m if pose_offset is None else pose_offset
-        found = Assembly(bag, contents, wanted, body, ahead_m)
+        found = Assembly(bag, contents, wanted, body, ahead_m, road)
         header = CarLog(
             format=FORMAT,
             source=Path(bag).resolve().name.encode(errors="replace").decode(),
@@ -150,6 +147,11 @@ def import_bag(
             f"`{kind}=`" for kind, names in found.choices.items() if names[1:] and not wanted[kind]
         ]:
             remarks.append(f"Choose another topic with {' or '.join(open_choices)}.")
+        if others := other_parts(Path(bag)):
+            remarks.append(
+                f"This seems to be one part of {others + 1:,} of a split bag. For the whole, give a"
+                " folder that holds them all."
+            )
         if contents.cut:
             remarks.append("The bag was cut short. What could be read of it is here.")
         memory = BytesIO()
@@ -180,10 +182,8 @@ def require_rosbags(what: str) -> None:
 
 
 @contextmanager
-def _contents(files: list[Path], scratch: Path, tell: OnProgress) -> Iterator[Any]:
+def _contents(files: list[Path], scratch: Path, tell: OnProgress) -> Iterator[Contents]:
     require_rosbags("reading a ROS bag")
-    from pilotlab.race.logs.contents import Contents
-
     sizes = [file.stat().st_size for file in files]
     with (scratch / "beams").open("w+b", buffering=MIB // 16) as beams:
         contents = Contents(scratch, beams)
@@ -197,7 +197,7 @@ def _contents(files: list[Path], scratch: Path, tell: OnProgress) -> Iterator[An
 
 
 def _laps(
-    found: "Assembly", road: Track | None, car: Car, fixed_line: bool
+    found: Assembly, road: Track | None, car: Car, fixed_line: bool
 ) -> tuple[list[float], list[str]]:
     if road is None:
         return [], ["Laps are timed only with `track=`."]
@@ -206,10 +206,12 @@ def _laps(
     timing = split_laps(road, found.times_s, found.points, car.length_m, fixed_line=fixed_line)
     off_road = 1 - float(timing.places.on_road.mean())
     doubt = f"{off_road:.0%} of the poses are off the road of '{road.name}'. Is it the right map?"
-    return [round(lap_s, 4) for lap_s in timing.lap_times_s], [doubt] * (off_road > 0.2)
+    leapt = f"Laps in which the poses leapt along the track were not timed: {timing.leapt:,}."
+    remarks = [doubt] * (off_road > 0.2) + [leapt] * (timing.leapt > 0)
+    return [round(lap_s, 4) for lap_s in timing.lap_times_s], remarks
 
 
-def _write(out: Path | BytesIO, header: CarLog, found: "Assembly", tell: OnProgress) -> None:
+def _write(out: Path | BytesIO, header: CarLog, found: Assembly, tell: OnProgress) -> None:
     streams = [zip(found.readings(key), repeat(each)) for key, each in LOG_CHANNELS.items()]
     total = sum(map(len, found.tables.values()))
     with write_recording(

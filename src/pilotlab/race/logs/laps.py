@@ -22,6 +22,9 @@ from pilotlab.race.track.model import MAX_EXTENT_M, Track
 LONGEST_GAP_S = 2.0  # in which a crossing of the line is still timed
 _RUN_OUT_LAPS = 0.25
 _RUN_UP_LAPS = 0.1  # a log that begins this near before the line begins below zero
+_LEAP_LAPS = 0.1  # a lap of which more was leapt, as when a simulator is reset, was not driven
+_FASTEST_MPS = 150
+_LANDING_S = 0.5  # after a lap's end; a leap onto the line may be placed a little early
 
 
 class Lap(msgspec.Struct, frozen=True):
@@ -50,6 +53,7 @@ class Timing(NamedTuple):
     start_m: float  # and where; a car that stands over the line is on it
     end_s: float  # when it last stopped, or else the log's end
     motion: Motion
+    leapt: int  # laps that were left out for a leap
 
     @property
     def lap_times_s(self) -> list[float]:
@@ -95,12 +99,13 @@ def split_laps(
 
     is_here = places.on_road.mean() >= 0.5
     laps = [lap for one in stints if is_here for lap in stint(*one).laps(fixed_line)]
+    driven = _without_leaps(laps, motion, progress, lap_m)
     whole = stint(slice(0, len(progress)), reverse)
     has_moved = rests != [(0, len(progress) - 1)]
     standing = bool(rests) and rests[0][0] == 0
     parks = has_moved and bool(rests) and rests[-1][1] == len(progress) - 1
     return Timing(
-        laps,
+        driven,
         places._replace(progress_m=way * progress),
         reverse,
         standing,
@@ -108,7 +113,22 @@ def split_laps(
         whole.start_m,
         stopped_s(motion, rests[-1]) if parks else float(motion.times_s[-1]),
         motion,
+        len(laps) - len(driven),
     )
+
+
+def _without_leaps(laps: list[Lap], motion: Motion, progress: Floats, lap_m: float) -> list[Lap]:
+    times_s, steps_m = motion.times_s, np.diff(progress)
+    is_leap = motion.jumps | (abs(steps_m) > _FASTEST_MPS * np.diff(times_s).clip(motion.step_s))
+    leapt_m = np.append(0, np.cumsum(steps_m * is_leap))
+
+    def is_driven(lap: Lap) -> bool:
+        moments = lap.start_s, lap.end_s, lap.end_s + _LANDING_S
+        start_m, *ends_m = np.interp(moments, times_s, leapt_m)
+        is_whole = all(abs(end_m - start_m) <= _LEAP_LAPS * lap_m for end_m in ends_m)
+        return is_whole and lap.time_s * _FASTEST_MPS > lap_m
+
+    return [*filter(is_driven, laps)]
 
 
 def _over_gaps(motion: Motion, progress: Floats, lap_m: float) -> Floats:

@@ -16,6 +16,7 @@ _LONGEST_WINDOW_S = 1.0
 _LEAST_GAP_S = 0.25
 _GAP_STEPS = 5
 _LEAST_JUMP_M = 0.1
+_SWERVE_MPS2 = 20  # between sparse poses, a hairpin departs this much from the usual velocity
 _LONGEST_EXCURSION_S = 5.0
 _LEAST_REST_S = 0.5
 _FIT_S = 1.5  # on either side of a departure
@@ -52,7 +53,8 @@ def find_motion(times_s: Floats, points: Floats) -> Motion:
     usual = np.column_stack([median_filter(v / steps_s, 9, mode="mirror") for v in moves.T])
     expected = usual * steps_s[:, None]
     excess = moves - expected
-    jumps = ~gaps & (np.hypot(*excess.T) > _LEAST_JUMP_M + 8 * noise_m + np.hypot(*expected.T))
+    slack_m = _LEAST_JUMP_M + 8 * noise_m + _SWERVE_MPS2 * steps_s**2
+    jumps = ~gaps & (np.hypot(*excess.T) > slack_m + np.hypot(*expected.T))
     unbroken = points - np.cumsum(np.vstack([(0, 0), excess * jumps[:, None]]), axis=0)
     # The error of a slope through noise falls with the window's length to the power of 3/2.
     update_s = step_s * len(fresh) / np.count_nonzero(fresh)

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache, lru_cache, partial
-from typing import Any
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, Any
 
-from rosbags.typesys import Stores, TypesysError, get_types_from_msg, get_typestore
-from rosbags.typesys.store import Typestore
+if TYPE_CHECKING:
+    from rosbags.typesys.store import Typestore
 
 # The standard stores lack these, and older ROS 2 bags do not describe their types.
 _MORE_TYPES = {
@@ -25,7 +25,9 @@ def full_name(kind: str) -> str:
 
 
 @cache
-def standard_types(encoding: str = "cdr") -> Typestore:
+def standard_types(encoding: str = "cdr") -> "Typestore":
+    from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+
     store = get_typestore(Stores.ROS1_NOETIC if encoding == "ros1" else Stores.ROS2_HUMBLE)
     for name, text in _MORE_TYPES.items():
         if name not in store.fielddefs:
@@ -36,6 +38,9 @@ def standard_types(encoding: str = "cdr") -> Typestore:
 @lru_cache(64)
 def decoder(kind: str, definition: str, encoding: str) -> Callable[[bytes], Any]:
     """By the bag's own definition of the type, or else by the standard one."""
+    from rosbags.serde import SerdeError
+    from rosbags.typesys import Stores, TypesysError, get_types_from_msg, get_typestore
+
     store = None
     with suppress(TypesysError, KeyError):
         if definition:
@@ -45,4 +50,11 @@ def decoder(kind: str, definition: str, encoding: str) -> Callable[[bytes], Any]
             store = own
     store = store or standard_types(encoding)
     read = store.deserialize_ros1 if encoding == "ros1" else store.deserialize_cdr
-    return partial(read, typename=kind)
+
+    def decode(data: bytes) -> Any:
+        try:
+            return read(data, kind)
+        except SerdeError as error:
+            raise ValueError(error) from None
+
+    return decode

@@ -15,14 +15,12 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-import lz4.frame
 import zstandard
 from mcap.data_stream import ReadDataStream
 from mcap.exceptions import McapError
 from mcap.opcode import Opcode
 from mcap.records import Channel, Schema
 from mcap.writer import MCAP0_MAGIC
-from rosbags.rosbag1.reader import Header, ReaderError, RecordType, read_uint32
 
 from pilotlab.blackbox.layout import MIB, in_mib
 from pilotlab.core.errors import InputError
@@ -34,7 +32,7 @@ MAX_RECORD_BYTES = 256 * MIB  # of a chunk or a message, unpacked
 _MCAP_RECORD = struct.Struct("<BQ")  # opcode, length
 _MCAP_CHUNK = struct.Struct("<16xQII")  # unpacked size, checksum, length of the packing's name
 _MCAP_MESSAGE = struct.Struct("<H4xQ8x")  # channel, time of arrival
-_MALFORMED = (struct.error, KeyError, ValueError, OverflowError, EOFError, McapError, ReaderError)
+_MALFORMED = (struct.error, KeyError, ValueError, OverflowError, EOFError, McapError)
 
 
 class Topic(NamedTuple):
@@ -60,6 +58,8 @@ class BagFile:
         self._ended = False
 
     def messages(self) -> Iterator[Message]:
+        from rosbags.rosbag1.reader import ReaderError
+
         path = self._name
         if file_storage(path) == "zstd":
             path = self._scratch / "unpacked"
@@ -72,7 +72,7 @@ class BagFile:
         storage, size = file_storage(path), path.stat().st_size
         if storage in (None, "zstd"):
             raise InputError("is packed with zstd, but holds no ROS bag", self._name)
-        with suppress(*_MALFORMED, sqlite3.DatabaseError), path.open("rb") as file:
+        with suppress(*_MALFORMED, ReaderError, sqlite3.DatabaseError), path.open("rb") as file:
             if storage == "sqlite3":
                 yield from self._rows(path)
             else:
@@ -151,6 +151,8 @@ class BagFile:
         self._topics[channel.id] = Topic(channel.topic, schema.name, text, channel.message_encoding)
 
     def _ros1(self, file: BinaryIO, size: int, in_chunk: bool = False) -> Iterator[Message]:
+        from rosbags.rosbag1.reader import Header, RecordType, read_uint32
+
         index_at = 0
         while file.tell() < size and not (index_at and file.tell() >= index_at):
             header, length = Header.read(file), read_uint32(file)
@@ -184,6 +186,8 @@ class BagFile:
 
     def _unpacked(self, data: bytes, packing: str, size: int) -> bytes:
         """As much as can be unpacked, and never more than it claims."""
+        import lz4.frame
+
         self._check_size(size)
         if packing in ("", "none"):
             return data
