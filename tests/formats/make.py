@@ -45,21 +45,24 @@ TYPED = Path(__file__).with_name("v1")
 FRAMES = 53  # past the second checkpoint
 
 
-def race_request():
-    config = load_config(TYPED / "config.toml")
-    return Request(car=load_car(TYPED / "car.toml"), seed=1, config=config)
+def race_request(typed):
+    config = load_config(typed / "config.toml")
+    return Request(car=load_car(typed / "car.toml"), seed=1, config=config)
 
 
 def race(out):
-    """`training` was stopped after two generations; `policy.json` is what the whole run gives."""
+    """`training` was stopped after two generations; `policy.json` is what the whole run gives.
+
+    The car and the config are typed into `out`, with the keys that its version adds.
+    """
 
     def stop(tally, budget):
         if tally.generation == 2:
             raise KeyboardInterrupt
 
     track = load_track(TYPED / "track.toml")
-    train([track], "whole", race_request())
-    train([track], "stopped", race_request(), on_progress=stop)
+    train([track], "whole", race_request(out))
+    train([track], "stopped", race_request(out), on_progress=stop)
     bulky = shutil.ignore_patterns("*.png", "*.mcap")
     shutil.copytree("stopped", out / "training", ignore=bulky)
     shutil.copy("whole/policy.json", out)

@@ -20,13 +20,14 @@ from pilotlab.race.track.options import MapOptions
 from pilotlab.race.train.config import load_config
 from pilotlab.race.train.folder import load_checkpoint
 from pilotlab.race.train.history import read_history
+from pilotlab.race.train.job import Request
 from pilotlab.race.train.run import train
 from pilotlab.race.train.track_options import saved_options
 from pilotlab.runs.recordings import export_recording, open_recording, verify_recording
 from pilotlab.shmup.play.attach.protocol import parse
 from pilotlab.shmup.world.load import load_level
 
-V1 = Path(__file__).with_name("v1")
+V1, V2 = Path(__file__).with_name("v1"), Path(__file__).with_name("v2")
 
 
 def test_typed_race_files():
@@ -42,25 +43,34 @@ def test_typed_race_files():
     assert saved_options(V1) == MapOptions(start=(40, 16, 0), reverse=True)
 
 
-def test_a_policy_keeps_its_hash():
-    stored = json.loads((V1 / "policy.json").read_text())
-    assert load_policy(V1 / "policy.json").content_hash() == stored["hash"]
+@pytest.mark.parametrize(("samples", "version"), [(V1, 1), (V2, 2)])
+def test_a_policy_keeps_its_hash(samples, version):
+    stored = json.loads((samples / "policy.json").read_text())
+    policy = load_policy(samples / "policy.json")
+    assert (policy.content_hash(), policy.version) == (stored["hash"], version)
 
 
-def test_a_training_folder_resumes_to_the_policy_that_its_own_release_reached(tmp_path):
-    folder = shutil.copytree(V1 / "training", tmp_path / "run")
+@pytest.mark.parametrize("samples", [V1, V2])
+@pytest.mark.parametrize("config", [None, "config.toml"])
+def test_a_training_folder_resumes_to_the_policy_that_its_own_release_reached(
+    samples, config, tmp_path
+):
+    folder = shutil.copytree(samples / "training", tmp_path / "run")
     assert [row.generation for row in read_history(folder)] == [1, 2]
     assert len([load_policy(path) for path in folder.glob("champions/*")]) == 2
-    result = train([load_track(V1 / "track.toml")], folder, resume=True)
-    assert (result.generations, result.policy_hash) == (8, load_policy(V1).hash)
+    request = Request(config=config and samples / config)
+    result = train([load_track(V1 / "track.toml")], folder, request, resume=True)
+    assert result.policy_hash == load_policy(samples).hash
 
 
 @pytest.mark.parametrize("name", ["race.mcap", "exchange-2.json"])
-def test_a_race_recording_verifies_and_exports_all_that_it_held(name, tmp_path):
-    assert verify_recording(V1 / name).identical
-    export_recording(V1 / name, tmp_path / "out.json")
+@pytest.mark.parametrize("samples", [V1, V2])
+def test_a_race_recording_verifies_and_exports_all_that_it_held(samples, name, tmp_path):
+    assert verify_recording(samples / name).identical
+    export_recording(samples / name, tmp_path / "out.json")
     then, now = (
-        json.loads(path.read_text()) for path in (V1 / "exchange-2.json", tmp_path / "out.json")
+        json.loads(path.read_text())
+        for path in (samples / "exchange-2.json", tmp_path / "out.json")
     )
     assert holds(now, then)
 

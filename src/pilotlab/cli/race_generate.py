@@ -19,9 +19,9 @@ def generate(
     ],
     seed: Annotated[int, typer.Option("--seed", metavar="N", help="Picks the track.")] = 0,
     scale: Annotated[
-        Literal["full", "small", "hall"],
+        Literal["full", "small", "hall", "room"],
         typer.Option(
-            "--scale", help="A .csv circuit: full for gt; small (1:10) or hall for f1tenth."
+            "--scale", help="A .csv circuit: full for gt; small (1:10), hall or room for f1tenth."
         ),
     ] = "full",
     count: Annotated[

@@ -51,7 +51,11 @@ def train(
     ticks: Annotated[
         int | None,
         typer.Option(
-            "--ticks", parser=_count, metavar="N", help="Car-ticks to spend.", show_default="150e6"
+            "--ticks",
+            parser=_count,
+            metavar="N",
+            help="Car-ticks to spend.",
+            show_default="150e6; for a model car 60e6",
         ),
     ] = None,
     seed: Annotated[
@@ -67,7 +71,7 @@ def train(
             "--config",
             metavar="FILE",
             help="Sensors, layers, population, mutation and rewards. Bundled: gpu, gt-learn,"
-            " gt-steady, f1tenth-learn, f1tenth-steady.",
+            " gt-steady, f1tenth-learn, f1tenth-steady, f1tenth-safe.",
         ),
     ] = None,
     start_from: Annotated[

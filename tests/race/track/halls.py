@@ -5,6 +5,7 @@ import pytest
 import shapely
 from PIL import Image
 from scipy import ndimage
+from shapely import affinity
 from skimage.measure import find_contours
 
 FREE, UNKNOWN, OCCUPIED = 254, 205, 0
@@ -85,3 +86,11 @@ def save(folder, picture, name="hall.pgm", **settings):
     path = folder / "hall.yaml"
     path.write_text("".join(f"{key}: {value}\n" for key, value in settings.items()))
     return path
+
+
+def u_turn_hall(folder, lower_m, upper_m, end_m):
+    """Two lanes round a thin barrier, with `end_m` past each end. (0, 0) is in the lower."""
+    barrier = shapely.box(-1, lower_m / 2, 7, lower_m / 2 + 0.2)
+    room = shapely.box(-1 - end_m, -lower_m / 2, 7 + end_m, lower_m / 2 + 0.2 + upper_m)
+    lowered = affinity.translate(room - barrier, yoff=-6)  # into the picture
+    return save(folder, drawn(lowered), origin=[CORNER[0], CORNER[1] + 6, 0.0])

@@ -80,3 +80,12 @@ def test_the_command_writes_a_numbered_set_or_nothing(run_cli, tmp_path):
     assert (refused.exit_code, len(list(tmp_path.iterdir()))) == (2, 2)
     tiles = run_cli("race", "generate", "--scale", "small", "--out", tmp_path / "a.toml")
     assert "full-scale" in tiles.stderr
+
+
+def test_rooms_are_sound_and_their_lanes_differ_in_width():
+    ratios = []
+    for seed in range(4):
+        assert_sound(random_circuit(seed, "room"))
+        widths = random_centre_line(seed, "room").widths.sum(axis=1)
+        ratios.append(widths.max() / widths.min())
+    assert max(ratios) > 2.5

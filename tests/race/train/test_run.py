@@ -30,7 +30,7 @@ def unbroken(tmp_path_factory):
 
 
 def test_the_golden_run_gives_the_same_policy_on_every_processor(unbroken):
-    assert unbroken[0].policy_hash[:16] == "a4244f4860e90f73"
+    assert unbroken[0].policy_hash[:16] == "41dc3969b060c7a8"
     assert load_policy(unbroken[1]).training.generation > 3
 
 

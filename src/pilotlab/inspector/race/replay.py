@@ -132,11 +132,15 @@ def _settings(log: Log) -> Iterator[tuple[str, str]]:
             str(index): ", ".join(f"{k} {_text(v)}" for k, v in row.items()).removeprefix("kind ")
             for index, row in enumerate(header["sensors"])
         }
-    for key, value in header.items():
+    yield from _rows("", header)
+
+
+def _rows(prefix: str, table: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    for key, value in table.items():
         if isinstance(value, dict):
-            yield from ((f"{key}.{field}", _text(item)) for field, item in value.items())
+            yield from _rows(f"{prefix}{key}.", value)
         else:
-            yield key, _text(value)
+            yield prefix + key, _text(value)
 
 
 def _text(value: object) -> str:

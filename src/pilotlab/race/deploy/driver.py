@@ -107,6 +107,7 @@ class Pilot:
         self.start: dict[str, float] = about["state"]
         self.delay_s, self.lidar_range_m = about["delay_s"], about["lidar_range_m"]
         self.offsets = _floats([sensor["offset"] for sensor in self.sensors])
+        self.roots = _floats([s["range_m"] if s.get("root") else 0 for s in self.sensors])
         self.scales = _floats([sensor["scale"] for sensor in self.sensors])
         self.low, self.high = _floats(about["control_ranges"]).T
         # A column for each unit: its bias, then its weights.
@@ -159,6 +160,8 @@ class Pilot:
 
     def think(self, readings: Array) -> Array:
         """The network's commands, for each row of readings."""
+        if self.roots.any():
+            readings = np.where(self.roots > 0, np.sqrt(np.abs(readings * self.roots)), readings)
         units = (readings - self.offsets) / self.scales
         for layer in self.layers[:-1]:
             units = self.soften(self.weigh(units, layer))

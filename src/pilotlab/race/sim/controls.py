@@ -62,7 +62,7 @@ def apply_commands(model: Model, block: Block, lanes: range, slot: int) -> None:
 def _follow_speed(chassis: Chassis, cars: CarLanes, lane: int) -> None:
     """The car's own speed loop, which runs in every tick, whatever the driver's rate."""
     forward, _ = unrotate(cars.vx[lane], cars.vy[lane], cars.cos[lane], cars.sin[lane])
-    error = cars.speed[lane] - forward
+    error = cars.speed[lane] * chassis.speed_scale - forward
     error = ZERO if abs(error) <= chassis.dead_band else error
     motor = clamp(error * chassis.speed_gain / full_drive(chassis, forward), ZERO, ONE)
     _press(cars, lane, motor, clamp(-error * chassis.brake_gain / chassis.brake, ZERO, ONE))

@@ -28,6 +28,8 @@ class Sensor(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defau
     range_m: Annotated[float, Meta(ge=0.01, le=2000)] | None = None  # rays
     scale: Annotated[float, Meta(ge=1e-3, le=1e6)] | None = None
     offset: Annotated[float, Meta(ge=-1e6, le=1e6)] | None = None
+    # A ray then reads the root of distance times range, which tells near walls apart more finely.
+    root: bool = False
 
     def __post_init__(self) -> None:
         given = [self.angle_deg is not None, self.range_m is not None]
@@ -35,6 +37,8 @@ class Sensor(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defau
             raise ValueError("a ray needs angle_deg and range_m")
         if self.kind != "ray" and any(given):
             raise ValueError(f"only a ray has angle_deg and range_m, not {self.kind}")
+        if self.kind != "ray" and self.root:
+            raise ValueError(f"only a ray has root, not {self.kind}")
 
     @property
     def name(self) -> str:

@@ -174,6 +174,7 @@ def chassis_of(car: Car) -> Chassis:
         steering_lag=f32((car.steering_lag_s or 0) * TICK_HZ),
         speed_gain=f32(car.loop.gain_per_s),
         brake_gain=f32(car.loop.brake_gain_per_s),
+        speed_scale=f32(1),
         dead_band=f32(car.loop.dead_band_mps),
         lidar_range=f32(car.scanner.range_m),
         lidar_noise=f32(car.scanner.noise_m),
@@ -198,6 +199,7 @@ def _brain(car: Car, layout: Layout) -> Brain:
     sensors = [
         (
             SENSOR_KINDS.index(s.kind),
+            s.root,
             *exact.cos_sin_deg(s.angle_deg or 0),
             s.range_m or 0,
             s.offset or 0,

@@ -110,6 +110,7 @@ def _version(car: Car, layout: Layout) -> Literal[1, 2]:
     """The earliest that can say it all, so that earlier releases read what they can drive."""
     unset = [field.name for field in msgspec.structs.fields(Car) if field.default is msgspec.UNSET]
     is_new = any(getattr(car, name) is not msgspec.UNSET for name in unset)
+    is_new |= any(sensor.root for sensor in layout.sensors)
     return 2 if is_new or "speed" in layout.outputs else 1
 
 

@@ -1,5 +1,7 @@
 """Reading the sensors into the network's inputs."""
 
+import math
+
 import numpy as np
 
 from pilotlab.kernel.float32 import ZERO, clamp, f32, lesser, rotate, unrotate
@@ -57,6 +59,10 @@ def sense(model: Model, block: Block, lanes: range) -> None:
             hit = block.hits[index]
             _cast_rays(model.road, sensor.range, cars, hit, lanes)
             _scan(chassis, block, index, sensor.range, lanes)
+            if sensor.root:
+                reach = sensor.range
+                for lane in lanes:
+                    inputs[lane] = f32(math.sqrt(inputs[lane] * reach))
             for lane in lanes:
                 inputs[lane] = (inputs[lane] - offset) / divisor
         else:

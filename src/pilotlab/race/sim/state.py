@@ -231,7 +231,11 @@ PACK = np.dtype(
 )
 NO_PACK = u32(0)  # ends a list; as a pack, it has only walls of no length
 SENSOR = np.dtype(
-    [("kind", "i4"), *((name, "f4") for name in ("cos", "sin", "range", "offset", "divisor"))],
+    [
+        ("kind", "i4"),
+        ("root", "i4"),
+        *((name, "f4") for name in ("cos", "sin", "range", "offset", "divisor")),
+    ],
     align=True,
 )
 
@@ -277,6 +281,7 @@ class Chassis(NamedTuple):
     steering_lag: f32  # ticks
     speed_gain: f32  # 1/s
     brake_gain: f32
+    speed_scale: f32  # on the target; 1, but for a variant
     dead_band: f32  # m/s
     lidar_range: f32
     lidar_noise: f32

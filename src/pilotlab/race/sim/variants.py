@@ -49,6 +49,8 @@ def draw_variants(
         ("power", drawn["drive"]),
         ("brake", drawn["brake"]),
         ("speed_gain", drawn["speed_gain"]),
+        ("speed_scale", drawn["speed_scale"]),
+        ("top_speed", np.minimum(drawn["speed_cap"], 1)),
         ("brake_gain", drawn["speed_gain"]),
     ):
         rows[field] *= factor

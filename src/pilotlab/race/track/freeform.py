@@ -15,7 +15,7 @@ from pilotlab.race.track.centre_line import COLUMNS, CentreLine
 from pilotlab.race.track.freeform_hall import hall_lanes
 from pilotlab.race.track.sections import Floats, norms, steps
 
-Scale = Literal["full", "small", "hall"]
+Scale = Literal["full", "small", "hall", "room"]
 
 # Lengths below are metres at full scale; a small circuit is drawn at that size, then shrunk.
 _ARC_POINTS = 24
@@ -59,7 +59,8 @@ _Feature = Callable[[Dice, float, float], _Shape]
 def random_centre_line(seed: int, scale: Scale = "full") -> CentreLine:
     """It starts on a straight, and runs clockwise for about half of the seeds."""
     dice = Dice(seed)
-    points, widths, shrink = (*_hall(dice), 1) if scale == "hall" else _circuit(dice, scale)
+    indoors = scale in ("hall", "room")
+    points, widths, shrink = (*_hall(dice, scale), 1) if indoors else _circuit(dice, scale)
     millimetres = np.rint(np.hstack([points - points[0], widths]) * (1000 / shrink))
     table = millimetres / 1000 + 0.0
     return CentreLine(table[:, :2], table[:, 2:], np.arange(len(table)) + 2)
@@ -83,9 +84,9 @@ def _circuit(dice: Dice, scale: Scale) -> tuple[Floats, Floats, float]:
     return points, widths, style.shrink
 
 
-def _hall(dice: Dice) -> tuple[Floats, Floats]:
+def _hall(dice: Dice, scale: Scale) -> tuple[Floats, Floats]:
     """Its walls bulge into the lanes, the more so where those are wide."""
-    points, widths = hall_lanes(dice)
+    points, widths = hall_lanes(dice, room=scale == "room")
     most_m = (widths.min() - _LEAST_HALF_LANE_M) * 0.6
     for side in widths.T:
         side -= most_m * np.maximum(_wander(dice, len(points), dice.between(8, 30)), 0)

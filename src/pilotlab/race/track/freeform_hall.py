@@ -13,20 +13,28 @@ Cell = tuple[int, int]
 _ROWS_A_CELL = 8
 _PUSHES = 40
 _MAX_SPARE_M = 1.8
+_ROOM_SPARE_M = 3.5
 _SIDES: tuple[Cell, ...] = ((1, 0), (0, 1), (-1, 0), (0, -1))
 
 
-def hall_lanes(dice: Dice) -> tuple[Floats, Floats]:
-    """The middle of the lanes, and the room to its right and left, in metres."""
-    pitch_m, barrier_m = dice.between(1.6, 3.2), dice.between(0.1, 0.4)
-    cells = np.array(_loop(dice, dice.whole(5, 9), dice.whole(3, 6)))
+def hall_lanes(dice: Dice, room: bool) -> tuple[Floats, Floats]:
+    """The middle of the lanes, and the space to its right and left, in metres.
+
+    A `room` is two lanes round one barrier, with much more space outside them.
+    """
+    pitch_m, barrier_m = (
+        dice.between(1.5, 2.6) if room else dice.between(1.6, 3.2),
+        dice.between(0.1, 0.4),
+    )
+    cells = np.array(_loop(dice, dice.whole(5, 9), 2 if room else dice.whole(3, 6)))
     # Lanes along the hall's own walls may be wider, so that a U-turn can be deeper than its exit.
-    spare = {side: max(dice.between(-0.8, _MAX_SPARE_M), 0) / pitch_m for side in _SIDES}
+    most_m = _ROOM_SPARE_M if room else _MAX_SPARE_M
+    spare = {side: max(dice.between(-0.8, most_m), 0) / pitch_m for side in _SIDES}
     wall, ways, parts = barrier_m / pitch_m / 2, np.roll(cells, -1, axis=0) - cells, []
     for cell, way_in, way_out in zip(cells, np.roll(ways, 1, axis=0), ways, strict=True):
         outermost = {side: cell @ side == (cells @ side).max() for side in _SIDES}
-        room = {side: 0.5 - wall + spare[side] * outermost[side] for side in _SIDES}
-        parts.append(_across(cell, way_in, way_out, room, dice))
+        space = {side: 0.5 - wall + spare[side] * outermost[side] for side in _SIDES}
+        parts.append(_across(cell, way_in, way_out, space, dice))
     rows = np.roll(np.vstack(parts), -(_ROWS_A_CELL * 3 // 2), axis=0)  # from the second cell
     return rows[:, :2] * pitch_m, rows[:, 2:] * pitch_m
 

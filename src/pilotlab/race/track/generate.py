@@ -39,7 +39,8 @@ def generate(
     """Make a list of random, valid tracks: one, or those of `count` seeds from `seed` on.
 
     They are tile tracks, or with a `scale` free-form circuits: `"full"` for the car `gt`, and
-    `"small"` or `"hall"` for `f1tenth`. `out` saves them, and its suffix then chooses: `.toml` for
+    `"small"`, `"hall"` or `"room"` for `f1tenth`.
+    `out` saves them, and its suffix then chooses: `.toml` for
     tiles, and `.csv` for circuits. With a `count`, `a.csv` gives `a-000.csv`, `a-001.csv`, ...
     """
     if count is not None and not 1 <= count <= MAX_COUNT:

@@ -1,10 +1,11 @@
 """The settings of a training run, and their TOML file."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 import msgspec
 from msgspec import Meta
+from msgspec.structs import replace
 
 from pilotlab.files import StrPath
 from pilotlab.files.documents import convert, read_typed_table
@@ -35,22 +36,50 @@ MODEL_CAR_VARIATION = Variation(
     drive=(0.9, 1.1),
     brake=(0.8, 1.05),
     speed_gain=(0.7, 1.6),
+    speed_scale=(0.97, 1.1),
     delay_s=(0.0, 0.05),
     steering_lag_s=(0.0, 0.03),
     sensor_noise=(0.0, 0.03),
-    margin_m=(0.02, 0.08),
-    control_hz=(22.0, 50.0),
+    margin_m=(0.04, 0.12),
+    control_hz=(20.0, 60.0),
 )
-FULL_SIZE_VARIATION = Variation(
-    grip=(0.99, 1.01), stiffness=(0.97, 1.03), balance=(0.99, 1.01), margin_m=(0.0, 0.1)
+# Only enough to tell a lucky lap from a sure one; more costs lap time.
+FULL_SIZE_VARIATION = Variation(grip=(0.997, 1.003), stiffness=(0.995, 1.005))
+
+
+class _Usual(NamedTuple):
+    """The defaults that depend on the car."""
+
+    ticks: int
+    scouting: float
+    end: float
+    caution: float
+    pedals: float
+    variation: Variation
+
+
+_MODEL_CAR = _Usual(
+    ticks=60_000_000,
+    scouting=0.2,
+    end=0.02,
+    caution=1.0,
+    pedals=-0.2,
+    variation=MODEL_CAR_VARIATION,
 )
-_MODEL_CAR_SCOUTING = 0.2
+_FULL_SIZE = _Usual(
+    ticks=150_000_000,
+    scouting=0.0,
+    end=0.006,
+    caution=0.0,
+    pedals=-0.02,
+    variation=FULL_SIZE_VARIATION,
+)
 
 
 class Mutation(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     # The standard deviation of a weight's change; it shrinks geometrically over the run.
     start: Spread = 0.1
-    end: Spread = 0.02
+    end: Spread | None = None  # this and `caution` take what suits the car
     until_lap: Annotated[float, Meta(ge=1, le=10)] = 2.0  # a factor on it, until the first lap
     # Changes are mirrored, so that what is learnt in a left bend holds in a right one. This much
     # of the deviation is added to each weight alone.
@@ -61,13 +90,15 @@ class Mutation(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     # "heat" lets every heat count alike, which finds the fastest lap. "generation" weighs rewards
     # as they are, so that one rare crash can outweigh many small gains.
     compare: Literal["heat", "generation"] = "heat"
+    # How much of the "generation" way is added to the "heat" way, once there has been a lap.
+    caution: Annotated[float, Meta(ge=0, le=100)] | None = None
 
 
 class Shaping(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """What heats add to the rewards, in car lengths. Recordings and trials leave it out."""
 
     steering: Weight = -2.0  # per radian that the steering command moves
-    pedals: Weight = -0.05  # per full travel of motor or brakes
+    pedals: Weight | None = None  # per full travel of motor or brakes; None takes the car's
     # An episode's last speed counts as if it were held this long, or nothing would be given up in
     # a bend for the straight that follows the episode's end.
     end_speed_s: Annotated[float, Meta(ge=0, le=60)] = 2.0
@@ -87,10 +118,11 @@ class Trials(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class TrainConfig(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The settings of a training run, with the keys of a config file."""
 
-    ticks: Annotated[int, Meta(ge=1, le=MAX_TICKS)] = 150_000_000
+    ticks: Annotated[int, Meta(ge=1, le=MAX_TICKS)] | None = None  # by default, what suits the car
     population: Annotated[int, Meta(ge=HEAT_SIZE, multiple_of=HEAT_SIZE)] = 256
     episodes: Annotated[int, Meta(ge=1)] = 1  # starts that each driver gets in a generation
     episode_s: Annotated[float, Meta(ge=1, le=600)] = 10.0
+    focus: Annotated[int, Meta(ge=0, le=100)] = 1  # turns that a track gains for a recent failure
     mutation: Mutation = Mutation()
     rewards: Rewards = Rewards()
     shaping: Shaping = Shaping()
@@ -113,11 +145,21 @@ class TrainConfig(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return self.population // HEAT_SIZE
 
     def for_car(self, car: Car) -> "TrainConfig":
-        """With the variation and the scouting that suit the car, where it leaves them open."""
-        usual = MODEL_CAR_VARIATION if car.is_model else FULL_SIZE_VARIATION
-        scouting = _MODEL_CAR_SCOUTING * car.is_model if self.scouting is None else self.scouting
-        variation = self.variation or car.variation or usual
-        return msgspec.structs.replace(self, variation=variation, scouting=scouting)
+        """With what suits the car, wherever it leaves a setting open."""
+        usual, caution = _MODEL_CAR if car.is_model else _FULL_SIZE, self.mutation.caution
+        pedals = usual.pedals if self.shaping.pedals is None else self.shaping.pedals
+        return replace(
+            self,
+            ticks=self.ticks or usual.ticks,
+            scouting=usual.scouting if self.scouting is None else self.scouting,
+            mutation=replace(
+                self.mutation,
+                end=self.mutation.end or usual.end,
+                caution=usual.caution if caution is None else caution,
+            ),
+            shaping=replace(self.shaping, pedals=pedals),
+            variation=self.variation or car.variation or usual.variation,
+        )
 
 
 def load_config(name: TrainConfig | StrPath) -> TrainConfig:

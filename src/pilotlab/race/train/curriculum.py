@@ -67,7 +67,9 @@ def plan_heats(
     """
     config, seed = job.config, job.seed
     groups, episodes = config.groups, config.episodes
-    shares = [1 + len(lesson.troubles) // len(_CRASH_RUN_UPS) for lesson in lessons]
+    shares = [
+        1 + config.focus * (len(lesson.troubles) // len(_CRASH_RUN_UPS)) for lesson in lessons
+    ]
     turns = np.array([t for turn in range(max(shares)) for t, n in enumerate(shares) if turn < n])
     tracks = np.sort(turns[(generation * groups + np.arange(groups)) % len(turns)])
     dice = uniforms(stream_key(seed, "starts", generation), 5 * groups * episodes)

@@ -111,7 +111,7 @@ class Evolution:
         config = self.job.config
         most = config.population * config.episodes * round(config.episode_s * TICK_HZ)
         laps = 1 + self._rules.laps + self._stress_drives * self._rules.stress_laps
-        return tally.ticks + most + 2 * laps * tally.trial_ticks > config.ticks
+        return tally.ticks + most + 2 * laps * tally.trial_ticks > self.job.budget
 
     def champion(self, state: State, device: str) -> Policy:
         job, tally = self.job, state.tally
@@ -121,7 +121,7 @@ class Evolution:
 
     def plan(self, state: State) -> tuple[Distribution, Heats]:
         job, number = self.job, state.tally.generation
-        spread = self._strategy.spread(state.tally.ticks / job.config.ticks)
+        spread = self._strategy.spread(state.tally.ticks / job.budget)
         spread *= 1 if state.tally.first_lap_ticks else job.config.mutation.until_lap
         distribution = self._strategy.ask(state.search, spread, stream_key(job.seed, number))
         return distribution, plan_heats(job, self._track_starts, state.lessons, number)
@@ -140,8 +140,9 @@ class Evolution:
             ticks=state.tally.ticks + scores.ticks,
             rollout_cpu_s=state.tally.rollout_cpu_s + scores.cpu_s,
         )
-        share_done = min(tally.ticks / self.job.config.ticks, 1.0)
-        search = self._strategy.tell(state.search, distribution, scores.rewards, share_done)
+        lapped = tally.first_lap_ticks is not None
+        share_done = min(tally.ticks / self.job.budget, 1.0)
+        search = self._strategy.tell(state.search, distribution, scores.rewards, share_done, lapped)
         state = State(search, state.lessons, tally)
         if self._is_last(tally):
             state, tried = self.try_champion(state, rollouts.device, last=True)
@@ -169,7 +170,7 @@ class Evolution:
         progress = math.fsum(trial.progress for trial in trials) / len(trials)
         tried = Contender(policy, tuple(trial.lap_ticks for trial in trials), progress)
         # The founder is tested too, so that a run which goes on from a policy never ranks lower.
-        if last or not tally.generation or tally.ticks >= config.trials.after * config.ticks:
+        if last or not tally.generation or tally.ticks >= config.trials.after * self.job.budget:
             tried, own_ticks, stress_ticks = self._test(tried, tally.best)
         else:
             untested = (1 + self._stress_drives) * sum(map(bool, tried.lap_ticks))

@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
-import msgspec
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from pilotlab.kernel.streams import stream_key, uniforms
@@ -24,6 +24,7 @@ _LIDAR_RAYS = (
 )
 _BASIC_HIDDEN_UNITS = 16
 _HIDDEN_LAYERS = (24, 16)
+_MODEL_CAR_HIDDEN_LAYERS = (16, 12)
 _HIDDEN_SPREAD = 0.3
 _OUTPUT_SPREAD = 0.03
 # Per control: its bias, and its weight on a reflex that asks for more speed.
@@ -69,14 +70,16 @@ def default_car(tracks: Iterable[Track]) -> Car:
 def default_layout(car: Car) -> Layout:
     """What training gives a driver. A model car's senses and commands only what a real one can."""
     if not car.is_model:
-        return msgspec.structs.replace(pedal_layout(car), hidden_layers=_HIDDEN_LAYERS)
+        plain = pedal_layout(car)
+        rooted = tuple(replace(s, root=s.kind == "ray") for s in plain.sensors)
+        return replace(plain, sensors=rooted, hidden_layers=_HIDDEN_LAYERS)
     top, turn_s = car.top_speed_mps, math.sqrt(car.length_m / car.grip_mps2)
     sensors = (
         *_rays(car, _LIDAR_RAYS),
         Sensor("forward_speed", scale=_rounded(top / 4), offset=_rounded(top / 2)),
         Sensor("yaw_rate", scale=_rounded(0.4 / turn_s)),
     )
-    return Layout(sensors, _HIDDEN_LAYERS, ("steering", "speed"), 1)
+    return Layout(sensors, _MODEL_CAR_HIDDEN_LAYERS, ("steering", "speed"), 1)
 
 
 def _rays(car: Car, fan: Iterable[tuple[float, float]]) -> list[Sensor]:
@@ -111,7 +114,7 @@ def pedal_layout(car: Car) -> Layout:
     )
 
 
-def founder_genome(car: Car, layout: Layout, seed: int) -> NDArray[np.float32]:
+def founder_genome(car: Car, layout: Layout, seed: int, steers: bool = True) -> NDArray[np.float32]:
     """Small random weights, the same for left and right, and reflexes on pedals and steering."""
     mirror = mirror_of(layout)
     draws = (2 * uniforms(stream_key(seed, "founder"), layout.weight_count) - 1) * math.sqrt(3)
@@ -138,7 +141,8 @@ def founder_genome(car: Car, layout: Layout, seed: int) -> NDArray[np.float32]:
         row[0] -= idle
         output += np.outer(reflex.gain * push, row)
     if (
-        "steering" in layout.outputs
+        steers
+        and "steering" in layout.outputs
         and min(layout.hidden_layers, default=0) >= _STEERING_TWINS.stop
     ):
         _steer_to_open_road(layout, hidden, output[layout.outputs.index("steering")])

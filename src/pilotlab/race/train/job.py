@@ -32,6 +32,7 @@ from pilotlab.race.train.founder import default_car, default_layout, founder_gen
 MAX_TRACKS = 1000
 MAX_SEED = 2**63 - 1
 _MIN_ROAD_WIDTHS = 1.25  # of the car
+_LONG_RUN_TICKS = 30_000_000
 _MAX_POPULATION_WEIGHTS = 2**29
 
 
@@ -43,6 +44,12 @@ class Job(NamedTuple):
     config: TrainConfig
     seed: int
 
+    @property
+    def budget(self) -> int:
+        """In ticks. A job's config is the one `for_car`, and so has it."""
+        assert self.config.ticks
+        return self.config.ticks
+
     def models(self) -> list[Model]:
         """The heats', one for each track: with room for any variant, and ending at a contact."""
         config, layout, limits = self.config, self.founder.layout, Limits(contacts=1)
@@ -50,7 +57,7 @@ class Job(NamedTuple):
         roomy = largest(car, config.variation or Variation())
         rules = scoring(car, config.rewards, limits)._replace(
             per_steering_travel=f32(config.shaping.steering),
-            per_pedal_travel=f32(config.shaping.pedals),
+            per_pedal_travel=f32(config.shaping.pedals or 0),
             per_end_speed=f32(config.shaping.end_speed_s * config.rewards.progress / car.length_m),
         )
         models = (build_model(t, roomy, layout, config.rewards, limits) for t in self.tracks)
@@ -98,8 +105,11 @@ def new_job(tracks: Sequence[Track], request: Request) -> Job:
         )
     if config.population * layout.weight_count > _MAX_POPULATION_WEIGHTS:
         raise InputError(f"population times weights may be at most {_MAX_POPULATION_WEIGHTS:,}")
-    genome = parent.genome() if parent else founder_genome(car, layout, seed)
-    return Job(tuple(tracks), make_policy(car, layout, genome), config.for_car(car), seed)
+    config = config.for_car(car)
+    # Steering to the open side gives a first lap soon, but keeps a long run off the racing line.
+    steers = car.is_model or (config.ticks or 0) < _LONG_RUN_TICKS
+    genome = parent.genome() if parent else founder_genome(car, layout, seed, steers)
+    return Job(tuple(tracks), make_policy(car, layout, genome), config, seed)
 
 
 def _check_room(track: Track, car: Car) -> None:

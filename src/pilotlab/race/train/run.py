@@ -72,8 +72,9 @@ def evolve(
 ) -> TrainingRun:
     """Evolve a driver on one track or several, and record its best lap of the first.
 
-    `ticks` is the budget of car-ticks, 150 million by default, and `start_from` a policy to go on
-    from. `car` is `"gt"`, `"f1tenth"` or a file; `max_speed` (m/s), `grip` (m/s²) and `boost=False`
+    `ticks` is the budget of car-ticks, by default 150 million, or 60 for a model car. `start_from`
+    is a policy to go on from.
+    `car` is `"gt"`, `"f1tenth"` or a file; `max_speed` (m/s), `grip` (m/s²) and `boost=False`
     change it. `device`, `ray` and `threads` change the speed, never the policy.
 
     `out` saves the run in a folder, and `resume` continues the run there. With `force`, an earlier
@@ -187,14 +188,14 @@ class _Run:
 
     def _evolve(self, rollouts: Rollouts, on_progress: OnProgress) -> None:
         evolution, writer, saved_at = self._evolution, self._writer, time.monotonic()
-        on_progress(self._state.tally, evolution.job.config.ticks)
+        on_progress(self._state.tally, evolution.job.budget)
         while not self._state.tally.done:
             state, row = evolution.advance(self._state, rollouts)
             if writer:
                 writer.keep_champion(row.generation, evolution.champion(state, rollouts.device))
             self._history.append(row)
             self._state = state  # last, so that an interrupt finds a whole generation or none
-            on_progress(state.tally, evolution.job.config.ticks)
+            on_progress(state.tally, evolution.job.budget)
             if writer and time.monotonic() >= saved_at + _CHECKPOINT_EVERY_S:
                 writer.save(state, self._history)
                 saved_at = time.monotonic()

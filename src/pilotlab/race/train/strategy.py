@@ -67,7 +67,8 @@ class Strategy:
         return search._replace(moments=with_samples(self._layout, search.moments, units))
 
     def spread(self, share_done: float) -> float:
-        start, end = self._mutation.start, self._mutation.end
+        start = self._mutation.start
+        end = self._mutation.end or start
         return start * exact.exp(exact.log(end / start) * share_done)
 
     def ask(self, search: StrategyState, spread: float, key: int) -> Distribution:
@@ -91,12 +92,17 @@ class Strategy:
         distribution: Distribution,
         rewards: NDArray[f32],
         share_done: float = 0.0,
+        lapped: bool = False,
     ) -> StrategyState:
         """`rewards` is (groups, episodes, lanes)."""
         pairs = np.zeros(len(rewards) * LANES // 2)
         ascent = np.zeros(len(search.centre))
         weigh = _weigh_pairs if self._mutation.compare == "heat" else _weigh_pairs_together
         weigh(rewards, pairs)
+        if lapped and (caution := self._mutation.caution):
+            together = np.zeros(len(pairs))
+            _weigh_pairs_together(rewards, together)
+            pairs = (pairs + caution * together) / (1 + caution)
         _sum_changes(distribution, pairs, ascent)
         mixed = [t for t in weight_tables(self._layout, ascent) if t.shape[1] <= MAX_MIXED]
         for table, square in zip(mixed, matrices(self._layout, distribution.mixing), strict=True):

@@ -65,7 +65,7 @@ def affordable(job: Job, models: Sequence[Model]) -> Trials:
     rules, speed_mps = job.config.trials, _USUAL_PACE * job.founder.car.top_speed_mps
     lap_ticks = math.fsum(float(model.road.length) for model in models) / speed_mps * TICK_HZ
     laps = rules.laps + rules.stress_laps * rules.stress_drives / len(models)
-    share = min(_BUDGET_SHARE * job.config.ticks / (laps * lap_ticks), 1)
+    share = min(_BUDGET_SHARE * job.budget / (laps * lap_ticks), 1)
     return msgspec.structs.replace(
         rules,
         laps=max(int(share * rules.laps), min(rules.laps, _FEWEST_LAPS)),
