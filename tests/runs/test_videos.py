@@ -120,11 +120,11 @@ def test_a_training_folder_gives_its_race_of_generations(tmp_path):
 @pytest.mark.parametrize(
     ("name", "options", "message"),
     [
-        ("a.gif", {"fps": 60}, "--fps: must be from 1 to 50"),
-        ("a.mp4", {"speed": math.nan}, "--speed: must be from"),
-        ("a.mp4", {"size": (10, 500)}, "--size: must be from 120"),
+        ("a.gif", {"fps": 60}, "fps: must be from 1 to 50"),
+        ("a.mp4", {"speed": math.nan}, "speed: must be from"),
+        ("a.mp4", {"size": (10, 500)}, "size: must be from 120"),
         ("a.mp4", {"camera": "folow"}, "did you mean 'follow'"),
-        ("a.mp4", {}, "more than the limit of 250,000 frames; raise --speed"),
+        ("a.mp4", {}, "more than the limit of 250,000 frames; raise `speed=`"),
         ("a.csv", {"overlays": True}, "the options of a video need .mp4 or .gif"),
     ],
 )

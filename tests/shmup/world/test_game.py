@@ -63,7 +63,7 @@ def test_the_game_is_its_naive_twin():
         for frame, command in zip(range(1100), inputs(seed), strict=False):
             happenings.update(game.step(command)["happening"].tolist())
             twin.step(command)
-            status, bodies, terrain, _ = game.observe()
+            status, bodies, terrain, *_ = game.observe()
             expected = [
                 tuple(getattr(body, key) for key in fields) for body in twin.bodies.values()
             ]
@@ -73,7 +73,7 @@ def test_the_game_is_its_naive_twin():
             assert status["camera"].item() == tuple(vars(twin.camera).values()), frame
             assert np.bitwise_count(terrain["blocked"]).sum() == len(twin.walls), frame
             kinds.update(bodies["kind"].tolist())
-    assert kinds == set(Kind) - {Kind.ENEMY, Kind.BULLET}
+    assert kinds == set(Kind) - {Kind.ENEMY, Kind.BULLET, Kind.SUPPLY}
     assert happenings == set(Happening) - {Happening.LEVEL_END}
 
 
@@ -97,10 +97,14 @@ def test_a_restored_game_goes_on_as_the_first_did(frames):
 
 def test_an_observation_is_a_copy():
     game = played(100)
-    before, seen = game.state_hash(), [part.tobytes() for part in game.observe()]
-    for part in game.observe():
+
+    def tables():
+        return [part for part in game.observe() if part is not None]
+
+    before, seen = game.state_hash(), [part.tobytes() for part in tables()]
+    for part in tables():
         part.view(np.uint8)[:] = 255
-    assert (game.state_hash(), [part.tobytes() for part in game.observe()]) == (before, seen)
+    assert (game.state_hash(), [part.tobytes() for part in tables()]) == (before, seen)
 
 
 def edited(snapshot, part, path, value):

@@ -103,7 +103,7 @@ def test_the_bundled_levels_use_every_mechanic():
     assert level_names() == NAMES
     spawned = np.concatenate([stage_of(name).spawns["body"] for name in NAMES])
     released = {Kind.HOMER, Kind.SHOT, Kind.SHELL, Kind.FRAGMENT, Kind.BOLT}
-    assert set(spawned["kind"]) == set(Kind) - released - {Kind.ENEMY, Kind.BULLET}
+    assert set(spawned["kind"]) == set(Kind) - released - {Kind.ENEMY, Kind.BULLET, Kind.SUPPLY}
     assert set(spawned["weapon"]["gun"]) == set(Gun)
     commands = [each for name in NAMES for path in level_of(name).paths.values() for each in path]
     assert set(map(type, commands)) == set(Command.__args__)
