@@ -103,6 +103,18 @@ def test_a_car_that_is_put_back_on_the_line_has_driven_no_lap(share):
     assert timing.lap_times_s == timed([*true_laps(1), *true_laps(2)])
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_parked_car_stands_while_its_localiser_wanders(seed):
+    times_s, points, _ = drive(2.1, noise_m=0, rate_hz=50)
+    fixes_s = times_s[::10]
+    errors_m = np.random.default_rng(seed).normal(0, 0.02, (2, len(fixes_s)))
+    points += np.column_stack([np.interp(times_s, fixes_s, each) for each in errors_m])
+    timing = laps_of(times_s, points)
+    assert timing.standing
+    assert timing.start_s == pytest.approx(8, abs=0.05)
+    assert timing.lap_times_s == timed(true_laps(2))
+
+
 def test_two_cars_on_one_topic_make_no_laps():
     times_s, points, _ = drive(2.1, rate_hz=40)
     points[::2] *= -1

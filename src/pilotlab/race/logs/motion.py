@@ -19,6 +19,9 @@ _LEAST_JUMP_M = 0.1
 _SWERVE_MPS2 = 20  # between sparse poses, a hairpin departs this much from the usual velocity
 _LONGEST_EXCURSION_S = 5.0
 _LEAST_REST_S = 0.5
+_WANDER_M = 0.15  # of a localiser while the car stands; being smooth, it does not show as noise
+_WANDER_S = 8.0  # of standing, in which that is measured
+_FIX_S = 0.2  # for which such an error usually lasts
 _FIT_S = 1.5  # on either side of a departure
 _LAUNCH_NOISES = 100  # a launch is followed until it is this many times as long as the noise
 # The powers of time in a launch's distance, and how much better each must fit to be believed.
@@ -77,8 +80,17 @@ def find_rests(motion: Motion) -> list[tuple[int, int]]:
     slow[[0, -1]] |= 2 * speeds[[0, -1]] - speeds[[inward, -1 - inward]] < 0.05 * speeds.max()
     edges = np.flatnonzero(np.diff(slow, prepend=False, append=False)).reshape(-1, 2)
     rests: list[tuple[int, int]] = []
+
+    def stays(rest: tuple[int, int], rows: slice) -> bool:
+        place = np.median(motion.unbroken[rest[0] : rest[1] + 1][:25], axis=0)
+        return bool(np.hypot(*(motion.unbroken[rows] - place).T).max() < _WANDER_M)
+
     for first, last in (edges - (0, 1)).tolist():
-        if rests and times_s[first] - times_s[rests[-1][1]] < window_s:  # a flicker of noise
+        if not rests:
+            first = 0 if stays((first, last), slice(first + 1)) else first
+        elif times_s[first] - times_s[rests[-1][1]] < window_s or stays(
+            rests[-1], slice(rests[-1][1], first + 1)
+        ):  # a flicker of noise
             first = rests.pop()[0]
         rests.append((first, last))
     return [
@@ -102,10 +114,20 @@ def stopped_s(motion: Motion, rest: tuple[int, int]) -> float:
 
 def _departure(motion: Motion, times_s: Floats, points: Floats, first: int, last: int) -> float:
     """The first tenths of a second are lost in the noise, so the launch is traced back."""
+    noise_m, independent = motion.noise_m, 1.0
+    stood = points[max(first, np.searchsorted(times_s, times_s[last] - _WANDER_S)) : last + 1]
+    place = np.median(stood, axis=0)
+    wander_m = float(np.median(abs(stood - place))) / 0.6745
+    if wander_m > 2 * noise_m and times_s[last] - times_s[first] > _FIT_S:
+        # Wandering looks like driving, so the rest seemed to end too soon.
+        noise_m, independent = wander_m, min(motion.step_s / _FIX_S, 1)
+        off_m = np.hypot(*(points[last:] - place).T)
+        still = np.flatnonzero(off_m[: np.argmax(off_m > _WANDER_M)] < 2 * noise_m)
+        last += int(still.max(initial=0))
     begin, limit = np.searchsorted(times_s, [times_s[last] - _FIT_S, times_s[last] + _FIT_S])
     begin = max(first, begin)
     away = points[begin:limit] - np.median(points[begin : last + 1], axis=0)
-    near = np.count_nonzero(np.hypot(*away.T) < _LAUNCH_NOISES * motion.noise_m)
+    near = np.count_nonzero(np.hypot(*away.T) < _LAUNCH_NOISES * noise_m)
     away = away[: max(near, last - begin + 6)]
     clock = times_s[begin : begin + len(away)] - times_s[last]
     if len(away) < last - begin + 4 or not away[-1].any():
@@ -118,7 +140,7 @@ def _departure(motion: Motion, times_s: Floats, points: Floats, first: int, last
         terms = np.stack([since**power for power in (0, *powers)], axis=2)
         weights = np.linalg.pinv(terms) @ gone
         misfit = np.sum((np.einsum("mnk,mk->mn", terms, weights) - gone) ** 2, axis=1)
-        score = len(gone) * np.log(misfit + 1e-12) + doubt
+        score = independent * len(gone) * np.log(misfit + 1e-12) + doubt
         scores.append(np.where(weights[:, 1] > 0, score, 1e9))  # it must leave forwards
     likelihood = np.exp((np.min(scores) - np.array(scores)) / 2).sum(axis=0)
     return float(times_s[last] + np.average(moments, weights=likelihood))
