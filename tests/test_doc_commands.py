@@ -30,6 +30,7 @@ SHORTER = {
     "race record": "--seconds 2",
     "race generate .*--count": "--count 1",
     "shmup play ": "--frames 60",
+    "shmup compare .*--to-frame": "--to-frame 50",
     "shmup emulate": "--frames 60",
     "shmup attach": "--frames 30",
     "shmup playtest": "--tries 1",

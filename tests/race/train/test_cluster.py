@@ -106,9 +106,11 @@ def test_tracks_do_not_travel_with_a_generation(rollouts, monkeypatch):
         task, "remote", lambda *args: sizes.append(len(cloudpickle.dumps(args))) or send(*args)
     )
     run = evolution()
-    rollouts.start(*run.plan(run.first_state()))()
+    distribution, heats = run.plan(run.first_state())
+    rollouts.start(distribution, heats)()
     assert len(sizes) == 2
-    assert max(sizes) < 16 * run.job.founder.layout.weight_count + 2500
+    rest = max(sizes) - 16 * run.job.founder.layout.weight_count - distribution.mixing.nbytes
+    assert rest < 3500 < len(cloudpickle.dumps(run.job.tracks))
 
 
 def test_asking_a_cluster_without_gpus_for_cuda_is_an_error(rollouts, tmp_path):

@@ -107,6 +107,8 @@ def test_the_simulator_gives_the_cpus_bits(equipped, tmp_path):
 
 @pytest.mark.parametrize("faulty", [False, True])
 def test_the_gate_sees_one_flipped_bit(faulty, run_cli, monkeypatch, tmp_path):
+    most_contacts = []
+
     class Card:
         """The CPU, standing in."""
 
@@ -119,6 +121,7 @@ def test_the_gate_sees_one_flipped_bit(faulty, run_cli, monkeypatch, tmp_path):
             return lambda: Scores(rewards, int(self.cars["ticks"].sum()), 0)
 
         def final_cars(self):
+            most_contacts.append(self.cars["contacts"].max())
             return self.cars
 
     monkeypatch.setattr(gpu, "GpuRollouts", Card)
@@ -134,7 +137,7 @@ def test_the_gate_sees_one_flipped_bit(faulty, run_cli, monkeypatch, tmp_path):
         (96, faulty),
         (96, faulty),
     ]
-    assert checks[-2]["contacts"] > checks[-2]["cars"]
+    assert most_contacts[0] <= 1 < most_contacts[2]  # only rough cars drive on after one
     assert ("car 5, vx" in run_cli(*command).stdout) == faulty
     if not faulty:
         on_a_map = run_cli("race", "check-gpu", save(tmp_path, drawn()), "--reverse", *command[-2:])
