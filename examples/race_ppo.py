@@ -9,10 +9,9 @@ import argparse
 
 import gymnasium
 from stable_baselines3 import PPO
-from stable_baselines3.common.env_util import make_vec_env
-from stable_baselines3.common.vec_env import VecNormalize
+from stable_baselines3.common.vec_env import VecMonitor, VecNormalize
 
-from pilotlab.race import RecordEpisodes
+from pilotlab.race import RecordEpisodes, sb3_vec_env
 
 RACE = "pilotlab.gym:pilotlab/Race-v0"
 
@@ -28,7 +27,7 @@ def main():
 
     # Practice starts anywhere, and ends at the first contact.
     practice = settings | {"random_start": True, "contacts": 1, "laps": None}
-    envs = make_vec_env(lambda: gymnasium.make(RACE, **practice), n_envs=16, seed=0)
+    envs = VecMonitor(sb3_vec_env(16, seed=0, **practice))
     model = PPO(
         "MlpPolicy",
         VecNormalize(envs, norm_obs=False),

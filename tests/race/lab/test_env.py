@@ -168,3 +168,39 @@ def test_a_copy_of_a_vector_drives_on_like_the_original():
 def test_the_default_car_fits_every_track(tmp_path):
     env = gymnasium.make(RACE, track=["meadow", save(tmp_path, drawn())])
     assert env.unwrapped.car.name == "f1tenth"
+
+
+@pytest.mark.parametrize("car", ["gt", "f1tenth"])
+def test_crashing_cars_stay_within_bounds_that_they_come_near(car):
+    kinds = ["forward_speed", "lateral_speed", "yaw_rate", "steering_angle", "boost_energy", "grip"]
+    rays = [{"kind": "ray", "angle_deg": 0, "range_m": 9, "root": root} for root in (False, True)]
+    sensors = [*({"kind": kind, "offset": 0.3, "scale": 2} for kind in kinds), *rays]
+    settings = {"sensors": sensors, "controls": ["steering", "throttle"], "ticks_per_step": 1}
+    envs = gymnasium.make_vec(RACE, 256, track=meadow(), car=car, random_start=True, **settings)
+    space, rng = envs.single_observation_space, np.random.default_rng(0)
+    actions, seen = rng.normal([0, 9], 0.1, (256, 2)), [envs.reset(seed=0)[0]]
+    seen = np.concatenate([*seen, *(envs.step(actions)[0] for _ in range(600))])
+    assert ((space.low <= seen) & (seen <= space.high)).all()
+    assert (np.ptp(seen, axis=0) > 0.1 * (space.high - space.low))[[0, 2, 3, 6, 7]].all()
+
+
+def test_rescaling_keeps_the_yaw_rate():
+    plain = gymnasium.make(RACE, track=meadow(), sensors=[{"kind": "yaw_rate"}])
+    env = gymnasium.wrappers.RescaleObservation(plain, np.float32(-1), np.float32(1))
+    env.reset(seed=0)
+    (yaw_rate,) = [env.step([1, 1, 0, 0]) for _ in range(30)][-1][0]
+    assert 0.005 < yaw_rate < 1
+
+
+@pytest.mark.parametrize("seed", [np.int64(7), np.uint8(7), np.array(7)])
+def test_numpy_numbers_stand_for_pythons(seed):
+    settings = {"track": meadow(), "random_start": True, "rewards": {"lap": np.float32(1)}}
+    settings |= {"laps": seed, "beams": seed[()], "ticks_per_step": seed}
+    env, envs = gymnasium.make(RACE, **settings), gymnasium.make_vec(RACE, seed, **settings)
+    np.testing.assert_equal(env.reset(seed=seed), env.reset(seed=7))
+    for seeds in (seed, seed + np.arange(7), list(seed + np.arange(7))):
+        np.testing.assert_equal(envs.reset(seed=seeds), envs.reset(seed=7))
+    for wrong in (-1, 1.5, "7", [1, 2]):
+        for each in (env, envs):
+            with pytest.raises(InputError, match="seed"):
+                each.reset(seed=wrong)

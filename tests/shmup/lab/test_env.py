@@ -117,3 +117,14 @@ def test_bad_settings_and_actions_are_named():
     env.reset()
     with pytest.raises(InputError, match="from 0 to 17"):
         env.step(18)
+
+
+def test_numpy_numbers_stand_for_pythons():
+    settings = {"nearest": np.int64(4), "frames_per_step": np.int32(60)}
+    name, games = "pilotlab.gym:pilotlab/Shmup-v0", []
+    env = gymnasium.make(name, rewards={"life": np.float32(-1)}, **settings)
+    for seed in (np.int64(7), 7):
+        games.append([env.reset(seed=seed), *(env.step(9) for _ in range(9))])
+        assert env.np_random_seed == 7
+    np.testing.assert_equal(*games)
+    assert all(step[0] in env.observation_space for step in games[0])

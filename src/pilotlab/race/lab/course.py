@@ -1,4 +1,4 @@
-"""What the Gymnasium environments share: their settings, their spaces and their cars."""
+"""What the Gymnasium environments share: their settings and their cars."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,14 +8,15 @@ from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
-from gymnasium.spaces import Box
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from pilotlab.core.errors import InputError
+from pilotlab.core.plain import as_plain
 from pilotlab.files import StrPath
 from pilotlab.files.documents import convert
 from pilotlab.kernel.float32 import f32
 from pilotlab.kernel.streams import u64
+from pilotlab.race.lab.env_spaces import with_scan
 from pilotlab.race.record.logs import as_saved
 from pilotlab.race.sim import remote
 from pilotlab.race.sim.car import Car, choose_car
@@ -23,15 +24,13 @@ from pilotlab.race.sim.drive import drive_noise_key
 from pilotlab.race.sim.layout import Layout, Sensor
 from pilotlab.race.sim.model import build_model, new_fleet
 from pilotlab.race.sim.policy import Policy, load_policy
-from pilotlab.race.sim.rules import SPEED, STATUSES, TICK_HZ, Control, Limits, Rewards
+from pilotlab.race.sim.rules import STATUSES, TICK_HZ, Control, Limits, Rewards
 from pilotlab.race.sim.starts import standing_start, station_starts
 from pilotlab.race.sim.state import LANES, ROW, Model, Table
 from pilotlab.race.track.load import load_track
 from pilotlab.race.track.model import Track
 from pilotlab.race.train.founder import default_car, pedal_layout
 
-_MAX_ACTION = 1e20  # far outside any control's range, and within what a recording holds
-_NOISE_BOUND = 3.5  # standard deviations; the noise never passes 3.47
 _STATUS_NAMES = np.array(STATUSES, object)
 
 
@@ -43,6 +42,7 @@ class Settings:
     car: Car | StrPath | None = None
     like: Policy | StrPath | None = None  # a policy whose car, sensors and controls to take
     sensors: Sequence[Sensor | Mapping[str, Any]] | None = None
+    beams: int | None = None  # a full scan, in place of the sensors' rays
     controls: Sequence[Control] | None = None
     ticks_per_step: int | None = None
     rewards: Rewards | Mapping[str, float] | None = None
@@ -61,7 +61,7 @@ class Course:
 
     def __init__(self, track: Track, car: Car, layout: Layout, settings: Settings) -> None:
         self.track, self.car, self.layout = track, car, layout
-        self.rewards = convert(msgspec.to_builtins(settings.rewards or {}), Rewards, "rewards")
+        self.rewards = convert(as_plain(settings.rewards or {}), Rewards, "rewards")
         self.limits = Limits(_limit(settings.laps, "laps"), _limit(settings.contacts, "contacts"))
         self.random_start = settings.random_start
 
@@ -100,47 +100,11 @@ def open_courses(settings: Settings) -> list[Course]:
     }
     fields = msgspec.structs.asdict(policy.layout if policy else pedal_layout(car))
     fields |= {key: value for key, value in changes.items() if value is not None}
-    plain = msgspec.to_builtins(fields, enc_hook=lambda number: number.tolist())  # NumPy's
-    layout = convert(plain, Layout, "sensors, controls or ticks_per_step")
+    layout = convert(as_plain(fields), Layout, "sensors, controls or ticks_per_step")
+    if settings.beams is not None:
+        sensors = with_scan(layout.sensors, car, settings.beams)
+        layout = msgspec.structs.replace(layout, sensors=sensors)
     return [Course(track, car, layout, settings) for track in tracks]
-
-
-def observation_space(course: Course) -> "Box[f32]":
-    car, bounds = course.car, []
-    # A wall's push can add to what the car reaches alone.
-    speed, yaw_rate = 4 * car.top_speed_mps, np.finfo(f32).max
-    sided = {"forward_speed": speed, "lateral_speed": speed, "steering_angle": car.steering_rad}
-    for sensor in course.layout.sensors:
-        if sensor.kind == "yaw_rate":
-            bounds.append(np.array([-yaw_rate, yaw_rate]))
-            continue
-        most = sided.get(sensor.kind, sensor.range_m or 1.0)
-        ends = np.array([-most if sensor.kind in sided else 0, most])
-        ends = (ends - (sensor.offset or 0)) / sensor.divisor
-        spare = _NOISE_BOUND * car.sensor_noise + 1e-5 * abs(ends).max()  # and float32's rounding
-        bounds.append(ends + np.array([-spare, spare]))
-    low, high = np.array(bounds, f32).T
-    return Box(low, high)
-
-
-def action_space(course: Course) -> "Box[f32]":
-    """From -1 to 1, as learners expect; a pedal that has no negative side is then released.
-
-    A target speed is in m/s.
-    """
-    speeds = course.car.control_ranges()[SPEED]
-    ends = [speeds if control == "speed" else (-1, 1) for control in course.layout.outputs]
-    low, high = np.array(ends, f32).T
-    return Box(low, high)
-
-
-def checked_actions(actions: ArrayLike, shape: tuple[int, ...]) -> NDArray[f32]:
-    array = np.asarray(actions)
-    if array.shape != shape:
-        raise InputError(f"has the shape {array.shape}, not {shape}", place="action")
-    if not abs(array).max() <= _MAX_ACTION:
-        raise InputError(f"must be finite, and within ±{_MAX_ACTION:g}", place="action")
-    return np.require(array, f32, ["C", "W"])
 
 
 class Cars:

@@ -7,18 +7,11 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
+from pilotlab.core.plain import plain_seed
 from pilotlab.kernel.float32 import f32
-from pilotlab.race.lab.course import (
-    Cars,
-    Episode,
-    Settings,
-    action_space,
-    checked_actions,
-    infos,
-    observation_space,
-    open_courses,
-)
+from pilotlab.race.lab.course import Cars, Episode, Settings, infos, open_courses
 from pilotlab.race.lab.env_render import RENDER_MODES, EnvRenderer, checked_render_mode
+from pilotlab.race.lab.env_spaces import action_space, checked_actions, observation_space
 from pilotlab.race.sim.remote import REPORT
 from pilotlab.race.sim.rules import ACTIVE, TICK_HZ
 
@@ -43,8 +36,8 @@ class RaceEnv(gymnasium.Env[Vector, Vector]):
         self.render_mode = checked_render_mode(render_mode)
         courses = open_courses(Settings(**settings))
         self.car, self.layout = courses[0].car, courses[0].layout
-        self.observation_space = observation_space(courses[0])
-        self.action_space = action_space(courses[0])
+        self.observation_space = observation_space(self.car, self.layout)
+        self.action_space = action_space(self.car, self.layout)
         self.metadata = self.metadata | {"render_fps": TICK_HZ / self.layout.decision_interval}
         self.witnesses: list[Witness] = []
         self._inputs = np.zeros((1, len(self.layout.sensors)), f32)
@@ -56,7 +49,7 @@ class RaceEnv(gymnasium.Env[Vector, Vector]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Vector, dict[str, Any]]:
-        super().reset(seed=seed)
+        super().reset(seed=plain_seed(seed))
         choices, rng = self._choices, self.np_random
         cars = self._cars = choices[rng.integers(len(choices)) if len(choices) > 1 else 0]
         episode = cars.course.draw_episode(rng)

@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any
+from operator import index
+from typing import Any, cast
 
+import gymnasium
 import numpy as np
 from gymnasium.error import ResetNeeded
 from gymnasium.utils import seeding
@@ -12,21 +14,16 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from pilotlab.core.errors import InputError
+from pilotlab.core.plain import plain_seed
 from pilotlab.kernel.float32 import f32
-from pilotlab.race.lab.course import (
-    Cars,
-    Settings,
-    action_space,
-    checked_actions,
-    infos,
-    observation_space,
-    open_courses,
-)
+from pilotlab.race.lab.course import Cars, Settings, infos, open_courses
 from pilotlab.race.lab.env_render import RENDER_MODES, EnvRenderer, checked_render_mode
+from pilotlab.race.lab.env_spaces import action_space, checked_actions, observation_space
 from pilotlab.race.sim.remote import REPORT
 from pilotlab.race.sim.rules import ACTIVE, TICK_HZ
 
 MAX_CARS = 2**20
+MAX_READINGS = 2**28  # of all the cars' sensors in one step
 
 Batch = NDArray[f32]
 Mask = NDArray[np.bool_]
@@ -49,8 +46,9 @@ class RaceVectorEnv(VectorEnv[Batch, Batch, NDArray[Any]]):
     ) -> None:
         self.render_mode = checked_render_mode(render_mode)
         courses = open_courses(Settings(**settings))
-        if not len(courses) <= num_envs <= MAX_CARS:
-            cause = f"must be from {len(courses)}, a car for each track, to {MAX_CARS:,}"
+        most = min(MAX_CARS, MAX_READINGS // len(courses[0].layout.sensors))
+        if not len(courses) <= (num_envs := index(num_envs)) <= most:
+            cause = f"must be from {len(courses)}, a car for each track, to {most:,}"
             raise InputError(cause, place="num_envs")
         self.num_envs, self.autoreset_mode = num_envs, AutoresetMode(autoreset_mode)
         self.car, self.layout = courses[0].car, courses[0].layout
@@ -59,8 +57,8 @@ class RaceVectorEnv(VectorEnv[Batch, Batch, NDArray[Any]]):
             "render_modes": RENDER_MODES,
             "render_fps": TICK_HZ / self.layout.decision_interval,
         }
-        self.single_observation_space = observation_space(courses[0])
-        self.single_action_space = action_space(courses[0])
+        self.single_observation_space = observation_space(self.car, self.layout)
+        self.single_action_space = action_space(self.car, self.layout)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
         # As in `gymnasium.make`, -1 takes the limit away.
@@ -93,12 +91,15 @@ class RaceVectorEnv(VectorEnv[Batch, Batch, NDArray[Any]]):
         options: dict[str, Any] | None = None,
     ) -> tuple[Batch, dict[str, Any]]:
         """One seed gives car `n` the seed plus `n`. The option `reset_mask` picks the cars."""
-        count, seeds = self.num_envs, seed
-        if seed is None or isinstance(seed, int):
-            super().reset(seed=seed)
-            seeds = [None] * count if seed is None else range(seed, seed + count)
-        if not isinstance(seeds, Sequence) or len(seeds) != count:
-            raise InputError(f"must be an int, or a list of {count}", place="seed")
+        count = self.num_envs
+        seeds: Sequence[int | None]
+        if isinstance(seed, Sequence) or np.ndim(seed):
+            seeds = [plain_seed(each) for each in seed]  # type: ignore[union-attr]
+        else:
+            super().reset(seed=(first := plain_seed(seed)))
+            seeds = [None] * count if first is None else range(first, first + count)
+        if len(seeds) != count:
+            raise InputError(f"must be a whole number, or a list of {count}", place="seed")
         mask = np.asarray((options or {}).get("reset_mask", np.ones(count, bool)))
         if mask.shape != (count,) or mask.dtype != bool:
             raise InputError(f"must be an array of {count} booleans", place="reset_mask")
@@ -168,3 +169,18 @@ class RaceVectorEnv(VectorEnv[Batch, Batch, NDArray[Any]]):
             last[number] = inputs[number].copy()
         final = {"final_obs": last, "final_info": self._infos(ended)}
         return final | {f"_{key}": ended.copy() for key in final}
+
+
+def sb3_vec_env(num_envs: int, *, seed: int | None = None, **settings: Any) -> Any:
+    """The native vector environment as a `VecEnv` of Stable-Baselines3, which you install.
+
+    It takes the keywords of `pilotlab/Race-v0`. `seed` applies to the first reset.
+    """
+    from pilotlab.race.lab.sb3_env import RaceVecEnv
+
+    name, mode = "pilotlab.gym:pilotlab/Race-v0", AutoresetMode.SAME_STEP
+    cars = gymnasium.make_vec(name, num_envs, autoreset_mode=mode, **settings)
+    envs = RaceVecEnv(cast(RaceVectorEnv, cars))
+    if seed is not None:
+        envs.seed(seed)
+    return envs

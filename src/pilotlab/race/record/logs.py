@@ -9,6 +9,7 @@ from msgspec import Meta
 from pilotlab.blackbox import layout as container
 from pilotlab.blackbox.provenance import Provenance
 from pilotlab.core.errors import InputError
+from pilotlab.core.plain import as_plain
 from pilotlab.files import StrPath
 from pilotlab.files.documents import convert
 from pilotlab.race.record.readings import Break, Command, Scan, Speed
@@ -194,4 +195,4 @@ def sample_numbers(units: int, rays: int) -> int:
 
 def as_saved(value: T) -> T:
     """As it reads back from a file: checked, and with 45.0 for 45, which hashes differently."""
-    return convert(msgspec.to_builtins(value), type(value))
+    return convert(as_plain(value), type(value))

@@ -94,7 +94,7 @@ def new_job(tracks: Sequence[Track], request: Request) -> Job:
         raise InputError(f"training takes from 1 to {MAX_TRACKS:,} tracks, not {len(tracks):,}")
     if not 0 <= (request.seed or 0) <= MAX_SEED:
         raise InputError(f"must be from 0 to {MAX_SEED:,}", place="seed")
-    config, seed, parent = _config(request, TrainConfig()), request.seed or 0, request.parent
+    config, seed, parent = _config(request, TrainConfig()), int(request.seed or 0), request.parent
     car = _car(request, tracks[0], parent.car if parent else default_car(tracks))
     for track in tracks:
         _check_room(track, car)

@@ -10,6 +10,7 @@ from msgspec import Meta, Struct
 from numpy.typing import NDArray
 
 from pilotlab.core.errors import InputError
+from pilotlab.core.plain import as_plain, plain_seed
 from pilotlab.files import StrPath
 from pilotlab.files.documents import convert
 from pilotlab.shmup.lab.env_senses import Senses
@@ -77,13 +78,13 @@ class ShmupEnv(gymnasium.Env[Vector, np.int64]):
         if render_mode not in (None, "rgb_array"):
             raise InputError("must be 'rgb_array' or None", place="render_mode")
         given = {"nearest": nearest, "frames_per_step": frames_per_step, "rewards": rewards or {}}
-        self._settings = convert(given, _Settings)
+        self._settings = convert(as_plain(given), _Settings)
         named = [level] if isinstance(level, str) or not isinstance(level, Sequence) else level
         if not named:
             raise InputError("give at least one", place="level")
         levels = [each if isinstance(each, Level) else load_level(each) for each in named]
         self._levels = [(each, compile_level(each)) for each in levels]
-        self._senses = Senses(nearest)
+        self._senses = Senses(self._settings.nearest)
         self.observation_names = self._senses.names
         wares = range(len(Ware) if shop else 1)
         self.commands = tuple(
@@ -104,7 +105,7 @@ class ShmupEnv(gymnasium.Env[Vector, np.int64]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Vector, dict[str, Any]]:
-        super().reset(seed=seed)
+        super().reset(seed=plain_seed(seed))
         level, stage = self._levels[self.np_random.integers(len(self._levels))]
         episode = self._episode = Episode(level, stage, int(self.np_random.integers(2**63)))
         for witness in self.witnesses:

@@ -115,7 +115,7 @@ def play_levels(
     info = describe_pilot(pilot, config)
     with output_files(None if isinstance(out, BytesIO) else out, force=force):
         loaded = tuple(each if isinstance(each, Level) else load_level(each) for each in levels)
-        campaign = Campaign(loaded, seed)
+        campaign = Campaign(loaded, int(seed))
         game, flier = CampaignGame(campaign), open_pilot(info)
         assert flier is not None
         if out is None:
