@@ -4,8 +4,8 @@ import time
 
 import pytest
 
-from pilotlab.race.record import recorder
 from pilotlab.race.record.recording import open_race
+from pilotlab.race.sim.drive import Drive
 from pilotlab.race.sim.policy import save_policy
 from tests.race.drivers import wall_follower
 
@@ -48,13 +48,13 @@ def test_earlier_files_are_safe(run_cli, command):
 
 @pytest.mark.parametrize("earlier", [False, True])
 def test_ctrl_c_keeps_every_sample_so_far(run_cli, command, monkeypatch, earlier):
-    def interrupted(drive, *args):
+    def interrupted(drive, ticks):
+        advance(drive, ticks)
         if drive.tick > 60:
             raise KeyboardInterrupt
-        return take_sample(drive, *args)
 
-    take_sample, out = recorder.take_sample, command[-1]
-    monkeypatch.setattr(recorder, "take_sample", interrupted)
+    advance, out = Drive.advance, command[-1]
+    monkeypatch.setattr(Drive, "advance", interrupted)
     if earlier:
         out.write_text("earlier")
     result = run_cli(*command, "--force")

@@ -72,8 +72,8 @@ def test_a_json_export_verifies(tmp_path):
 
 
 def test_an_export_replaces_a_file_only_by_force_and_whole(tmp_path, monkeypatch):
-    def fail_midway(columns, file):
-        file.write("tick")
+    def fail_midway(log, file):
+        file.write(b"tick")
         raise OSError("disk full")
 
     out = tmp_path / "run.csv"

@@ -71,8 +71,8 @@ def export_race(recording: RaceRecording, target: Target) -> Export:
         return target.write_video(partial(recording_footage, recording), report)
     with replacing(target.path) as scratch:
         if target.suffix == ".csv":
-            with scratch.open("w", encoding="utf-8", newline="") as table:
-                write_csv(recording.values, table)
+            with scratch.open("wb") as table:
+                write_csv(recording.log, table)
         elif target.suffix == ROS_SUFFIX:
             from pilotlab.race.logs.importing import require_rosbags
 

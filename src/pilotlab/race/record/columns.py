@@ -1,11 +1,12 @@
 """A recording as named columns, which tables, charts and `verify` all call by the same names."""
 
-import csv
-from collections.abc import Iterator, Sequence
-from itertools import chain
-from typing import Any, TextIO
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice, repeat
+from typing import Any, BinaryIO
 
 import msgspec
+import numpy as np
 
 from pilotlab.race.record.car_log import reading_columns
 from pilotlab.race.record.logs import CarLog, Header, Log, PoseLog
@@ -14,23 +15,22 @@ from pilotlab.race.sim.layout import recorded_controls
 
 Value = float | int | bool | str | None
 Columns = dict[str, Sequence[Value]]
-_Named = Iterator[tuple[str, Sequence[Value]]]
+# A column and its values, or several columns and a row of values, or None, for each frame.
+_Group = tuple[str | list[str], Sequence[Any]]
 
 # Scripts rely on these, so a log that lacks one still has the column, with empty cells.
 _ALWAYS = ("tick", "time_s", "x_m", "y_m", "heading_rad", "vx_mps", "vy_mps", "contacts")
+_ROWS_AT_ONCE = 64
+_NUMBER = re.compile(rb"[-+.e0-9]+")
 
 
 def log_columns(log: Log) -> Columns:
-    if isinstance(log, PoseLog):
-        readings = reading_columns(log) if isinstance(log, CarLog) else {}
-        return {**dict(_fields("", TimedPose, log.frames)), **readings}
-    return sample_columns(log, log.frames)
+    return _columns(_groups(log))
 
 
 def sample_columns(header: Header, samples: Sequence[Sample]) -> Columns:
     """A value that was not recorded is None, and a column of nothing else is left out."""
-    named = chain(_motion(header, samples), _commands(header, samples), _decisions(header, samples))
-    return {name: values for name, values in named if any(v is not None for v in values)}
+    return _columns(_sample_groups(header, samples))
 
 
 def input_names(header: Header) -> list[str]:
@@ -48,14 +48,29 @@ def ray_names(header: Header) -> list[str]:
     return [f"ray_{index}" for index, sensor in enumerate(header.sensors) if sensor.kind == "ray"]
 
 
-def _motion(header: Header, samples: Sequence[Sample]) -> _Named:
+def _groups(log: Log) -> Iterator[_Group]:
+    if isinstance(log, PoseLog):
+        yield from _fields("", TimedPose, log.frames)
+        yield from reading_columns(log).items() if isinstance(log, CarLog) else ()
+    else:
+        yield from _sample_groups(log, log.frames)
+
+
+def _sample_groups(header: Header, samples: Sequence[Sample]) -> Iterator[_Group]:
+    groups = chain(
+        _motion(header, samples), _commands(header, samples), _decisions(header, samples)
+    )
+    return ((names, values) for names, values in groups if names and _holds_any(values))
+
+
+def _motion(header: Header, samples: Sequence[Sample]) -> Iterator[_Group]:
     yield "tick", [sample.tick for sample in samples]
     yield "time_s", [sample.tick / header.tick_hz for sample in samples]
     yield from _fields("", CarState, [sample.state for sample in samples])
     yield from _fields("reward_", RewardTotals, [sample.rewards for sample in samples])
 
 
-def _commands(header: Header, samples: Sequence[Sample]) -> _Named:
+def _commands(header: Header, samples: Sequence[Sample]) -> Iterator[_Group]:
     yield from _fields("raw_", Controls, [sample.raw for sample in samples])
     yield from _fields("applied_", Controls, [sample.applied for sample in samples])
     for control in recorded_controls(header.output_slots):
@@ -63,43 +78,81 @@ def _commands(header: Header, samples: Sequence[Sample]) -> _Named:
     yield "issued_tick", [sample.issued_tick for sample in samples]
 
 
-def _decisions(header: Header, samples: Sequence[Sample]) -> _Named:
+def _decisions(header: Header, samples: Sequence[Sample]) -> Iterator[_Group]:
     decisions = [sample.decision for sample in samples]
     yield "decision_tick", [decision.tick for decision in decisions]
-    yield from _transpose(input_names(header), [decision.inputs for decision in decisions])
+    yield input_names(header), [decision.inputs for decision in decisions]
     given = [decision.observation for decision in decisions]
     width = max(len(values or ()) for values in given)
-    yield from _transpose([f"observation_{index}" for index in range(width)], given)
-    yield from _transpose(hidden_names(header), [decision.activations for decision in decisions])
+    yield [f"observation_{index}" for index in range(width)], given
+    yield hidden_names(header), [decision.activations for decision in decisions]
     outputs = [f"output_{control}" for control in header.output_slots]
-    yield from _transpose(outputs, [decision.outputs for decision in decisions])
+    yield outputs, [decision.outputs for decision in decisions]
     for field in ("sensor_x_m", "sensor_y_m", "sensor_heading_rad"):
         yield field, [getattr(decision.rays, field, None) for decision in decisions]
     for field in ("distance_m", "x_m", "y_m"):
         names = [f"{ray}_{field}" for ray in ray_names(header)]
-        yield from _transpose(names, [getattr(d.rays, field, None) for d in decisions])
+        yield names, [getattr(decision.rays, field, None) for decision in decisions]
 
 
 def _fields(
     prefix: str, struct: type[msgspec.Struct], parts: Sequence[msgspec.Struct | None]
-) -> _Named:
-    rows = [None if part is None else msgspec.structs.astuple(part) for part in parts]
-    return _transpose([prefix + field for field in struct.__struct_fields__], rows)
+) -> Iterator[_Group]:
+    for field in struct.__struct_fields__:
+        yield prefix + field, list(map(getattr, parts, repeat(field), repeat(None)))
 
 
-def _transpose(names: list[str], rows: Sequence[Sequence[Any] | None]) -> _Named:
+def _holds_any(values: Sequence[Any]) -> bool:
+    return values[0] is not None or values.count(None) < len(values)
+
+
+def _columns(groups: Iterable[_Group]) -> Columns:
+    columns: Columns = {}
+    for names, values in groups:
+        columns.update({names: values} if isinstance(names, str) else _transpose(names, values))
+    return columns
+
+
+def _transpose(
+    names: list[str], rows: Sequence[Sequence[Any] | None]
+) -> Iterator[tuple[str, Sequence[Value]]]:
+    return zip(names, zip(*_filled(names, rows), strict=True), strict=True)
+
+
+def _filled(names: list[str], rows: Sequence[Sequence[Any] | None]) -> list[Sequence[Any]]:
     blank = (None,) * len(names)
-    return zip(names, zip(*[row or blank for row in rows], strict=True), strict=True)
+    return [row or blank for row in rows]
 
 
-def write_csv(columns: Columns, file: TextIO) -> None:
-    """Open `file` with `newline=""`. No cell holds a user's text, so none can become a formula."""
-    blank: Sequence[Value] = [None] * len(columns["time_s"])
-    table = dict.fromkeys(_ALWAYS, blank) | columns
-    writer = csv.writer(file, lineterminator="\n")
-    writer.writerow(table)
-    writer.writerows(zip(*map(_plottable, table.values()), strict=True))
+def write_csv(log: Log, file: BinaryIO) -> None:
+    """No cell holds a user's text, so none can become a formula, and none needs quotes."""
+    table: dict[str, Sequence[Any]] = dict.fromkeys(_ALWAYS, [None] * len(log.frames))
+    for names, values in _groups(log):
+        if isinstance(names, str):
+            table[names] = list(map(int, values)) if isinstance(values[0], bool) else values
+        else:
+            table[",".join(names)] = _filled(names, values)
+    file.write(f"{','.join(table)}\n".encode())
+    rows, encoder = zip(*table.values(), strict=True), msgspec.json.Encoder()
+    # JSON's rows, less their punctuation, are written ten times as fast as by the csv module.
+    while text := encoder.encode_lines(islice(rows, _ROWS_AT_ONCE)):
+        for mark in (b"[", b"]", b'"', b"null"):
+            text = text.replace(mark, b"") if mark[0] in text else text
+        file.write(_as_python_spells(text))
 
 
-def _plottable(values: Sequence[Value]) -> Sequence[Value]:
-    return [int(bool(value)) for value in values] if isinstance(values[0], bool) else values
+def _as_python_spells(text: bytes) -> bytes:
+    """JSON has `0.00002` and `3e-7` for `2e-05` and `3e-07`."""
+    codes = np.frombuffer(text, np.uint8)
+    zero = codes == ord("0")
+    small = (codes[:-5] == ord(".")) & zero[1:-4] & zero[2:-3] & zero[3:-2] & zero[4:-1]
+    powers = np.flatnonzero(codes == ord("e"))
+    powers = powers[codes[powers - 1] <= ord("9")]  # after a digit, and so not in a word
+    pieces, done = [], 0
+    for mark in np.union1d(np.flatnonzero(small), powers).tolist():
+        start = text.rfind(b",", 0, mark) + 1
+        start = text.rfind(b"\n", start, mark) + 1 or start
+        if start >= done and (number := _NUMBER.match(text, start)):
+            pieces += text[done:start], b"%r" % float(number[0])
+            done = number.end()
+    return b"".join([*pieces, text[done:]])

@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 import msgspec
@@ -30,7 +31,7 @@ from pilotlab.race.record.logs import (
     sample_numbers,
 )
 from pilotlab.race.record.recording import RaceRecording
-from pilotlab.race.record.sampler import summarise, take_sample
+from pilotlab.race.record.sampler import Sampler, summarise
 from pilotlab.race.record.samples import Sample, Summary
 from pilotlab.race.sim.car import Car
 from pilotlab.race.sim.drive import start_drive
@@ -133,11 +134,15 @@ class Recorder:
         return RaceRecording(self._track.name, "memory", log)
 
     def _samples(self) -> Iterator[Sample]:
+        sampler = Sampler(self._drive, self._track.origin, self._layout)
+        return chain.from_iterable(sampler.follow(self._moments()))
+
+    def _moments(self) -> Iterator[None]:
         drive, every, max_ticks = self._drive, self._every, self._max_ticks
-        yield take_sample(drive, self._track.origin, self._layout)
+        yield
         while drive.active and drive.tick < max_ticks:
             drive.advance(min(every - drive.tick % every, max_ticks - drive.tick))
-            yield take_sample(drive, self._track.origin, self._layout)
+            yield
 
 
 def record_bytes(

@@ -1,9 +1,15 @@
-"""Read a running drive into a sample. Nothing here writes to the simulation."""
+"""Read a running drive into samples. Nothing here writes to the simulation."""
+
+from collections.abc import Iterable, Iterator
+from itertools import repeat
+from struct import iter_unpack
+from typing import Any
 
 import msgspec
+import numpy as np
+from numpy.typing import NDArray
 
-from pilotlab.kernel import exact
-from pilotlab.kernel.float32 import f32
+from pilotlab.kernel.exact_arrays import Floats, atan2, hypot
 from pilotlab.race.record.samples import (
     CarState,
     Controls,
@@ -14,26 +20,155 @@ from pilotlab.race.record.samples import (
     Summary,
 )
 from pilotlab.race.sim.drive import Gauges
-from pilotlab.race.sim.layout import Layout
-from pilotlab.race.sim.rules import TICK_HZ
+from pilotlab.race.sim.layout import RAY, Layout
+from pilotlab.race.sim.rules import ACTIVE, CONTROLS, STATUSES, TICK_HZ
+from pilotlab.race.sim.state import CARS, LANES, RAY_HIT, Table
 from pilotlab.race.track.model import Point
+
+_BATCH = 256  # samples, which still fit the processor's cache
+
+
+class Sampler:
+    """Copies the car's memory at each moment, and turns many such copies into samples at once.
+
+    `origin` is the track's.
+    """
+
+    def __init__(self, drive: Gauges, origin: Point, layout: Layout) -> None:
+        self._origin, self._layout, self._brain = origin, layout, drive.model.brain
+        fleet = drive.fleet
+        tables = fleet.cars[:1], fleet.units[0], fleet.hits[0], fleet.commands[0]
+        self._memory = [table.view(np.uint32)[::LANES] for table in tables]
+        self._copies: list[bytes] = []
+
+    def follow(self, moments: Iterable[object]) -> Iterator[list[Sample]]:
+        """A sample each time that `moments` has moved the drive on, in batches.
+
+        If it fails, as on Ctrl-C, the samples so far come first.
+        """
+        try:
+            for count, _ in enumerate(moments, 1):
+                self.mark()
+                if count % _BATCH == 1:  # so that the first comes at once
+                    yield self.take()
+        except (Exception, KeyboardInterrupt):
+            yield self.take()
+            raise
+        yield self.take()
+
+    def mark(self) -> None:
+        """Keep the drive's latest tick."""
+        self._copies += [part.tobytes() for part in self._memory]
+
+    def take(self) -> list[Sample]:
+        """The ticks that were marked since the last call."""
+        copies, self._copies = self._copies, []
+        if not copies:
+            return []
+        count, parts = len(copies) // len(self._memory), len(self._memory)
+        cars, units, hits, commands = (
+            np.frombuffer(b"".join(copies[part::parts]), dtype).reshape(count, -1)
+            for part, dtype in enumerate((_CAR, np.float32, _HIT, np.float32))
+        )
+        cars, controls = cars[:, 0], self._layout.controls
+        if cars["decision_tick"].min() < 0:
+            raise ValueError("a drive has nothing to sample before its first tick")
+        ticks, ring = cars["ticks"], commands.reshape(count, -1, len(CONTROLS))
+        raws = ring[np.arange(count), ticks % ring.shape[1], : len(controls)]
+        idle = tuple(control for control in controls if control not in self._layout.outputs)
+        return [
+            Sample(
+                tick=tick,
+                state=state,
+                rewards=rewards,
+                raw=raw,
+                applied=applied,
+                defaults=controls if issued < 0 else idle,
+                issued_tick=None if issued < 0 else issued,
+                decision=decision,
+            )
+            for tick, issued, state, rewards, raw, applied, decision in zip(
+                ticks.tolist(),
+                (ticks - 1 - self._brain.delay).tolist(),
+                self._states(cars),
+                _rewards(cars),
+                map(Controls, *raws.T.tolist()),
+                map(Controls, *(cars[control].tolist() for control in controls)),
+                self._decisions(cars, units, hits[:, self._brain.sensors["kind"] == RAY]),
+                strict=True,
+            )
+        ]
+
+    def _states(self, cars: Table) -> list[CarState]:
+        speeds = hypot(cars["vx"].astype(float), cars["vy"].astype(float)).tolist()
+        motions = cars[["vx", "vy", "yaw_rate", "acceleration", "steering_angle"]].tolist()
+        counts = cars[["status", "contacts", "ticks", "piece", "laps", "lap_start_tick"]].tolist()
+        return [
+            CarState(
+                x_m=x,
+                y_m=y,
+                heading_rad=heading,
+                vx_mps=vx,
+                vy_mps=vy,
+                speed_mps=speed,
+                yaw_rate_radps=yaw_rate,
+                acceleration_mps2=acceleration,
+                steering_angle_rad=steering,
+                boost_energy=energy,
+                grip=grip,
+                active=status == ACTIVE,
+                status=STATUSES[status],
+                contacts=contacts,
+                statistics_updates=ticks,
+                piece=piece,
+                progress_m=progress,
+                laps=laps,
+                lap_start_tick=lap_start,
+            )
+            for (
+                x,
+                y,
+                heading,
+                speed,
+                (vx, vy, yaw_rate, acceleration, steering),
+                (energy, grip, progress),
+                (status, contacts, ticks, piece, laps, lap_start),
+            ) in zip(
+                *self._poses(cars, ""),
+                speeds,
+                motions,
+                cars[["boost_energy", "grip", "progress"]].tolist(),
+                counts,
+                strict=True,
+            )
+        ]
+
+    def _decisions(self, cars: Table, units: NDArray[np.float32], hits: Table) -> list[Decision]:
+        """Samples between two decisions share one."""
+        ticks, widths = cars["decision_tick"], self._brain.widths
+        is_new = np.append(True, ticks[1:] != ticks[:-1])
+        cars, units, hits = cars[is_new], units[is_new], hits[is_new]
+        first, last = widths[0], units.shape[1] - widths[-1]
+        layers = units[:, :first], units[:, first:last], units[:, last:]
+        ends = (hits["distance"], *self._places(hits, ""))
+        rays = map(RayHits, *self._poses(cars, "sensor_"), *map(_tuples, ends))
+        made = list(map(Decision, ticks[is_new].tolist(), *map(_tuples, layers), rays))
+        return [made[index] for index in (is_new.cumsum() - 1).tolist()]
+
+    def _places(self, table: Table, prefix: str) -> tuple[Floats, Floats]:
+        x, y = (table[prefix + axis].astype(float) for axis in "xy")
+        return self._origin[0] + x, self._origin[1] + y
+
+    def _poses(self, cars: Table, prefix: str) -> list[list[float]]:
+        heading = atan2(cars[f"{prefix}sin"].astype(float), cars[f"{prefix}cos"].astype(float))
+        return [column.tolist() for column in (*self._places(cars, prefix), heading)]
 
 
 def take_sample(drive: Gauges, origin: Point, layout: Layout) -> Sample:
-    """The drive's latest tick. `origin` is the track's."""
-    commands = drive.commands()
-    issued_tick = drive.tick - 1 - drive.model.brain.delay
-    commanded = layout.outputs if issued_tick >= 0 else ()
-    return Sample(
-        tick=drive.tick,
-        state=_state(drive, origin),
-        rewards=_rewards(drive),
-        raw=Controls(*commands.raw),
-        applied=Controls(*commands.applied),
-        defaults=tuple(control for control in layout.controls if control not in commanded),
-        issued_tick=issued_tick if commanded else None,
-        decision=_decision(drive, origin),
-    )
+    """The drive's latest tick. A `Sampler` is several times faster for many."""
+    sampler = Sampler(drive, origin, layout)
+    sampler.mark()
+    return sampler.take()[0]
 
 
 def as_agent_sample(sample: Sample, observation: tuple[float, ...] | None) -> Sample:
@@ -56,46 +191,26 @@ def summarise(drive: Gauges, samples: int) -> Summary:
     )
 
 
-def _state(drive: Gauges, origin: Point) -> CarState:
-    return CarState(
-        x_m=origin[0] + drive["x"],
-        y_m=origin[1] + drive["y"],
-        heading_rad=exact.atan2(drive["sin"], drive["cos"]),
-        vx_mps=drive["vx"],
-        vy_mps=drive["vy"],
-        speed_mps=exact.hypot(drive["vx"], drive["vy"]),
-        yaw_rate_radps=drive["yaw_rate"],
-        acceleration_mps2=drive["acceleration"],
-        steering_angle_rad=drive["steering_angle"],
-        boost_energy=drive["boost_energy"],
-        grip=drive["grip"],
-        active=drive.active,
-        status=drive.status,
-        contacts=drive["contacts"],
-        statistics_updates=drive["ticks"],
-        piece=drive["piece"],
-        progress_m=drive["progress"],
-        laps=drive["laps"],
-        lap_start_tick=drive["lap_start_tick"],
-    )
+def _rewards(cars: Table) -> Iterator[RewardTotals]:
+    parts = [cars[f"{name}_reward"] for name in RewardTotals.__struct_fields__[1:]]
+    total = sum(parts)  # in float32, as training adds them
+    return map(RewardTotals, *np.array([total, *parts]).tolist())
 
 
-def _rewards(drive: Gauges) -> RewardTotals:
-    parts = [drive[f"{name}_reward"] for name in RewardTotals.__struct_fields__[1:]]
-    return RewardTotals(float(sum(map(f32, parts))), *parts)  # in float32, as training adds them
+def _tuples(rows: NDArray[Any]) -> Iterable[tuple[float, ...]]:
+    if not rows.size:
+        return repeat((), len(rows))
+    return iter_unpack(f"{rows.shape[1]}d", rows.astype(float).tobytes())
 
 
-def _decision(drive: Gauges, origin: Point) -> Decision:
-    cache = drive.decision()
-    if cache is None:
-        raise ValueError("a drive has nothing to sample before its first tick")
-    rays = RayHits(
-        sensor_x_m=origin[0] + cache.sensor_x_m,
-        sensor_y_m=origin[1] + cache.sensor_y_m,
-        sensor_heading_rad=exact.atan2(cache.sensor_sin, cache.sensor_cos),
-        distance_m=tuple([distance for distance, _, _ in cache.ray_hits]),
-        x_m=tuple([origin[0] + x for _, x, _ in cache.ray_hits]),
-        y_m=tuple([origin[1] + y for _, _, y in cache.ray_hits]),
-    )
-    activations = tuple([value for layer in cache.hidden for value in layer])
-    return Decision(cache.tick, tuple(cache.inputs), activations, tuple(cache.outputs), rays)
+def _first_lane(block: np.dtype[np.void]) -> np.dtype[np.void]:
+    """What is left of a record when only every `LANES`th word is kept: its 32-bit fields."""
+    fields = {
+        name: (kind.base, offset // LANES)
+        for name, (kind, offset, *_) in (block.fields or {}).items()
+        if kind.base.itemsize == 4
+    }
+    return np.dtype(fields)  # type: ignore[call-overload,no-any-return]
+
+
+_CAR, _HIT = _first_lane(CARS), _first_lane(RAY_HIT)

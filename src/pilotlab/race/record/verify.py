@@ -1,5 +1,9 @@
 """Re-run a recording from its own header, and compare every recorded value."""
 
+from collections import deque
+from collections.abc import Iterator
+from itertools import chain
+
 import msgspec
 
 from pilotlab.blackbox.verification import Found, Verification, differences, first_difference
@@ -7,7 +11,7 @@ from pilotlab.core.errors import InputError, UnavailableError
 from pilotlab.race.record.columns import sample_columns
 from pilotlab.race.record.logs import MAX_TICKS, CarLog, DriveLog, Header, agent_layout
 from pilotlab.race.record.recording import RaceRecording
-from pilotlab.race.record.sampler import as_agent_sample, summarise, take_sample
+from pilotlab.race.record.sampler import Sampler, as_agent_sample, summarise
 from pilotlab.race.record.samples import Sample, Summary
 from pilotlab.race.sim.drive import AgentDrive, Drive, line_up
 from pilotlab.race.sim.rules import RULES_VERSION
@@ -38,17 +42,16 @@ def verify_race(recording: RaceRecording) -> Verification[Summary]:
         raise InputError(f"cannot be re-run: {error}", recording.name) from None
     drive = Drive(model, policy.genome(), start, key) if policy else AgentDrive(model, start, key)
     header = msgspec.structs.replace(log, hidden_layers=layout.hidden_layers)
+    moments = _moments(drive, log)
+    reruns = chain.from_iterable(Sampler(drive, track.origin, layout).follow(moments))
     difference = None
-    for recorded in log.frames:
-        if isinstance(drive, AgentDrive):
-            drive.command(recorded.decision.outputs or (), recorded.tick - drive.tick)
-        else:
-            drive.advance(recorded.tick - drive.tick)
-        if difference is None:
-            rerun = take_sample(drive, track.origin, layout)
-            if log.car:
-                rerun = as_agent_sample(rerun, recorded.decision.observation)
-            difference = first_difference(_differences(header, recorded, rerun), tick=recorded.tick)
+    for recorded, rerun in zip(log.frames, reruns, strict=True):
+        truth = as_agent_sample(rerun, recorded.decision.observation) if log.car else rerun
+        if recorded != truth:
+            difference = first_difference(_differences(header, recorded, truth), tick=recorded.tick)
+            if difference:
+                break
+    deque(moments, 0)  # the summary is of the whole re-run
     summary = summarise(drive, len(log.frames))
     if difference is None and log.summary is not None:
         difference = first_difference(
@@ -64,12 +67,20 @@ def verify_race(recording: RaceRecording) -> Verification[Summary]:
     )
 
 
+def _moments(drive: Drive | AgentDrive, log: DriveLog) -> Iterator[None]:
+    for recorded in log.frames:
+        if isinstance(drive, AgentDrive):
+            drive.command(recorded.decision.outputs or (), recorded.tick - drive.tick)
+        else:
+            drive.advance(recorded.tick - drive.tick)
+        yield
+
+
 def _differences(header: Header, recorded: Sample, rerun: Sample) -> Found:
     """By the columns of the CSV export. What the file leaves out is no claim."""
-    if recorded != rerun:
-        truth = sample_columns(header, [rerun])
-        for field, (claimed,) in sample_columns(header, [recorded]).items():
-            yield from differences(field, claimed, *truth.get(field, [None]))
+    truth = sample_columns(header, [rerun])
+    for field, (claimed,) in sample_columns(header, [recorded]).items():
+        yield from differences(field, claimed, *truth.get(field, [None]))
 
 
 def _agent_note(log: DriveLog) -> str | None:

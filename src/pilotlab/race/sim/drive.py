@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
+from pilotlab.kernel.bound import bind
 from pilotlab.kernel.streams import stream_key, u64
 from pilotlab.race.sim import cpu, remote
 from pilotlab.race.sim.car import Car
@@ -121,6 +122,7 @@ class Drive(Gauges):
         weights["value"][0, :, 0] = genome
         super().__init__(model, new_fleet(model.brain, 1, weights))
         self._start, self._noise_key = start, u64(noise_key)
+        self._advance = bind(cpu.advance_car, model, self.fleet, rest=(0, 0))
         self.reset()
 
     def __repr__(self) -> str:
@@ -132,10 +134,11 @@ class Drive(Gauges):
 
     def advance(self, ticks: int) -> None:
         """Let the policy drive for so many ticks, of 60 a second, or until the car retires."""
-        end = self.tick + ticks
-        while self.active and self.tick < end:
-            stop = min(end, self.tick + _LAP_POLL_TICKS)
-            cpu.advance_car(self.model, self.fleet, self.tick, stop)
+        now = self.tick
+        for first in range(now, now + ticks, _LAP_POLL_TICKS):
+            if not self.active:
+                return
+            self._advance(first, min(now + ticks, first + _LAP_POLL_TICKS))
             self.note_lap()
 
 
