@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import pilotlab
+from pilotlab.kernel import internals
 
 CALLER = """
 from pilotlab.kernel.jit import kernel
@@ -51,9 +52,9 @@ def package(tmp_path):
     return package
 
 
-def start(package, cache, layouts=("wanted other",)):
+def start(package, cache, layouts=("wanted other",), before=""):
     return subprocess.Popen(
-        [sys.executable, "-c", RUN, *layouts],
+        [sys.executable, "-c", before + RUN, *layouts],
         cwd=package.parent,
         env=os.environ | {"PILOTLAB_CACHE_DIR": str(cache)},
         stdout=subprocess.PIPE,
@@ -78,6 +79,18 @@ def test_kernels_run_without_a_cache_and_write_nothing_to_the_package(package):
     before = set(package.rglob("*.*"))
     assert printed(start(package, package / "caller.py" / "unusable")) == ["11", "compiled"]
     assert {path.suffix for path in set(package.rglob("*.*")) - before} <= {".pyc"}
+
+
+def test_this_numba_has_every_private_name_that_we_use():
+    assert not list(filter(internals.is_missing, internals.NAMES))
+
+
+@pytest.mark.parametrize("name", ["codegen.CPUCodegen.magic_tuple", "cpu._options_mixin._nrt"])
+def test_without_one_of_them_kernels_run_uncached(name, package, tmp_path, capfd):
+    before = f"from numba.core import codegen, cpu; del {name}"
+    assert printed(start(package, tmp_path / "cache", before=before)) == ["11", "compiled"]
+    assert not (tmp_path / "cache").exists()
+    assert capfd.readouterr().err.count("runs without its cache") == 1
 
 
 def test_versions_that_were_compiled_at_once_are_kept_apart(package, tmp_path):

@@ -2,7 +2,7 @@
 
 Numba's own cache watches only the kernel's file, numbers its entries in an index that two
 processes can race for, raises on a damaged file, and loads its whole compiler to read one.
-This leans on Numba's internals, which is why its version is capped.
+This one leans on the parts of Numba that `internals` lists.
 """
 
 import hashlib
@@ -82,7 +82,7 @@ class Entries:
 
     def _path(self, key: tuple[Any, ...]) -> Path:
         versions = sys.implementation.cache_tag, numba.__version__, llvmlite.__version__
-        settings = [getattr(config, name) for name in _SETTINGS]
+        settings = [getattr(config, name, None) for name in _SETTINGS]
         facts = self._sources, versions, np.__version__, settings, _spelled_out(key)
         digest = hashlib.sha256(repr(facts).encode()).hexdigest()
         return cache_root() / f"{self._name}-{digest[:20]}{_SUFFIX}"

@@ -12,26 +12,39 @@ from typing import TypeVar, cast
 import numba
 
 from pilotlab.core.errors import InputError
-from pilotlab.kernel.cache import keep_on_disk
-from pilotlab.kernel.link_only import link_only
+from pilotlab.kernel.internals import has_internals
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
 # fastmath fuses and reorders, and a callee would inherit it from its caller unless it says no.
-_OPTIONS = {"fastmath": False, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_OPTIONS = {"fastmath": False, "error_model": "numpy"}
+_PRIVATE_OPTIONS = {"_nrt": False, "no_cfunc_wrapper": True}
 
 
 def step(function: Function) -> Function:
-    return cast(Function, link_only(function, forceinline=True, **_OPTIONS))
+    return cast(Function, _callee(function, forceinline=True))
 
 
 def routine(function: Function) -> Function:
     # Spelled out, or it would inherit the flag from a step that calls it.
-    return cast(Function, link_only(function, forceinline=False, **_OPTIONS))
+    return cast(Function, _callee(function, forceinline=False))
 
 
 def kernel(function: Function) -> Function:
-    return cast(Function, keep_on_disk(numba.njit(nogil=True, **_OPTIONS)(function)))
+    if not has_internals():
+        return cast(Function, numba.njit(nogil=True, **_OPTIONS)(function))
+    from pilotlab.kernel.cache import keep_on_disk
+
+    compiled = numba.njit(nogil=True, **_OPTIONS, **_PRIVATE_OPTIONS)(function)
+    return cast(Function, keep_on_disk(compiled))
+
+
+def _callee(function: Function, forceinline: bool) -> object:
+    if not has_internals():
+        return numba.njit(forceinline=forceinline, **_OPTIONS)(function)
+    from pilotlab.kernel.link_only import link_only
+
+    return link_only(function, forceinline=forceinline, **_OPTIONS, **_PRIVATE_OPTIONS)
 
 
 def thread_count(wanted: int | None) -> int:

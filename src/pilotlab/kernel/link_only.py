@@ -2,7 +2,7 @@
 
 Numba optimises and assembles each function together with all its callees, so a deep call tree is
 built once for every level. Here only the kernel at the top is, which is several times faster.
-This leans on Numba's internals, which is why its version is capped.
+It leans on the parts of Numba that `internals` lists.
 """
 
 import inspect
