@@ -7,8 +7,12 @@ import subprocess
 import sys
 import threading
 import time
+import tomllib
 from contextlib import closing, suppress
+from importlib.metadata import version
 from importlib.util import find_spec
+from pathlib import Path
+from unittest.mock import Mock
 
 import psutil
 import pytest
@@ -122,6 +126,22 @@ def test_asking_for_ray_without_the_extra_is_an_error(monkeypatch, tmp_path):
     monkeypatch.setattr(cluster, "find_spec", lambda name: None)
     with pytest.raises(InputError, match="extra 'cluster'"):
         train(TRACKS, tmp_path, request(), ray="local")
+
+
+@pytest.mark.parametrize("name", [cluster._API_SERVER, cluster._OPEN_TO_NETWORK])
+def test_a_ray_that_lacks_a_patched_name_is_not_started(name, monkeypatch):
+    cluster._import_ray(local=True)
+    stand_in = Mock(__version__="9.0")
+    monkeypatch.delattr(name)
+    with pytest.raises(InputError, match=f"Ray 9.0 lacks {name}"):
+        cluster._connect(stand_in, "local", threads=1)
+    assert not stand_in.init.called
+
+
+def test_the_cap_on_ray_is_the_version_that_these_tests_check():
+    major, minor, _ = version("ray").split(".")
+    project = tomllib.loads((Path(__file__).parents[3] / "pyproject.toml").read_text())["project"]
+    assert f",<{major}.{int(minor) + 1};" in project["optional-dependencies"]["cluster"][0]
 
 
 def test_another_process_joins_by_address(rollouts, tmp_path):

@@ -18,6 +18,7 @@ from urllib.parse import urlsplit
 import numpy as np
 
 from pilotlab.core.errors import InputError, UnavailableError, needs_extra
+from pilotlab.kernel.internals import is_missing
 from pilotlab.kernel.sources import source_hash
 from pilotlab.race.train.devices import Device, local_rollouts
 from pilotlab.race.train.job import Job
@@ -28,6 +29,12 @@ _RETRIES = 10
 _CONNECT_TIMEOUT_S = 10
 _LOCAL_STORE_BYTES = 2**28
 _RESOURCES: dict[Device, str] = {"cpu": "CPU", "cuda": "GPU"}
+# Private to Ray, which is why its version is capped.
+# Even without a dashboard or usage reports, this server asks cloud metadata addresses which
+# provider it runs on. Nothing here needs it.
+_API_SERVER = "ray._private.node.Node.start_api_server"
+# For a program that imported Ray before `_import_ray` could ask for loopback only.
+_OPEN_TO_NETWORK = "ray._private.ray_constants.ENABLE_RAY_CLUSTER"
 
 _loaded: dict[tuple[str, Device], Rollouts] = {}  # in a worker: the job that it has unpacked
 
@@ -140,13 +147,10 @@ def _connect(ray: Any, address: str, threads: int) -> None:
         except (OSError, ValueError, RuntimeError) as error:
             raise InputError(f"no Ray cluster answers at {address}: {error}", place="ray") from None
         return
-    with (
-        # Even without a dashboard or usage reports, this server asks cloud metadata addresses
-        # which provider it runs on. Nothing here needs it.
-        patch.object(ray._private.node.Node, "start_api_server"),
-        # For a program that imported Ray before the variable above was set.
-        patch.object(ray._private.ray_constants, "ENABLE_RAY_CLUSTER", False),
-    ):
+    if missing := next(filter(is_missing, (_API_SERVER, _OPEN_TO_NETWORK)), None):
+        cause = f"Ray {ray.__version__} lacks {missing}, so it cannot be kept to this machine"
+        raise InputError(f"{cause}. {needs_extra('A local cluster', 'cluster')}", place="ray")
+    with patch(_API_SERVER), patch(_OPEN_TO_NETWORK, False):
         ray.init(
             "local",
             num_cpus=threads,
