@@ -1,5 +1,7 @@
 import errno
 import io
+import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -159,3 +161,15 @@ def test_the_compile_status_shares_a_terminal_with_a_progress_bar(monkeypatch):
         after = redraw(progress)
     assert ("training" in during, COMPILING in during) == (True, True)
     assert ("training" in after, COMPILING in after) == (True, False)
+
+
+def test_output_in_a_windows_code_page_has_no_traceback_and_its_json_is_ascii(tmp_path):
+    def run(*words):
+        env = os.environ | {"PYTHONIOENCODING": "cp1252"}
+        return subprocess.run([sys.executable, *words], env=env, capture_output=True, check=True)
+
+    assert run("-c", WALK_ALL_HELP).stdout.decode("cp1252").count("Usage") > 20
+    out = tmp_path / "трасса é 🏁.toml"
+    command = ["-m", "pilotlab", "shmup", "generate", "--seed", "1", "--out", out, "--force"]
+    assert r"\u0430 é \U0001f3c1.toml" in run(*command).stdout.decode("cp1252")
+    assert str(out) in json.loads(run(*command, "--json").stdout.decode("ascii")).values()

@@ -12,7 +12,13 @@ import typer
 from pilotlab import __version__
 from pilotlab.cli import demo, film, race, runs, shmup, view
 from pilotlab.cli.flags import error_with_flags, use_flags_of
-from pilotlab.cli.output import EXIT_BAD_INPUT, EXIT_FAILED, EXIT_INTERRUPTED, say
+from pilotlab.cli.output import (
+    EXIT_BAD_INPUT,
+    EXIT_FAILED,
+    EXIT_INTERRUPTED,
+    say,
+    spell_out_what_cannot_be_encoded,
+)
 from pilotlab.core.errors import InputError, UnavailableError
 
 app = typer.Typer(
@@ -49,6 +55,7 @@ def _root(
 
 def main(args: Sequence[str] | None = None) -> None:
     """Run one command (by default the process's arguments) and exit with its status."""
+    spell_out_what_cannot_be_encoded()
     command = typer.main.get_command(app)
     use_flags_of(command, sys.argv[1:] if args is None else args)
     try:

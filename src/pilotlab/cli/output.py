@@ -1,6 +1,9 @@
 """What commands print: the result on standard output, everything else on standard error."""
 
+import io
+import json
 import os
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -22,6 +25,12 @@ COMPILING = "Compiling for this machine, first run only ..."
 # File names such as `[red].csv` must print as they are. A progress bar's TextColumn ignores
 # this setting and needs its own `markup=False`.
 console = Console(stderr=True, markup=False, emoji=False, highlight=False)
+
+
+def spell_out_what_cannot_be_encoded() -> None:
+    """As in a code page such as cp1252, in which Windows writes redirected output."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # as standard error always is
 
 
 def printable(text: str) -> str:
@@ -50,7 +59,9 @@ def finish(
     """
     fields = msgspec.to_builtins(result, enc_hook=os.fspath)
     if as_json:
-        typer.echo(msgspec.json.encode(_flagged(fields)))
+        # In ASCII, which reads the same in UTF-8 and in any code page. msgspec makes NaN null.
+        plain = json.loads(msgspec.json.encode(_flagged(fields)))
+        typer.echo(json.dumps(plain, separators=(",", ":")))
     else:
         for line in _aligned(fields) if lines is None else lines:
             typer.echo(printable(with_flags(line)))
