@@ -25,6 +25,7 @@ from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
 from pilotlab.files.documents import MAX_VALUES, has_too_many_values
 from pilotlab.files.inputs import note_inputs
+from pilotlab.files.sharing import open_to_read
 
 
 class Message(NamedTuple, Generic[T]):
@@ -107,7 +108,7 @@ class Recording:
     def _open(self) -> Iterator[McapFile]:
         source = self._source
         try:
-            with io.BytesIO(source) if isinstance(source, bytes) else source.open("rb") as file:
+            with io.BytesIO(source) if isinstance(source, bytes) else open_to_read(source) as file:
                 yield McapFile(file, self.name, self._limits)
         except OSError as error:
             raise InputError(f"cannot be read ({error.strerror or error})", self.name) from None

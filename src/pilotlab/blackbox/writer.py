@@ -32,6 +32,7 @@ from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
 from pilotlab.files.documents import find_non_finite
 from pilotlab.files.inputs import note_outputs
+from pilotlab.files.sharing import HeldOpenError, move_over, remove
 from pilotlab.files.writing import claiming, free_name, naming_failures, refuse_overwrite
 
 FLUSH_MESSAGES = 256
@@ -161,7 +162,10 @@ def write_recording(
         with _recording_to(path, opening, channels, limits) as writer:
             yield writer
         if path != out:
-            path.replace(out)
+            try:
+                move_over(path, out)
+            except HeldOpenError:
+                raise HeldOpenError(out, f"its new version is kept as {path.name}") from None
 
 
 def partial_path(out: Path) -> Path:
@@ -220,7 +224,7 @@ def _recording_to(
         with suppress(OSError):
             file.close()
         if not has_header:  # it would not open, and would stand in the next run's way
-            path.unlink(missing_ok=True)
+            remove(path)
 
 
 def _encode(message: msgspec.Struct, path: Path, topic: str, time_s: float) -> bytes:

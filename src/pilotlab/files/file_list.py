@@ -10,6 +10,7 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 
 import msgspec
 
+from pilotlab.files.sharing import open_to_read, remove
 from pilotlab.files.writing import naming_failures, remove_if_empty, scratch_path, write_bytes
 
 Files = dict[str, int | None]  # by their paths within the folder, with `/` between the parts
@@ -24,7 +25,11 @@ def list_name(command: str) -> str:
 
 def read_list(path: Path) -> Files:
     files: Files = {}
-    for line in path.read_bytes().splitlines() if path.is_file() else ():
+    if not path.is_file():
+        return files
+    with open_to_read(path) as file:
+        lines = file.read().splitlines()
+    for line in lines:
         with suppress(msgspec.DecodeError, UnicodeError):  # a kill may cut the last line short
             name, checksum = _LINE.decode(line)
             files[name] = checksum
@@ -55,7 +60,7 @@ def is_within(folder: Path, name: str) -> bool:
 
 def checksum_of(path: Path) -> int:
     checksum = 0
-    with path.open("rb") as file:
+    with open_to_read(path) as file:
         while block := file.read(_BLOCK_BYTES):
             checksum = zlib.crc32(block, checksum)
     return checksum
@@ -65,6 +70,6 @@ def remove_file(folder: Path, name: str) -> None:
     """With what a killed write of it left, and the subfolders that this empties."""
     path = folder / name
     for file in (path, scratch_path(path), path.with_name(f".{path.name}.lock")):
-        file.unlink(missing_ok=True)
+        remove(file)
     for parent in PurePosixPath(name).parents[:-1]:
         remove_if_empty(folder / parent)

@@ -17,6 +17,7 @@ import msgspec
 
 from pilotlab.core.errors import InputError
 from pilotlab.files.file_list import Files, is_within, remove_file, write_list
+from pilotlab.files.sharing import HeldOpenError, move_over, remove
 from pilotlab.files.writing import locking, remove_if_empty, wait_for_disk, write_bytes
 
 UNFINISHED = "unfinished"
@@ -56,8 +57,12 @@ def finish_handover(folder: Path) -> None:
     names = [*arriving, *plan.stale, *(f"{UNFINISHED}/{name}" for name in arriving)]
     if not all(is_within(folder, name) for name in names):
         raise InputError("names files outside its folder; delete it", folder / _PLAN)
-    with _twin_standing_in(folder, plan, names) as aside:
-        _carry_out(aside, plan)
+    try:
+        with _twin_standing_in(folder, plan, names) as aside:
+            _carry_out(aside, plan)
+    except HeldOpenError as error:
+        advice = "close it, and the next command on this folder puts the new results in place"
+        raise HeldOpenError(Path(error.filename), advice) from None
 
 
 def settle(folder: Path) -> None:
@@ -75,12 +80,12 @@ def _carry_out(folder: Path, plan: Plan) -> None:
         remove_file(folder, name)
     for name in waiting:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (stage / name).replace(folder / name)
+        move_over(stage / name, folder / name)
     write_list(folder / plan.list_name, plan.listed)
     for name in (*plan.new, plan.list_name):
         remove_file(stage, name)
     remove_if_empty(stage)
-    (folder / _PLAN).unlink()
+    remove(folder / _PLAN)
 
 
 @contextmanager

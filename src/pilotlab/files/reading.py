@@ -5,13 +5,14 @@ from pathlib import Path
 from pilotlab.core.errors import InputError, suggest
 from pilotlab.files import StrPath
 from pilotlab.files.inputs import note_inputs
+from pilotlab.files.sharing import open_to_read
 
 
 def read_bytes(path: Path, limit_bytes: int) -> bytes:
     note_inputs(path)
     try:
         size = path.stat().st_size  # 0 for a pipe
-        with path.open("rb") as file:
+        with open_to_read(path) as file:
             data = file.read(limit_bytes + 1) if size <= limit_bytes else b""
     except OSError as error:
         raise InputError(f"cannot be read ({error.strerror})", path) from None

@@ -1,5 +1,6 @@
 """Writes that leave either the old file or the whole new one, from one writer at a time."""
 
+import logging
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -10,10 +11,12 @@ from pathlib import Path
 from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
 from pilotlab.files.inputs import guarding_inputs, note_outputs
+from pilotlab.files.sharing import MOMENT_S, HeldOpenError, move_over, remove
 
 _BRIEF_WRITE_S = 60
 
 _reserved: ContextVar[frozenset[str]] = ContextVar("reserved", default=frozenset())
+_postponed: ContextVar[set[Path] | None] = ContextVar("postponed", default=None)
 
 
 @contextmanager
@@ -71,16 +74,61 @@ def replacing(path: Path, *, durable: bool = True, wait_s: float = 0) -> Iterato
 
     `durable` waits for the disk first, so that a power cut cannot leave an empty file.
     """
-    scratch = scratch_path(path)
+    scratch, postponed = scratch_path(path), _postponed.get()
     with claiming(path, wait_s), naming_failures(path, alias=scratch):
-        scratch.unlink(missing_ok=True)
+        was_held = postponed is not None and path in postponed
+        if postponed:
+            postponed.discard(path)
+        remove(scratch)
         try:
             yield scratch
             if durable:
                 wait_for_disk(scratch)
-            scratch.replace(path)
+            if postponed is None:
+                _put_in_place(path)
+            elif not _went_in_place(path, was_held):
+                postponed.add(path)
         finally:
-            scratch.unlink(missing_ok=True)
+            if path not in (postponed or ()):
+                remove(scratch)
+
+
+@contextmanager
+def outlasting_readers() -> Iterator[None]:
+    """For long work that saves the same files again and again, and never reads them back.
+
+    A file that another program holds open does not stop it. Its newest version waits under its
+    scratch name until the next save, or until the block ends.
+    """
+    postponed: set[Path] = set()
+    with ExitStack() as ending:
+        ending.callback(_postponed.reset, _postponed.set(postponed))
+        try:
+            yield
+        finally:
+            for path in postponed:
+                ending.callback(_put_in_place, path)
+
+
+def _went_in_place(path: Path, was_held: bool) -> bool:
+    try:
+        move_over(scratch_path(path), path, 0 if was_held else MOMENT_S)
+    except HeldOpenError:
+        if not was_held:
+            logging.getLogger(__name__).warning(
+                "%s is open in another program, and is not updated until that closes it.", path
+            )
+        return False
+    return True
+
+
+def _put_in_place(path: Path) -> None:
+    try:
+        move_over(scratch_path(path), path)
+    except HeldOpenError:
+        kept = free_name(path.with_stem(f"{path.stem}.new"))
+        move_over(scratch_path(path), kept)
+        raise HeldOpenError(path, f"its new version is kept as {kept.name}") from None
 
 
 def scratch_path(path: Path) -> Path:

@@ -19,6 +19,7 @@ from msgspec.structs import replace
 from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
 from pilotlab.files.handover import UNFINISHED
+from pilotlab.files.sharing import open_to_read
 from pilotlab.film.record.messages import RECORDING_FILE
 from pilotlab.race.logs.bag_files import is_bag
 from pilotlab.race.run_files import HISTORY_FILE, TRACK_FILE
@@ -253,7 +254,7 @@ def _file_kind(path: Path, size: int, modified_ns: int) -> Kind | None:
 
 
 def _ends(path: Path, size: int) -> bytes:
-    with path.open("rb") as file:
+    with open_to_read(path) as file:
         head = file.read(_SNIFF_BYTES)
         file.seek(max(0, size - _SNIFF_BYTES))
         return head.removeprefix(b"\xef\xbb\xbf") + file.read(_SNIFF_BYTES)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from pilotlab.files.folder import ResultKind
+from pilotlab.files.sharing import open_to_read
 
 CHECKPOINT_FILE = "checkpoint.json"
 POLICY_FILE = "policy.json"
@@ -33,7 +34,7 @@ def _recognise(folder: Path) -> Iterator[str]:
 def _beginning(path: Path) -> bytes:
     if not path.is_file():
         return b""
-    with path.open("rb") as file:
+    with open_to_read(path) as file:
         return file.read(100)
 
 

@@ -10,6 +10,7 @@ from mcap.writer import MCAP0_MAGIC
 
 from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
+from pilotlab.files.sharing import open_to_read
 
 Storage = Literal["mcap", "sqlite3", "ros1", "zstd"]
 
@@ -39,7 +40,7 @@ def storage_of(head: bytes) -> Storage | None:
 def file_storage(path: Path) -> Storage | None:
     if not path.is_file():
         return None
-    with path.open("rb") as file:
+    with open_to_read(path) as file:
         return storage_of(file.read(_HEAD_BYTES))
 
 
@@ -59,7 +60,7 @@ def is_bag(source: StrPath) -> bool:
             is_alone = all(child.name.startswith(tuple(p.name for p in parts)) for child in others)
             return is_alone or (path / METADATA).is_file()
         if path.is_file():
-            with path.open("rb") as file:
+            with open_to_read(path) as file:
                 return is_bag_data(file.read(_HEAD_BYTES))
     return False
 

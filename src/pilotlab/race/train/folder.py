@@ -10,6 +10,7 @@ from pilotlab.core.errors import InputError
 from pilotlab.files.documents import content_hash, convert, read_table, refuse_newer
 from pilotlab.files.file_list import list_name, read_list
 from pilotlab.files.folder import OutputFolder
+from pilotlab.files.sharing import remove
 from pilotlab.kernel.float32 import f32
 from pilotlab.race.run_files import (
     CHECKPOINT_FILE,
@@ -88,7 +89,7 @@ class RunWriter:
         is_ours = CHECKPOINT_FILE in read_list(folder.stage / list_name(TRAINING.command))
         if is_ours and not folder.resumed:
             # An unfinished run is about to be cleared away, and half of it must not be resumed.
-            (folder.stage / CHECKPOINT_FILE).unlink(missing_ok=True)
+            remove(folder.stage / CHECKPOINT_FILE)
         self._save_checkpoint(state, history)
         if self._options != MapOptions():
             folder.write(OPTIONS_FILE, msgspec.json.encode(self._options), durable=True)

@@ -9,7 +9,7 @@ from typing import get_args
 from pilotlab.core.errors import InputError, suggest
 from pilotlab.files import StrPath
 from pilotlab.files.folder import OutputFolder, output_folder
-from pilotlab.files.writing import replacing
+from pilotlab.files.writing import outlasting_readers, replacing
 from pilotlab.kernel.jit import thread_count
 from pilotlab.race.record.recorder import Recorder
 from pilotlab.race.run_files import (
@@ -176,15 +176,16 @@ class _Run:
             if ray
             else local_rollouts(self._evolution.models, device or "cpu", thread_count(threads))
         )
-        with closing(rollouts):
-            self._evolution.warm_up(rollouts)  # nothing is written until the run is known to work
-            if self._writer:
-                self._writer.begin(self._state, self._history)
-            with suppress(KeyboardInterrupt):
-                if self._folder and on_start:
-                    on_start(self._folder.stage)
-                self._evolve(rollouts, on_progress or (lambda tally, budget: None))
-        return self._conclude(rollouts.device)
+        with outlasting_readers():
+            with closing(rollouts):
+                self._evolution.warm_up(rollouts)  # nothing is written until it is known to work
+                if self._writer:
+                    self._writer.begin(self._state, self._history)
+                with suppress(KeyboardInterrupt):
+                    if self._folder and on_start:
+                        on_start(self._folder.stage)
+                    self._evolve(rollouts, on_progress or (lambda tally, budget: None))
+            return self._conclude(rollouts.device)
 
     def _evolve(self, rollouts: Rollouts, on_progress: OnProgress) -> None:
         evolution, writer, saved_at = self._evolution, self._writer, time.monotonic()

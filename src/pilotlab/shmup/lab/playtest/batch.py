@@ -17,6 +17,7 @@ from msgspec.structs import replace
 from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
 from pilotlab.files.folder import OutputFolder, output_folder
+from pilotlab.files.sharing import remove
 from pilotlab.files.writing import remove_if_empty
 from pilotlab.kernel.jit import thread_count
 from pilotlab.shmup.bulletml.arena import arena_conditions
@@ -248,7 +249,7 @@ def _playtest_one(job: _Job, settings: _Settings) -> _Done:
         return _Done(named, draw_figures(runner, findings), runner.labels, subject.notes)
     except InputError as error:
         for written in filter(None, job.recordings):
-            written.unlink(missing_ok=True)
+            remove(written)
         return _Done(replace(result, detail=as_text(str(error))))
 
 

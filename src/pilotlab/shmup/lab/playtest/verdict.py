@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
+from pilotlab.files.sharing import remove
 from pilotlab.shmup.lab.playtest.flights import ANY_GAP
 from pilotlab.shmup.lab.playtest.results import PatternResult, Proof
 from pilotlab.shmup.lab.playtest.runner import ArenaRunner, Closing, Inputs
@@ -139,7 +140,7 @@ def _fly(
     if out is None:
         summary = play_game(game, pilot, on_frame=on_frame)
         return summary, _close_calls(runner, inputs[: summary.frames], arena)
-    out.unlink(missing_ok=True)  # an earlier attempt of this playtest
+    remove(out)  # an earlier attempt of this playtest
     header = Header(game=arena, pilot=info, fps=FPS)
     with open_black_box(header, out, more=[CLOSE_CALLS]) as writer:
         recorder = Recorder(writer, header)
