@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from pilotlab.kernel.dice import Dice
 from pilotlab.kernel.float32 import clamp, cos_sin, f32
 from pilotlab.kernel.jit import kernel
 from pilotlab.kernel.streams import bits, normal, stream_key, u64, uniforms
@@ -46,3 +47,8 @@ def test_float32_helpers():
         return clamp(value, f32(-1), f32(1))
 
     assert [clamped(f32(value)) for value in (np.nan, -np.inf, 0.5, 7)] == [-1, -1, 0.5, 1]
+
+
+def test_a_numpy_integer_is_the_same_seed():
+    assert stream_key(np.int64(3), "starts") == stream_key(3, "starts")
+    assert Dice(np.uint8(3)).share() == Dice(3).share()

@@ -1,5 +1,6 @@
 """The generators' random draws."""
 
+import operator
 import random
 from collections.abc import Sequence
 from typing import TypeVar
@@ -15,7 +16,7 @@ class Dice:
     def __init__(self, seed: int) -> None:
         if not 0 <= seed < 2**64:
             raise InputError("must be from 0 to 2^64 - 1", place="seed")
-        self.share = random.Random(seed).random
+        self.share = random.Random(operator.index(seed)).random
 
     def between(self, low: float, high: float) -> float:
         return low + self.share() * (high - low)

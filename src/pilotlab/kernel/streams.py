@@ -6,6 +6,7 @@ The mixing function is SplitMix64's (Steele, Lea and Flood, 2014).
 
 import hashlib
 import math
+import operator
 from typing import TypeAlias
 
 import numpy as np
@@ -26,7 +27,8 @@ _SUM_TO_UNIT = f32(math.sqrt(3) / 0x10000)
 
 def stream_key(seed: int, *purpose: int | str) -> int:
     """The 64-bit key of the stream that a seed gives for one purpose."""
-    return int.from_bytes(hashlib.sha256(repr((seed, *purpose)).encode()).digest()[:8])
+    name = repr((operator.index(seed), *purpose))  # NumPy's integers spell themselves otherwise
+    return int.from_bytes(hashlib.sha256(name.encode()).digest()[:8])
 
 
 def uniforms(key: int, count: int) -> NDArray[np.float64]:
