@@ -22,12 +22,15 @@ def read_bytes(path: Path, limit_bytes: int) -> bytes:
 
 
 def read_text(path: Path, limit_bytes: int) -> str:
-    data = read_bytes(path, limit_bytes)
+    return decode_text(read_bytes(path, limit_bytes), path)
+
+
+def decode_text(data: bytes, file: StrPath) -> str:
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        raise InputError("is not UTF-8 text; save it as UTF-8", path, f"line {line}") from None
+        raise InputError("is not UTF-8 text; save it as UTF-8", file, f"line {line}") from None
 
 
 def bundled_names(folder: Path) -> list[str]:

@@ -23,6 +23,7 @@ from pilotlab.files.sharing import open_to_read
 from pilotlab.film.record.messages import RECORDING_FILE
 from pilotlab.race.logs.bag_files import is_bag
 from pilotlab.race.run_files import HISTORY_FILE, TRACK_FILE
+from pilotlab.race.track.altd import saved as altd
 from pilotlab.race.track.centre_line import read_centre_line
 from pilotlab.race.track.load import track_files
 from pilotlab.race.track.options import MapOptions
@@ -204,7 +205,7 @@ def _walk(root: Path) -> Iterator[Path]:
 
 def given_kind(path: Path) -> Kind | None:
     """A file that was asked for by name is listed even if it is faulty, to say what is wrong."""
-    by_suffix: dict[str, Kind] = dict.fromkeys((".toml", *_TABLES, *_MAPS), "track")
+    by_suffix: dict[str, Kind] = dict.fromkeys((".toml", altd.SUFFIX, *_TABLES, *_MAPS), "track")
     by_suffix[".json"] = "recording"
     return _found_kind(path) or (None if path.is_dir() else by_suffix.get(path.suffix.lower()))
 
@@ -242,6 +243,8 @@ def _file_kind(path: Path, size: int, modified_ns: int) -> Kind | None:
         return "policy" if is_policy else None
     if suffix == ".toml":
         return "track" if _TILES_KEY.search(_ends(path, size)) else None
+    if suffix == altd.SUFFIX:
+        return "track"
     if suffix in _MAPS:
         return "track" if all(key.search(_ends(path, size)) for key in _MAP_KEYS) else None
     if suffix in _TABLES:

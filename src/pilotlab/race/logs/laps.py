@@ -62,7 +62,8 @@ class Timing(NamedTuple):
 
 def likely_car(track: Track, length_m: float | None = None) -> Car:
     """The bundled car that is nearest to that length, or else the one that suits the road."""
-    small, large = (choose_car(msgspec.structs.replace(track, car=c)) for c in ("f1tenth", "gt"))
+    names = "f1tenth", "gt" if track.car == "f1tenth" else track.car
+    small, large = (choose_car(msgspec.structs.replace(track, car=name)) for name in names)
     if length_m:
         return small if length_m**2 < small.length_m * large.length_m else large
     gates = shapely.linestrings(np.reshape([piece.gate for piece in track.pieces], (-1, 2, 2)))

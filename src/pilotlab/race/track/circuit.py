@@ -145,7 +145,7 @@ def _draft(road: Sections, rows: NDArray[np.int64], file: StrPath | None) -> Dra
     gate_ends = (right[0], right[-1], left[-1], left[0])
     if not set(gate_ends) <= set(outer):
         raise _tangled(road, rows[0], file)
-    simple = _simplified_ring(outer, gate_ends, _tolerance_m(road))
+    simple = simplified_ring(outer, gate_ends, _tolerance_m(road))
     return Draft(
         place=f"lines {road.lines[rows[0]]} to {road.lines[rows[-1]]}",
         kind="road",
@@ -170,7 +170,7 @@ def _unfolded(corners: Floats) -> shapely.Polygon:
     return max(polygons(shapely.union_all(faces[inside])), key=lambda part: part.area)
 
 
-def _simplified_ring(ring: Ring, fixed: Ring, tolerance_m: float) -> Ring:
+def simplified_ring(ring: Ring, fixed: Ring, tolerance_m: float) -> Ring:
     """Douglas-Peucker between the fixed vertices, in arithmetic that is the same everywhere."""
     first = ring.index(fixed[0])
     points = (*ring[first:], *ring[: first + 1])

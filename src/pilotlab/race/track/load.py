@@ -7,7 +7,9 @@ from pathlib import Path
 
 from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
-from pilotlab.files.reading import bundled_names, locate
+from pilotlab.files.reading import bundled_names, locate, read_bytes
+from pilotlab.race.track.altd import saved as altd
+from pilotlab.race.track.altd.read import read_altd
 from pilotlab.race.track.centre_line import read_centre_line
 from pilotlab.race.track.circuit import build_circuit
 from pilotlab.race.track.finding import Finding
@@ -53,7 +55,7 @@ def load_track(
     despeckle: bool = False,
     close_gaps: float | None = None,
 ) -> Track:
-    """Read a bundled track, tiles (`.toml`), a centre line (`.csv`) or a ROS map (`.yaml`).
+    """Read a bundled track, tiles (`.toml`, `.track`), a centre line (`.csv`) or a map (`.yaml`).
 
     `start` is `(x, y)` or `(x, y, heading)` in the file's metres and radians, and `reverse` drives
     the other way round. On a map, `despeckle` clears specks from the road, and `close_gaps` seals
@@ -94,12 +96,17 @@ def survey_track(
         from pilotlab.race.track.maps.read import read_map  # SciPy is slow to import
 
         return read_map(path, options)
+    if suffix == altd.SUFFIX:
+        return read_altd(read_bytes(path, altd.MAX_BYTES), path, options)
     if suffix == ".toml":
         track = build_tiles(read_layout(path), path)
     elif suffix in (".csv", ".tsv", ".txt"):
         track = build_circuit(path.stem, read_centre_line(path), path)
     else:
-        cause = "a track is a .toml file of tiles, a .csv centre line, or a ROS map's .yaml file"
+        cause = (
+            "a track is a .toml file of tiles, a .csv centre line, a ROS map's .yaml file,"
+            " or a .track file of AI Learns To Drive"
+        )
         raise InputError(cause, path)
     track = restarted(track, options, path)
     return track, Finding(name=track.name, track=track)

@@ -69,7 +69,8 @@ class Track(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaul
     origin: Point  # m, in the track file's own coordinates
     start: Pose
     pieces: tuple[Piece, ...]
-    car: Literal["gt", "f1tenth"] = "gt"  # the one that drives here unless another is chosen
+    car: Literal["gt", "f1tenth", "rally"] = "gt"  # drives here unless another is chosen
+    file_sha256: str | None = None  # of a game's file, by which the game's replays name it
 
     def __repr__(self) -> str:
         from pilotlab.race.track.geometry import track_length_m
@@ -82,8 +83,8 @@ class Track(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaul
         return line_png(self.name, self)
 
     def content_hash(self) -> str:
-        """Identifies the geometry; the name and the car take no part."""
-        return content_hash(msgspec.structs.replace(self, name="", car="gt"))
+        """Identifies the geometry; the name, the car and the file take no part."""
+        return content_hash(msgspec.structs.replace(self, name="", car="gt", file_sha256=None))
 
     def level_walls(self, piece: int) -> list[Segment]:
         """Every wall that counts for a car in that piece."""

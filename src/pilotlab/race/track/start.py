@@ -25,7 +25,7 @@ def restarted(track: Track, options: MapOptions, file: StrPath | None) -> Track:
     local = start[0] - origin[0], start[1] - origin[1]
     heading = start[2] if len(start) == 3 else None
     moved = start_at(track.name, track.origin, drafts, local, heading, options.reverse, file)
-    return msgspec.structs.replace(moved, car=track.car)
+    return msgspec.structs.replace(moved, car=track.car, file_sha256=track.file_sha256)
 
 
 def start_at(
