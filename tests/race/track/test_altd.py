@@ -38,7 +38,7 @@ def test_order_surfaces_and_start_are_the_files_own(path):
     assert (found.start.x_m, found.start.y_m, found.start.heading_rad) == (32, -16, 0)
     assert (found.name, found.direction, found.car) == ("ours", "clockwise", "rally")
     assert found.finding.notes == ()
-    assert track.content_hash().startswith("GOLDEN")
+    assert track.content_hash().startswith("17b0f04f033e136c")
 
     back = race.survey(save_track(path, SAMPLER, start=(0, 1), side=0))
     assert (back.start.x_m, back.start.y_m) == (16, -32)
@@ -79,8 +79,8 @@ def test_every_turn_of_a_shape_is_the_same_road():
 def test_its_own_car_can_steer_round_the_tightest_hairpin(path):
     save_track(path, PAPERCLIP)
     assert_sound(race.load_track(path))
-    assert race.route(path, line="racing").available
-    assert not race.route(path, line="racing", car="gt").available
+    assert race.plan(path, line="racing").available
+    assert not race.plan(path, line="racing", car="gt").available
 
 
 @pytest.mark.parametrize(

@@ -85,7 +85,8 @@ def _straight(start: Place, end: Place, kind: str) -> Road:
     sections = [(start.at + start.way * along_m, wide_m) for along_m, wide_m in half]
     sections += [(end.at - end.way * along_m, wide_m) for along_m, wide_m in half[::-1]]
     right, left = (
-        [Place(at, start.way).moved(side * wide_m).at for at, wide_m in sections] for side in (-1, 1)
+        [Place(at, start.way).moved(side * wide_m).at for at, wide_m in sections]
+        for side in (-1, 1)
     )
     ahead, aside = start.way * _POST_HALF_LENGTH_M, 1j * start.way * _POST_HALF_WIDTH_M
     centres = [start.at + start.way * along_m for along_m in _POSTS_M.get(kind, ())]

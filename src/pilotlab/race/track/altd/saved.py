@@ -69,7 +69,10 @@ def parse_saved(data: bytes, file: StrPath) -> Saved:
         if (square := _square(key, file, "Tiles")) in tiles:
             raise InputError("is given twice", file, tile_place(square))
         tiles[square] = _tile(placed, file, tile_place(square))
-    start, port = _square(saved.start_tile_coords, file, "StartTileCoords"), saved.start_tile_connection
+    start, port = (
+        _square(saved.start_tile_coords, file, "StartTileCoords"),
+        saved.start_tile_connection,
+    )
     lap = follow_lap(tiles, start, port.side, port.index, file)
     return Saved(lap, sorted(tiles.keys() - {visit.square for visit in lap}))
 
@@ -116,4 +119,6 @@ def _tile(placed: object, file: StrPath, place: str) -> Tile:
     if tile := known_tile(ids.atlas_id, ids.alternative_id):
         return tile
     cause = f"unknown tile: AtlasId {ids.atlas_id} with AlternativeId {ids.alternative_id}"
-    raise InputError(f"{cause}; pilotlab knows shapes 1 to 22, on asphalt, dirt and ice", file, place)
+    raise InputError(
+        f"{cause}; pilotlab knows shapes 1 to 22, on asphalt, dirt and ice", file, place
+    )
