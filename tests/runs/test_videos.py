@@ -55,7 +55,7 @@ def test_frames_keep_the_pace_and_end_on_the_end(tmp_path, duration_s, times_s):
     def film(shot):
         def draw(time_s, annotated):
             asked.append((time_s, annotated))
-            return np.full((*shot.size_px[::-1], 3), 200 * annotated, np.uint8)
+            return np.full((*shot.size_px[::-1], 4), 200 * annotated, np.uint8)
 
         return Footage(duration_s, draw)
 

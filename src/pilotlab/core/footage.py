@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, get_args
 import numpy as np
 
 from pilotlab.core.errors import InputError, suggest
-from pilotlab.core.video import Frame, write_video
+from pilotlab.core.video import Drawing, write_video
 
 MAX_FRAMES = 250_000
 MIN_SIDE_PX, MAX_SIDE_PX = 120, 3840
@@ -19,7 +19,7 @@ SPEEDS = (0.01, 1000)
 _DEFAULTS = {".mp4": ((1280, 720), 30.0), ".gif": ((800, 450), 20.0)}
 _LAYOUT_PT = (720, 540)  # the least room, progress bar included, that a world may count on
 _BAR_PT = 30
-_SEAM = (70, 81, 100)
+_SEAM = (70, 81, 100, 255)
 
 View = Literal["whole", "follow"]
 OnFrame = Callable[[int, int], None]  # frames done, and of how many
@@ -46,10 +46,13 @@ class Shot(NamedTuple):
 
 
 class Footage(NamedTuple):
-    """What a world gives back. `picture` takes seconds from the start, and whether to annotate."""
+    """What a world gives back. `picture` takes seconds from the start, and whether to annotate.
+
+    It may draw each picture over the last.
+    """
 
     duration_s: float
-    picture: Callable[[float, bool], Frame]
+    picture: Callable[[float, bool], Drawing]
     caption: str = ""  # beside the progress bar: what was measured, and what was not
     marks: tuple[tuple[float, str], ...] = ()  # times and colours of events, on the bar
 
@@ -78,17 +81,21 @@ def export_video(
     sides = (False, True) if options.overlays else (False,)
     bar = _progress_bar(footage, (width * len(sides), bar_px), unit, options.speed)
 
-    def frames() -> Iterator[Frame]:
+    def frames() -> Iterator[Drawing]:
+        frame = np.empty((height, width * len(sides), 4), np.uint8)
+        pictures = frame[: height - bar_px]
         for number in range(count):
             time_s = footage.duration_s if number == count - 1 else number * options.speed / fps
-            pictures = np.hstack([footage.picture(time_s, annotated) for annotated in sides])
+            for side, annotated in enumerate(sides):
+                pictures[:, side * width : (side + 1) * width] = footage.picture(time_s, annotated)
             if options.overlays:
                 pictures[:, width - 1 : width + 1] = _SEAM
-            yield np.vstack([pictures, bar(time_s)])
+            frame[height - bar_px :] = bar(time_s)
+            yield frame
             if on_frame:
                 on_frame(number + 1, count)
 
-    return Video(write_video(out, frames(), fps), fps)
+    return Video(write_video(out, frames(), fps, drawn=True), fps)
 
 
 def clock(seconds: float) -> str:
@@ -114,7 +121,7 @@ def _settings(suffix: str, options: VideoOptions) -> tuple[tuple[int, int], floa
 
 def _progress_bar(
     footage: Footage, size_px: tuple[int, int], unit: float, speed: float
-) -> Callable[[float], Frame]:
+) -> Callable[[float], Drawing]:
     from pilotlab.core import picture  # slow to import, and of no use to other exports
 
     canvas = picture.Canvas(size_px, picture.SURFACE, unit)
@@ -131,13 +138,13 @@ def _progress_bar(
         canvas.box((x, 5, 3, 4), colour)
     empty = canvas.rgba.copy()
 
-    def draw(time_s: float) -> Frame:
+    def draw(time_s: float) -> Drawing:
         canvas.rgba[:] = empty
         canvas.box((0, 0, across(time_s), 5), picture.ACCENT)
         # Set from its right end, so that what follows stays put as the digits change.
         right = 14 + 6.6 * len(clock(whole_s))
         canvas.text(right, 22, clock(time_s), 12, bold=True, align=1)
         canvas.text(right + 4, 22, f"/ {clock(whole_s)}{pace}", 12, picture.MUTED)
-        return canvas.frame()
+        return canvas.rgba
 
     return draw

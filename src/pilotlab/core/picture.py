@@ -5,19 +5,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from matplotlib.backend_bases import GraphicsContextBase
 from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.colors import to_rgba
 from matplotlib.path import Path as Shape
-from matplotlib.transforms import Affine2D
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image, ImageDraw, ImageFont
 
-from pilotlab.core.video import Frame
+from pilotlab.core.video import Drawing, Frame, as_frame
 
-__all__ = ["Canvas", "Shape", "lines", "polygons"]
+__all__ = ["Canvas", "Outline", "Shape", "lines", "polygons", "segments"]
 
 Box = tuple[float, float, float, float]  # left, top, width, height
 
@@ -30,6 +30,19 @@ _FONT = Path(__file__).with_name("fonts") / "inter-latin-wght-normal.woff2"
 _DPI = 72  # at which the rasteriser's points are pixels
 _MAX_LETTERS = 200
 _TYPE_PX = 36  # smaller type is set larger and reduced, or its letters would be spaced unevenly
+# A rounded box: for each of its points, the corner, and the way from the middle of that one's arc.
+_CORNERS = np.repeat([(1, 1), (0, 1), (0, 0), (1, 0)], 6, axis=0)
+_TURNS = (np.linspace(0, np.pi / 2, 6) + np.arange(4)[:, None] * np.pi / 2).ravel()
+_ARCS = np.column_stack([np.cos(_TURNS), np.sin(_TURNS)])
+
+
+class Outline(NamedTuple):
+    """All that the rasteriser reads of a `Shape`, whose checks take as long as a small drawing."""
+
+    vertices: NDArray[np.float64]
+    codes: NDArray[np.uint8]
+    should_simplify: bool = False
+    simplify_threshold: float = 0.0
 
 
 def lines(*parts: ArrayLike) -> Shape:
@@ -38,10 +51,17 @@ def lines(*parts: ArrayLike) -> Shape:
     return shapes[0] if len(shapes) == 1 else Shape.make_compound_path(*shapes)
 
 
+def segments(ends: ArrayLike) -> Shape:
+    """Separate straight lines, each from one (x, y) point to the next."""
+    points = np.asarray(ends, float).reshape(-1, 2)
+    return Shape(points, np.resize([Shape.MOVETO, Shape.LINETO], len(points)))
+
+
 def polygons(*rings: ArrayLike) -> Shape:
     """A ring that runs the other way round than the one around it is a hole."""
     arrays = (np.asarray(ring, float) for ring in rings)
-    return Shape.make_compound_path(*(Shape(np.vstack([a, a[0]]), closed=True) for a in arrays))
+    shapes = [Shape(np.concatenate([a, a[:1]]), closed=True) for a in arrays]
+    return shapes[0] if len(shapes) == 1 else Shape.make_compound_path(*shapes)
 
 
 class Canvas:
@@ -51,19 +71,36 @@ class Canvas:
         self.width, self.height, self.unit = size_px[0] / unit, size_px[1] / unit, unit
         renderer: Any = RendererAgg  # it has no annotations
         self._renderer = renderer(*size_px, _DPI)
-        self.rgba: NDArray[np.uint8] = np.asarray(self._renderer.buffer_rgba())
+        self.rgba: Drawing = np.asarray(self._renderer.buffer_rgba())
         self._matrix = np.array([[unit, 0, 0], [0, -unit, size_px[1]], [0, 0, 1]], float)
         self.clear(colour)
 
     def clear(self, colour: str) -> None:
         self.rgba.view(np.uint32)[:] = _bytes(colour).view(np.uint32)
 
+    def clear_to_grid(self, colour: str, ink: str, xs: ArrayLike, ys: ArrayLike) -> None:
+        """A plain ground with thin lines across and down it. They take no notice of `placed`."""
+        ground, line = _bytes(colour).astype(float), _bytes(ink)
+
+        def cover(places: ArrayLike, pixels: int) -> NDArray[np.float64]:
+            starts = (np.asarray(places)[:, None] - 0.5) * self.unit
+            covered = (np.arange(pixels + 1) - starts).clip(0, self.unit).sum(axis=0)
+            return np.diff(covered)
+
+        def shades(shares: NDArray[np.float64]) -> NDArray[np.uint32]:
+            return palette[np.rint(255 * shares.clip(0, 1)).astype(int)]
+
+        mixed = ground + (line - ground) * np.linspace(0, 1, 256)[:, None]
+        palette = np.rint(mixed).astype(np.uint8).view(np.uint32)[:, 0]
+        pixels = self.rgba.view(np.uint32)[..., 0]
+        down, across = cover(xs, pixels.shape[1]), cover(ys, pixels.shape[0])
+        pixels[:] = shades(down)
+        rows = np.flatnonzero(across > 1e-3)
+        pixels[rows] = np.where(down > across[rows, None], shades(down), shades(across[rows, None]))
+
     def frame(self) -> Frame:
         """A copy of what has been drawn."""
-        frame = np.empty((*self.rgba.shape[:2], 3), np.uint8)
-        for channel in range(3):  # several times faster than one strided copy
-            frame[..., channel] = self.rgba[..., channel]
-        return frame
+        return as_frame(self.rgba)
 
     @contextmanager
     def placed(
@@ -83,14 +120,19 @@ class Canvas:
             self._matrix = before
 
     def draw(
-        self, shape: Shape, fill: str | None = None, stroke: str | None = None, width: float = 1.0
+        self,
+        shape: Shape | Outline,
+        fill: str | None = None,
+        stroke: str | None = None,
+        width: float = 1.0,
     ) -> None:
-        pen = self._renderer.new_gc()
-        pen.set_snap(False)
-        pen.set_linewidth(width * self.unit if stroke else 0)
-        pen.set_foreground(to_rgba(stroke or "none"), isRGBA=True)
-        face = to_rgba(fill) if fill else None
-        self._renderer.draw_path(pen, shape, Affine2D(self._matrix), face)
+        pen = _pen(stroke, width * self.unit if stroke else 0)
+        self._renderer.draw_path(pen, shape, self._matrix, _colour(fill) if fill else None)
+
+    def overlay(self, layer: Drawing, left_px: int = 0, top_px: int = 0) -> None:
+        """Lay what another canvas holds over this one, as far as it is opaque."""
+        bottom_px = len(self.rgba) - top_px - len(layer)
+        self._renderer.draw_image(_pen(None, 0), left_px, bottom_px, layer[::-1])
 
     def circle(
         self, x: float, y: float, radius: float, fill: str | None, stroke: str | None = None
@@ -99,13 +141,7 @@ class Canvas:
             self.draw(Shape.unit_circle(), fill, stroke)
 
     def box(self, box: Box, fill: str | None, stroke: str | None = None, radius: float = 0) -> None:
-        left, top, width, height = box
-        radius = min(radius, abs(width) / 2, abs(height) / 2)
-        turn = np.linspace(0, np.pi / 2, 6) + np.arange(4)[:, None] * np.pi / 2
-        across, down = np.array([[1, 0, 0, 1], [1, 1, 0, 0]])[..., None]
-        xs = left + radius + across * (width - 2 * radius) + radius * np.cos(turn)
-        ys = top + radius + down * (height - 2 * radius) + radius * np.sin(turn)
-        self.draw(polygons(np.column_stack([xs.ravel(), ys.ravel()])), fill, stroke)
+        self.draw(_rounded(box, radius), fill, stroke)
 
     def text(
         self,
@@ -120,17 +156,34 @@ class Canvas:
     ) -> float:
         """One line with its baseline at y, and x at the share `align` of its width, returned."""
         text = " ".join(text[:_MAX_LETTERS].split())
-        ink, (left, top), length = _lettering(text, round(size * self.unit, 1), bold)
-        left += round(x * self.unit - align * length)
-        top += round(y * self.unit)
-        ink = ink[max(0, -top) :, max(0, -left) :]
-        area = self.rgba[max(0, top) :, max(0, left) :][: ink.shape[0], : ink.shape[1], :3]
-        paint = _bytes(colour).astype(np.float32)
-        cover = ink[: area.shape[0], : area.shape[1], None] * (paint[3] / 255**2)
-        area[:] = area + (paint[:3] - area) * cover + 0.5
+        layer, (left, top), length = _lettering(text, round(size * self.unit, 1), bold, colour)
+        self.overlay(
+            layer, left + round(x * self.unit - align * length), top + round(y * self.unit)
+        )
         return length / self.unit
 
 
+@lru_cache(64)
+def _rounded(box: Box, radius: float) -> Shape:
+    left, top, width, height = box
+    radius = min(radius, abs(width) / 2, abs(height) / 2)
+    inner = _CORNERS * (width - 2 * radius, height - 2 * radius) + (left + radius, top + radius)
+    return polygons(inner + radius * _ARCS)
+
+
+@lru_cache(256)
+def _pen(stroke: str | None, width_px: float) -> GraphicsContextBase:
+    pen = GraphicsContextBase()
+    pen.set_snap(False)
+    pen.set_linewidth(width_px)
+    pen.set_foreground(_colour(stroke or "none"), isRGBA=True)
+    return pen
+
+
+_colour = lru_cache(1024)(to_rgba)
+
+
+@lru_cache(256)
 def _bytes(colour: str) -> NDArray[np.uint8]:
     return np.round(np.multiply(to_rgba(colour), 255)).astype(np.uint8)
 
@@ -144,12 +197,15 @@ def _font(size_px: float, bold: bool) -> ImageFont.FreeTypeFont:
 
 @lru_cache(512)
 def _lettering(
-    text: str, size_px: float, bold: bool
-) -> tuple[NDArray[np.uint8], tuple[int, int], float]:
+    text: str, size_px: float, bold: bool, colour: str
+) -> tuple[Drawing, tuple[int, int], float]:
     """The ink, its corner's offset from the start of the baseline, and the line's length."""
     zoom = math.ceil(_TYPE_PX / max(size_px, 1))
     font = _font(size_px * zoom, bold)
     left, top, right, bottom = (int(edge // zoom) for edge in font.getbbox(text, anchor="ls"))
     ink = Image.new("L", (zoom * (right - left + 1), zoom * (bottom - top + 1)))
     ImageDraw.Draw(ink).text((-zoom * left, -zoom * top), text, 255, font, "ls")
-    return np.asarray(ink.reduce(zoom)), (left, top), font.getlength(text) / zoom
+    cover, paint = np.asarray(ink.reduce(zoom)), _bytes(colour)
+    layer = np.full((*cover.shape, 4), paint)
+    layer[..., 3] = cover * (paint[3] / 255) + 0.5
+    return layer, (left, top), font.getlength(text) / zoom

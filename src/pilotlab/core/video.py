@@ -4,6 +4,7 @@ import io
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
+from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 
@@ -15,12 +16,16 @@ from pilotlab.files import StrPath
 from pilotlab.files.writing import output_files, replacing
 
 Frame = NDArray[np.uint8]  # rows from the top, columns, and red, green and blue
+Drawing = NDArray[np.uint8]  # the same with a fourth byte, as a `Canvas` holds it
 
 VIDEO_SUFFIXES = (".mp4", ".gif")
 MAX_SIDE_PX = 8192
 MIN_FPS, MAX_FPS = 0.1, 240.0
 
 _BT709 = 1
+_PHOTO_H264 = {"crf": "18", "preset": "veryfast"}
+# Flat colours need little search: this is as true to them, in a third of the time.
+_DRAWING_H264 = {"qp": "21", "preset": "ultrafast", "x264-params": "cabac=1"}
 _GIF_LEAST_DELAY_CS = 2  # browsers show anything shorter for a tenth of a second
 _GIF_KEEP_PREVIOUS = 1
 _GIF_COLOURS = 255  # the last index is for pixels that stay as they are
@@ -35,11 +40,19 @@ def encode_png(picture: NDArray[np.uint8]) -> bytes:
     return buffer.getvalue()
 
 
-def write_video(path: StrPath, frames: Iterable[Frame], fps: float) -> int:
+def as_frame(drawing: Drawing) -> Frame:
+    frame = np.empty((*drawing.shape[:2], 3), np.uint8)
+    for channel in range(3):  # several times faster than one strided copy
+        frame[..., channel] = drawing[..., channel]
+    return frame
+
+
+def write_video(path: StrPath, frames: Iterable[Frame], fps: float, *, drawn: bool = False) -> int:
     """Write `path`, whole or not at all, and return how many frames it holds.
 
     An .mp4 repeats the last row or column to make an odd size even. A .gif loops, and above 50
     frames a second it leaves some out, so that it still plays at the right speed.
+    With `drawn`, each frame is a `Drawing`, and may be drawn over once the next is asked for.
     """
     path = Path(path)
     suffix = path.suffix.lower()
@@ -47,9 +60,11 @@ def write_video(path: StrPath, frames: Iterable[Frame], fps: float) -> int:
         raise InputError(f"a video's name must end in {' or '.join(VIDEO_SUFFIXES)}", path)
     if not MIN_FPS <= fps <= MAX_FPS:
         raise InputError(f"must be from {MIN_FPS:g} to {MAX_FPS:g}, not {fps:g}", place="fps")
-    write = _write_mp4 if suffix == ".mp4" else _write_gif
+    checked, rate = _checked(frames, 4 if drawn else 3, path), Fraction(fps).limit_denominator(1001)
     with replacing(path) as scratch:
-        return write(scratch, _checked(frames, path), Fraction(fps).limit_denominator(1001))
+        if suffix == ".mp4":
+            return _write_mp4(scratch, checked, rate, drawn)
+        return _write_gif(scratch, map(as_frame, checked) if drawn else checked, rate)
 
 
 def save_video(frames: Iterable[Frame], out: StrPath, *, fps: float, force: bool = False) -> int:
@@ -58,10 +73,10 @@ def save_video(frames: Iterable[Frame], out: StrPath, *, fps: float, force: bool
         return write_video(out, frames, fps)
 
 
-def _checked(frames: Iterable[Frame], path: Path) -> Iterator[Frame]:
+def _checked(frames: Iterable[Frame], channels: int, path: Path) -> Iterator[Frame]:
     shape = None
     for frame in frames:
-        shape = shape or (*frame.shape[:2], 3)
+        shape = shape or (*frame.shape[:2], channels)
         if frame.shape != shape or frame.dtype != np.uint8:
             raise ValueError(f"a frame is {frame.dtype} {frame.shape}, not uint8 {shape}")
         if not frame.size or max(shape) > MAX_SIDE_PX:
@@ -71,9 +86,11 @@ def _checked(frames: Iterable[Frame], path: Path) -> Iterator[Frame]:
         raise InputError("a video needs at least one frame", path)
 
 
-def _write_mp4(path: Path, frames: Iterator[Frame], fps: Fraction) -> int:
+def _write_mp4(path: Path, frames: Iterator[Frame], fps: Fraction, drawn: bool) -> int:
     import av
+    from av.video.reformatter import VideoReformatter
 
+    to_bgr, to_yuv = VideoReformatter().reformat, VideoReformatter().reformat
     first = next(frames)
     height, width = first.shape[:2]
     padding = ((0, height % 2), (0, width % 2), (0, 0))
@@ -81,20 +98,42 @@ def _write_mp4(path: Path, frames: Iterator[Frame], fps: Fraction) -> int:
     # H.264 in 4:2:0 with the index at the front is what every browser plays.
     options = {"movflags": "+faststart"}
     with _plain_failures(), av.open(str(path.resolve()), "w", "mp4", options=options) as file:
-        stream = file.add_stream("libx264", fps, {"crf": "18", "preset": "veryfast"})
+        stream = file.add_stream("libx264", fps, _DRAWING_H264 if drawn else _PHOTO_H264)
         stream.width, stream.height = width + width % 2, height + height % 2
         stream.pix_fmt = "yuv420p"
         # Left unsaid, players guess the colour space from the size.
         codec = stream.codec_context
         codec.colorspace = codec.color_primaries = codec.color_trc = _BT709
         for frame in chain([first], frames):
-            picture = av.VideoFrame.from_ndarray(np.pad(frame, padding, "edge"), "rgb24")
-            picture = picture.reformat(format="yuv420p", dst_colorspace="ITU709")
+            even = np.pad(frame, padding, "edge") if height % 2 or width % 2 else frame
+            picture = av.VideoFrame.from_numpy_buffer(
+                np.ascontiguousarray(even), "rgba" if drawn else "rgb24"
+            )
+            if drawn:  # from this order of colours alone, FFmpeg converts three times as fast
+                picture = to_bgr(picture, format="bgr24")
+                _offset_rounding(np.frombuffer(picture.planes[0], np.uint8), stream.height)
+            picture = to_yuv(picture, format="yuv420p", dst_colorspace="ITU709")
             picture.pts = count
             file.mux(stream.encode(picture))
             count += 1
         file.mux(stream.encode())
     return count
+
+
+def _offset_rounding(bgr: NDArray[np.uint8], height: int) -> None:
+    """That conversion rounds down, which would tint greys green. This adds half a step to each."""
+    lift, ceiling = _lift(len(bgr) // height)
+    for start in range(0, len(bgr), len(lift)):
+        band = bgr[start : start + len(lift)]
+        np.minimum(band, ceiling[: len(band)], out=band)
+        band += lift[: len(band)]
+
+
+@lru_cache(1)
+def _lift(row_bytes: int) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
+    """For as many rows as stay in the processor's cache."""
+    lift = np.tile(np.resize(np.array([2, 0, 1], np.uint8), row_bytes), 12)
+    return lift, 255 - lift
 
 
 @contextmanager

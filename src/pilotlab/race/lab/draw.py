@@ -16,7 +16,7 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike, NDArray
 
-from pilotlab.core.picture import Box, Canvas, Shape, lines, polygons
+from pilotlab.core.picture import Box, Canvas, Shape, lines, polygons, segments
 from pilotlab.core.video import Frame
 from pilotlab.files import StrPath
 from pilotlab.race.lab.draw_road import piece_areas, piece_levels, wall_lines
@@ -97,7 +97,8 @@ class Painter:
         self._levels: list[_Level] = []
         self._under_bridge: list[int] = []
         self._road_width_m = 0.0
-        self._scenery: tuple[Viewport, NDArray[np.uint8]] | None = None
+        self._camera: Viewport | None = None  # of the last picture
+        self._scenery: NDArray[np.uint8] | None = None  # kept once the camera stands still
         if track:
             self._shape_road(track)
 
@@ -127,11 +128,12 @@ class Painter:
     def draw(self, cars: Sequence[Body], camera: Viewport, trails: Sequence[Trail] = ()) -> None:
         """Like `paint`, but leaves the picture on `canvas`, to add to."""
         with self._seen_by(camera):
-            if self._scenery and self._scenery[0] == camera:
-                self.canvas.rgba[:] = self._scenery[1]
+            is_still, self._camera = camera == self._camera, camera
+            if is_still and self._scenery is not None:
+                self.canvas.rgba[:] = self._scenery
             else:
                 self._draw_scenery(camera)
-                self._scenery = camera, self.canvas.rgba.copy()
+                self._scenery = self.canvas.rgba.copy() if is_still else None
             stretches = [(trail, *part) for trail in trails for part in self._stretches(trail)]
             for below in (True, False):
                 for trail, is_under, points in stretches:
@@ -191,7 +193,6 @@ class Painter:
 
     def _draw_scenery(self, camera: Viewport) -> None:
         canvas, scale = self.canvas, camera.scale
-        canvas.clear(GROUND)
         self._draw_grid(camera)
         for height, level in enumerate(self._levels):
             if height:
@@ -220,9 +221,12 @@ class Painter:
         step /= 2 if step * camera.scale > 90 else 1
         reach = np.array([self.canvas.width, self.canvas.height]) / 2 / camera.scale
         (west, south), (east, north) = camera[:2] - reach, camera[:2] + reach
-        columns = [((x, south), (x, north)) for x in np.arange(west // step * step, east, step)]
-        rows = [((west, y), (east, y)) for y in np.arange(south // step * step, north, step)]
-        self.canvas.draw(lines(*columns, *rows), None, _GRID)
+        xs, ys = (
+            np.arange(low // step * step, high, step)
+            for low, high in ((west, east), (south, north))
+        )
+        across, down = (xs - west) * camera.scale, (north - ys) * camera.scale
+        self.canvas.clear_to_grid(GROUND, _GRID, across, down)
 
     def _stretches(self, trail: Trail) -> list[tuple[bool, NDArray[np.float64]]]:
         """Its parts, and whether each is under a bridge."""
@@ -236,7 +240,7 @@ class Painter:
         canvas = self.canvas
         if len(car.ray_ends):
             start = car.ray_start or (car.x_m, car.y_m)
-            canvas.draw(lines(*((start, end) for end in car.ray_ends)), None, f"{RAY}a0", 0.8)
+            canvas.draw(segments([(start, end) for end in car.ray_ends]), None, f"{RAY}a0", 0.8)
             for x, y in car.ray_ends:
                 canvas.circle(x, y, min(2.2, 1 + scale / 2) / scale, RAY)
         with canvas.placed(car.x_m, car.y_m, 1, car.heading_rad):

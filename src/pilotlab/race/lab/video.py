@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from pilotlab.core import picture
 from pilotlab.core.footage import Footage, Shot
-from pilotlab.core.video import Frame
+from pilotlab.core.video import Drawing
 from pilotlab.race.lab.draw import CAR, Body, Painter, Trail, Viewport
 from pilotlab.race.record.columns import ray_names
 from pilotlab.race.record.logs import DriveLog
@@ -75,11 +75,12 @@ class _Scene:
         self._contacts = self.rises("contacts")
         extent = [*self._poses[:, :2].min(axis=0), *self._poses[:, :2].max(axis=0)]
         self._painter = Painter(track, shot.size_px, unit=shot.unit, extent=extent)
+        self._inset = self._small_map()
 
     def rises(self, counter: str) -> NDArray[np.intp]:
         return np.flatnonzero(np.diff(self._floats(counter), prepend=0) > 0)
 
-    def picture(self, time_s: float, annotated: bool) -> Frame:
+    def picture(self, time_s: float, annotated: bool) -> Drawing:
         painter, canvas, log = self._painter, self._painter.canvas, self._log
         sample = sample_at(self.times_s, time_s)
         x, y, heading = self._pose(sample, time_s)
@@ -98,7 +99,7 @@ class _Scene:
             self._draw_inset(car)
         subtitle = self._annotations() if annotated else self._outcome()
         draw_title(canvas, log.track.name if log.track else "No track recorded", subtitle)
-        return canvas.frame()
+        return canvas.rgba
 
     def _floats(self, column: str) -> NDArray[np.float64]:
         """NaN where it was not recorded."""
@@ -147,12 +148,20 @@ class _Scene:
         for x, y in np.unique(np.round(spots / 2) * 2, axis=0):
             self._painter.canvas.circle(x, y, 2.5, picture.BAD)
 
-    def _draw_inset(self, car: Body) -> None:
+    def _small_map(self) -> tuple[Viewport, Drawing, int]:
+        """Its camera, its picture, and that picture's left edge in pixels."""
         painter, canvas, (width, height) = self._painter, self._painter.canvas, _INSET_PT
         left, top = canvas.width - MARGIN_PT - width, MARGIN_PT
-        canvas.box((left, top, width, height), CARD, picture.LINE, 8)
         camera = painter.overview((left + 10, top + 10, width - 20, height - 20))
+        canvas.clear("#00000000")
+        canvas.box((left, top, width, height), CARD, picture.LINE, 8)
         painter.draw_outline(camera, picture.OUTLINE)
+        left_px, rows = int((left - 1) * canvas.unit), math.ceil((top + height + 1) * canvas.unit)
+        return camera, canvas.rgba[:rows, left_px:].copy(), left_px
+
+    def _draw_inset(self, car: Body) -> None:
+        painter, canvas, (camera, layer, left_px) = self._painter, self._painter.canvas, self._inset
+        canvas.overlay(layer, left_px)
         x, y = painter.on_canvas(camera, car[:2])
         canvas.circle(x, y, 3.5, CAR, "#ffffff")
 

@@ -7,7 +7,7 @@ import numpy as np
 from pilotlab.core import picture
 from pilotlab.core.footage import Footage, Shot
 from pilotlab.core.picture import Box, Canvas
-from pilotlab.core.video import Frame
+from pilotlab.core.video import Drawing
 from pilotlab.race.lab.draw import WALL, Body, Painter, Trail, Viewport
 from pilotlab.race.lab.generations import Champion, Race, standings
 from pilotlab.race.lab.video import BLENDED, CARD, blend, draw_title, sample_at
@@ -39,7 +39,7 @@ class _Scene:
         # The camera stays with one car, since the lead changes hands in jumps.
         self._winner = standings(race, len(race.ticks) - 1)[0]
 
-    def picture(self, time_s: float, annotated: bool) -> Frame:
+    def picture(self, time_s: float, annotated: bool) -> Drawing:
         race, painter, canvas = self._race, self._painter, self._painter.canvas
         sample = sample_at(self.times_s, time_s)
         cars = [self._body(column, sample, time_s) for column in range(len(race.champions))]
@@ -69,7 +69,7 @@ class _Scene:
         self._side.rgba[:] = self._empty_side
         self._draw_standings(order[:_LISTED], sample)
         canvas.rgba[:, -self._side.rgba.shape[1] :] = self._side.rgba
-        return canvas.frame()
+        return canvas.rgba
 
     def _has_ended(self, champion: Champion, sample: int) -> bool:
         return champion.status != "active" and champion.ticks <= self._race.ticks[sample]

@@ -8,7 +8,7 @@ import numpy as np
 from pilotlab.core import picture
 from pilotlab.core.errors import InputError
 from pilotlab.core.footage import Footage, Shot
-from pilotlab.core.video import Frame as Picture
+from pilotlab.core.video import Drawing
 from pilotlab.shmup.lab import analysis_recorded as recorded
 from pilotlab.shmup.lab.video_emulated import GamePicture
 from pilotlab.shmup.play.picture.art import INKS
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 _STRIP_PT = 30  # above and below the field
 _MARGIN_PT = 14
 _ANALYSED_AT_ONCE = 25  # frames
+_WALKED_FRAMES = 8
 _MAX_NAME_LETTERS = 28
 _MARK_COLOURS = {
     "hit": picture.WARNING,
@@ -43,7 +44,7 @@ def recording_footage(recording: ShmupRecording, shot: Shot) -> Footage:
     )
     screen = _Screen(recording, shot)
 
-    def draw(time_s: float, annotated: bool) -> Picture:
+    def draw(time_s: float, annotated: bool) -> Drawing:
         return screen.draw(min(first + int(time_s * fps + 1e-6), recording.last_frame), annotated)
 
     caption = f"Recorded frames, flown by the {recording.header.pilot.name} pilot"
@@ -61,10 +62,11 @@ class _Screen:
         self._plans = recorded.has_decisions(recording)
         self._painter = lru_cache(1)(Painter)
         self._painted: int | None = None  # the frame that the painter holds, without overlays
-        self._frame = lru_cache(1)(recording.frame)
+        self._ahead = recording.frames()
+        self._latest = next(self._ahead)
         self._paths_from = lru_cache(1)(self._analyse)
 
-    def draw(self, number: int, annotated: bool) -> Picture:
+    def draw(self, number: int, annotated: bool) -> Drawing:
         recording, canvas, frame = self._recording, self._canvas, self._frame(number)
         height_px, width_px = canvas.rgba.shape[:2]
         field = np.array(field_size(frame.observation))
@@ -86,7 +88,16 @@ class _Screen:
         if self._game_picture:
             self._game_picture.paste(canvas.rgba, number, left - taken_px, taken_px)
         canvas.rgba[top : top + down, left : left + across] = painter.canvas.rgba
-        return canvas.frame()
+        return canvas.rgba
+
+    def _frame(self, number: int) -> Frame:
+        """Seeking unpacks every frame since the last checkpoint, so a near one is walked to."""
+        if not 0 <= number - self._latest.message.frame <= _WALKED_FRAMES:
+            self._ahead = self._recording.frames(number)
+            self._latest = next(self._ahead)
+        while self._latest.message.frame < number:
+            self._latest = next(self._ahead)
+        return self._latest
 
     def _gauges(self, frame: Frame) -> None:
         canvas, message = self._canvas, frame.message

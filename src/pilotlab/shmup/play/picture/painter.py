@@ -1,20 +1,26 @@
 """Paints the sprites of a frame on a canvas."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from pilotlab.core.picture import MUTED, Canvas, Shape
-from pilotlab.core.video import Frame
+from pilotlab.core.picture import MUTED, Canvas, Outline, Shape, segments
+from pilotlab.core.video import Drawing, Frame
+from pilotlab.shmup.play.picture import scene
 from pilotlab.shmup.play.picture.art import INKS, SPACE, SPRITES
-from pilotlab.shmup.play.picture.scene import TURNED, Aged, Rows, field_size, sprites
+from pilotlab.shmup.play.picture.scene import TURNED, Aged, Rows, field_size
 from pilotlab.shmup.rules.observation import Kind, Observation
 
+_Patch = tuple[int, Drawing]  # a part of a strip that holds something, and its left edge
+
+_STRIP_PX = 96
 _SHEET_PX = 960
 _GAP_PX, _CAPTION_PX = 6, 22
-_ART = list(SPRITES.values())
 _SQUARE = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]], float)
 _CIRCLE = np.column_stack([f(np.arange(20) * np.pi / 10) for f in (np.cos, np.sin)])
 _TILT = 1e-6  # so that a point on an axis goes with one corner of a rounded box
@@ -26,16 +32,17 @@ class Painter:
     def __init__(self, size_px: tuple[int, int]) -> None:
         self.canvas = Canvas(size_px, SPACE)
         self._scale = 1.0
+        self._sky = lru_cache(1)(self._paint_sky)
+        self._strips: dict[Hashable, list[_Patch]] = {}  # those of the last picture
 
     def paint(self, observation: Observation, level: int = 0, events: Sequence[Aged] = ()) -> None:
         """Begin a new picture. The `level` chooses the colour of the rock."""
-        self.canvas.clear(SPACE)
-        self._scale = self.canvas.width / field_size(observation)[0]
-        rows = sprites(observation, level, events)
-        with self._field():
-            for group in np.split(rows, np.flatnonzero(np.diff(rows[:, 0])) + 1):
-                for colour, points in _ART[int(group[0, 0])]:
-                    self.canvas.draw(_copies(points, *group[:, 1:].T), colour)
+        field = field_size(observation)
+        self._scale = self.canvas.width / field[0]
+        self.canvas.rgba[:] = self._sky(field)
+        _draw(self.canvas, scene.stars(observation), self._scale)
+        self._lay_terrain(observation, level)
+        _draw(self.canvas, scene.actors(observation, events), self._scale)
 
     def outline(self, rows: Rows, width: float = 1.0) -> None:
         """Collision boxes, from `scene.boxes`."""
@@ -55,14 +62,43 @@ class Painter:
 
     def segments(self, ends: Rows, colour: str, width: float = 1.0) -> None:
         """Rows of x, y, x and y."""
-        codes = np.resize([Shape.MOVETO, Shape.LINETO], 2 * len(ends))
         with self._field():
-            self.canvas.draw(Shape(ends.reshape(-1, 2), codes), None, colour, width)
+            self.canvas.draw(segments(ends), None, colour, width)
 
     def dots(self, points: Rows, colour: str, radius: float) -> None:
         radii = np.full(len(points), radius / self._scale)
         with self._field():
             self.canvas.draw(_copies(_CIRCLE, points[:, 0], points[:, 1], radii, radii), colour)
+
+    def _paint_sky(self, field: tuple[float, float]) -> Drawing:
+        self.canvas.clear(SPACE)
+        _draw(self.canvas, scene.haze(field), self._scale)
+        return self.canvas.rgba.copy()
+
+    def _lay_terrain(self, observation: Any, level: int) -> None:
+        """The map scrolls by whole pixels of the picture, so each strip is painted only once."""
+        shown, tile, top = scene.rows_in_view(observation)
+        top_px, tile_px = round(top * self._scale), tile * self._scale
+        earlier, self._strips = self._strips, {}
+        bottom_px = top_px + len(self.canvas.rgba)
+        for start_px in range(top_px - top_px % _STRIP_PX, bottom_px, _STRIP_PX) if shown else ():
+            first = max(int(start_px / tile_px) - 1, 0)  # a shadow falls on the next row
+            end = min(int((start_px + _STRIP_PX) / tile_px) + 1, len(observation.terrain))
+            rows = range(first, min(end, first + scene.MAX_ROWS_SHOWN))
+            lines = observation.terrain[max(first - 1, 0) : rows.stop + 1].tobytes()
+            key = start_px, level, tile, self._scale, lines
+            if key not in earlier:
+                tiles = scene.terrain(observation, level, rows, start_px / self._scale)
+                earlier[key] = self._paint_strip(tiles)
+            self._strips[key] = earlier[key]
+            for left_px, layer in earlier[key]:
+                self.canvas.overlay(layer, left_px, start_px - top_px)
+
+    def _paint_strip(self, tiles: Rows) -> list[_Patch]:
+        strip = Canvas((self.canvas.rgba.shape[1], _STRIP_PX), "#00000000")
+        _draw(strip, tiles, self._scale)
+        edges = np.flatnonzero(np.diff(strip.rgba[..., 3].any(axis=0), prepend=False, append=False))
+        return [(a, strip.rgba[:, a:b].copy()) for a, b in edges.reshape(-1, 2).tolist()]
 
     @contextmanager
     def _field(self) -> Iterator[None]:
@@ -88,13 +124,40 @@ def contact_sheet(frames: Sequence[tuple[Observation, int, str]]) -> Frame:
     return sheet.frame()
 
 
-def _copies(
-    points: Rows, x: Rows, y: Rows, half_width: Rows, half_height: Rows, angle: Any = 0.0
-) -> Shape:
-    """One shape that holds a polygon at each place."""
-    closed = np.vstack([points, points[0]])
-    across, down = closed[:, :1] * half_width, closed[:, 1:] * half_height
+def _draw(canvas: Canvas, sprites: Rows, scale: float) -> None:
+    """Each layer of a sprite is one shape for all its copies, so that tiles show no seams."""
+    cuts = np.flatnonzero(np.diff(sprites[:, 0], prepend=-1, append=-1)).tolist()
+    frames = _frames(*sprites[:, 1:].T)
+    with canvas.placed(0, 0, scale):
+        for first, end in pairwise(cuts):
+            for colour, closed in _ART[int(sprites[first, 0])]:
+                canvas.draw(_placed(closed, frames[first:end]), colour)
+
+
+def _frames(x: Rows, y: Rows, half_width: Rows, half_height: Rows, angle: Any = 0.0) -> Rows:
+    """For each place, the matrix that takes a row of x, y and 1 there."""
     cos, sin = np.cos(angle), np.sin(angle)
-    corners = np.stack([x + across * cos - down * sin, y + across * sin + down * cos]).T
-    codes = [Shape.MOVETO, *[Shape.LINETO] * (len(points) - 1), Shape.CLOSEPOLY]
-    return Shape(corners.reshape(-1, 2), np.tile(codes, len(x)))
+    entries = half_width * cos, half_width * sin, -half_height * sin, half_height * cos, x, y
+    return np.column_stack(entries).reshape(-1, 3, 2)
+
+
+def _closed(points: Rows) -> Rows:
+    """Rows of x, y and 1, which end where they began."""
+    return np.pad(np.vstack([points, points[0]]), ((0, 0), (0, 1)), constant_values=1)
+
+
+def _placed(closed: Rows, frames: Rows) -> Outline:
+    return Outline((closed @ frames).reshape(-1, 2), _codes(len(closed), len(frames)))
+
+
+@lru_cache(512)
+def _codes(points: int, copies: int) -> NDArray[np.uint8]:
+    return np.tile([Shape.MOVETO, *[Shape.LINETO] * (points - 2), Shape.CLOSEPOLY], copies)
+
+
+def _copies(points: Rows, *places: Rows) -> Outline:
+    """One shape that holds a polygon at each place."""
+    return _placed(_closed(points), _frames(*places))
+
+
+_ART = [[(colour, _closed(points)) for colour, points in layers] for layers in SPRITES.values()]

@@ -1,6 +1,6 @@
 """A frame as sprites and boxes, in pixels of the field. This loads no compiled code."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,7 @@ ONE = 1 << 16  # as in `rules.fixed`, which would load Numba
 SHIP_ID, SHIP_KIND = 0, -1
 TURNED = 2  # a form, beside 0 for a box and 1 for a circle
 
-_MAX_ROWS_SHOWN = 256
+MAX_ROWS_SHOWN = 256
 _STARS = np.random.default_rng(0).random((96, 3))  # across, down, nearness
 _HAZE = np.array([[0.25, 0.2, 0.42], [0.8, 0.7, 0.5]])  # across, down, size
 _KIND_SPRITES = np.array(
@@ -42,16 +42,36 @@ def field_size(observation: Any) -> tuple[float, float]:
 
 def sprites(observation: Any, level: int = 0, events: Sequence[Aged] = ()) -> Rows:
     """Rows of sprite number, x, y, half width, half height and clockwise angle, back to front."""
-    rows = np.vstack(
-        [
-            *_sky(observation),
-            *_terrain(observation, level % len(ROCKS)),
-            _bodies(observation),
-            *_ship(observation),
-            *_effects(events),
-        ]
+    rows, _, top = rows_in_view(observation)
+    ground = terrain(observation, level, rows, top)
+    return np.vstack(
+        [haze(field_size(observation)), stars(observation), ground, actors(observation, events)]
     )
-    return rows[np.argsort(rows[:, 0], kind="stable")]
+
+
+def haze(field: tuple[float, float]) -> Rows:
+    across, down, size = _HAZE.T
+    return _placed("haze", across * field[0], down * field[1], size * max(field))
+
+
+def stars(observation: Any) -> Rows:
+    width, height = field_size(observation)
+    scroll, side = -observation.status["camera"]["y"].item() / ONE, max(width, height)
+    across, down, near = _STARS.T
+    x, y = across * width, (down * height + scroll * (0.1 + 0.4 * near)) % height
+    return _in_order(
+        _placed(name, x[which], y[which], side / 480 * (0.6 + 0.6 * near[which]))
+        for name, which in (("dust", near < 0.88), ("star", near >= 0.88))
+    )
+
+
+def terrain(observation: Any, level: int, rows: range, top: float) -> Rows:
+    """Those rows of the map, with y counted from `top`. Each also depends on its neighbours."""
+    return _in_order(_terrain(observation, level % len(ROCKS), rows, top))
+
+
+def actors(observation: Any, events: Sequence[Aged] = ()) -> Rows:
+    return _in_order([_bodies(observation), *_ship(observation), *_effects(events)])
 
 
 def boxes(observation: Any) -> Rows:
@@ -84,7 +104,12 @@ def rows_in_view(observation: Any) -> tuple[range, float, float]:
     tile, top = 2.0 ** status["setup"]["tile_bits"] / ONE, status["camera"]["y"] / ONE
     first = max(int(top // tile), 0)
     end = int((top + field_size(observation)[1]) // tile) + 1
-    return range(first, min(end, first + _MAX_ROWS_SHOWN, len(observation.terrain))), tile, top
+    return range(first, min(end, first + MAX_ROWS_SHOWN, len(observation.terrain))), tile, top
+
+
+def _in_order(parts: Iterable[Rows]) -> Rows:
+    rows = np.concatenate([np.zeros((0, 6)), *parts])
+    return rows[np.argsort(rows[:, 0], kind="stable")]
 
 
 def _placed(name: str, x: Any, y: Any, half_width: Any, half_height: Any = None) -> Rows:
@@ -115,19 +140,8 @@ def _turned(observation: Any) -> tuple[Any, ...]:
     return turned, x, y, front - middle, width, radius, angle
 
 
-def _sky(observation: Any) -> Iterator[Rows]:
-    width, height = field_size(observation)
-    scroll, side = -observation.status["camera"]["y"].item() / ONE, max(width, height)
-    across, down, size = _HAZE.T
-    yield _placed("haze", across * width, down * height, size * side)
-    across, down, near = _STARS.T
-    x, y = across * width, (down * height + scroll * (0.1 + 0.4 * near)) % height
-    for name, which in (("dust", near < 0.88), ("star", near >= 0.88)):
-        yield _placed(name, x[which], y[which], side / 480 * (0.6 + 0.6 * near[which]))
-
-
-def _terrain(observation: Any, level: int) -> Iterator[Rows]:
-    rows, tile, top = rows_in_view(observation)
+def _terrain(observation: Any, level: int, rows: range, top: float) -> Iterator[Rows]:
+    _, tile, _ = rows_in_view(observation)
     if not rows:
         return
     # With a border of the neighbouring tiles, so that the screen's edge is no wall's edge.
