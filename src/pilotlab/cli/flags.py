@@ -19,6 +19,8 @@ def use_flags_of(command: Any, args: Sequence[str]) -> None:
     for word in args:
         command = getattr(command, "commands", {}).get(word, command)
     _running.clear()
+    for parameter in command.params:  # `finish_at`, say, is named so as not to hide a function
+        _running[parameter.opts[0].lstrip("-")] = parameter
     _running.update({parameter.name: parameter for parameter in command.params})
 
 

@@ -12,10 +12,13 @@ from pilotlab.cli.output import compile_status, finish
 from pilotlab.cli.race_options import (
     CloseGaps,
     Despeckle,
+    Finish,
     Grip,
     MaxSpeed,
     Reverse,
     Start,
+    Via,
+    Wall,
     telling,
 )
 
@@ -57,6 +60,9 @@ def evaluate(
     reverse: Reverse = False,
     despeckle: Despeckle = False,
     close_gaps: CloseGaps = None,
+    finish_at: Finish = None,
+    via: Via = None,
+    wall: Wall = None,
     threads: Threads = None,
     as_json: Json = False,
 ) -> None:
@@ -75,6 +81,9 @@ def evaluate(
             reverse=reverse,
             despeckle=despeckle,
             close_gaps=close_gaps,
+            finish=finish_at,
+            via=via,
+            wall=wall,
             threads=threads,
         )
     finish(result, as_json, lines=_report(result))

@@ -10,8 +10,11 @@ from pilotlab.cli.output import compile_status, finish, say
 from pilotlab.cli.race_options import (
     CloseGaps,
     Despeckle,
+    Finish,
     Reverse,
     Start,
+    Via,
+    Wall,
     telling,
 )
 
@@ -28,6 +31,9 @@ def check_gpu(
     reverse: Reverse = False,
     despeckle: Despeckle = False,
     close_gaps: CloseGaps = None,
+    finish_at: Finish = None,
+    via: Via = None,
+    wall: Wall = None,
     threads: Threads = None,
     as_json: Json = False,
 ) -> None:
@@ -42,6 +48,9 @@ def check_gpu(
             reverse=reverse,
             despeckle=despeckle,
             close_gaps=close_gaps,
+            finish=finish_at,
+            via=via,
+            wall=wall,
         )
     width = max(len(check.case) for check in result.checks)
     lines = [

@@ -9,7 +9,16 @@ import typer
 from pilotlab import race
 from pilotlab.cli.options import Force, Json
 from pilotlab.cli.output import compile_status, finish, progress_bar
-from pilotlab.cli.race_options import CloseGaps, Despeckle, Reverse, Start, telling
+from pilotlab.cli.race_options import (
+    CloseGaps,
+    Despeckle,
+    Finish,
+    Reverse,
+    Start,
+    Via,
+    Wall,
+    telling,
+)
 
 if TYPE_CHECKING:
     from pilotlab.race.identify.identification import Identification
@@ -62,6 +71,9 @@ def import_(
     reverse: Reverse = False,
     despeckle: Despeckle = False,
     close_gaps: CloseGaps = None,
+    finish_at: Finish = None,
+    via: Via = None,
+    wall: Wall = None,
     force: Force = False,
     as_json: Json = False,
 ) -> None:
@@ -80,6 +92,9 @@ def import_(
             reverse=reverse,
             despeckle=despeckle,
             close_gaps=close_gaps,
+            finish=finish_at,
+            via=via,
+            wall=wall,
             out=out,
             force=force,
             on_progress=on_progress,

@@ -24,6 +24,33 @@ Start = Annotated[
         rich_help_panel=_TRACK,
     ),
 ]
+Finish = Annotated[
+    str | None,
+    typer.Option(
+        "--finish",
+        metavar="X,Y",
+        help="Finish here: the track is then an open road, not a lap.",
+        rich_help_panel=_TRACK,
+    ),
+]
+Via = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--via",
+        metavar="X,Y",
+        help="Pass this place on a map. Give it once for each place, in driving order.",
+        rich_help_panel=_TRACK,
+    ),
+]
+Wall = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--wall",
+        metavar="X,Y,X,Y",
+        help="Draw a wall on a map, through two points or more. Give it once for each wall.",
+        rich_help_panel=_TRACK,
+    ),
+]
 Reverse = Annotated[
     bool, typer.Option("--reverse", help="Drive the other way round.", rich_help_panel=_TRACK)
 ]

@@ -11,10 +11,13 @@ from pilotlab.cli.output import compile_status, finish, say
 from pilotlab.cli.race_options import (
     CloseGaps,
     Despeckle,
+    Finish,
     Grip,
     MaxSpeed,
     Reverse,
     Start,
+    Via,
+    Wall,
     telling,
 )
 
@@ -64,6 +67,9 @@ def record(
     reverse: Reverse = False,
     despeckle: Despeckle = False,
     close_gaps: CloseGaps = None,
+    finish_at: Finish = None,
+    via: Via = None,
+    wall: Wall = None,
     max_speed: MaxSpeed = None,
     grip: Grip = None,
     force: Force = False,
@@ -88,6 +94,9 @@ def record(
                 reverse=reverse,
                 despeckle=despeckle,
                 close_gaps=close_gaps,
+                finish=finish_at,
+                via=via,
+                wall=wall,
                 out=out,
                 force=force,
             ).summary

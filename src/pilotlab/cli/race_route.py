@@ -14,10 +14,13 @@ from pilotlab.cli.output import compile_status, finish
 from pilotlab.cli.race_options import (
     CloseGaps,
     Despeckle,
+    Finish,
     Grip,
     MaxSpeed,
     Reverse,
     Start,
+    Via,
+    Wall,
     telling,
 )
 
@@ -89,6 +92,9 @@ def route(
     reverse: Reverse = False,
     despeckle: Despeckle = False,
     close_gaps: CloseGaps = None,
+    finish_at: Finish = None,
+    via: Via = None,
+    wall: Wall = None,
     force: Force = False,
     as_json: Json = False,
 ) -> None:
@@ -112,6 +118,9 @@ def route(
             reverse=reverse,
             despeckle=despeckle,
             close_gaps=close_gaps,
+            finish=finish_at,
+            via=via,
+            wall=wall,
             out=out,
             force=force,
         )

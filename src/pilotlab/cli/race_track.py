@@ -11,8 +11,11 @@ from pilotlab.cli.output import finish
 from pilotlab.cli.race_options import (
     CloseGaps,
     Despeckle,
+    Finish,
     Reverse,
     Start,
+    Via,
+    Wall,
     telling,
     temporary_picture,
 )
@@ -36,6 +39,9 @@ def track(
     reverse: Reverse = False,
     despeckle: Despeckle = False,
     close_gaps: CloseGaps = None,
+    finish_at: Finish = None,
+    via: Via = None,
+    wall: Wall = None,
     force: Force = False,
     as_json: Json = False,
 ) -> None:
@@ -50,6 +56,9 @@ def track(
             reverse=reverse,
             despeckle=despeckle,
             close_gaps=close_gaps,
+            finish=finish_at,
+            via=via,
+            wall=wall,
             out=out,
             force=force,
         )

@@ -11,10 +11,13 @@ from pilotlab.cli.output import EXIT_INTERRUPTED, compile_status, finish
 from pilotlab.cli.race_options import (
     CloseGaps,
     Despeckle,
+    Finish,
     Grip,
     MaxSpeed,
     Reverse,
     Start,
+    Via,
+    Wall,
     telling,
 )
 from pilotlab.cli.training_progress import training_progress
@@ -93,6 +96,9 @@ def train(
     reverse: Reverse = False,
     despeckle: Despeckle = False,
     close_gaps: CloseGaps = None,
+    finish_at: Finish = None,
+    via: Via = None,
+    wall: Wall = None,
     max_speed: MaxSpeed = None,
     grip: Grip = None,
     threads: Threads = None,
@@ -116,6 +122,9 @@ def train(
                 reverse=reverse,
                 despeckle=despeckle,
                 close_gaps=close_gaps,
+                finish=finish_at,
+                via=via,
+                wall=wall,
                 device=device,
                 ray=ray,
                 threads=threads,

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from pilotlab.cli.output import progress_bar
-from pilotlab.cli.race_options import CloseGaps, Despeckle, Reverse, Start
+from pilotlab.cli.race_options import CloseGaps, Despeckle, Finish, Reverse, Start, Via, Wall
 from pilotlab.inspector import launch
 
 
@@ -38,6 +38,9 @@ def view(
     reverse: Reverse = False,
     despeckle: Despeckle = False,
     close_gaps: CloseGaps = None,
+    finish_at: Finish = None,
+    via: Via = None,
+    wall: Wall = None,
     prediction_reuse: Annotated[
         bool | None,
         typer.Option(
@@ -57,6 +60,9 @@ def view(
             reverse=reverse,
             despeckle=despeckle,
             close_gaps=close_gaps,
+            finish=finish_at,
+            via=via,
+            wall=wall,
             prediction_reuse=prediction_reuse,
             on_progress=on_progress,
         )

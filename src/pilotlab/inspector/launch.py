@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from pilotlab.race.track.options import StartOption
+from pilotlab.race.track.options import PlacesOption, PointOption, StartOption
 
 _BROWSER_STARTS_S = 60
 _REDIRECT = """<!doctype html>
@@ -30,6 +30,9 @@ def view(
     reverse: bool = False,
     despeckle: bool = False,
     close_gaps: float | None = None,
+    finish: PointOption = None,
+    via: PlacesOption = None,
+    wall: PlacesOption = None,
     prediction_reuse: bool | None = None,
     on_progress: Callable[[float], None] | None = None,
 ) -> None:
@@ -50,6 +53,9 @@ def view(
             reverse=reverse,
             despeckle=despeckle,
             close_gaps=close_gaps,
+            finish=finish,
+            via=via,
+            wall=wall,
             prediction_reuse=prediction_reuse,
             on_progress=on_progress,
         ) as address,

@@ -14,7 +14,7 @@ from pilotlab.files import StrPath
 from pilotlab.inspector.app import make_app
 from pilotlab.inspector.bags import with_bags_imported
 from pilotlab.inspector.library import Library
-from pilotlab.race.track.options import StartOption, map_options
+from pilotlab.race.track.options import PlacesOption, PointOption, StartOption, map_options
 
 HOST = "127.0.0.1"
 USUAL_PORT = 8642
@@ -31,6 +31,9 @@ def serving(
     reverse: bool = False,
     despeckle: bool = False,
     close_gaps: float | None = None,
+    finish: PointOption = None,
+    via: PlacesOption = None,
+    wall: PlacesOption = None,
     prediction_reuse: bool | None = None,
     on_progress: Callable[[float], None] | None = None,
 ) -> Iterator[str]:
@@ -41,10 +44,10 @@ def serving(
     recordings are analysed; by default it is the recorded one. A ROS bag is first imported, which
     `on_progress` follows as for `race.import_bag`.
 
-    `start`, `reverse`, `despeckle` and `close_gaps` are as for `race.load_track`. They apply to the
+    The track options, from `start` to `wall`, are as for `race.load_track`. They apply to the
     tracks among `paths`, or else to any that is picked, and to the one that a log of poses holds.
     """
-    options = map_options(start, reverse, despeckle, close_gaps)
+    options = map_options(start, reverse, despeckle, close_gaps, finish, via, wall)
     paths = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
     for path in paths:
         if not isinstance(path, str | os.PathLike):

@@ -55,7 +55,7 @@ def test_a_file_as_people_save_it_gives_the_same_numbers(tmp_path, how):
 
 REFUSED = {
     "has no rows of numbers": "",
-    "has 2 rows of numbers": HEADER + "0,0,5,5\n9,0,5,5\n",
+    "has only one row of numbers": HEADER + "0,0,5,5\n",
     "line 3: y_m is NaN; it must be from": CLEAN.replace(",0,", ",NaN,"),
     "line 3: y_m is 1e999": CLEAN.replace(",0,", ",1e999,"),
     "line 3: y_m is missing": CLEAN.replace(",0,", ",,"),

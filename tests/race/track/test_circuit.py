@@ -148,7 +148,6 @@ def changed(rows, index, values):
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
-        (ellipse(100)[:80], "line 79: the line is not closed"),
         (ellipse(100)[[*range(10), 11, 10, *range(12, 100)]], "line 10: the line doubles back"),
         (changed(ellipse(100), 7, (1e6, 0)), "line 7: the circuit is over 16384 m across"),
         (ellipse(100, 0.01, 0.005), "metres, not degrees"),

@@ -14,7 +14,13 @@ from pilotlab.race.sim.car import Car, choose_car
 from pilotlab.race.sim.policy import Policy, load_policy
 from pilotlab.race.track.load import open_track
 from pilotlab.race.track.model import Track
-from pilotlab.race.track.options import MapOptions, StartOption, map_options
+from pilotlab.race.track.options import (
+    MapOptions,
+    PlacesOption,
+    PointOption,
+    StartOption,
+    map_options,
+)
 from pilotlab.race.train.track_options import as_trained
 
 
@@ -32,6 +38,9 @@ def drive(
     reverse: bool = False,
     despeckle: bool = False,
     close_gaps: float | None = None,
+    finish: PointOption = None,
+    via: PlacesOption = None,
+    wall: PlacesOption = None,
     out: StrPath | None = None,
     force: bool = False,
 ) -> RaceRecording:
@@ -44,7 +53,7 @@ def drive(
     """
     path = None if out is None else recording_path(out)
     with output_files(path, force=force):
-        options = map_options(start, reverse, despeckle, close_gaps)
+        options = map_options(start, reverse, despeckle, close_gaps, finish, via, wall)
         (road,), driver = entrants([track], policy, options, car, max_speed, grip)
         return Recorder(road, driver, seconds, laps, every).record(path, force)
 

@@ -28,7 +28,7 @@ from pilotlab.race.sim.state import (
 )
 from pilotlab.race.track.load import listed
 from pilotlab.race.track.model import Track
-from pilotlab.race.track.options import StartOption, map_options
+from pilotlab.race.track.options import PlacesOption, PointOption, StartOption, map_options
 
 STRESSES = {
     "grip 90%": Handicap(grip=0.9),
@@ -89,6 +89,9 @@ def evaluate(
     reverse: bool = False,
     despeckle: bool = False,
     close_gaps: float | None = None,
+    finish: PointOption = None,
+    via: PlacesOption = None,
+    wall: PlacesOption = None,
     threads: int | None = None,
     on_track: Callable[[TrackOutcome], None] | None = None,
 ) -> Evaluation:
@@ -100,7 +103,7 @@ def evaluate(
     """
     if not 1 <= laps <= MAX_LAPS:
         raise InputError(f"must be from 1 to {MAX_LAPS:,}", place="laps")
-    options = map_options(start, reverse, despeckle, close_gaps)
+    options = map_options(start, reverse, despeckle, close_gaps, finish, via, wall)
     roads, policy = entrants(listed(tracks), policy, options, car, max_speed, grip)
     handicaps = STRESSES if stress is True else stress or {}
     cars = {name: handicap.apply(policy.car) for name, handicap in handicaps.items()}

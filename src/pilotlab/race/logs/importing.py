@@ -35,7 +35,7 @@ from pilotlab.race.sim.car import Car, load_car
 from pilotlab.race.sim.rules import RULES_VERSION
 from pilotlab.race.track.load import open_track
 from pilotlab.race.track.model import Track
-from pilotlab.race.track.options import StartOption, map_options
+from pilotlab.race.track.options import PlacesOption, PointOption, StartOption, map_options
 
 OnProgress = Callable[[float], None]
 
@@ -95,6 +95,9 @@ def import_bag(
     reverse: bool = False,
     despeckle: bool = False,
     close_gaps: float | None = None,
+    finish: PointOption = None,
+    via: PlacesOption = None,
+    wall: PlacesOption = None,
     out: StrPath | None = None,
     force: bool = False,
     on_progress: OnProgress | None = None,
@@ -111,7 +114,7 @@ def import_bag(
     if pose_offset is not None and not abs(pose_offset) <= _FARTHEST_POSE_M:
         cause = f"must be from -{_FARTHEST_POSE_M} to {_FARTHEST_POSE_M} m"
         raise InputError(cause, place="pose_offset")
-    options = map_options(start, reverse, despeckle, close_gaps)
+    options = map_options(start, reverse, despeckle, close_gaps, finish, via, wall)
     if track is None and options.spelled():
         raise InputError(f"{options.spelled()[0]} needs `track=`")
     tell = on_progress or (lambda share: None)

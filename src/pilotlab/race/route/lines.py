@@ -13,7 +13,7 @@ from pilotlab.race.route.plan import plan_route
 from pilotlab.race.sim.car import Car, choose_car
 from pilotlab.race.track.load import open_track
 from pilotlab.race.track.model import Track
-from pilotlab.race.track.options import StartOption, map_options
+from pilotlab.race.track.options import PlacesOption, PointOption, StartOption, map_options
 
 Line = Literal["suggested", "racing"]
 
@@ -32,6 +32,9 @@ def plan(
     reverse: bool = False,
     despeckle: bool = False,
     close_gaps: float | None = None,
+    finish: PointOption = None,
+    via: PlacesOption = None,
+    wall: PlacesOption = None,
     out: StrPath | None = None,
     force: bool = False,
 ) -> Route:
@@ -49,7 +52,9 @@ def plan(
         if value is not None and not racing:
             raise InputError('only affects a racing line; add `line="racing"`', place=name)
     with output_files(*() if out is None else route_files(out, racing=racing), force=force):
-        road = open_track(track, map_options(start, reverse, despeckle, close_gaps))
+        road = open_track(
+            track, map_options(start, reverse, despeckle, close_gaps, finish, via, wall)
+        )
         body = choose_car(road, car, max_speed_mps=max_speed, grip_mps2=grip)
         found: Route
         if racing:

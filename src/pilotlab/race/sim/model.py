@@ -39,6 +39,7 @@ from pilotlab.race.sim.state import (
     Table,
 )
 from pilotlab.race.sim.wall_index import Reach, index_walls
+from pilotlab.race.track.geometry import course
 from pilotlab.race.track.model import SURFACE_GRIP, Track
 
 _MAX_WALLS = 2**16  # the index names a wall in 16 bits
@@ -48,7 +49,7 @@ _ROADS_KEPT = 4  # the index of a real circuit takes up to 25 MB
 
 @dataclass(frozen=True)
 class _Geometry:
-    """Equal for equal pieces, which are all of a track that shapes its road."""
+    """Equal for equal pieces and finishes, which are all of a track that shapes its road."""
 
     pieces_hash: str
     track: Track = field(compare=False)
@@ -61,7 +62,7 @@ def build_model(track: Track, car: Car, layout: Layout, rewards: Rewards, limits
         body=exact.hypot(car.length_m, car.width_m) / 2 + float(chassis.max_move),
         sensor=exact.hypot(car.sensor_forward_m, car.sensor_left_m),
     )
-    road = _road(_Geometry(content_hash(track.pieces), track), reach)
+    road = _road(_Geometry(content_hash((track.pieces, track.finish)), track), reach)
     return Model(road, chassis, _brain(car, layout), scoring(car, rewards, limits))
 
 
@@ -101,7 +102,7 @@ def _road(geometry: _Geometry, reach: Reach) -> Road:
     track = geometry.track
     walls, pieces, stations = _walls(track), _pieces(track), _stations(track)
     lists, packs = index_walls(track, walls, pieces, reach)
-    return Road(walls, pieces, stations, lists, packs, stations["distance"][-1])
+    return Road(walls, pieces, stations, lists, packs, stations["distance"][-1], track.is_open)
 
 
 def _walls(track: Track) -> Table:
@@ -119,7 +120,8 @@ def _walls(track: Track) -> Table:
 
 def _pieces(track: Track) -> Table:
     ring = [*track.pieces, track.pieces[0]]
-    right_x, right_y, left_x, left_y = np.transpose([piece.gate for piece in ring])
+    gates = [*(piece.gate for piece in track.pieces), track.exit_gate(len(track.pieces) - 1)]
+    right_x, right_y, left_x, left_y = np.transpose(gates)
     dx, dy = left_x - right_x, left_y - right_y
     width = np.sqrt(dx * dx + dy * dy)
     pieces = np.zeros(len(ring), PIECE)
@@ -133,8 +135,7 @@ def _pieces(track: Track) -> Table:
 
 
 def _stations(track: Track) -> Table:
-    ring = [station for piece in track.pieces for station in piece.stations]
-    ring.append(ring[0])
+    ring = course(track)
     stations = np.array([(s.x_m, s.y_m, s.along_x, s.along_y, 0) for s in ring], STATION)
     dx, dy = np.diff([[s.x_m for s in ring], [s.y_m for s in ring]])
     stations["distance"][1:] = np.cumsum(np.sqrt(dx * dx + dy * dy))

@@ -24,9 +24,11 @@ def follow_gates(road: Road, cars: CarLanes, lane: int) -> None:
         piece = cars.piece[lane]
         if _passes(road.pieces[piece + _NEXT], cars, lane, ONE):
             cars.turns[lane] += piece == last
+            if road.is_open and piece == last:
+                return
             piece = np.uint32(0) if piece == last else np.uint32(piece + _NEXT)
             cars.station[lane] = road.pieces[piece].first_station
-        elif _passes(road.pieces[piece], cars, lane, -ONE):
+        elif _passes(road.pieces[piece], cars, lane, -ONE) and (piece > 0 or not road.is_open):
             cars.turns[lane] -= piece == 0
             piece = last if piece == 0 else np.uint32(piece - _NEXT)
             cars.station[lane] = road.pieces[piece + _NEXT].first_station - _NEXT
@@ -77,7 +79,7 @@ def keep_score(road: Road, scoring: Scoring, cars: CarLanes, lane: int, touched:
     cars.ticks[lane] += 1
     tick = cars.ticks[lane]
     within_lap = distance_along(road, cars, lane) - cars.start_distance[lane]
-    progress = f32(cars.turns[lane]) * road.length + within_lap
+    progress = within_lap if road.is_open else f32(cars.turns[lane]) * road.length + within_lap
     cars.progress[lane] = progress
     cars.progress_reward[lane] = progress * scoring.per_metre
     if progress > cars.farthest[lane] + scoring.stall_distance:
@@ -86,12 +88,12 @@ def keep_score(road: Road, scoring: Scoring, cars: CarLanes, lane: int, touched:
         cars.status[lane] = WRONG_WAY
     elif tick - cars.farthest_tick[lane] >= STALL_TICKS:
         cars.status[lane] = STALLED
-    if cars.turns[lane] - (within_lap < ZERO) > cars.laps[lane]:
+    if cars.turns[lane] - (within_lap < ZERO and not road.is_open) > cars.laps[lane]:
         cars.laps[lane] += 1
         cars.last_lap_ticks[lane] = tick - cars.lap_start_tick[lane]
         cars.lap_start_tick[lane] = tick
         cars.lap_reward[lane] += scoring.per_lap
-        if cars.laps[lane] >= scoring.max_laps:
+        if cars.laps[lane] >= scoring.max_laps or road.is_open:
             cars.status[lane] = FINISHED
     if touched:
         cars.contacts[lane] += 1
@@ -108,8 +110,15 @@ def total_reward(cars: CarLanes, lane: int) -> f32:
 
 @step
 def heat_score(scoring: Scoring, cars: CarLanes, lane: int) -> f32:
-    """The reward, less jerky commands, plus the speed that a live car would carry onwards."""
+    """The reward, less jerky commands, plus the speed that a live car would carry onwards.
+
+    A car that reaches an open road's finish is scored as if it had kept its pace to the heat's end.
+    """
     steered = cars.steering_travel[lane] * scoring.per_steering_travel
     jerks = steered + cars.pedal_travel[lane] * scoring.per_pedal_travel
-    speed = length(cars.vx[lane], cars.vy[lane]) if cars.status[lane] == ACTIVE else ZERO
-    return f32(total_reward(cars, lane) + jerks + speed * scoring.per_end_speed)
+    is_home = cars.status[lane] == FINISHED
+    speed = length(cars.vx[lane], cars.vy[lane]) if is_home or cars.status[lane] == ACTIVE else ZERO
+    score = f32(total_reward(cars, lane) + jerks + speed * scoring.per_end_speed)
+    if is_home:
+        score += cars.progress_reward[lane] * (scoring.heat_ticks / f32(cars.ticks[lane]) - ONE)
+    return score

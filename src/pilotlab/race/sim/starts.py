@@ -27,7 +27,7 @@ def standing_start(track: Track, car: Car, road: Road) -> Table:
 
 def station_starts(track: Track, car: Car, road: Road) -> Table:
     """A car at rest at each station that has room around it and ahead, in driving order."""
-    stations = road.stations[:-1]
+    stations = road.stations[: -1 - road.is_open]
     starts = np.zeros(len(stations), START)
     starts["x"], starts["y"], starts["boost_energy"] = stations["x"], stations["y"], 1
     starts["cos"], starts["sin"] = stations["along_x"], stations["along_y"]

@@ -247,6 +247,7 @@ class Road(NamedTuple):
     lists: NDArray[np.uint32]  # the first pack of each list of the wall index
     packs: Table  # PACK
     length: f32
+    is_open: bool  # the rows at the end are then the finish line and its station
 
 
 class Chassis(NamedTuple):
@@ -315,6 +316,7 @@ class Scoring(NamedTuple):
     per_steering_travel: f32 = f32(0)
     per_pedal_travel: f32 = f32(0)
     per_end_speed: f32 = f32(0)
+    heat_ticks: f32 = f32(0)
 
 
 class Model(NamedTuple):

@@ -97,8 +97,7 @@ def _lay_grids(track: Track, pieces: Table, margin: float) -> None:
         ax, ay = (float(exit[key] - entry[key]) for key in ("gate_x", "gate_y"))
         chord = math.sqrt(ax * ax + ay * ay)
         cos, sin = (ax / chord, ay / chord) if chord else (1.0, 0.0)
-        exit_gate = track.pieces[(index + 1) % len(track.pieces)].gate
-        x, y = np.reshape([*piece.walls, piece.gate, exit_gate], (-1, 2)).T
+        x, y = np.reshape([*piece.walls, piece.gate, track.exit_gate(index)], (-1, 2)).T
         u, v = x * cos + y * sin, y * cos - x * sin
         boxes.append((cos, sin, u.min(), v.min(), np.ptp(u), np.ptp(v)))
     cos, sin, low_u, low_v, span_u, span_v = np.transpose(boxes)

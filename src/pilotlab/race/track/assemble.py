@@ -9,7 +9,7 @@ from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
 from pilotlab.kernel.exact import hypot
 from pilotlab.race.track import outline
-from pilotlab.race.track.geometry import check_track, polygons, subtract
+from pilotlab.race.track.geometry import check_track, pieces_apart, polygons, subtract
 from pilotlab.race.track.model import Piece, Point, Pose, Ring, Segment, Station, Surface, Track
 
 MIN_BRIDGE_PIECES = 4  # how far apart around the ring two pieces must be to overlap
@@ -36,41 +36,67 @@ def origin_between(low: Sequence[float], high: Sequence[float]) -> Point:
 
 
 def assemble(
-    name: str, origin: Point, start: Pose, drafts: Sequence[Draft], file: StrPath | None
+    name: str,
+    origin: Point,
+    start: Pose,
+    drafts: Sequence[Draft],
+    file: StrPath | None,
+    finish: Segment | None = None,
 ) -> Track:
-    """Snap the drafts to the grid, derive walls, gates and levels, and check the result."""
+    """Snap the drafts to the grid, derive walls, gates and levels, and check the result.
+
+    With a `finish` they are an open road, whose start line is the first one's entry.
+    """
+    is_open = finish is not None
     drafts = [_snapped(draft, file) for draft in drafts]
     spaces = [_connected_space(draft, file) for draft in drafts]
     edges = [outline.boundary(space) for space in spaces]
-    openings = []
-    for index, draft in enumerate(drafts):
+    openings: list[list[outline.Edge]] = [[]] * is_open
+    for index, draft in list(enumerate(drafts))[is_open:]:
         entry = outline.node(draft.entry[:2]), outline.node(draft.entry[2:])
         openings.append(outline.openings(edges[index - 1], edges[index], entry))
         if not openings[-1]:
             cause = f"its road does not meet the road of {drafts[index - 1].place}"
             raise InputError(cause, file, draft.place)
-    bridges = _bridges(spaces, drafts, file)
+    bridges = _bridges(spaces, drafts, is_open, file)
 
     pieces = []
     for index, draft in enumerate(drafts):
         entries, exits = openings[index], openings[(index + 1) % len(drafts)]
-        gate = outline.segment((entries[0][0], entries[-1][1]))
+        gate = outline.segment((entries[0][0], entries[-1][1])) if entries else draft.entry
+        stations = [_onto_gate(draft.stations[0], gate), *draft.stations[1:]]
+        if finish and not exits:
+            stations[-1] = _onto_gate(stations[-1], finish)
         pieces.append(
             Piece(
                 kind=draft.kind,
                 surface=draft.surface,
                 footprint=draft.footprint,
                 obstacles=draft.obstacles,
-                stations=(_onto_gate(draft.stations[0], gate), *draft.stations[1:]),
+                stations=tuple(stations),
                 walls=outline.walls(edges[index], [(b, a) for a, b in entries] + exits),
                 gate=gate,
-                hidden=_hidden(index, bridges, len(drafts)),
+                hidden=_hidden(index, bridges, len(drafts), is_open),
             )
         )
     _check_start(start, origin, spaces[0], pieces[0], drafts[0].place, file)
-    track = Track(name, origin, start, tuple(pieces))
+    track = Track(name, origin, start, tuple(pieces), finish=finish)
     check_track(track, file)
     return track
+
+
+def turned(draft: Draft, following: Draft) -> Draft:
+    """The draft as it is driven the other way, from the one that followed it."""
+    stations = tuple(
+        Station(s.x_m, s.y_m, 0.0 - s.along_x, 0.0 - s.along_y)
+        for s in (following.stations[0], *draft.stations[:0:-1])
+    )
+    return replace(draft, stations=stations, entry=(*following.entry[2:], *following.entry[:2]))
+
+
+def overlap(a: shapely.Geometry, b: shapely.Geometry) -> bool:
+    """Whether they share some area."""
+    return bool(shapely.relate(a, b)[0] == "2")
 
 
 def _snapped(draft: Draft, file: StrPath | None) -> Draft:
@@ -91,13 +117,13 @@ def _connected_space(draft: Draft, file: StrPath | None) -> shapely.Polygon:
 
 
 def _bridges(
-    spaces: list[shapely.Polygon], drafts: Sequence[Draft], file: StrPath | None
+    spaces: list[shapely.Polygon], drafts: Sequence[Draft], is_open: bool, file: StrPath | None
 ) -> list[tuple[int, int]]:
     """The pairs of pieces whose free spaces share some area."""
     near = sorted(shapely.STRtree(spaces).query(spaces).T.tolist())
-    pairs = [(a, b) for a, b in near if a < b and spaces[a].relate(spaces[b])[0] == "2"]
+    pairs = [(a, b) for a, b in near if a < b and overlap(spaces[a], spaces[b])]
     for a, b in pairs:
-        if min(b - a, len(spaces) - (b - a)) < MIN_BRIDGE_PIECES:
+        if pieces_apart(a, b, len(spaces), is_open) < MIN_BRIDGE_PIECES:
             cause = (
                 f"its road overlaps the road of {drafts[a].place}, too soon after it for a bridge; "
                 "move them apart or narrow the road"
@@ -106,10 +132,12 @@ def _bridges(
     return pairs
 
 
-def _hidden(index: int, bridges: list[tuple[int, int]], count: int) -> tuple[int, ...]:
+def _hidden(
+    index: int, bridges: list[tuple[int, int]], count: int, is_open: bool
+) -> tuple[int, ...]:
     def remoteness(other: int) -> tuple[int, bool]:
-        ahead, behind = (other - index) % count, (index - other) % count
-        return min(ahead, behind), behind < ahead
+        is_behind = other < index if is_open else (index - other) % count < (other - index) % count
+        return pieces_apart(index, other, count, is_open), is_behind
 
     return tuple(sorted({max(pair, key=remoteness) for pair in bridges}))
 

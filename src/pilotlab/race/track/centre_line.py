@@ -42,6 +42,6 @@ def read_centre_line(path: Path) -> CentreLine:
             raise
         cause = f"{error.cause}; without the road's widths this is a racing line, not a track"
         raise InputError(cause, path, error.place) from None
-    if len(lines) < 3:
-        raise InputError(f"has {len(lines)} rows of numbers; a circuit needs at least 3", path)
+    if len(lines) < 2:
+        raise InputError("has only one row of numbers; a road needs at least 2", path)
     return CentreLine(values[:, :2], values[:, 2:], lines)

@@ -1,8 +1,9 @@
-"""Cutting a centre-line circuit into pieces along the road."""
+"""Cutting a centre line's circuit or open road into pieces along the road."""
 
 import math
 from itertools import pairwise
 
+import msgspec
 import numpy as np
 import shapely
 from numpy.typing import NDArray
@@ -12,8 +13,9 @@ from pilotlab.files import StrPath
 from pilotlab.kernel.exact import atan2, hypot
 from pilotlab.race.track.assemble import Draft, assemble, origin_between
 from pilotlab.race.track.centre_line import CentreLine
-from pilotlab.race.track.geometry import MAX_PIECES, MIN_PIECES, polygons
+from pilotlab.race.track.geometry import MAX_PIECES, MIN_PIECES, polygons, snap, track_length_m
 from pilotlab.race.track.model import GRID_M, Point, Pose, Ring, Station, Track
+from pilotlab.race.track.open_road import Spot, open_road
 from pilotlab.race.track.outline import canonical_ring
 from pilotlab.race.track.sections import Floats, Sections, cross_sections, norms, steps
 
@@ -24,6 +26,11 @@ _LONGEST_FOLD_WIDTHS = 20.0
 _STATION_WIDTHS = 1 / 8
 _TOLERANCE_WIDTHS = 1 / 400
 _MAX_TOLERANCE_M = 0.03
+_APRON_WIDTHS = 2.5  # of straight road: once behind an open road's start, twice beyond its finish
+
+# A road is for the model car if it is both narrower and shorter than one of these, in metres: too
+# narrow for a full-size car, a hall's lanes, or too short to turn a full-size car round in.
+_MODEL_SCALES = ((3.0, math.inf), (4.7, 600.0), (8.0, 80.0))
 
 
 def build_circuit(name: str, line: CentreLine, file: StrPath | None) -> Track:
@@ -33,10 +40,31 @@ def build_circuit(name: str, line: CentreLine, file: StrPath | None) -> Track:
     count = len(road.centre)
     drafts = [
         _draft(road, np.arange(first, last + 1) % count, file)
-        for first, last in pairwise([*cuts, cuts[0] + count])
+        for first, last in pairwise([*cuts, cuts[0] + count - road.is_open])
     ]
     (x_m, y_m), (along_x, along_y) = road.centre[0].tolist(), road.along[0].tolist()
-    return assemble(name, origin, Pose(x_m, y_m, atan2(along_y, along_x)), drafts, file)
+    if road.is_open:
+        ends = Spot(1, (x_m, y_m)), Spot(len(drafts), tuple(road.centre[-1].tolist()))
+        drafts = [_apron(road, 0, -1), *drafts, _apron(road, -1, 0), _apron(road, -1, 1)]
+        track = open_road(name, origin, drafts, *ends, None, file)
+    else:
+        track = assemble(name, origin, Pose(x_m, y_m, atan2(along_y, along_x)), drafts, file)
+    length_m = track_length_m(track)
+    is_model = any(road.width_m < wide and length_m < long for wide, long in _MODEL_SCALES)
+    return msgspec.structs.replace(track, car="f1tenth" if is_model else "gt")
+
+
+def _apron(road: Sections, row: int, step: int) -> Draft:
+    """A straight piece that begins so many of its own lengths past that cross-section."""
+    run = _APRON_WIDTHS * road.width_m * road.along[row]
+    right, far_right, left, far_left = (
+        snap((edge[row] + steps * run).tolist())
+        for edge in (road.right, road.left)
+        for steps in (step, step + 1)
+    )
+    station = Station(*(road.centre[row] + step * run).tolist(), *road.along[row].tolist())
+    footprint, place = (right, far_right, far_left, left), f"line {road.lines[row]}"
+    return Draft(place, "road", "asphalt", footprint, (), (station,), (*right, *left))
 
 
 def _on_grid(road: Sections) -> Sections:
@@ -68,6 +96,7 @@ def _cuts(road: Sections, file: StrPath | None) -> list[int]:
     """The cross-sections at which pieces begin. The first is 0, or negative if 0 is in a fold."""
     count = len(road.centre)
     lengths = norms(steps(road.centre))
+    lengths[-1] *= not road.is_open
     length_m = math.fsum(lengths)
     # Three laps of distances, so that an index from -count to 2 * count needs no wrapping.
     travelled = np.cumsum(np.concatenate(([0.0], lengths, lengths, lengths)))
@@ -85,7 +114,8 @@ def _cuts(road: Sections, file: StrPath | None) -> list[int]:
             return False
         window = distance_m(index) - window_m, distance_m(index) + window_m
         low, high = np.searchsorted(travelled, window) - count
-        nearby = np.r_[low - 1 : index - 1, index + 1 : high] % count
+        nearby = np.r_[low - 1 : index - 1, index + 1 : high]
+        nearby = nearby[(nearby >= 0) & (nearby < count - 1)] if road.is_open else nearby % count
         # The spare length keeps apart walls that simplifying could otherwise make cross.
         along_x, along_y = road.along[index]
         spare = 3 * _tolerance_m(road) * np.array((-along_y, along_x))
@@ -104,7 +134,7 @@ def _cuts(road: Sections, file: StrPath | None) -> list[int]:
                 return index
         return None
 
-    first = first_clean(range(0, 1 - count, -1))
+    first = 0 if road.is_open else first_clean(range(0, 1 - count, -1))
     if first is None:
         raise _tangled(road, 0, file)
     # Cuts aim at evenly spaced marks, so a late one does not make the others late.
@@ -116,12 +146,12 @@ def _cuts(road: Sections, file: StrPath | None) -> list[int]:
         if target_m - distance_m(cuts[-1]) < piece_m / 2:
             continue
         index = max(1, int(np.searchsorted(travelled, target_m)) - count)
-        cut = first_clean(range(index, first + count))
+        cut = first_clean(range(index, first + count - road.is_open))
         if cut is None or distance_m(first + count) - distance_m(cut) < piece_m / 2:
             break
         if cut > cuts[-1]:
             cuts.append(cut)
-    if len(cuts) < MIN_PIECES:
+    if len(cuts) < MIN_PIECES and not road.is_open:
         raise _tangled(road, cuts[-1], file)
     return cuts
 

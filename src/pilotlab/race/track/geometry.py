@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 import shapely
 from shapely.geometry.base import BaseGeometry
@@ -9,9 +10,18 @@ from shapely.geometry.base import BaseGeometry
 from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
 from pilotlab.kernel.exact import hypot
-from pilotlab.race.track.model import GRID_M, MAX_EXTENT_M, Piece, Point, Ring, Track
+from pilotlab.race.track.model import (
+    GRID_M,
+    MAX_EXTENT_M,
+    Piece,
+    Point,
+    Ring,
+    Segment,
+    Station,
+    Track,
+)
 
-MIN_PIECES = 3
+MIN_PIECES = 3  # of a loop
 MAX_PIECES = 256
 MAX_WALLS = 50_000
 MAX_STATIONS = 50_000
@@ -47,11 +57,19 @@ def free_space(piece: Piece) -> shapely.Polygon:
     return polygon
 
 
-def track_length_m(track: Track) -> float:
-    """One lap, from station to station."""
+def course(track: Track) -> list[Station]:
+    """Every station, and then the one at which the lap ends: the first, or the finish, again."""
     stations = [station for piece in track.pieces for station in piece.stations]
-    steps = zip(stations, stations[1:] + stations[:1], strict=True)
-    return math.fsum(hypot(b.x_m - a.x_m, b.y_m - a.y_m) for a, b in steps)
+    return [*stations, stations[-1 if track.is_open else 0]]
+
+
+def track_length_m(track: Track) -> float:
+    """One lap, or from the start to the finish, from station to station."""
+    return math.fsum(hypot(b.x_m - a.x_m, b.y_m - a.y_m) for a, b in pairwise(course(track)))
+
+
+def pieces_apart(a: int, b: int, count: int, is_open: bool) -> int:
+    return abs(a - b) if is_open else min((a - b) % count, (b - a) % count)
 
 
 def check_track(track: Track, file: StrPath | None) -> None:
@@ -60,7 +78,7 @@ def check_track(track: Track, file: StrPath | None) -> None:
     It takes time in proportion to the track's size, and does not derive the walls again.
     """
     pieces = track.pieces
-    if not MIN_PIECES <= len(pieces) <= MAX_PIECES:
+    if not (1 if track.is_open else MIN_PIECES) <= len(pieces) <= MAX_PIECES:
         cause = f"has {len(pieces)} pieces; a track has {MIN_PIECES} to {MAX_PIECES}"
         raise InputError(cause, file, "track")
     vertices = sum(len(ring) for piece in pieces for ring in (piece.footprint, *piece.obstacles))
@@ -74,8 +92,12 @@ def check_track(track: Track, file: StrPath | None) -> None:
     if not _within(track.origin, MAX_ORIGIN_M):
         raise InputError(f"must be within {MAX_ORIGIN_M:g} m of zero", file, "track.origin")
     for index, piece in enumerate(pieces):
-        if fault := _piece_fault(piece, index, len(pieces)):
+        if fault := _piece_fault(piece, index, len(pieces), track.is_open):
             raise InputError(fault, file, f"track.pieces[{index}]")
+    if track.finish and not (
+        _within(track.finish, MAX_EXTENT_M) and _lies_on(pieces[-1].stations[-1], track.finish)
+    ):
+        raise InputError("does not match the last station", file, "track.finish")
     start = track.start
     if not _within([start.heading_rad], 4 * math.pi):
         raise InputError("its heading must be within two turns of zero", file, "track.start")
@@ -91,7 +113,7 @@ def _within(values: Iterable[float], limit: float) -> bool:
     return all(abs(value) <= limit for value in values)  # false for NaN too
 
 
-def _piece_fault(piece: Piece, index: int, count: int) -> str | None:
+def _piece_fault(piece: Piece, index: int, count: int, is_open: bool) -> str | None:
     rings = (piece.footprint, *piece.obstacles)
     if any(len(ring) < 3 for ring in rings):
         return "has a polygon of fewer than 3 points"
@@ -112,17 +134,21 @@ def _piece_fault(piece: Piece, index: int, count: int) -> str | None:
         return "has a gate of zero length"
     if not _within((hypot(s.along_x, s.along_y) - 1 for s in piece.stations), 1e-6):
         return "has a station whose direction is not a unit vector"
-    first = piece.stations[0]
-    right_x, right_y, left_x, left_y = piece.gate
-    ahead_m = [
-        (x - first.x_m) * first.along_x + (y - first.y_m) * first.along_y
-        for x, y in ((right_x, right_y), (left_x, left_y))
-    ]
-    leftward = first.along_x * (left_y - right_y) - first.along_y * (left_x - right_x)
-    if not _within(ahead_m, _GATE_TOLERANCE_M) or leftward <= 0:
+    if not _lies_on(piece.stations[0], piece.gate):
         return "has a first station that does not match its gate"
     if len(set(piece.hidden)) < len(piece.hidden) or any(
-        not 0 <= other < count or (other - index + 1) % count <= 2 for other in piece.hidden
+        not 0 <= other < count or pieces_apart(index, other, count, is_open) <= 1
+        for other in piece.hidden
     ):
         return "hides itself, a neighbour, a piece that does not exist, or one piece twice"
     return None
+
+
+def _lies_on(station: Station, gate: Segment) -> bool:
+    right_x, right_y, left_x, left_y = gate
+    ahead_m = [
+        (x - station.x_m) * station.along_x + (y - station.y_m) * station.along_y
+        for x, y in ((right_x, right_y), (left_x, left_y))
+    ]
+    leftward = station.along_x * (left_y - right_y) - station.along_y * (left_x - right_x)
+    return _within(ahead_m, _GATE_TOLERANCE_M) and leftward > 0

@@ -13,8 +13,15 @@ from pilotlab.race.track.altd.read import read_altd
 from pilotlab.race.track.centre_line import read_centre_line
 from pilotlab.race.track.circuit import build_circuit
 from pilotlab.race.track.finding import Finding
+from pilotlab.race.track.measure import describe_start
 from pilotlab.race.track.model import Track
-from pilotlab.race.track.options import MapOptions, StartOption, map_options
+from pilotlab.race.track.options import (
+    MapOptions,
+    PlacesOption,
+    PointOption,
+    StartOption,
+    map_options,
+)
 from pilotlab.race.track.start import restarted
 from pilotlab.race.track.tile_file import read_layout
 from pilotlab.race.track.tiles import build_tiles
@@ -23,6 +30,10 @@ LOG = logging.getLogger("pilotlab.race")  # how tracks were read
 
 _BUNDLED = Path(__file__).parent / "bundled"
 _MAP_SUFFIXES = (".yaml", ".yml")
+_ENDS_APART = (
+    "It is an open road, since its last row is far from its first. "
+    "For a circuit, repeat the first row at the end."
+)
 
 
 def bundled_tracks() -> list[str]:
@@ -54,15 +65,20 @@ def load_track(
     reverse: bool = False,
     despeckle: bool = False,
     close_gaps: float | None = None,
+    finish: PointOption = None,
+    via: PlacesOption = None,
+    wall: PlacesOption = None,
 ) -> Track:
     """Read a bundled track, tiles (`.toml`, `.track`), a centre line (`.csv`) or a map (`.yaml`).
 
     `start` is `(x, y)` or `(x, y, heading)` in the file's metres and radians, and `reverse` drives
     the other way round. On a map, `despeckle` clears specks from the road, and `close_gaps` seals
-    gaps of up to that many metres in the walls. Every call that takes a track has these four
-    keywords. `options` supplies those that are not given, as from `saved_options`.
+    gaps of up to that many metres in the walls. `finish` is `(x, y)`, and makes the track an open
+    road. On a map, `via` lists places `(x, y)` to pass in order, and `wall` lists walls to draw,
+    each `(x1, y1, x2, y2, ...)`. Every call that takes a track has these seven keywords. `options`
+    supplies those that are not given, as from `saved_options`.
     """
-    given = map_options(start, reverse, despeckle, close_gaps)
+    given = map_options(start, reverse, despeckle, close_gaps, finish, via, wall)
     return survey_track(name_or_path, given.over(options or MapOptions()))[0]
 
 
@@ -85,9 +101,14 @@ def survey_track(
     """`load_track`, and with it how a map was read. A map with no track raises `MapError`."""
     options = options or MapOptions()
     if isinstance(name_or_path, Track):
-        if options.despeckle or options.close_gaps_m:
-            place = "despeckle" if options.despeckle else "close_gaps"
-            raise InputError("needs the map's file, not a loaded track", place=place)
+        for place, value in (
+            ("despeckle", options.despeckle),
+            ("close_gaps", options.close_gaps_m),
+            ("via", options.via),
+            ("wall", options.wall),
+        ):
+            if value:
+                raise InputError("needs the map's file, not a loaded track", place=place)
         track = restarted(name_or_path, options, None)
         return track, Finding(name=track.name, track=track)
     path = locate(name_or_path, _BUNDLED, "track")
@@ -96,6 +117,8 @@ def survey_track(
         from pilotlab.race.track.maps.read import read_map  # SciPy is slow to import
 
         return read_map(path, options)
+    if options.via or options.wall:
+        raise InputError(f"`{'via' if options.via else 'wall'}=` is only for a ROS map", path)
     if suffix == altd.SUFFIX:
         return read_altd(read_bytes(path, altd.MAX_BYTES), path, options)
     if suffix == ".toml":
@@ -108,5 +131,6 @@ def survey_track(
             " or a .track file of AI Learns To Drive"
         )
         raise InputError(cause, path)
-    track = restarted(track, options, path)
-    return track, Finding(name=track.name, track=track)
+    is_open, track = track.is_open, restarted(track, options, path)
+    notes = (f"Starts at {describe_start(track)}.", _ENDS_APART) if is_open else ()
+    return track, Finding(name=track.name, track=track, notes=notes)

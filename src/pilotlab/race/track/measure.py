@@ -10,12 +10,12 @@ import shapely
 from pilotlab.files import StrPath
 from pilotlab.files.writing import output_files, write_bytes
 from pilotlab.race.track.centre_line import COLUMNS, MIN_WIDTH_M
-from pilotlab.race.track.geometry import track_length_m
-from pilotlab.race.track.model import Pose, Track
+from pilotlab.race.track.geometry import course, track_length_m
+from pilotlab.race.track.model import Point, Pose, Track
 from pilotlab.race.track.rays import cast, ring_walls, tangents, wall_lines
 from pilotlab.race.track.sections import Floats, norms, steps
 
-Direction = Literal["clockwise", "anticlockwise", "figure of eight"]
+Direction = Literal["clockwise", "anticlockwise", "figure of eight", "open road"]
 
 _SMALL_WIDTHS = 1 / 3  # an obstacle of less than this share of the gates' width is not an edge
 _BAY = 1.5  # a side is at most this many times as wide as its nearest wall is far
@@ -33,6 +33,7 @@ class Measures(msgspec.Struct, frozen=True):
     direction: Direction
     car: str
     hash: str
+    finish: Point | None  # of an open road, in the middle of it
 
 
 class Profile(NamedTuple):
@@ -56,13 +57,17 @@ def measure_track(track: Track) -> Measures:
         direction=_direction(track),
         car=track.car,
         hash=track.content_hash(),
+        finish=_finish(track),
     )
 
 
 def describe_start(track: Track) -> str:
     """The pose as `start=` takes it, and the way round."""
     x, y, heading = (round(value, 3) + 0.0 for value in msgspec.structs.astuple(_start(track)))
-    return f"{x:.12g},{y:.12g},{heading:g} (x, y, heading in radians), {_direction(track)}"
+    way: str = _direction(track)
+    if finish := _finish(track):
+        way = "and finishes at {:.12g},{:.12g}".format(*(round(value, 3) + 0.0 for value in finish))
+    return f"{x:.12g},{y:.12g},{heading:g} (x, y, heading in radians), {way}"
 
 
 def counted(number: int, noun: str) -> str:
@@ -76,12 +81,15 @@ def road_profile(track: Track) -> Profile:
     of a side room.
     """
     points = _stations(track)
-    leftward = tangents(points)[:, ::-1] * (-1, 1)
-    edges = _edges(track, shapely.LinearRing(points))
+    leftward = tangents(points, track.is_open)[:, ::-1] * (-1, 1)
+    edges = _edges(track, shapely.LineString([(s.x_m, s.y_m) for s in course(track)]))
     counts = [len(piece.stations) for piece in track.pieces]
     widths_m = np.zeros((len(points), 2))
     for index, rows in enumerate(np.split(np.arange(len(points)), np.cumsum(counts)[:-1])):
-        walls = np.vstack([edges[(index + step) % len(edges)] for step in (-1, 0, 1)])
+        near = [
+            at for at in range(index - 1, index + 2) if 0 <= at < len(edges) or not track.is_open
+        ]
+        walls = np.vstack([edges[at % len(edges)] for at in near])
         lines = shapely.multilinestrings(walls.reshape(-1, 2, 2))
         for row in rows:
             widths_m[row] = cast(walls, points[row], np.outer((-1, 1), leftward[row]))[0]
@@ -100,12 +108,12 @@ def write_centre_line(track: Track, out: StrPath, *, force: bool = False) -> Non
 
 
 def _short_of_bays(widths_m: Floats, nearest_m: Floats, track: Track, index: int) -> Floats:
-    gates = np.array([track.pieces[(index + k) % len(track.pieces)].gate for k in (0, 1)])
+    gates = np.array([track.pieces[index].gate, track.exit_gate(index)])
     most_m = np.maximum(_BAY * nearest_m, norms(gates[:, 2:] - gates[:, :2]).max())
     return np.where(widths_m > most_m[:, None], nearest_m[:, None], widths_m)
 
 
-def _edges(track: Track, line: shapely.LinearRing) -> list[Floats]:
+def _edges(track: Track, line: shapely.LineString) -> list[Floats]:
     """For each piece, the walls that bound the road."""
     gates = np.array([piece.gate for piece in track.pieces])
     small_m = _SMALL_WIDTHS * np.median(norms(gates[:, 2:] - gates[:, :2]))
@@ -113,7 +121,7 @@ def _edges(track: Track, line: shapely.LinearRing) -> list[Floats]:
     edges = []
     for index, piece in enumerate(track.pieces):
         rim = ring_walls(np.array(piece.footprint))
-        ways_out = wall_lines(gates[[index, (index + 1) % len(gates)]])
+        ways_out = wall_lines(np.array([piece.gate, track.exit_gate(index)]))
         # A gate may be only a part of one of the footprint's edges.
         rest = shapely.difference(wall_lines(rim), shapely.multilinestrings(ways_out))
         parts = shapely.get_parts(rest[~shapely.is_empty(rest)])
@@ -134,7 +142,14 @@ def _start(track: Track) -> Pose:
     return Pose(round(x_m + track.origin[0], 9), round(y_m + track.origin[1], 9), heading_rad)
 
 
+def _finish(track: Track) -> Point | None:
+    last, (x_m, y_m) = track.pieces[-1].stations[-1], track.origin
+    return (round(last.x_m + x_m, 9), round(last.y_m + y_m, 9)) if track.is_open else None
+
+
 def _direction(track: Track) -> Direction:
+    if track.is_open:
+        return "open road"
     x, y = steps(_stations(track)).T
     headings = np.unwrap(np.arctan2(np.append(y, y[0]), np.append(x, x[0])))
     turns = round((headings[-1] - headings[0]) / (2 * np.pi))

@@ -63,7 +63,12 @@ class Piece(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Track(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
-    """A track, as an ordered ring of pieces. The start lies in the first piece, or on its gate."""
+    """A track, as an ordered ring of pieces. The start lies in the first piece, or on its gate.
+
+    An open road is a chain of pieces instead. The first one's gate is then the start line, and the
+    last one's last station lies on the `finish` line. Both lines cross the inside of their piece:
+    the road goes on behind the start and beyond the finish, and ends in walls.
+    """
 
     name: str
     origin: Point  # m, in the track file's own coordinates
@@ -71,6 +76,17 @@ class Track(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaul
     pieces: tuple[Piece, ...]
     car: Literal["gt", "f1tenth", "rally"] = "gt"  # drives here unless another is chosen
     file_sha256: str | None = None  # of a game's file, by which the game's replays name it
+    finish: Segment | None = None  # of an open road, from its right end to its left
+
+    @property
+    def is_open(self) -> bool:
+        return self.finish is not None
+
+    def exit_gate(self, piece: int) -> Segment:
+        """The line across which a car leaves that piece, or finishes."""
+        if piece + 1 < len(self.pieces):
+            return self.pieces[piece + 1].gate
+        return self.finish or self.pieces[0].gate
 
     def __repr__(self) -> str:
         from pilotlab.race.track.geometry import track_length_m

@@ -17,7 +17,7 @@ from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
 from pilotlab.files.writing import output_files, replacing
 from pilotlab.race.track.finding import PICTURE_SUFFIXES, Finding, MapError
-from pilotlab.race.track.geometry import free_space
+from pilotlab.race.track.geometry import course, free_space
 from pilotlab.race.track.model import Track
 from pilotlab.race.track.sections import Floats
 
@@ -149,11 +149,12 @@ def _draw_track(axes: Axes, track: Track, guides: bool, on_map: bool) -> None:
     axes.plot(x, y, "o", color=_START, label="start")
     heading = track.start.heading_rad
     axes.quiver(x, y, math.cos(heading), math.sin(heading), color=_START, scale=20, width=0.004)
+    if track.finish:
+        lines([track.finish], colors=_WALL, linewidths=3, linestyles=(0, (1, 1)), label="finish")
     if not guides:
         return
     lines([p.gate for p in pieces], colors="#7f93a8", linewidths=0.6, label="gate")
-    stations = [station for piece in pieces for station in piece.stations]
-    middle = placed([(s.x_m, s.y_m) for s in (*stations, stations[0])])
+    middle = placed([(s.x_m, s.y_m) for s in course(track)])
     axes.plot(*middle.T, color=_MIDDLE, linewidth=0.7, label="centre line")
     for index in range(0, len(pieces), math.ceil(len(pieces) / _MOST_NUMBERS)):
         station = pieces[index].stations[len(pieces[index].stations) // 2]

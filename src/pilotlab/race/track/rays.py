@@ -20,9 +20,10 @@ def cast(walls: Floats, point: Floats, directions: Floats) -> tuple[Floats, NDAr
     return distances.min(axis=1), distances.argmin(axis=1)
 
 
-def tangents(points: Floats) -> Floats:
-    """Unit vectors along a ring, by central differences."""
-    along = np.roll(points, -1, axis=0) - np.roll(points, 1, axis=0)
+def tangents(points: Floats, is_open: bool = False) -> Floats:
+    """Unit vectors along a ring or an open line, by central differences."""
+    around = np.pad(points, ((1, 1), (0, 0)), "edge" if is_open else "wrap")
+    along = around[2:] - around[:-2]
     return np.asarray(along / norms(along)[:, None])
 
 

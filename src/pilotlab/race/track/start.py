@@ -1,7 +1,8 @@
-"""Moving a track's start, and turning the track round."""
+"""Moving a track's start, giving it a finish, and turning it round."""
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import msgspec
 import shapely
@@ -9,16 +10,19 @@ import shapely
 from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
 from pilotlab.kernel.exact import atan2, cos_sin, hypot
-from pilotlab.race.track.assemble import Draft, assemble
+from pilotlab.race.track.assemble import Draft, assemble, turned
 from pilotlab.race.track.geometry import subtract
 from pilotlab.race.track.model import Piece, Point, Pose, Segment, Station, Track
+from pilotlab.race.track.open_road import Spot, open_road, rank
 from pilotlab.race.track.options import MapOptions
 
 
 def restarted(track: Track, options: MapOptions, file: StrPath | None) -> Track:
-    """The track with the start and the direction that the options ask for."""
-    if options.start is None and not options.reverse:
+    """The track with the start, the finish and the direction that the options ask for."""
+    if options.start is None and options.finish is None and not options.reverse:
         return track
+    if track.is_open or options.finish:
+        return msgspec.structs.replace(_stretch(track, options, file), car=track.car)
     drafts = [_draft(index, piece) for index, piece in enumerate(track.pieces)]
     start = options.start or (track.start.x_m, track.start.y_m, track.start.heading_rad)
     origin = track.origin if options.start else (0.0, 0.0)
@@ -26,6 +30,45 @@ def restarted(track: Track, options: MapOptions, file: StrPath | None) -> Track:
     heading = start[2] if len(start) == 3 else None
     moved = start_at(track.name, track.origin, drafts, local, heading, options.reverse, file)
     return msgspec.structs.replace(moved, car=track.car, file_sha256=track.file_sha256)
+
+
+def _stretch(track: Track, options: MapOptions, file: StrPath | None) -> Track:
+    """The open road between the start and the finish. `reverse` swaps the two."""
+    if options.start and not track.is_open:
+        track, options = (
+            restarted(track, MapOptions(start=options.start), file),
+            replace(options, start=None),
+        )
+    drafts = [_draft(index, piece) for index, piece in enumerate(track.pieces)]
+    last = track.pieces[-1].stations[-1]
+    start = Spot(0, (track.start.x_m, track.start.y_m))
+    finish = Spot(len(drafts) - 1, (last.x_m, last.y_m))
+    heading: float | None = track.start.heading_rad
+    if options.start:
+        point = options.start[0] - track.origin[0], options.start[1] - track.origin[1]
+        heading = options.start[2] if len(options.start) == 3 else None
+        facing = None if heading is None else cos_sin(heading)
+        index, (along_x, along_y) = _locate(drafts, track.origin, point, facing, "start", file)
+        if facing and facing[0] * along_x + facing[1] * along_y < 0:
+            finish = start
+        start = Spot(index, point)
+    if options.finish:
+        point = options.finish[0] - track.origin[0], options.finish[1] - track.origin[1]
+        finish = Spot(_locate(drafts, track.origin, point, None, "finish", file)[0], point)
+    if not track.is_open:
+        drafts, start, finish = _unrolled(drafts, start, finish)
+    if options.reverse:
+        start, finish, heading = finish, start, None
+    return open_road(track.name, track.origin, drafts, start, finish, heading, file)
+
+
+def _unrolled(drafts: list[Draft], start: Spot, finish: Spot) -> tuple[list[Draft], Spot, Spot]:
+    """A ring as a chain, whose two ends share the pieces that are not driven."""
+    count = len(drafts)
+    last = finish.piece + count * (rank(drafts, finish) < rank(drafts, start))
+    spare = max((count - 1 - last) // 2, 1)
+    chain = [drafts[index % count] for index in range(-spare, last + spare + 1)]
+    return chain, Spot(spare, start.point), Spot(spare + last, finish.point)
 
 
 def start_at(
@@ -43,15 +86,7 @@ def start_at(
     `reverse` contradicts is turned about.
     """
     facing = None if heading_rad is None else cos_sin(heading_rad)
-    found = _locate(drafts, point, facing)
-    if found is None:
-        x, y = _nearest([s for draft in drafts for s in draft.stations], point)[:2]
-        cause = (
-            f"({point[0] + origin[0]:.10g}, {point[1] + origin[1]:.10g}) is not on the road; "
-            f"the nearest place in the middle of it is {x + origin[0]:.2f},{y + origin[1]:.2f}"
-        )
-        raise InputError(cause, file, "`start=`")
-    index, (along_x, along_y) = found
+    index, (along_x, along_y) = _locate(drafts, origin, point, facing, "start", file)
     backwards = facing is not None and facing[0] * along_x + facing[1] * along_y < 0
     if heading_rad is None:
         heading_rad = atan2(along_y, along_x)
@@ -60,13 +95,18 @@ def start_at(
     drafts = [*drafts[index:], *drafts[:index]]
     if reverse or backwards:
         following = [*drafts[1:], drafts[0]]
-        drafts = [_turned(drafts[-step], following[-step]) for step in range(len(drafts))]
+        drafts = [turned(drafts[-step], following[-step]) for step in range(len(drafts))]
     return assemble(name, origin, Pose(*point, heading_rad), drafts, file)
 
 
 def _locate(
-    drafts: Sequence[Draft], point: Point, facing: Point | None
-) -> tuple[int, Point] | None:
+    drafts: Sequence[Draft],
+    origin: Point,
+    point: Point,
+    facing: Point | None,
+    option: str,
+    file: StrPath | None,
+) -> tuple[int, Point]:
     """The piece and the road's direction there. On a bridge, the heading picks the level."""
     found = [
         (index, _nearest(draft.stations, point)[2:])
@@ -74,8 +114,15 @@ def _locate(
         if shapely.intersects_xy(shapely.Polygon(draft.footprint), *point)
         and shapely.intersects_xy(subtract(draft.footprint, draft.obstacles), *point)
     ]
+    if not found:
+        x, y = _nearest([s for draft in drafts for s in draft.stations], point)[:2]
+        cause = (
+            f"({point[0] + origin[0]:.10g}, {point[1] + origin[1]:.10g}) is not on the road; "
+            f"the nearest place in the middle of it is {x + origin[0]:.2f},{y + origin[1]:.2f}"
+        )
+        raise InputError(cause, file, f"`{option}=`")
     x, y = facing or (0.0, 0.0)
-    return max(found, key=lambda at: round(abs(at[1][0] * x + at[1][1] * y), 1), default=None)
+    return max(found, key=lambda at: round(abs(at[1][0] * x + at[1][1] * y), 1))
 
 
 def _nearest(stations: Sequence[Station], point: Point) -> Segment:
@@ -86,13 +133,3 @@ def _nearest(stations: Sequence[Station], point: Point) -> Segment:
 def _draft(index: int, piece: Piece) -> Draft:
     shape = piece.footprint, piece.obstacles
     return Draft(f"piece {index}", piece.kind, piece.surface, *shape, piece.stations, piece.gate)
-
-
-def _turned(draft: Draft, following: Draft) -> Draft:
-    stations = tuple(
-        Station(s.x_m, s.y_m, 0.0 - s.along_x, 0.0 - s.along_y)
-        for s in (following.stations[0], *draft.stations[:0:-1])
-    )
-    entry = (*following.entry[2:], *following.entry[:2])
-    shape = draft.footprint, draft.obstacles
-    return Draft(draft.place, draft.kind, draft.surface, *shape, stations, entry)

@@ -14,7 +14,7 @@ from pilotlab.race.track.finding import PICTURE_SUFFIXES, Finding, MapError
 from pilotlab.race.track.load import survey_track
 from pilotlab.race.track.measure import Measures, measure_track, write_centre_line
 from pilotlab.race.track.model import Track
-from pilotlab.race.track.options import StartOption, map_options
+from pilotlab.race.track.options import PlacesOption, PointOption, StartOption, map_options
 
 
 class Survey(Measures, frozen=True):
@@ -49,6 +49,9 @@ def survey(
     reverse: bool = False,
     despeckle: bool = False,
     close_gaps: float | None = None,
+    finish: PointOption = None,
+    via: PlacesOption = None,
+    wall: PlacesOption = None,
     out: StrPath | Sequence[StrPath] | None = None,
     force: bool = False,
 ) -> Survey:
@@ -60,7 +63,9 @@ def survey(
     picture, table = _destinations([out] if isinstance(out, str | PathLike) else out or [])
     with output_files(picture, table, force=force):
         try:
-            road, finding = survey_track(track, map_options(start, reverse, despeckle, close_gaps))
+            road, finding = survey_track(
+                track, map_options(start, reverse, despeckle, close_gaps, finish, via, wall)
+            )
         except MapError as error:
             from pilotlab.race.track.picture import drawn_in
 

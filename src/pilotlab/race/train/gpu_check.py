@@ -18,7 +18,7 @@ from pilotlab.race.sim.policy import load_policy
 from pilotlab.race.sim.state import CARS, LANES, STATE, Model, Table
 from pilotlab.race.track.load import bundled_tracks, listed, open_track
 from pilotlab.race.track.model import Track
-from pilotlab.race.track.options import StartOption, map_options
+from pilotlab.race.track.options import PlacesOption, PointOption, StartOption, map_options
 from pilotlab.race.train.config import TrainConfig, load_config
 from pilotlab.race.train.evolution import Evolution
 from pilotlab.race.train.founder import default_car
@@ -57,6 +57,9 @@ def check_gpu(
     reverse: bool = False,
     despeckle: bool = False,
     close_gaps: float | None = None,
+    finish: PointOption = None,
+    via: PlacesOption = None,
+    wall: PlacesOption = None,
 ) -> GpuCheck:
     """Check that the GPU gives the CPU's results bit for bit, and time both.
 
@@ -66,7 +69,10 @@ def check_gpu(
     "Real car" adds a speed loop, a lidar, steering lag and fading tyres, with a new driver.
     """
     name, threads = require_gpu(), thread_count(threads)
-    config, options = load_config(config), map_options(start, reverse, despeckle, close_gaps)
+    config, options = (
+        load_config(config),
+        map_options(start, reverse, despeckle, close_gaps, finish, via, wall),
+    )
     loaded = [open_track(track, options) for track in listed(tracks or bundled_tracks())]
     policy = load_policy(default_car(loaded).name)
     rough_car = msgspec.structs.replace(

@@ -20,7 +20,7 @@ from pilotlab.race.sim.equipment import Variation
 from pilotlab.race.sim.layout import Layout
 from pilotlab.race.sim.model import build_model, scoring
 from pilotlab.race.sim.policy import Policy, load_policy, make_policy
-from pilotlab.race.sim.rules import Limits
+from pilotlab.race.sim.rules import TICK_HZ, Limits
 from pilotlab.race.sim.state import Model, Table
 from pilotlab.race.sim.variants import draw_variants, largest
 from pilotlab.race.track.model import Track
@@ -59,6 +59,7 @@ class Job(NamedTuple):
             per_steering_travel=f32(config.shaping.steering),
             per_pedal_travel=f32(config.shaping.pedals or 0),
             per_end_speed=f32(config.shaping.end_speed_s * config.rewards.progress / car.length_m),
+            heat_ticks=f32(round(config.episode_s * TICK_HZ)),
         )
         models = (build_model(t, roomy, layout, config.rewards, limits) for t in self.tracks)
         return [model._replace(scoring=rules) for model in models]

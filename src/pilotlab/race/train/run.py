@@ -24,7 +24,13 @@ from pilotlab.race.sim.policy import Policy
 from pilotlab.race.sim.rules import TICK_HZ
 from pilotlab.race.track.load import listed
 from pilotlab.race.track.model import Track
-from pilotlab.race.track.options import MapOptions, StartOption, map_options
+from pilotlab.race.track.options import (
+    MapOptions,
+    PlacesOption,
+    PointOption,
+    StartOption,
+    map_options,
+)
 from pilotlab.race.train.cluster import RayRollouts
 from pilotlab.race.train.config import MAX_TICKS, TrainConfig
 from pilotlab.race.train.devices import Device, local_rollouts
@@ -40,7 +46,9 @@ from pilotlab.race.train.rollout import Rollouts
 from pilotlab.race.train.track_options import as_trained, open_tracks, saved_options
 
 _CHECKPOINT_EVERY_S = 2.0
-_TRACK_OPTIONS = "`tracks=`, `start=`, `reverse=`, `despeckle=` or `close_gaps=`"
+_TRACK_OPTIONS = (
+    "`tracks=`, `start=`, `finish=`, `reverse=`, `via=`, `wall=`, `despeckle=` or `close_gaps=`"
+)
 _NO_CHECKPOINT = "has no checkpoint to resume; `force=True` replaces its run"
 
 OnProgress = Callable[[Tally, int], None]
@@ -61,6 +69,9 @@ def evolve(
     reverse: bool = False,
     despeckle: bool = False,
     close_gaps: float | None = None,
+    finish: PointOption = None,
+    via: PlacesOption = None,
+    wall: PlacesOption = None,
     device: Device | None = None,
     ray: str | None = None,
     threads: int | None = None,
@@ -96,7 +107,10 @@ def evolve(
         config=config,
         start_from=start_from,
     )
-    given, sources = map_options(start, reverse, despeckle, close_gaps), listed(tracks)
+    given, sources = (
+        map_options(start, reverse, despeckle, close_gaps, finish, via, wall),
+        listed(tracks),
+    )
     with _opened(out, resume, force) as folder:
         inherited = _resumed_options(folder)
         if start_from and request.parent:
@@ -241,20 +255,19 @@ class _Run:
     def _report(self, best: Contender) -> list[TrackResult]:
         """With fresh cars: the winner was picked for passing the others, and so flatters them."""
         job, genome = self._evolution.job, best.policy.genome()
-        laps: list[list[int]] = [[] for _ in job.tracks]
+        drives: list[list[tuple[int, int]]] = [[] for _ in job.tracks]  # laps driven, and asked for
         for test in self._evolution.tests(job.config.trials, "reporting"):
-            laps[test.track].append(test.drive(genome).laps)
-        rules = job.config.trials
+            drives[test.track].append((test.drive(genome).laps, test.laps))
         return [
             TrackResult(
                 track=track.name,
                 clean_lap_s=ticks / TICK_HZ if ticks else None,
-                clean_laps=own,
-                laps=rules.laps,
-                stress_clean=varied.count(rules.stress_laps),
+                clean_laps=own[0],
+                laps=own[1],
+                stress_clean=sum(driven == asked for driven, asked in varied),
                 stress_drives=len(varied),
             )
-            for track, ticks, (own, *varied) in zip(job.tracks, best.lap_ticks, laps, strict=True)
+            for track, ticks, (own, *varied) in zip(job.tracks, best.lap_ticks, drives, strict=True)
         ]
 
 

@@ -48,7 +48,7 @@ def plan_tests(
     """The same `purpose` gives the same cars and starts, so that champions compare fairly."""
     noise_key = drive_noise_key(job.founder.car.noise_seed)
     for track, (model, starts) in enumerate(zip(own_models, track_starts, strict=True)):
-        yield Test(track, False, model, starts.standing[0], noise_key, rules.laps)
+        yield Test(track, False, model, starts.standing[0], noise_key, _laps(model, rules.laps))
     count = -(-rules.stress_drives // len(heat_models)) * len(heat_models)  # as many on each
     dice = uniforms(stream_key(job.seed, "stress", purpose), count * (DICE + 2))
     dice = dice.reshape(count, DICE + 2)
@@ -57,7 +57,11 @@ def plan_tests(
         standing, stations, _ = track_starts[track]
         places = stations if len(stations) else standing
         model, start = with_variant(heat_models[track], variant), places[int(place * len(places))]
-        yield Test(track, True, model, start, int(noise * 2**53), rules.stress_laps)
+        yield Test(track, True, model, start, int(noise * 2**53), _laps(model, rules.stress_laps))
+
+
+def _laps(model: Model, wanted: int) -> int:
+    return 1 if model.road.is_open else wanted
 
 
 def affordable(job: Job, models: Sequence[Model]) -> Trials:
