@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from pilotlab.core.errors import InputError
 from pilotlab.kernel.float32 import f32
 from pilotlab.race.sim.car import Car
-from pilotlab.race.sim.dynamics import _MAX_YAW_RATE as MAX_YAW_RATE
+from pilotlab.race.sim.dynamics import MAX_YAW_RATE as MAX_YAW_RATE
 from pilotlab.race.sim.layout import MAX_SENSORS, Layout, Sensor
 from pilotlab.race.sim.rules import SPEED
 

@@ -28,7 +28,7 @@ class _Pose(NamedTuple):
     sin: f32
 
 
-class _Touch(NamedTuple):
+class Touch(NamedTuple):
     time: f32  # share of the tick
     depth: f32  # by which the move would pass the wall
     normal_x: f32  # the way that the wall pushes
@@ -58,7 +58,7 @@ def meet_walls(road: Road, chassis: Chassis, cars: CarLanes, lane: int) -> bool:
             if overlaps:
                 break
             return pushes > 0
-        _bounce(chassis, cars, lane, touch)
+        bounce(chassis, cars, lane, touch)
         cars.next_x[lane] += touch.normal_x * (touch.depth + TWO * SKIN)
         cars.next_y[lane] += touch.normal_y * (touch.depth + TWO * SKIN)
         dx, dy = cars.next_x[lane] - old.x, cars.next_y[lane] - old.y
@@ -96,8 +96,8 @@ def _gaps(pack: PackRow, chassis: Chassis, pose: _Pose) -> Vector:
 @step
 def _first_touch(
     road: Road, near: np.uint32, chassis: Chassis, old: _Pose, new: _Pose
-) -> tuple[_Touch, bool]:
-    first, overlaps = _Touch(_NEVER, ZERO, ZERO, ZERO, ZERO, ZERO), False
+) -> tuple[Touch, bool]:
+    first, overlaps = Touch(_NEVER, ZERO, ZERO, ZERO, ZERO, ZERO), False
     while near != NO_PACK:
         pack = road.packs[near]
         near = pack.next
@@ -142,8 +142,8 @@ def _wall_frame(wall: WallRow, x: f32, y: f32) -> tuple[f32, f32]:
 
 @step
 def _corner_touch(
-    wall: WallRow, forward: f32, left: f32, old: _Pose, new: _Pose, first: _Touch
-) -> _Touch:
+    wall: WallRow, forward: f32, left: f32, old: _Pose, new: _Pose, first: Touch
+) -> Touch:
     x, y = rotate(forward, left, old.cos, old.sin)
     along_0, out_0 = _wall_frame(wall, old.x - wall.ax + x, old.y - wall.ay + y)
     x, y = rotate(forward, left, new.cos, new.sin)
@@ -156,31 +156,29 @@ def _corner_touch(
     misses = greater(at_skin, at_wall) < ZERO or lesser(at_skin, at_wall) > wall.length
     if misses or time >= first.time:
         return first
-    return _Touch(time, -out_1, wall.normal_x, wall.normal_y, x, y)
+    return Touch(time, -out_1, wall.normal_x, wall.normal_y, x, y)
 
 
 @step
-def _end_touch(wall: WallRow, chassis: Chassis, old: _Pose, new: _Pose, first: _Touch) -> _Touch:
+def _end_touch(wall: WallRow, chassis: Chassis, old: _Pose, new: _Pose, first: Touch) -> Touch:
     """Tests the wall's first end; its second is the first of the wall that follows."""
     x_0, y_0 = unrotate(wall.ax - old.x, wall.ay - old.y, old.cos, old.sin)
     x_1, y_1 = unrotate(wall.ax - new.x, wall.ay - new.y, new.cos, new.sin)
-    enter_x, leave_x = _time_within(x_0, x_1, chassis.half_length)
-    enter_y, leave_y = _time_within(y_0, y_1, chassis.half_width)
+    enter_x, leave_x = time_within(x_0, x_1, chassis.half_length)
+    enter_y, leave_y = time_within(y_0, y_1, chassis.half_width)
     time, leave = greater(enter_x, enter_y), lesser(leave_x, leave_y)
     if time > lesser(leave, ONE) or time < ZERO or time >= first.time:
         return first
     x, y = rotate(x_0 + (x_1 - x_0) * time, y_0 + (y_1 - y_0) * time, new.cos, new.sin)
     if enter_x > enter_y:
         side = ONE if x_0 > ZERO else -ONE
-        return _Touch(
-            time, chassis.half_length - side * x_1, -side * new.cos, -side * new.sin, x, y
-        )
+        return Touch(time, chassis.half_length - side * x_1, -side * new.cos, -side * new.sin, x, y)
     side = ONE if y_0 > ZERO else -ONE
-    return _Touch(time, chassis.half_width - side * y_1, side * new.sin, -side * new.cos, x, y)
+    return Touch(time, chassis.half_width - side * y_1, side * new.sin, -side * new.cos, x, y)
 
 
 @step
-def _time_within(start: f32, end: f32, half: f32) -> tuple[f32, f32]:
+def time_within(start: f32, end: f32, half: f32) -> tuple[f32, f32]:
     """When a moving coordinate enters and leaves [-half, half]."""
     if start == end:
         return (-_NEVER, _NEVER) if abs(start) <= half else (_NEVER, -_NEVER)
@@ -192,13 +190,13 @@ def _time_within(start: f32, end: f32, half: f32) -> tuple[f32, f32]:
 def _overlaps(wall: WallRow, chassis: Chassis, pose: _Pose) -> bool:
     ax, ay = unrotate(wall.ax - pose.x, wall.ay - pose.y, pose.cos, pose.sin)
     bx, by = unrotate(wall.bx - pose.x, wall.by - pose.y, pose.cos, pose.sin)
-    enter_x, leave_x = _time_within(ax, bx, chassis.half_length)
-    enter_y, leave_y = _time_within(ay, by, chassis.half_width)
+    enter_x, leave_x = time_within(ax, bx, chassis.half_length)
+    enter_y, leave_y = time_within(ay, by, chassis.half_width)
     return bool(greater(greater(enter_x, enter_y), ZERO) <= lesser(lesser(leave_x, leave_y), ONE))
 
 
 @step
-def _bounce(chassis: Chassis, cars: CarLanes, lane: int, touch: _Touch) -> None:
+def bounce(chassis: Chassis, cars: CarLanes, lane: int, touch: Touch) -> None:
     """An impulse off the wall, then one of friction along it."""
     nx, ny = touch.normal_x, touch.normal_y
     impulse = greater((ONE + _RESTITUTION) * _stopping(chassis, cars, lane, touch, nx, ny), ZERO)
@@ -209,7 +207,7 @@ def _bounce(chassis: Chassis, cars: CarLanes, lane: int, touch: _Touch) -> None:
 
 
 @step
-def _stopping(chassis: Chassis, cars: CarLanes, lane: int, touch: _Touch, x: f32, y: f32) -> f32:
+def _stopping(chassis: Chassis, cars: CarLanes, lane: int, touch: Touch, x: f32, y: f32) -> f32:
     """The impulse per kilogram that stops the point of contact along the unit vector (x, y)."""
     arm = touch.lever_x * y - touch.lever_y * x
     speed: f32 = cars.next_vx[lane] * x + cars.next_vy[lane] * y + cars.next_yaw_rate[lane] * arm
@@ -217,7 +215,7 @@ def _stopping(chassis: Chassis, cars: CarLanes, lane: int, touch: _Touch, x: f32
 
 
 @step
-def _kick(chassis: Chassis, cars: CarLanes, lane: int, touch: _Touch, x: f32, y: f32) -> None:
+def _kick(chassis: Chassis, cars: CarLanes, lane: int, touch: Touch, x: f32, y: f32) -> None:
     cars.next_vx[lane] += x
     cars.next_vy[lane] += y
     cars.next_yaw_rate[lane] += (touch.lever_x * y - touch.lever_y * x) * chassis.inverse_inertia

@@ -22,11 +22,12 @@ def reset(model: Model, fleet: Fleet, index: int, start: StartRow, noise_key: u6
 
 
 def advance_block(model: Model, fleet: Fleet, index: int, first_tick: int, end_tick: int) -> None:
-    """Of a retired car, only the fields of `STATE` keep their meaning.
+    """Of a retired car, only the fields of `TRAFFIC_STATE` keep their meaning.
 
     Lanes change places meanwhile, so no other thread may use the block's weights.
     """
-    rows = fleet.cars[index : index + 1].view(ROW)[_KEY_ROWS:], fleet.hits[index].view(ROW)
+    cars = fleet.cars[index : index + 1].view(ROW)[_KEY_ROWS:]
+    rows = cars, fleet.hits[index].view(ROW), fleet.bodies[index].view(ROW)
     _advance_live_cars(model, fleet, index, first_tick, end_tick, rows, np.empty(LANES, np.int64))
 
 
@@ -37,7 +38,7 @@ def _advance_live_cars(
     index: int,
     first_tick: int,
     end_tick: int,
-    rows: tuple[Table, Table],
+    rows: tuple[Table, Table, Table],
     came_from: NDArray[np.int64],
 ) -> None:
     """Retired cars move to the last lanes, which are left out, and move back at the end."""
@@ -57,12 +58,12 @@ def _advance_live_cars(
 
 
 @step
-def _swap_cars(fleet: Fleet, index: int, rows: tuple[Table, Table], a: int, b: int) -> None:
+def _swap_cars(fleet: Fleet, index: int, rows: tuple[Table, Table, Table], a: int, b: int) -> None:
     cars: CarLanes = fleet.cars[index]
     keys = cars.noise_key
     keys[a], keys[b] = keys[b], keys[a]
     weights = fleet.weights[index // (len(fleet.cars) // len(fleet.weights))]
-    for table in (rows[0], rows[1], weights, fleet.units[index], fleet.commands[index]):
+    for table in (rows[0], rows[1], rows[2], weights, fleet.units[index], fleet.commands[index]):
         for row in range(len(table)):
             values = table[row].value
             values[a], values[b] = values[b], values[a]

@@ -2,27 +2,32 @@
 
 import hashlib
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
+from pilotlab.files.documents import convert
 from pilotlab.kernel.bound import bind
 from pilotlab.kernel.streams import stream_key, u64
 from pilotlab.race.sim import cpu, remote
 from pilotlab.race.sim.car import Car
 from pilotlab.race.sim.layout import RAY, Layout
-from pilotlab.race.sim.model import build_model, new_fleet
+from pilotlab.race.sim.model import build_model, new_fleet, shared_bodies
+from pilotlab.race.sim.placing import TrafficPlan
 from pilotlab.race.sim.policy import Policy, load_policy
 from pilotlab.race.sim.rules import ACTIVE, CONTROLS, SPEED, STATUSES, Limits, Rewards, Status
 from pilotlab.race.sim.starts import standing_start, station_starts
-from pilotlab.race.sim.state import ROW, STATE, Fleet, Model, StartRow
+from pilotlab.race.sim.state import BODY, ROW, STATE, TRAFFIC_STATE, Fleet, Model, StartRow, Table
+from pilotlab.race.sim.traffic import Traffic
 from pilotlab.race.track.load import load_track
 from pilotlab.race.track.model import Track
 
 _LAP_POLL_TICKS = 30  # shorter than any lap, so that none goes unseen
+NO_BODIES = np.zeros(0, BODY)
 
 
 class Decision(NamedTuple):
@@ -46,6 +51,22 @@ class Commands(NamedTuple):
     applied: list[float]
 
 
+class BodyState(NamedTuple):
+    """A box or an opponent after the latest tick, in the track's own frame."""
+
+    kind: Literal["opponent", "obstacle"]
+    x_m: float
+    y_m: float
+    cos: float
+    sin: float
+    length_m: float
+    width_m: float
+    vx_mps: float
+    vy_mps: float
+    piece: int
+    present: bool  # an opponent leaves the road where its path ends
+
+
 class Gauges:
     """Reads the first car of a fleet."""
 
@@ -60,7 +81,7 @@ class Gauges:
             self.lap_ticks.append(self["last_lap_ticks"])
 
     def __getitem__(self, field: str) -> Any:
-        """A field of `STATE`, as a Python number."""
+        """A field of `TRAFFIC_STATE`, as a Python number."""
         return self._car[field].item(0)
 
     @property
@@ -76,8 +97,23 @@ class Gauges:
         return STATUSES[int(self["status"])]
 
     def state_hash(self) -> str:
-        state = np.array([tuple(self[name] for name in STATE.names or ())], STATE)
-        return hashlib.sha256(state.tobytes()).hexdigest()
+        kind = TRAFFIC_STATE if self.fleet.bodies.size else STATE
+        state = np.array([tuple(self[name] for name in kind.names or ())], kind)
+        places = np.array([body[1:5] for body in self.bodies()], np.float32)
+        return hashlib.sha256(state.tobytes() + places.tobytes()).hexdigest()
+
+    def bodies(self) -> list[BodyState]:
+        """The opponents, and then the boxes."""
+        return [
+            BodyState(
+                "opponent" if body["cruise"][0] else "obstacle",
+                *(body[name].item(0) for name in ("x", "y", "cos", "sin")),
+                *(2 * body[name].item(0) for name in ("half_length", "half_width")),
+                *(body[name].item(0) for name in ("vx", "vy", "rear_piece")),
+                bool(body["present"][0]),
+            )  # type: ignore[call-arg]
+            for body in self.fleet.bodies[0]
+        ]
 
     def decision(self) -> Decision | None:
         """None after a reset, until the first tick."""
@@ -116,12 +152,17 @@ class Drive(Gauges):
     """
 
     def __init__(
-        self, model: Model, genome: NDArray[np.float32], start: StartRow, noise_key: int = 0
+        self,
+        model: Model,
+        genome: NDArray[np.float32],
+        start: StartRow,
+        noise_key: int = 0,
+        bodies: Table = NO_BODIES,
     ) -> None:
         weights = np.zeros((1, len(genome)), ROW)
         weights["value"][0, :, 0] = genome
-        super().__init__(model, new_fleet(model.brain, 1, weights))
-        self._start, self._noise_key = start, u64(noise_key)
+        super().__init__(model, new_fleet(model.brain, 1, weights, len(bodies)))
+        self._start, self._noise_key, self._bodies = start, u64(noise_key), shared_bodies(bodies)
         self._advance = bind(cpu.advance_car, model, self.fleet, rest=(0, 0))
         self.reset()
 
@@ -130,6 +171,7 @@ class Drive(Gauges):
 
     def reset(self) -> None:
         cpu.reset(self.model, self.fleet, 0, self._start, self._noise_key)
+        self.fleet.bodies[0] = self._bodies
         self.lap_ticks = []
 
     def advance(self, ticks: int) -> None:
@@ -145,8 +187,11 @@ class Drive(Gauges):
 class AgentDrive(Gauges):
     """A car without a network, which an outside agent commands."""
 
-    def __init__(self, model: Model, start: StartRow, noise_key: int) -> None:
-        super().__init__(model, new_fleet(model.brain, 1, np.zeros((1, 1), ROW)))
+    def __init__(
+        self, model: Model, start: StartRow, noise_key: int, bodies: Table = NO_BODIES
+    ) -> None:
+        super().__init__(model, new_fleet(model.brain, 1, np.zeros((1, 1), ROW), len(bodies)))
+        self.fleet.bodies[0] = shared_bodies(bodies)
         self._inputs = np.zeros((1, len(model.brain.sensors)), np.float32)
         self._held = np.zeros((1, model.brain.widths[-1]), np.float32)
         self._report = np.zeros(1, remote.REPORT)
@@ -170,13 +215,13 @@ def start_drive(
     limits: Limits | None = None,
     rewards: Rewards | None = None,
     station: int | None = None,
+    traffic: Traffic | None = None,
 ) -> Drive:
     """Put a policy's car at the track's start, or at rest on a station, to `advance` by hand."""
-    policy = load_policy(policy)
-    model, start, noise_key = line_up(
-        load_track(track), policy.car, policy.layout, limits, rewards, station
-    )
-    return Drive(model, policy.genome(), start, noise_key)
+    policy, track = load_policy(policy), load_track(track)
+    model, start, noise_key = line_up(track, policy.car, policy.layout, limits, rewards, station)
+    model, bodies = join_traffic(model, start, track, policy.car, traffic)
+    return Drive(model, policy.genome(), start, noise_key, bodies)
 
 
 def line_up(
@@ -197,6 +242,16 @@ def line_up(
         if not len(starts):
             raise InputError(f"has no station {station} with room for the car", track.name)
     return model, starts[0], drive_noise_key(car.noise_seed)
+
+
+def join_traffic(
+    model: Model, start: StartRow, track: Track, car: Car, traffic: Traffic | None
+) -> tuple[Model, Table]:
+    """The model with the traffic's paths, and a BODY for each box and opponent."""
+    if not traffic:
+        return model, NO_BODIES
+    plan = TrafficPlan(track, car, convert(msgspec.to_builtins(traffic), Traffic), model.road)
+    return model._replace(paths=plan.paths), plan.draw(np.array([start]), [traffic.seed])[0]
 
 
 def drive_noise_key(noise_seed: int) -> int:

@@ -27,7 +27,7 @@ from pilotlab.race.sim.state import DT, CarLanes, Chassis
 
 _HZ = f32(TICK_HZ)
 _MIN_LOAD = f32(0.05)  # share of the weight that an axle keeps
-_MAX_YAW_RATE = f32(12)  # rad/s; the wall test takes a corner's path in one tick as straight
+MAX_YAW_RATE = f32(12)  # rad/s; the wall test takes a corner's path in one tick as straight
 _CRAWL = f32(1e-3)  # keeps divisors off zero
 
 
@@ -58,7 +58,7 @@ def roll(chassis: Chassis, cars: CarLanes, lane: int) -> None:
     kept = lesser(ONE / (ONE + chassis.drag * speed * DT), chassis.top_speed / speed)
     vx, vy = snap(vx * kept), snap(vy * kept)
     yaw_rate += torque * chassis.inverse_inertia * DT
-    yaw_rate = snap(clamp(yaw_rate, -_MAX_YAW_RATE, _MAX_YAW_RATE))
+    yaw_rate = snap(clamp(yaw_rate, -MAX_YAW_RATE, MAX_YAW_RATE))
 
     turn_cos, turn_sin = cos_sin(yaw_rate * DT)
     cos, sin = rotate(cos, sin, turn_cos, turn_sin)

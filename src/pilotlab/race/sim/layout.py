@@ -8,7 +8,7 @@ from msgspec import Meta
 
 from pilotlab.race.sim.rules import CONTROLS, Control
 
-MAX_SENSORS = 256
+MAX_SENSORS = 4096
 MAX_WEIGHTS = 200_000
 
 SensorKind = Literal[

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pilotlab.core.errors import InputError
 from pilotlab.files.documents import content_hash
@@ -21,9 +22,11 @@ from pilotlab.race.sim.rules import (
     Rewards,
 )
 from pilotlab.race.sim.state import (
+    BODIES,
     CARS,
     CHANNEL,
     CLOCK_STEP,
+    LANES,
     PIECE,
     RAY_HIT,
     ROW,
@@ -85,7 +88,7 @@ def scoring(car: Car, rewards: Rewards, limits: Limits) -> Scoring:
     )
 
 
-def new_fleet(brain: Brain, blocks: int, weights: Table) -> Fleet:
+def new_fleet(brain: Brain, blocks: int, weights: Table, bodies: int = 0) -> Fleet:
     """`weights` is ROW (groups, weights); each group drives `blocks / groups` blocks in a row."""
     return Fleet(
         cars=np.zeros(blocks, CARS),
@@ -93,7 +96,20 @@ def new_fleet(brain: Brain, blocks: int, weights: Table) -> Fleet:
         units=np.zeros((blocks, brain.widths.sum()), ROW),
         hits=np.zeros((blocks, len(brain.sensors)), RAY_HIT),
         commands=np.zeros((blocks, (brain.delay + 1) * len(CONTROLS)), ROW),
+        bodies=np.zeros((blocks, bodies), BODIES),
     )
+
+
+def put_bodies(fleet: Fleet, numbers: NDArray[np.int64], bodies: Table) -> None:
+    """Give each numbered car its row of BODY. Car `n` is lane `n % LANES` of block `n // LANES`."""
+    if bodies.size:
+        words = fleet.bodies.view(np.uint32).reshape(len(fleet.bodies), -1, LANES)
+        words[numbers // LANES, :, numbers % LANES] = np.ascontiguousarray(bodies).view(np.uint32)
+
+
+def shared_bodies(bodies: Table) -> Table:
+    """BODIES from BODY: the same for every car of a block."""
+    return np.repeat(np.ascontiguousarray(bodies).view(np.uint32), LANES, axis=-1).view(BODIES)
 
 
 @lru_cache(_ROADS_KEPT)

@@ -10,7 +10,7 @@ from pilotlab.kernel.float32 import ZERO, f32
 from pilotlab.kernel.jit import kernel, step
 from pilotlab.kernel.streams import u64
 from pilotlab.race.sim.progress import total_reward
-from pilotlab.race.sim.rules import ACTIVE
+from pilotlab.race.sim.rules import ACTIVE, MEETINGS
 from pilotlab.race.sim.sensors import sense
 from pilotlab.race.sim.state import LANES, Block, CarLanes, Fleet, Model, Table
 from pilotlab.race.sim.tick import obey, place
@@ -19,6 +19,7 @@ REPORT = np.dtype(
     [
         *((name, "f4") for name in ("x", "y", "cos", "sin", "vx", "vy", "progress", "reward")),
         *((name, "i4") for name in ("status", "ticks", "contacts", "laps", "last_lap_ticks")),
+        *((name, "i4") for name in MEETINGS),
     ]
 )
 
@@ -42,8 +43,8 @@ def act(
     brain, outputs = model.brain, actions.shape[1]
     for index in range(len(fleet.cars)):
         cars: CarLanes = fleet.cars[index]
-        weights = fleet.weights[0]
-        block = Block(cars, weights, fleet.units[index], fleet.hits[index], fleet.commands[index])
+        units, hits, commands = fleet.units[index], fleet.hits[index], fleet.commands[index]
+        block = Block(cars, fleet.weights[0], units, hits, commands, fleet.bodies[index])
         first, lanes = index * LANES, range(u64(0), _lanes_used(len(actions), index))
         for output in range(outputs):
             unit = block.units[len(block.units) - outputs + output].value
@@ -62,8 +63,8 @@ def observe(model: Model, fleet: Fleet, inputs: NDArray[f32], reports: Table) ->
     """Retired cars look too: a learner needs the last observation of an episode."""
     for index in range(len(fleet.cars)):
         cars: CarLanes = fleet.cars[index]
-        weights = fleet.weights[0]
-        block = Block(cars, weights, fleet.units[index], fleet.hits[index], fleet.commands[index])
+        units, hits, commands = fleet.units[index], fleet.hits[index], fleet.commands[index]
+        block = Block(cars, fleet.weights[0], units, hits, commands, fleet.bodies[index])
         first, lanes = index * LANES, range(u64(0), _lanes_used(len(inputs), index))
         rows = reports[first:]
         _report(cars, lanes, rows)
@@ -91,4 +92,8 @@ def _report(cars: CarLanes, lanes: range, rows: Table) -> None:
         row.progress, row.reward = cars.progress[lane], total_reward(cars, lane)
         row.status, row.ticks = cars.status[lane], cars.ticks[lane]
         row.contacts, row.laps = cars.contacts[lane], cars.laps[lane]
-        row.last_lap_ticks = cars.last_lap_ticks[lane]
+        row.last_lap_ticks, row.wall_contacts = cars.last_lap_ticks[lane], cars.wall_contacts[lane]
+        row.obstacle_contacts = cars.obstacle_contacts[lane]
+        row.opponent_contacts = cars.opponent_contacts[lane]
+        row.rear_contacts = cars.rear_contacts[lane]
+        row.overtakes, row.overtaken = cars.overtakes[lane], cars.overtaken[lane]

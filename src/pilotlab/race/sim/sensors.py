@@ -9,12 +9,12 @@ from pilotlab.kernel.jit import step
 from pilotlab.kernel.simd import Vector, choose, least, load, smaller, spread
 from pilotlab.kernel.streams import bits, normal, u64
 from pilotlab.kernel.structs import Table as Lanes
+from pilotlab.race.sim.bodies import see_bodies
 from pilotlab.race.sim.cells import direction_bin, first_list
 from pilotlab.race.sim.layout import (
     BOOST_ENERGY,
     FORWARD_SPEED,
     LATERAL_SPEED,
-    MAX_SENSORS,
     RAY,
     STEERING_ANGLE,
     YAW_RATE,
@@ -52,12 +52,15 @@ def sense(model: Model, block: Block, lanes: range) -> None:
         cars.sensor_lists[lane] = first_list(model.road.pieces[cars.piece[lane]], x, y)
     alike = _draw_alike(cars, lanes) if chassis.sensor_noise > ZERO else False
     _aim_rays(model.road, model.brain.sensors, block, lanes)
+    has_traffic = len(block.bodies) > 0
+    if has_traffic:
+        see_bodies(model, block, lanes)
     for index in range(len(model.brain.sensors)):
         sensor, inputs = model.brain.sensors[index], block.units[index].value
         kind, offset, divisor = sensor.kind, sensor.offset, sensor.divisor
         if kind == RAY:
             hit = block.hits[index]
-            _cast_rays(model.road, sensor.range, cars, hit, lanes)
+            _cast_rays(model.road, sensor.range, cars, hit, lanes, has_traffic)
             _scan(chassis, block, index, sensor.range, lanes)
             if sensor.root:
                 reach = sensor.range
@@ -99,7 +102,7 @@ def _add_noise(
 
 @step
 def _counter(cars: CarLanes, lane: int, index: int) -> u64:
-    return u64(cars.ticks[lane] * MAX_SENSORS + index)
+    return u64(cars.ticks[lane] * 256 + (index & 255) + (index >> 8 << 42))
 
 
 @step
@@ -152,11 +155,16 @@ def _aim_rays(road: Road, sensors: Table, block: Block, lanes: range) -> None:
 
 
 @step
-def _cast_rays(road: Road, limit: f32, cars: CarLanes, hit: RayLanes, lanes: range) -> None:
+def _cast_rays(
+    road: Road, limit: f32, cars: CarLanes, hit: RayLanes, lanes: range, has_traffic: bool
+) -> None:
     """One sensor's ray for each car."""
     for lane in lanes:
         if cars.status[lane] == ACTIVE:
             hit.distance[lane] = _nearest_wall(road, cars, hit, lane, limit)
+    if has_traffic:
+        for lane in lanes:
+            hit.distance[lane] = lesser(hit.distance[lane], hit.to_body[lane])
     for lane in lanes:
         distance = hit.distance[lane] = lesser(hit.distance[lane], limit)
         hit.x[lane] = cars.sensor_x[lane] + distance * hit.dx[lane]

@@ -62,7 +62,7 @@ class _Standing:
     grip: Lanes[f32]  # of the surface under the centre; asphalt is 1
     status: Lanes[int]
     ticks: Lanes[int]  # that have updated the statistics below
-    contacts: Lanes[int]  # ticks in which the body touched a wall
+    contacts: Lanes[int]  # ticks in which the body touched anything
     turns: Lanes[int]  # entries into the first piece, less exits backwards
     start_distance: Lanes[f32]  # along the track from the first gate
     progress: Lanes[f32]  # along the track from the start, over all laps
@@ -78,6 +78,17 @@ class _Standing:
     lap_reward: Lanes[f32]
 
 
+class _Meetings:
+    """With traffic, these belong to the state too."""
+
+    wall_contacts: Lanes[int]  # ticks, as the next three
+    obstacle_contacts: Lanes[int]
+    opponent_contacts: Lanes[int]
+    rear_contacts: Lanes[int]  # those of the last in which the opponent was behind
+    overtakes: Lanes[int]
+    overtaken: Lanes[int]
+
+
 class _Working:
     noise_key: Lanes[u64]  # `cpu` counts on this being first, and on 32 bits for the others
     # The latest decision: its pre-physics tick (-1 for none), and the sensor's pose then.
@@ -88,6 +99,7 @@ class _Working:
     sensor_sin: Lanes[f32]
     sensor_lists: Lanes[u32]  # the first wall list of the sensor's cell
     near_pack: Lanes[u32]  # the first of the walls within the body's reach
+    bumped: Lanes[int]  # whether it touches any traffic in this tick
     # Where the tyres would take the car in this tick, if there were no walls.
     next_x: Lanes[f32]
     next_y: Lanes[f32]
@@ -114,7 +126,7 @@ class _Working:
     pedal_travel: Lanes[f32]  # from released to pressed is 1
 
 
-class CarLanes(_Working, _Motion[Lanes[f32], Lanes[u32]], _Standing):
+class CarLanes(_Working, _Motion[Lanes[f32], Lanes[u32]], _Standing, _Meetings):
     """The cars of a block."""
 
 
@@ -131,13 +143,40 @@ class RayLanes:
     dy: Lanes[f32]
     pack: Lanes[u32]
     second_pack: Lanes[u32]
+    to_body: Lanes[f32]  # the distance to the nearest traffic, if there is any
+
+
+class BodyLanes:
+    """A box or an opponent, as each car of a block has it."""
+
+    x: Lanes[f32]
+    y: Lanes[f32]
+    cos: Lanes[f32]
+    sin: Lanes[f32]
+    vx: Lanes[f32]  # m/s, over the latest tick
+    vy: Lanes[f32]
+    half_length: Lanes[f32]
+    half_width: Lanes[f32]
+    radius: Lanes[f32]  # of a circle round it
+    present: Lanes[int]  # an opponent leaves the road where its path ends
+    front_piece: Lanes[u32]  # it is on a car's level unless either of these is hidden
+    rear_piece: Lanes[u32]
+    point: Lanes[u32]  # the latest of its path that it passed; a box has none
+    share: Lanes[f32]  # of the way to the next
+    cruise: Lanes[f32]  # m/s, at most
+    head_start: Lanes[f32]  # what turns its path's `distance` into `progress`
+    progress: Lanes[f32]  # as the car's, and a lap more for each time that the car has passed it
+    seen_radius: Lanes[f32]  # while rays are cast; negative if none can reach it
 
 
 StartRow: TypeAlias = _Motion[f32, u32]
 
 START = _dtype(_Motion)
 STATE = _dtype(_Motion, _Standing)
-CARS = _dtype(_Working, _Motion, _Standing, lanes=True)
+TRAFFIC_STATE = _dtype(_Motion, _Standing, _Meetings)
+CARS = _dtype(_Working, _Motion, _Standing, _Meetings, lanes=True)
+BODY = _dtype(BodyLanes)
+BODIES = _dtype(BodyLanes, lanes=True)
 ROW = _dtype(ValueLanes, lanes=True)
 RAY_HIT = _dtype(RayLanes, lanes=True)
 
@@ -148,6 +187,7 @@ class Block(NamedTuple):
     units: Table  # ROW (inputs, each hidden layer, outputs) of the latest decision
     hits: Table  # RAY_HIT (sensors) of the latest decision; only the rays' are used
     commands: Table  # ROW ((delay + 1) * controls): a ring of raw commands on their way
+    bodies: Table  # BODIES (opponents, then boxes)
 
 
 class Fleet(NamedTuple):
@@ -158,6 +198,7 @@ class Fleet(NamedTuple):
     units: Table
     hits: Table
     commands: Table
+    bodies: Table
 
 
 class WallRow:
@@ -211,6 +252,22 @@ class StationRow:
     distance: f32
 
 
+class PointRow:
+    """A pose on an opponent's path, and the stretch from there to the next."""
+
+    x: f32
+    y: f32
+    cos: f32
+    sin: f32
+    distance: f32  # along the track
+    gain: f32  # of that distance, over the stretch
+    per_tick: f32  # the share of the stretch that a tick covers at most
+    per_metre: f32
+    next: u32  # an earlier row begins another lap
+    front_piece: u32
+    rear_piece: u32
+
+
 class ChannelRow:
     unit: int  # of the network, that commands this control; -1 for none
     low: f32
@@ -218,6 +275,8 @@ class ChannelRow:
 
 
 WALL, PIECE, STATION, CHANNEL = map(_dtype, (WallRow, PieceRow, StationRow, ChannelRow))
+POINT = _dtype(PointRow)
+NO_POINT = u32(0)  # ends a path
 PACK_WIDTH = 4  # walls, which are tested in one register
 PACKED_FIELDS = tuple(PackRow.__annotations__)[3:]
 PACK = np.dtype(
@@ -248,6 +307,16 @@ class Road(NamedTuple):
     packs: Table  # PACK
     length: f32
     is_open: bool  # the rows at the end are then the finish line and its station
+
+
+class Paths(NamedTuple):
+    """What the tick needs of the road for traffic."""
+
+    points: Table  # POINT: every opponent's path
+    hidden: NDArray[np.uint8]  # (a car's piece, another): whether that is on another level
+
+
+NO_PATHS = Paths(np.zeros(1, POINT), np.zeros((1, 1), np.uint8))
 
 
 class Chassis(NamedTuple):
@@ -324,3 +393,4 @@ class Model(NamedTuple):
     chassis: Chassis
     brain: Brain
     scoring: Scoring
+    paths: Paths = NO_PATHS

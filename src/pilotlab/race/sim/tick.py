@@ -3,6 +3,7 @@
 from pilotlab.kernel.float32 import ZERO
 from pilotlab.kernel.jit import step
 from pilotlab.kernel.streams import u64
+from pilotlab.race.sim.bodies import count_passes, meet_bodies
 from pilotlab.race.sim.contact import find_near_walls, meet_walls
 from pilotlab.race.sim.controls import apply_commands, carry_on, clear_commands
 from pilotlab.race.sim.dynamics import roll
@@ -21,7 +22,8 @@ def run_ticks(
     brain = model.brain
     cars: CarLanes = fleet.cars[index]
     weights = fleet.weights[index // (len(fleet.cars) // len(fleet.weights))]
-    block = Block(cars, weights, fleet.units[index], fleet.hits[index], fleet.commands[index])
+    units, hits, commands = fleet.units[index], fleet.hits[index], fleet.commands[index]
+    block = Block(cars, weights, units, hits, commands, fleet.bodies[index])
     held, slot = first_tick * CLOCK_STEP % brain.period, first_tick % (brain.delay + 1)
     for _ in range(first_tick, end_tick):
         if not _any_active(cars, lanes):
@@ -43,9 +45,12 @@ def obey(model: Model, block: Block, lanes: range, slot: int) -> None:
         roll(model.chassis, cars, lane)
     for lane in lanes:  # apart, so that the processor waits for many look-ups at once
         find_near_walls(model.road, cars, lane)
+    if len(block.bodies):
+        meet_bodies(model, block, lanes)
     for lane in lanes:
         if cars.status[lane] == ACTIVE:
             _move(model, cars, lane)
+    count_passes(model, block, lanes)
 
 
 @step
@@ -59,6 +64,9 @@ def _any_active(cars: CarLanes, lanes: range) -> bool:
 @step
 def _move(model: Model, cars: CarLanes, lane: int) -> None:
     touched = meet_walls(model.road, model.chassis, cars, lane)
+    if touched:
+        cars.wall_contacts[lane] += 1
+    touched |= cars.bumped[lane] != 0
     follow_gates(model.road, cars, lane)
     steered = abs(cars.next_steering_angle[lane] - cars.steering_angle[lane])
     cars.steering_reward[lane] += steered * model.scoring.per_radian
@@ -92,6 +100,8 @@ def place(
     cars.status[lane], cars.decision_tick[lane], cars.noise_key[lane] = ACTIVE, -1, noise_key
     cars.ticks[lane] = cars.contacts[lane] = cars.turns[lane] = cars.farthest_tick[lane] = 0
     cars.laps[lane] = cars.lap_start_tick[lane] = cars.last_lap_ticks[lane] = 0
+    cars.wall_contacts[lane] = cars.obstacle_contacts[lane] = cars.opponent_contacts[lane] = 0
+    cars.rear_contacts[lane] = cars.overtakes[lane] = cars.overtaken[lane] = cars.bumped[lane] = 0
     cars.acceleration[lane] = cars.progress[lane] = cars.farthest[lane] = ZERO
     cars.progress_reward[lane] = cars.contact_reward[lane] = cars.impact_reward[lane] = ZERO
     cars.steering_reward[lane] = cars.lap_reward[lane] = ZERO

@@ -61,7 +61,7 @@ def drive_cars(
         brain = Brain(
             own.sensors, own.widths, own.channels, own.decision_interval, car.period, car.delay
         )
-        model = Model(nominal.road, car, brain, nominal.scoring)
+        model = Model(nominal.road, car, brain, nominal.scoring, nominal.paths)
         place(model, fleet, heat, lane, board.starts[heat], board.noise_keys[heat])
         run_ticks(model, fleet, heat, range(u64(lane), u64(lane + 1)), 0, ticks)
         board.rewards[heat, lane] = heat_score(model.scoring, fleet.cars[heat], lane)
