@@ -82,17 +82,17 @@ def bumpy_ball(rings):
     return (r * way).reshape(3, -1).T, quads[..., [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
 
 
-def mesh(rings):
+def mesh(rings, mode="LLVM"):
     size, camera = 700, Camera(position=(0.5, 1, 3), look_at=(0, 0, 0), fov_deg=40)
     vertices, faces = bumpy_ball(rings)
     rate, seen = ours(camera, size, objects=(Mesh(vertices=vertices, faces=faces),))
     theirs, note = None, f"{(seen.hit == 0).mean():.0%} hit"
-    if trace := mitsuba_mesh(vertices, faces, camera, size):
-        seconds, depth = cpu_s(trace, 4)
+    if trace := mitsuba_mesh(vertices, faces, camera, size, mode):
+        seconds, depth = cpu_s(trace, 6, time.process_time)
         same = (np.abs(depth - np.where(seen.hit == 0, seen.depth, 0)) < 1e-4).mean()
         theirs, note = size**2 / seconds, f"{note}; same depth in {same:.2%}"
     work = f"Straight rays, {len(faces):,} triangles"
-    return Row(work, "rays", rate, "Mitsuba, scalar", theirs, note)
+    return Row(work, "rays", rate, f"Mitsuba, {mode}", theirs, note)
 
 
 def rows():
@@ -100,4 +100,4 @@ def rows():
 
 
 if __name__ == "__main__":
-    print_rows([*rows(), lens(Trace(tolerance=1e-5)), mesh(500)])
+    print_rows([*rows(), lens(Trace(tolerance=1e-5)), mesh(158, "scalar"), mesh(500)])

@@ -64,14 +64,18 @@ def turbulence_tracing(axis_m, index, x_m, y_m):
     return trace
 
 
-def mitsuba_mesh(vertices, faces, camera, size):
-    """Its scalar mode's depth integrator, one ray a pixel on one thread. The call gives depths."""
+def mitsuba_mesh(vertices, faces, camera, size, mode):
+    """Its depth integrator, one ray a pixel on one thread. The call gives depths.
+
+    `mode` is "scalar" or "LLVM", which traces packets and needs LLVM's shared library.
+    """
     try:
         import drjit
         import mitsuba
+
+        mitsuba.set_variant({"scalar": "scalar_rgb", "LLVM": "llvm_ad_rgb"}[mode])
     except ImportError:
         return None
-    mitsuba.set_variant("scalar_rgb")
     drjit.set_thread_count(1)
     mesh = mitsuba.Mesh("mesh", len(vertices), len(faces))
     buffers = mitsuba.traverse(mesh)

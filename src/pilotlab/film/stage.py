@@ -14,24 +14,23 @@ from pilotlab.film.medium import build_medium, field_reach, set_bound, steps_acr
 from pilotlab.film.scene import Haze, Scene
 from pilotlab.film.scene_file import load_scene
 from pilotlab.film.solids import Solids
+from pilotlab.film.trace.beam import SIGHTS
 from pilotlab.film.trace.bvh import MAX_DEPTH
 from pilotlab.film.trace.geometry import PENDING, Geometry
 from pilotlab.film.trace.ray import BAD_INDEX
 from pilotlab.film.trace.shading import LOOK
 from pilotlab.film.trace.subtiles import (
-    GIVEN_RAYS,
-    PARALLEL,
-    PERSPECTIVE,
     SUBTILE,
     TALLY,
-    VIEW,
     Arrays,
     World,
     trace_subtiles,
 )
 from pilotlab.film.trace.vectors import Table
+from pilotlab.film.trace.view import GIVEN_RAYS, PARALLEL, PERSPECTIVE, VIEW
 
 BOUND_OVER_REACH = 1000.0
+SHAPES_FOR_BEAMS = 64  # among fewer, a single ray finds its way as quickly
 
 # One pixel's entry in each of `Arrays`.
 _ENTRIES = [np.dtype(entry) for entry in ("3u1", "i4", "u1", "f8", "3f8", "3f8", "3f8", "f8")]
@@ -82,7 +81,8 @@ class Stage:
         geometry = Geometry(nodes, shapes, _new_stack(), root, object_root)
         looks = self._solids.materials, self._solids.paints, self._look, self._environment
         unused = np.zeros((0, 0, 6)), np.zeros((0, 0), np.uint8), np.zeros((0, 0), np.float32)
-        return World(medium, geometry, *looks, view, *unused)
+        samples = 1 + film.antialias**2 if len(shapes) >= SHAPES_FOR_BEAMS else 0
+        return World(medium, geometry, *looks, view, *unused, np.zeros(samples, SIGHTS))
 
     def world_of_rays(self, given: Floats, frame: int = 0) -> World:
         """The same, with an origin and a direction [row, column, 6] in place of the camera."""
@@ -105,7 +105,8 @@ class Stage:
 
 
 def for_another_thread(world: World) -> World:
-    return world._replace(geometry=world.geometry._replace(stack=_new_stack()))
+    geometry = world.geometry._replace(stack=_new_stack())
+    return world._replace(geometry=geometry, sights=world.sights.copy())
 
 
 def new_arrays(rows: int, columns: int) -> Arrays:

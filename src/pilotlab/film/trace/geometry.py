@@ -21,7 +21,7 @@ from pilotlab.kernel.jit import routine, step
 from pilotlab.kernel.simd import Vector, load_at, maximum, minimum, unpack
 
 PENDING = np.dtype([("entry", "f8"), ("child", "i8")])
-NOTHING = -1
+NOTHING, UNKNOWN = -1, -2  # in place of a shape
 _OVERLAP = 1.0 + 1e-9  # of a chord with the next, so that no surface falls between them
 _MAX_HALVINGS = 24
 
@@ -93,6 +93,12 @@ def first_hit(geometry: Geometry, start: Vec, way: Vec, limit: float) -> tuple[f
             if later.entry <= limit:
                 child = later.child
                 break
+
+
+@step
+def first_hit_seen(seen: tuple[float, int], limit: float) -> tuple[float, int]:
+    """What `first_hit` gives up to `limit`, from what it gives without one."""
+    return seen if seen[0] < limit * _OVERLAP else (limit, NOTHING)
 
 
 @routine

@@ -5,7 +5,15 @@ from typing import NamedTuple
 
 from pilotlab.film.trace.curve import Curve, point_at, sag_bound
 from pilotlab.film.trace.fields import BLACK_HOLE, MIXED, Medium, lone_field, sample
-from pilotlab.film.trace.geometry import NOTHING, Geometry, first_hit, first_hit_on_curve, is_near
+from pilotlab.film.trace.geometry import (
+    NOTHING,
+    UNKNOWN,
+    Geometry,
+    first_hit,
+    first_hit_on_curve,
+    first_hit_seen,
+    is_near,
+)
 from pilotlab.film.trace.integrator import State, advance, at_true_speed, curve_of, part_way
 from pilotlab.film.trace.regions import (
     NEVER,
@@ -202,13 +210,16 @@ def _bend(
 
 
 @step
-def _fly(medium: Medium, geometry: Geometry, ray: Ray) -> Ray:
+def _fly(medium: Medium, geometry: Geometry, ray: Ray, seen: tuple[float, int]) -> Ray:
     """Go straight through the ambient medium, to a surface or an edge."""
     way = unit(ray.velocity)
     distance, met = next_edge(medium.fields, ray.met, ray.position, way)
     status, has_candidate = AT_EDGE, ray.has_candidate
     if len(geometry.shapes):
-        t, shape = first_hit(geometry, ray.position, way, distance)
+        if ray.steps or seen[1] == UNKNOWN:
+            t, shape = first_hit(geometry, ray.position, way, distance)
+        else:
+            t, shape = first_hit_seen(seen, distance)
         if shape != NOTHING:
             status, distance, met, has_candidate = HIT, t, shape, True
     position = along(ray.position, distance, way)
@@ -246,7 +257,15 @@ def _refract(medium: Medium, inside: int, ray: Ray) -> tuple[int, Vec, float]:
 
 
 @step
-def follow(medium: Medium, geometry: Geometry, start: Vec, way: Vec, max_steps: int) -> Ray:
+def follow(
+    medium: Medium,
+    geometry: Geometry,
+    start: Vec,
+    way: Vec,
+    max_steps: int,
+    seen: tuple[float, int],
+) -> Ray:
+    """`seen` is the distance and the shape that lie straight ahead, unless that is UNKNOWN."""
     inside = containing(medium.fields, start)
     ray = Ray(
         AT_EDGE, NOTHING, start, scale(_index(medium, inside, start), way), 0.0, 0.0, 0, False
@@ -254,7 +273,7 @@ def follow(medium: Medium, geometry: Geometry, start: Vec, way: Vec, max_steps: 
     while ray.status == AT_EDGE:
         lone = lone_field(medium, inside)
         if not inside:
-            ray = _fly(medium, geometry, ray)
+            ray = _fly(medium, geometry, ray, seen)
         elif lone >= 0:
             # A copy of the loop that makes no call for a sample keeps the ray in registers.
             ray = _bend(medium, geometry, inside, lone, ray, max_steps)

@@ -6,10 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pilotlab.film.trace.beam import SIDE, Block, look_through
 from pilotlab.film.trace.fields import Floats, Medium
-from pilotlab.film.trace.geometry import NOTHING, Geometry, first_hit
+from pilotlab.film.trace.geometry import NOTHING, UNKNOWN, Geometry, first_hit
 from pilotlab.film.trace.primitives import normal_at
 from pilotlab.film.trace.ray import BAD_INDEX, CAPTURED, ESCAPED, HIT, OUT_OF_STEPS, Ray, follow
+from pilotlab.film.trace.regions import containing
 from pilotlab.film.trace.shading import (
     CAPTURED_COLOR,
     OUT_OF_STEPS_COLOR,
@@ -35,30 +37,17 @@ from pilotlab.film.trace.vectors import (
     unit,
     vec,
 )
+from pilotlab.film.trace.view import GIVEN_RAYS, PERSPECTIVE, launch, place_of
 from pilotlab.kernel.jit import kernel, step
 
 Ints = NDArray[np.int64]
 
-PERSPECTIVE, PARALLEL, GIVEN_RAYS = range(3)
 # Efforts for a pixel: one ray; two more, blended into that one's colour; or all of the film's.
 UNTRACED, CENTRE, PAIR, WHOLE = range(4)
 # A ray's work is 1, and about this much more for shading a hit, and for each step after its first.
 _HIT_WORK, _STEP_WORK = 2, 3
-
-VIEW = np.dtype(
-    [
-        ("projection", "i8"),
-        ("position", "f8", 3),
-        ("forward", "f8", 3),
-        ("right", "f8", 3),
-        ("up", "f8", 3),
-        ("pixel", "f8"),  # a pixel's size: at distance 1, or anywhere for parallel rays
-        ("middle", "f8", 2),  # of the film, in pixels
-        ("stride", "i8"),
-        ("antialias", "i8"),
-        ("max_steps", "i8"),
-    ]
-)
+_LEAST_BEAM = 16  # rays
+_PAUSE = 15  # blocks that go without a beam after one was given up, since theirs would be too
 
 # Rows and columns count traced pixels.
 SUBTILE = np.dtype([(name, "i8") for name in ("row", "end_row", "column", "end_column")])
@@ -81,6 +70,7 @@ class World(NamedTuple):
     given: Floats  # with GIVEN_RAYS: an origin and a direction for each pixel
     wanted: NDArray[np.uint8]  # the effort for each pixel; if empty, all are traced whole
     work: NDArray[np.float32]  # gets that of each pixel's central ray, unless it is empty
+    sights: Table  # SIGHTS for each sample of a pixel, or empty for no beams; a thread's own
 
 
 class Arrays(NamedTuple):
@@ -103,16 +93,6 @@ def _given(rays: Floats, row: int, column: int) -> tuple[Vec, Vec]:
 
 
 @step
-def _launch(view: Record, x: float, y: float) -> tuple[Vec, Vec]:
-    """The ray through a place on the film, in pixels from its top left corner."""
-    right, up = (x - view.middle[0]) * view.pixel, (view.middle[1] - y) * view.pixel
-    aside = along(scale(right, vec(view.right)), up, vec(view.up))
-    if view.projection == PARALLEL:
-        return along(vec(view.position), 1.0, aside), vec(view.forward)
-    return vec(view.position), unit(along(vec(view.forward), 1.0, aside))
-
-
-@step
 def _color(world: World, ray: Ray, direction: Vec, normal: Vec, antialias: int) -> Vec:
     look, view = world.look[0], world.camera[0]
     if ray.status == ESCAPED:
@@ -121,15 +101,15 @@ def _color(world: World, ray: Ray, direction: Vec, normal: Vec, antialias: int) 
         return CAPTURED_COLOR if ray.status == CAPTURED else OUT_OF_STEPS_COLOR
     shape = world.geometry.shapes[ray.met]
     material = world.materials[shape.object]
-    footprint = view.pixel * view.stride / antialias
-    if view.projection == PERSPECTIVE:
-        footprint *= ray.length
-    footprint /= math.sqrt(most(-dot(normal, direction), 1e-9))
-    if material.painted:
-        color = painted_color(world.paints, shape, ray.position, footprint)
-    else:
-        color = plain_color(shape)
-    color = surface_color(shape, material, color, ray.position, footprint)
+    color = plain_color(shape)
+    if material.painted or material.checks or material.fades:
+        footprint = view.pixel * view.stride / antialias
+        if view.projection == PERSPECTIVE:
+            footprint *= ray.length
+        footprint /= math.sqrt(most(-dot(normal, direction), 1e-9))
+        if material.painted:
+            color = painted_color(world.paints, shape, ray.position, footprint)
+        color = surface_color(shape, material, color, ray.position, footprint)
     if not material.glows:
         sun = vec(look.sun)
         light = most(dot(normal, sun), 0.0)
@@ -150,24 +130,25 @@ def _put(array: Floats, row: int, column: int, value: Vec) -> None:
 
 @step
 def _trace_pixel(
-    world: World, row: int, column: int, effort: int, out: Arrays, tally: Record
+    world: World, row: int, column: int, effort: int, sight: int, out: Arrays, tally: Record
 ) -> None:
     """The ray through the pixel's centre fills the arrays. Any others only smooth the picture."""
     view, look = world.camera[0], world.look[0]
-    x, y = column * view.stride + 0.5, row * view.stride + 0.5
     antialias = view.antialias if effort == WHOLE else 2 if effort == PAIR else 1
     extra = antialias * antialias if antialias > 1 else 0
     total = ZERO
     for index in range(0, 4, 3) if effort == PAIR else range(-1, extra):
-        dx = dy = 0.0
-        if index >= 0:
-            dx = ((index % antialias + 0.5) / antialias - 0.5) * view.stride
-            dy = ((index // antialias + 0.5) / antialias - 0.5) * view.stride
-        if view.projection == GIVEN_RAYS:
+        seen = (0.0, UNKNOWN)
+        if sight != UNKNOWN:
+            sights, at = world.sights[index + 1], np.uint64(sight)
+            start, way = vec(sights.start[at]), vec(sights.way[at])
+            seen = (sights.distance[at], sights.shape[at])
+        elif view.projection == GIVEN_RAYS:
             start, way = _given(world.given, row, column)
         else:
-            start, way = _launch(view, x + dx, y + dy)
-        ray = follow(world.medium, world.geometry, start, way, view.max_steps)
+            right, up = place_of(view, row, column, index, antialias)
+            start, way = launch(view, right, up)
+        ray = follow(world.medium, world.geometry, start, way, view.max_steps, seen)
         direction, normal, hit = unit(ray.velocity), ZERO, NOTHING
         if ray.status == HIT:
             shape = world.geometry.shapes[ray.met]
@@ -205,12 +186,45 @@ def _trace_pixel(
         out.picture[row, column, channel] = 255.0 * math.sqrt(clamp(total[channel], 0.0, 1.0)) + 0.5
 
 
+@step
+def _look_ahead(world: World, block: Block) -> bool:
+    """Fill in the sights of each sample of a block's pixels, unless that is given up."""
+    view, ambient = world.camera[0], world.medium.ambient
+    for sample in range(-1, view.antialias**2 if view.antialias > 1 else 0):
+        if not look_through(world.geometry, view, ambient, block, sample, world.sights[sample + 1]):
+            return False
+    return True
+
+
+@step
+def _trace_block(world: World, block: Block, is_seen: bool, out: Arrays, tally: Record) -> None:
+    for down in range(block.rows):
+        for across in range(block.columns):
+            row, column = block.row + down, block.column + across
+            effort = world.wanted[row, column] if len(world.wanted) else WHOLE
+            if effort != UNTRACED:
+                sight = SIDE * down + across if is_seen else UNKNOWN
+                _trace_pixel(world, row, column, effort, sight, out, tally)
+
+
 @kernel
 def trace_subtiles(world: World, subtiles: Table, order: Ints, out: Arrays, tallies: Table) -> None:
+    view = world.camera[0]
+    has_beams = (
+        len(world.sights) > 0
+        and len(world.wanted) == 0
+        and view.projection != GIVEN_RAYS
+        and containing(world.medium.fields, vec(view.position)) == 0
+    )
+    pause = 0
     for index in order:
         subtile = subtiles[index]
-        for row in range(subtile.row, subtile.end_row):
-            for column in range(subtile.column, subtile.end_column):
-                effort = world.wanted[row, column] if len(world.wanted) else WHOLE
-                if effort != UNTRACED:
-                    _trace_pixel(world, row, column, effort, out, tallies[index])
+        for row in range(subtile.row, subtile.end_row, SIDE):
+            for column in range(subtile.column, subtile.end_column, SIDE):
+                rows, columns = subtile.end_row - row, subtile.end_column - column
+                block = Block(row, column, min(rows, SIDE), min(columns, SIDE))
+                is_seen, pause = False, pause - 1
+                if has_beams and pause < 0 and block.rows * block.columns >= _LEAST_BEAM:
+                    is_seen = _look_ahead(world, block)
+                    pause = 0 if is_seen else _PAUSE
+                _trace_block(world, block, is_seen, out, tallies[index])
