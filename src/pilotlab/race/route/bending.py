@@ -11,7 +11,7 @@ import clarabel
 import numpy as np
 from scipy import sparse
 
-from pilotlab.race.route.leeway import Leeway
+from pilotlab.race.route.drafting import Room
 from pilotlab.race.route.ring import Floats, Ring
 
 # The price of leaving a limit broken, far above any gain in the cost.
@@ -19,13 +19,6 @@ _WALL_PRICE = 30.0
 _STEERING_PRICE = 10.0
 _COST_SCALE = 1e3  # lifts the cost of a long gentle bend above the solver's tolerances
 _TOLERANCE = 1e-5
-
-
-class Probe(NamedTuple):
-    """The leeway of a point that rides on each chord's line: at 0 its start, at 1 its end."""
-
-    share: float
-    leeway: Leeway
 
 
 class _Rows(NamedTuple):
@@ -44,22 +37,23 @@ class _Cost(NamedTuple):
     residuals: Floats
 
 
-def sideways_moves_m(
-    ring: Ring, trust_m: Floats, centre: Leeway, probes: Sequence[Probe], sharpest_per_m: float
-) -> Floats:
-    """Each point's move to its left, by `trust_m` at most.
+def sideways_moves_m(ring: Ring, room: Room, sharpest_per_m: float) -> Floats:
+    """Each point's move to its left.
 
     A limit that holds now is kept. One that is broken is mended as far as the others allow, so
     the programme always has an answer.
     """
+    lefts, trust_m, centre, probes = room
     count, unit_m = len(ring.places), float(ring.lengths_m.mean())
     trust, spans = trust_m / unit_m, ring.spans_m / unit_m
     same = sparse.eye_array(count, format="csr")
     following = same[np.roll(np.arange(count), -1)]
     # A chord's relative change: its real part stretches the chord, its imaginary part turns it.
-    normals = sparse.diags_array(1j * ring.tangents)
-    change = _scaled(unit_m / ring.chords, sparse.csr_array((following - same) @ normals))
-    turning = sparse.csr_array((same - following.T) @ change.imag)
+    normals = sparse.diags_array(lefts)
+    driven = np.arange(count) < ring.steps
+    change = _scaled(driven * unit_m / ring.chords, sparse.csr_array((following - same) @ normals))
+    bendable = 1.0 * (driven & np.roll(driven, 1))
+    turning = _scaled(bendable, sparse.csr_array((same - following.T) @ change.imag))
     halves = _scaled(ring.lengths_m / unit_m / 2, sparse.csr_array(change.real))
     stretching = (same + following.T) @ halves
     curvature = ring.turns_rad / spans

@@ -20,14 +20,14 @@ ON_GATE_M = 4 * GRID_M
 
 
 def certify(track: Track, points: Floats, pieces: Sequence[int], margin_m: float) -> float:
-    """The least clearance of a closed line, in metres from the track's origin.
+    """The least clearance of a line, in metres from the track's origin.
 
     `pieces` gives the piece of the segment that leaves each point. Raises NoRouteError at the
     first segment that leaves that piece, or comes nearer than the margin to a wall of its level.
     An edge that faces a missing neighbour is a wall like any other.
     """
-    owners = np.asarray(pieces)
-    segments = line_segments(chords(np.vstack((points, points[:1]))))
+    segments = line_segments(chords(points if track.is_open else np.vstack((points, points[:1]))))
+    owners = np.asarray(pieces)[: len(segments)]
     inside = _inside_own_piece(track, segments, owners)
     clearance_m = _clearances_m(track, segments, owners)
     for index in np.flatnonzero(~(inside & (clearance_m >= margin_m))).tolist():
@@ -49,7 +49,7 @@ def _inside_own_piece(
     spaces = np.array([free_space(piece) for piece in track.pieces])
     shapely.prepare(spaces)
     own = spaces[owners]
-    if owners[-1] != owners[0]:
+    if owners[-1] != owners[0] and not track.is_open:
         own[-1] = own[-1].buffer(ON_GATE_M * 1.01)  # a buffer's arcs fall a little short
     return np.asarray(shapely.covers(own, segments))
 

@@ -58,9 +58,15 @@ def _f1tenth_table(line: RacingLine) -> bytes:
         "vx_mps": line.speed_mps,
         "ax_mps2": line.acceleration_mps2,
     }
-    columns = {"s_m": [*line.along_m, line.length_m]}
-    columns |= {name: [*values, values[0]] for name, values in once_round.items()}
-    return _table(f"# {'; '.join(columns)}", columns, ";")
+    columns = {"s_m": [*line.along_m, line.length_m] if line.closed else line.along_m}
+    columns |= {name: [*values, *values[: line.closed]] for name, values in once_round.items()}
+    # Readers of this format skip three lines, whatever they hold.
+    header = (
+        f"# The {line.line} line from pilotlab\n"
+        f"# {line.length_m:.2f} m in {line.flying_lap_s:.2f} s\n"
+        f"# {'; '.join(columns)}"
+    )
+    return _table(header, columns, ";")
 
 
 def _table(header: str, columns: Mapping[str, Sequence[float]], separator: str) -> bytes:

@@ -6,7 +6,7 @@ The cheapest lane through one gate may be a dead end, or lead to a dear one piec
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pilotlab.race.route.model import NoRouteError
+from pilotlab.race.route.model import NoRoomError
 from pilotlab.race.route.regions import Region
 from pilotlab.race.route.search import Budget, Leg, PieceSearch
 from pilotlab.race.track.model import Point, Pose
@@ -29,7 +29,7 @@ class _Way(NamedTuple):
 def cheapest_lap(
     pose: Pose, stages: Sequence[Crossing], margin_m: float, cell_m: float, budget: Budget
 ) -> tuple[Leg, ...]:
-    """One leg for each stage. The last stage has the start as its only goal."""
+    """One leg for each stage. On a loop, the last stage has the start as its only goal."""
     start = pose.x_m, pose.y_m
     ways = {start: _Way(0.0, ())}
     for region, goals in stages:
@@ -50,6 +50,6 @@ def cheapest_lap(
                 f"the search found no way through piece {region.piece} that keeps a margin of "
                 f"{margin_m:g} m with cells of {cell_m:g} m"
             )
-            raise NoRouteError(reason, region.piece, next(iter(ways)))
+            raise NoRoomError(reason, region.piece, next(iter(ways)))
         ways = onward
-    return ways[start].legs
+    return min(ways.values(), key=lambda way: way.cost).legs

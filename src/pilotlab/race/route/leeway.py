@@ -31,10 +31,15 @@ class Leeway(NamedTuple):
     most_m: NDArray[np.float64]
 
 
-def leeway(path: Places, forwards: Places, nearby: Nearby, radius_m: float) -> Leeway:
-    """`forwards` are unit vectors; each point slides at right angles to its own."""
-    found = Leeway(np.full(len(path), -np.inf), np.full(len(path), np.inf))
-    _narrow(path, forwards, nearby, radius_m, found)
+def leeway(
+    path: Places, forwards: Places, nearby: Nearby, radius_m: float, closed: bool = True
+) -> Leeway:
+    """`forwards` are unit vectors; each point slides at right angles to its own.
+
+    Any that are left over at the end of the path get unbounded leeway.
+    """
+    found = Leeway(np.full(len(forwards), -np.inf), np.full(len(forwards), np.inf))
+    _narrow(path, forwards, nearby, radius_m, closed, found)
     return found
 
 
@@ -45,14 +50,20 @@ def compile_leeway() -> None:
 
 
 @kernel
-def _narrow(path: Places, forwards: Places, nearby: Nearby, radius_m: float, found: Leeway) -> None:
+def _narrow(
+    path: Places, forwards: Places, nearby: Nearby, radius_m: float, closed: bool, found: Leeway
+) -> None:
     for pair in range(len(nearby.points)):
         i = nearby.points[pair]
+        if i >= len(path):
+            continue
         into_frame = forwards[i].conjugate()  # x ahead of the point, y to its left
         start = (nearby.starts[pair] - path[i]) * into_frame
         end = (nearby.ends[pair] - path[i]) * into_frame
-        for neighbour in (i - 1, (i + 1) % len(path)):
-            chord = (path[neighbour] - path[i]) * into_frame
+        for neighbour in (i - 1, i + 1):
+            if not (closed or 0 <= neighbour < len(path)):
+                continue
+            chord = (path[neighbour % len(path)] - path[i]) * into_frame
             if (
                 min(start.real, end.real) - max(chord.real, 0.0) > radius_m
                 or max(start.real, end.real) - min(chord.real, 0.0) < -radius_m

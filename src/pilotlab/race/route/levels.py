@@ -1,5 +1,7 @@
 """Finding the walls and the piece at a place, on a track that may cross itself."""
 
+import cmath
+
 import numpy as np
 import shapely
 from numpy.typing import NDArray
@@ -8,7 +10,7 @@ from pilotlab.race.route.leeway import Nearby
 from pilotlab.race.route.regions import line_segments
 from pilotlab.race.route.ring import Floats, Places, as_places
 from pilotlab.race.track.geometry import free_space
-from pilotlab.race.track.model import Track
+from pilotlab.race.track.model import SURFACE_GRIP, Track
 
 Indices = NDArray[np.intp]
 
@@ -17,6 +19,13 @@ class Levels:
     def __init__(self, track: Track) -> None:
         pieces = track.pieces
         self.count = len(pieces)
+        self.start = complex(track.start.x_m, track.start.y_m)
+        self.start_forward = cmath.rect(1, track.start.heading_rad)
+        self.finish_left: complex | None = None  # along the finish line of an open road
+        if track.finish:
+            across = complex(*track.finish[2:]) - complex(*track.finish[:2])
+            self.finish_left = across / abs(across)
+        self.grips = np.array([SURFACE_GRIP[piece.surface] for piece in pieces])
         walls = np.array([wall for piece in pieces for wall in piece.walls], np.float64)
         self._starts, self._ends = as_places(walls[:, :2]), as_places(walls[:, 2:])
         self._owners = np.repeat(np.arange(self.count), [len(piece.walls) for piece in pieces])
@@ -48,6 +57,11 @@ class Levels:
         found = np.full(len(places), -1, np.intp)
         found[held[on_level]] = pieces[on_level]
         return found
+
+    def surface_grips(self, places: Places, guesses: Indices) -> Floats:
+        """At each place, as a share of the grip on asphalt."""
+        found = self.pieces_at(places, guesses) if np.ptp(self.grips) else guesses
+        return self.grips[np.where(found < 0, guesses, found)]
 
     def _on_level(self, pairs: Indices, pieces: Indices) -> tuple[Indices, Indices]:
         seen = self._seen[pieces[pairs[0]], self._owners[pairs[1]]]

@@ -1,6 +1,7 @@
 """A suggested route, a racing line, their limits, and the refusal that planning may raise."""
 
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 
@@ -13,12 +14,13 @@ MAX_RACING_POINTS = 8192  # about: on a longer lap they move apart
 
 
 class Route(msgspec.Struct, frozen=True, kw_only=True):
-    """A closed line, or why there is none. Coordinates are the track file's own."""
+    """A line, or why there is none. Coordinates are the track file's own."""
 
     available: bool
     reason: str | None = None
     place: str | None = None  # where planning stopped, for people
     place_xy: Point | None = None  # the same, unless the whole track is at fault
+    closed: bool = True  # false on an open road, where it runs from the start to the finish
     points: tuple[Point, ...] = ()  # the first is the saved start, and is not repeated
     pieces: tuple[int, ...] = ()  # for each point, the piece of the segment that leaves it
     length_m: float | None = None
@@ -41,8 +43,10 @@ class Route(msgspec.Struct, frozen=True, kw_only=True):
         title = f"{self.track.name}: {self._outline()}" if self.track else self._outline()
         if not self.available:
             return line_png(title, self.track, self.place_xy or ())
-        speeds = (*self.speed_mps, self.speed_mps[0]) if isinstance(self, RacingLine) else None
-        return line_png(title, self.track, (*self.points, self.points[0]), speeds)
+        speeds = None
+        if isinstance(self, RacingLine):
+            speeds = self.speed_mps + self.speed_mps[: self.closed]
+        return line_png(title, self.track, self.points + self.points[: self.closed], speeds)
 
     def _outline(self) -> str:
         if not self.available:
@@ -54,6 +58,7 @@ class Route(msgspec.Struct, frozen=True, kw_only=True):
 class RacingLine(Route, frozen=True, kw_only=True):
     """Its points are evenly spaced, the first abreast of the start; `pieces` hold the points."""
 
+    line: Literal["racing", "fastest"] = "racing"  # it has the least curvature, or lap time
     spare_m: float | None  # the room asked for the body; None if only the centre is certified
     body_clearance_m: float | None = None
     curvature_sum_per_m: float | None = None
@@ -77,3 +82,7 @@ class NoRouteError(Exception):
         self.reason = reason
         self.piece = piece
         self.point = point
+
+
+class NoRoomError(NoRouteError):
+    """The road is too tight, so the message names the car if its size set the room."""

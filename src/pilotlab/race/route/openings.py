@@ -5,7 +5,7 @@ import math
 import numpy as np
 import shapely
 
-from pilotlab.race.route.model import NoRouteError
+from pilotlab.race.route.model import NoRoomError, NoRouteError
 from pilotlab.race.route.raster import needed_clearance_m
 from pilotlab.race.route.regions import Floats, Region, point_clearances_m
 from pilotlab.race.track.model import Point
@@ -26,13 +26,25 @@ def lane_anchors(before: Region, after: Region, margin_m: float, cell_m: float) 
     ]
     if not anchors:
         reason = f"pieces {before.piece} and {after.piece} do not connect"
+        place = after.piece, (gate.centroid.x, gate.centroid.y)
         if openings:
-            reason += (
-                f": no lane between them is wide enough for a margin of {margin_m:g} m "
-                f"with cells of {cell_m:g} m"
-            )
-        raise NoRouteError(reason, after.piece, (gate.centroid.x, gate.centroid.y))
+            raise NoRoomError(f"{reason}: no lane between them {_fits(margin_m, cell_m)}", *place)
+        raise NoRouteError(reason, *place)
     return anchors
+
+
+def finish_anchors(last: Region, margin_m: float, cell_m: float) -> list[Point]:
+    """The midpoint of each lane across the finish line of an open road."""
+    line = last.gates.geoms[1]
+    right, left = np.array(line.coords)
+    if anchors := _midpoints(last, last, right, left, margin_m, cell_m):
+        return anchors
+    reason = f"no lane across the finish {_fits(margin_m, cell_m)}"
+    raise NoRoomError(reason, last.piece, (line.centroid.x, line.centroid.y))
+
+
+def _fits(margin_m: float, cell_m: float) -> str:
+    return f"is wide enough for a margin of {margin_m:g} m with cells of {cell_m:g} m"
 
 
 def _shared_openings(

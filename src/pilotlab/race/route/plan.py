@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,8 @@ import shapely
 from pilotlab.core.errors import InputError
 from pilotlab.race.route.certificate import ON_GATE_M, certify
 from pilotlab.race.route.lanes import Crossing, cheapest_lap
-from pilotlab.race.route.model import MAX_EXPANSIONS, NoRouteError, Route
-from pilotlab.race.route.openings import lane_anchors
+from pilotlab.race.route.model import MAX_EXPANSIONS, NoRoomError, NoRouteError, Route
+from pilotlab.race.route.openings import finish_anchors, lane_anchors
 from pilotlab.race.route.regions import Region, track_regions
 from pilotlab.race.route.search import Budget, compile_kernels
 from pilotlab.race.route.smoothing import smooth_lap
@@ -38,22 +39,24 @@ def plan_route(
     margin_m: float | None = None,
     cell_m: float | None = None,
 ) -> Route:
-    """A closed line from the saved start that keeps the margin from the walls, or why not.
+    """A line from the start, once round or to the finish, that keeps the margin, or why not.
 
     The margin defaults to half the width of the car (the track's unless given), and the cell to a
     quarter of the margin. This is a geometric guide: it may miss a route that exists, is not the
     fastest line, and knows nothing of the car's body or dynamics.
     """
     check_sizes(margin=margin_m, cell=cell_m)
-    margin_m = float(margin_m or choose_car(track, car).width_m / 2)
+    sizing = None if margin_m else choose_car(track, car)
+    margin_m = sizing.width_m / 2 if sizing else float(margin_m or 0)
     cell_m = float(cell_m or margin_m / 4)
     work = _Work()
     try:
         answer = _certified(track, margin_m, cell_m, work)
     except NoRouteError as refusal:
-        answer = unavailable(track, refusal)
+        answer = unavailable(track, refusal, sizing)
     return Route(
         **answer,
+        closed=not track.is_open,
         expanded_nodes=work.budget.spent,
         plan_cpu_s=time.thread_time() - work.began_cpu_s,
         margin_m=margin_m,
@@ -70,20 +73,22 @@ def check_sizes(**sizes_m: float | None) -> None:
 def _certified(track: Track, margin_m: float, cell_m: float, work: _Work) -> dict[str, Any]:
     if (count := len(track.pieces)) > MAX_PIECES:
         raise NoRouteError(f"the track has {count:,} pieces; the limit is {MAX_PIECES} pieces")
-    regions = track_regions(track)
+    regions, closed = track_regions(track), not track.is_open
     start = track.start.x_m, track.start.y_m
     _check_start(regions[0], start, margin_m)
     _check_cell(regions, cell_m)
-    stages = _stages(regions, start, margin_m, cell_m)
+    stages = _stages(regions, start, margin_m, cell_m, closed)
 
     paused_cpu_s = time.thread_time()
     compile_kernels()
     work.began_cpu_s += time.thread_time() - paused_cpu_s
 
     legs = cheapest_lap(track.start, stages, margin_m, cell_m, work.budget)
-    lines = smooth_lap(legs, margin_m, cell_m)
+    lines = smooth_lap(legs, margin_m, cell_m, closed)
     pieces = np.repeat([leg.region.piece for leg in legs], [len(line) - 1 for line in lines])
     points = np.vstack([line[:-1] for line in lines]) + track.origin
+    if not closed:
+        pieces, points = np.r_[pieces, pieces[-1]], np.vstack((points, lines[-1][-1] + track.origin))
     points[0] = _as_saved(start[0], track.origin[0]), _as_saved(start[1], track.origin[1])
     # A start on its piece's exit is an anchor as well, and may be so twice.
     distinct = norms(steps(points)) > 0
@@ -92,14 +97,18 @@ def _certified(track: Track, margin_m: float, cell_m: float, work: _Work) -> dic
         "available": True,
         "points": tuple((x, y) for x, y in points.tolist()),
         "pieces": tuple(pieces.tolist()),
-        "length_m": math.fsum(norms(steps(points))),
+        "length_m": math.fsum(norms(steps(points))[: len(points) - (not closed)]),
         # Adding the origin rounds, so it is the rounded points that are certified.
         "clearance_m": certify(track, points - track.origin, pieces.tolist(), margin_m),
     }
 
 
-def unavailable(track: Track, refusal: NoRouteError) -> dict[str, Any]:
-    answer = {"available": False, "reason": refusal.reason, "place": "the whole track"}
+def unavailable(track: Track, refusal: NoRouteError, car: Car | None) -> dict[str, Any]:
+    """`car` is the one whose size set the room, if any did."""
+    reason = refusal.reason
+    if car and isinstance(refusal, NoRoomError):
+        reason += f"; the car is '{car.name}' ({car.length_m:g} x {car.width_m:g} m)"
+    answer = {"available": False, "reason": reason, "place": "the whole track"}
     if refusal.piece is not None and refusal.point is not None:
         x, y = refusal.point[0] + track.origin[0], refusal.point[1] + track.origin[1]
         kind = track.pieces[refusal.piece].kind
@@ -115,7 +124,7 @@ def _check_start(first: Region, start: Point, margin_m: float) -> None:
             f"the start is too near a wall: {clearance_m:.6g} m from it, "
             f"and the margin is {margin_m:g} m"
         )
-        raise NoRouteError(reason, first.piece, start)
+        raise NoRoomError(reason, first.piece, start)
 
 
 def _check_cell(regions: Sequence[Region], cell_m: float) -> None:
@@ -132,14 +141,16 @@ def _check_cell(regions: Sequence[Region], cell_m: float) -> None:
 
 
 def _stages(
-    regions: Sequence[Region], start: Point, margin_m: float, cell_m: float
+    regions: Sequence[Region], start: Point, margin_m: float, cell_m: float, closed: bool
 ) -> list[Crossing]:
-    """The pieces in their saved order, and the first again unless the start is on its gate."""
+    """The pieces in their saved order, and on a loop the first again unless it starts on its gate."""
     first, last = regions[0], regions[-1]
     stages = [
         Crossing(before, lane_anchors(before, after, margin_m, cell_m))
-        for before, after in zip(regions, (*regions[1:], first), strict=True)
+        for before, after in pairwise([*regions, first] if closed else regions)
     ]
+    if not closed:
+        return [*stages, Crossing(last, finish_anchors(last, margin_m, cell_m))]
     if first.gates.geoms[0].distance(shapely.Point(start)) <= ON_GATE_M:
         return [*stages[:-1], Crossing(last, [start])]
     return [*stages, Crossing(first, [start])]

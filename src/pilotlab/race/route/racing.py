@@ -1,24 +1,27 @@
-"""Planning the racing line: the suggested route's lanes, least curvature, certificate, speeds."""
+"""Planning a racing line: the suggested route's lanes, least curvature or time, the certificate."""
 
 import math
 import time
+from collections.abc import Iterator
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
 
 from pilotlab.core.errors import InputError
+from pilotlab.race.route.drafting import Demands, Draft
 from pilotlab.race.route.leeway import compile_leeway
 from pilotlab.race.route.levels import Levels
 from pilotlab.race.route.model import MAX_RACING_POINTS, NoRouteError, RacingLine, Route
 from pilotlab.race.route.plan import check_sizes, plan_route, unavailable
-from pilotlab.race.route.ring import Ring, as_places, as_points, ring_of
-from pilotlab.race.route.speed import speed_profile
-from pilotlab.race.route.straighten import Demands, drafts
+from pilotlab.race.route.quicken import quicker_drafts
+from pilotlab.race.route.ring import as_places, as_points, ring_of
+from pilotlab.race.route.speed import SpeedProfile, ring_profile
+from pilotlab.race.route.straighten import straighter_drafts
 from pilotlab.race.route.sweep import Body, Certificate, certify_sweep
 from pilotlab.race.sim.car import Car, choose_car
-from pilotlab.race.track.model import SURFACE_GRIP, Track
+from pilotlab.race.track.model import Track
 
 _SPACING = 0.4  # of the car's length
 # The plan aims this far inside its limits, so that spacing the points evenly cannot break them.
@@ -34,9 +37,11 @@ def plan_racing_line(
     margin_m: float | None = None,
     spare_m: float | None = None,
     cell_m: float | None = None,
+    fastest: bool = False,
 ) -> RacingLine:
     """The line of least curvature in the suggested route's lanes, with its speeds, or why not.
 
+    With `fastest` it is the line of least lap time instead.
     The whole body of the car (the track's unless given) keeps `spare_m` from the walls. With
     `margin_m` instead, only its centre keeps that. `lap_s` is the ideal lap from a standing start.
     """
@@ -47,15 +52,15 @@ def plan_racing_line(
     car = choose_car(track, car)
     route = plan_route(track, car=car, margin_m=margin_m, cell_m=cell_m)
     if margin_m is not None:
-        return _in_lanes(track, car, route, Body(0.0, 0.0, route.margin_m))
+        return _in_lanes(track, car, route, Body(0.0, 0.0, route.margin_m), fastest)
     body = Body(car.length_m, car.width_m, float(spare_m or default_spare_m(car)))
-    line = _in_lanes(track, car, route, body)
+    line = _in_lanes(track, car, route, body, fastest)
     needed_m = body.width_m / 2 + body.room_m
     if line.available or route.clearance_m is None or route.clearance_m >= needed_m:
         return line
     # The route took a gap that is too narrow for the body. There may be a wider one beside it.
-    wider = plan_route(track, margin_m=needed_m, cell_m=route.cell_m)
-    other = _in_lanes(track, car, wider, body)
+    wider = plan_route(track, car=car, margin_m=needed_m, cell_m=route.cell_m)
+    other = _in_lanes(track, car, wider, body, fastest)
     return msgspec.structs.replace(
         other if other.available else line,
         expanded_nodes=line.expanded_nodes + other.expanded_nodes,
@@ -74,62 +79,98 @@ def least_radius_m(car: Car) -> float:
     return math.hypot(wheelbase_m / math.tan(car.steering_rad), car.rear_axle_m)
 
 
-def _in_lanes(track: Track, car: Car, route: Route, body: Body) -> RacingLine:
+class _Line(NamedTuple):
+    draft: Draft
+    proof: Certificate
+    profile: SpeedProfile
+
+
+def _in_lanes(track: Track, car: Car, route: Route, body: Body, fastest: bool) -> RacingLine:
     answer = msgspec.structs.asdict(route)
     if route.available:
         compile_leeway()
         began_cpu_s = time.thread_time()
         try:
-            answer |= _described(track, car, *_certified(track, car, route, body))
+            planner = _Planner(track, car, route, body)
+            line = planner.straightest()
+            answer |= _described(track, planner.quickest(line) if fastest else line)
         except NoRouteError as refusal:
-            answer |= unavailable(track, refusal)
+            answer |= unavailable(track, refusal, car)
             answer |= {"points": (), "pieces": (), "length_m": None, "clearance_m": None}
         answer["plan_cpu_s"] += time.thread_time() - began_cpu_s
-    return RacingLine(**answer, spare_m=body.room_m if body.length_m else None)
+    kind = "fastest" if fastest else "racing"
+    return RacingLine(**answer, line=kind, spare_m=body.room_m if body.length_m else None)
 
 
-def _certified(track: Track, car: Car, route: Route, body: Body) -> tuple[Ring, Certificate]:
-    assert route.length_m is not None
-    assert route.clearance_m is not None
-    levels, origin = Levels(track), complex(*track.origin)
-    sharpest_per_m = 1 / least_radius_m(car)
-    demands = Demands(
-        radius_m=body.width_m / 2 + body.room_m + _ROOM_RESERVE * car.width_m,
-        half_length_m=body.length_m / 2,
-        sharpest_per_m=sharpest_per_m * (1 - _STEERING_RESERVE),
-        spacing_m=max(_SPACING * car.length_m, route.length_m / MAX_RACING_POINTS),
-    )
-    places, pieces = as_places(route.points) - origin, np.array(route.pieces)
-    # Where walls and steering conflict, both limits end up broken. Planning again with free
-    # steering shows which of the two is at fault.
-    for tried in (demands, demands._replace(sharpest_per_m=math.inf)):
-        for draft in islice(drafts(levels, places, pieces, route.clearance_m, tried), _ATTEMPTS):
+class _Planner:
+    def __init__(self, track: Track, car: Car, route: Route, body: Body) -> None:
+        assert route.length_m is not None
+        self._car, self._route, self._body = car, route, body
+        self._levels, self._origin = Levels(track), complex(*track.origin)
+        self._sharpest_per_m = 1 / least_radius_m(car)
+        self._demands = Demands(
+            radius_m=body.width_m / 2 + body.room_m + _ROOM_RESERVE * car.width_m,
+            half_length_m=body.length_m / 2,
+            sharpest_per_m=self._sharpest_per_m * (1 - _STEERING_RESERVE),
+            spacing_m=max(_SPACING * car.length_m, route.length_m / MAX_RACING_POINTS),
+        )
+
+    def straightest(self) -> _Line:
+        route = self._route
+        assert route.clearance_m is not None
+        ring = ring_of(as_places(route.points) - self._origin, route.closed)
+        lanes = self._levels, ring, np.array(route.pieces), route.clearance_m
+        try:
+            return self._first_certified(straighter_drafts(*lanes, self._demands))
+        except NoRouteError:
+            # Where walls and steering conflict, both limits end up broken. Planning again with
+            # free steering shows which of the two is at fault.
+            free = self._demands._replace(sharpest_per_m=math.inf)
+            return self._first_certified(straighter_drafts(*lanes, free))
+
+    def quickest(self, known: _Line) -> _Line:
+        """Never slower than `known`, from rest or flying."""
+        drafts = quicker_drafts(self._levels, known.draft, self._car, self._demands)
+        try:
+            found = self._first_certified(drafts)
+        except NoRouteError:
+            return known
+        ours, theirs = found.profile, known.profile
+        slower = ours.flying_s[-1] > theirs.flying_s[-1] or ours.standing_s[-1] > theirs.standing_s[-1]
+        return known if slower else found
+
+    def _first_certified(self, drafts: Iterator[Draft]) -> _Line:
+        levels = self._levels
+        for draft in islice(drafts, _ATTEMPTS):
             # Adding the origin rounds, so it is the rounded points that are certified.
-            ring = ring_of(draft.ring.places + origin - origin)
+            ring = ring_of(draft.ring.places + self._origin - self._origin, draft.ring.closed)
+            guesses = draft.pieces(levels)
             try:
-                return ring, certify_sweep(levels, ring, draft.pieces(levels), body, sharpest_per_m)
+                proof = certify_sweep(levels, ring, guesses, self._body, self._sharpest_per_m)
             except NoRouteError as refusal:
                 last_refusal = refusal
-    raise last_refusal
+                continue
+            profile = ring_profile(ring, self._car, levels.grips[proof.pieces])
+            return _Line(draft._replace(ring=ring), proof, profile)
+        raise last_refusal
 
 
-def _described(track: Track, car: Car, ring: Ring, proof: Certificate) -> dict[str, Any]:
-    grips = np.array([SURFACE_GRIP[piece.surface] for piece in track.pieces])
-    points = as_points(ring.places)
-    profile = speed_profile(points, car, grips[proof.pieces])
+def _described(track: Track, line: _Line) -> dict[str, Any]:
+    (ring, _), proof, profile = line
+    count = len(ring.places)
     columns = {
         "pieces": proof.pieces,
-        "along_m": np.r_[0.0, np.cumsum(ring.lengths_m[:-1])],
+        "along_m": ring.along_m[:count],
         "heading_rad": np.angle(ring.tangents),
         "curvature_per_m": ring.curvature_per_m,
         "speed_mps": profile.speed_mps,
         "acceleration_mps2": profile.acceleration_mps2,
-        "flying_s": profile.flying_s[:-1],
-        "standing_s": profile.standing_s[:-1],
+        "flying_s": profile.flying_s[:count],
+        "standing_s": profile.standing_s[:count],
     }
     return {name: tuple(column.tolist()) for name, column in columns.items()} | {
-        "points": tuple((x, y) for x, y in (points + track.origin).tolist()),
-        "length_m": math.fsum(ring.lengths_m),
+        "points": tuple((x, y) for x, y in (as_points(ring.places) + track.origin).tolist()),
+        "length_m": math.fsum(ring.lengths_m[: ring.steps]),
         "clearance_m": proof.clearance_m,
         "body_clearance_m": proof.body_clearance_m,
         "curvature_sum_per_m": ring.curvature_sum,

@@ -28,7 +28,7 @@ def track_regions(track: Track) -> list[Region]:
     tree = shapely.STRtree(line_segments(walls))
     regions = []
     for index, piece in enumerate(pieces):
-        ends = piece.gate, pieces[(index + 1) % len(pieces)].gate
+        ends = piece.gate, track.exit_gate(index)
         gates = shapely.MultiLineString([(gate[:2], gate[2:]) for gate in ends])
         # Another piece's wall is only seen through a gate, and from farther than half the gate's
         # width beyond it, it is never nearer than the walls on which the gate ends.

@@ -23,15 +23,16 @@ _TOLERANCE = 1 / 500  # of the median clearance: how far a chord may stray from 
 _TOLERANCE_GROWTH = 1.25
 
 
-def smooth_lap(legs: Sequence[Leg], margin_m: float, cell_m: float) -> list[Floats]:
+def smooth_lap(legs: Sequence[Leg], margin_m: float, cell_m: float, closed: bool = True) -> list[Floats]:
     """A line for each leg, with the leg's own two ends, and at most MAX_POINTS in the lap."""
     knots = [_knots(leg, margin_m) for leg in legs]
     leashes = [_leashes_m(leg, line, margin_m) for leg, line in zip(legs, knots, strict=True)]
-    ring = _relaxed(np.vstack([line[:-1] for line in knots]), np.concatenate(leashes), cell_m / 2)
-    ring = np.vstack((ring, ring[:1]))
+    ring = np.vstack([*(line[:-1] for line in knots), knots[-1][-1:]])
+    free = len(ring) - closed  # a loop's last knot is its first again
+    ring[:free] = _relaxed(ring[:free], np.r_[*leashes, 0.0][:free], cell_m / 2, closed)
     ends = np.cumsum([len(line) - 1 for line in knots])
     curves = [ring[end + 1 - len(line) : end + 1] for line, end in zip(knots, ends, strict=True)]
-    return _simplified(legs, curves, margin_m)
+    return _simplified(legs, curves, margin_m, closed)
 
 
 def _knots(leg: Leg, margin_m: float) -> Floats:
@@ -55,7 +56,7 @@ def _leashes_m(leg: Leg, knots: Floats, margin_m: float) -> Floats:
     return np.concatenate(([0.0], inner_m))
 
 
-def _relaxed(ring: Floats, leashes_m: Floats, play_m: float) -> Floats:
+def _relaxed(ring: Floats, leashes_m: Floats, play_m: float, closed: bool) -> Floats:
     """Minimise stiffness * |second differences|^2 + |moves|^2, with each move within its leash.
 
     This is Whittaker's smoother, solved by projected gradient with Nesterov's momentum. The
@@ -68,7 +69,10 @@ def _relaxed(ring: Floats, leashes_m: Floats, play_m: float) -> Floats:
     moves = ahead = np.zeros_like(places)
     for _ in range(_RELAX_ROUNDS):
         line = places + ahead
-        pull = np.convolve(np.concatenate((line[-2:], line, line[:2])), bending, "valid")
+        # An open line is taken to run straight on past its ends.
+        before = line[-2:] if closed else 2 * line[0] - line[[min(2, len(line) - 1), 1]]
+        after = line[:2] if closed else 2 * line[-1] - line[[-2, max(-3, -len(line))]]
+        pull = np.convolve(np.concatenate((before, line, after)), bending, "valid")
         gradient = pull + ahead - _within(ahead, play_m)
         allowed = _within(ahead - gradient / condition, leashes_m)
         moves, ahead = allowed, allowed + momentum * (allowed - moves)
@@ -79,7 +83,7 @@ def _within(moves: NDArray[np.complex128], reach_m: Floats | float) -> NDArray[n
     return np.asarray(moves * np.minimum(1.0, reach_m / np.maximum(np.abs(moves), 1e-12)))
 
 
-def _simplified(legs: Sequence[Leg], curves: Sequence[Floats], margin_m: float) -> list[Floats]:
+def _simplified(legs: Sequence[Leg], curves: Sequence[Floats], margin_m: float, closed: bool) -> list[Floats]:
     """Douglas-Peucker on each curve, as finely as the limit on points allows."""
     least_m = [chord_clearances_m(leg.region, c).min() for leg, c in zip(legs, curves, strict=True)]
     coarsest_m = np.maximum(_SLACK * (np.array(least_m) - margin_m), 0.0)
@@ -89,7 +93,7 @@ def _simplified(legs: Sequence[Leg], curves: Sequence[Floats], margin_m: float) 
         simple = shapely.simplify(
             lines, np.minimum(tolerance_m, coarsest_m), preserve_topology=False
         )
-        count = int(shapely.get_num_coordinates(simple).sum()) - len(lines)
+        count = int(shapely.get_num_coordinates(simple).sum()) - len(lines) + (not closed)
         if count <= MAX_POINTS:
             return [shapely.get_coordinates(line) for line in simple]
         if tolerance_m >= coarsest_m.max():

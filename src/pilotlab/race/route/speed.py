@@ -1,4 +1,4 @@
-"""The ideal lap on any closed line: a point mass within a car's grip, drive, power and drag.
+"""The ideal lap on any line: a point mass within a car's grip, drive, power and drag.
 
 A forward pass finds what the car can reach, and a backward pass what it can brake from. Cornering
 takes its share of the friction circle first. There is no boost.
@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pilotlab.files import StrPath
-from pilotlab.race.route.ring import Floats, as_places, ring_of
+from pilotlab.race.route.ring import Floats, Ring, as_places, following, preceding, ring_of
 from pilotlab.race.sim.car import Car, load_car
 
 _MAX_LAPS = 200  # on a line that is all flat out, the speed only approaches its limit
@@ -20,24 +20,39 @@ _SETTLED = 1e-9
 
 
 class SpeedProfile(NamedTuple):
-    """One value for each point. Accelerations hold from the point to the next."""
+    """One value for each point. Accelerations hold from the point to the next.
+
+    An open line has only the run from rest, which both kinds of lap then give.
+    """
 
     speed_mps: Floats  # on a flying lap, which ends as fast as it began
     acceleration_mps2: Floats
-    # When each point is reached, and then the first again.
+    # When each point is reached, and then on a closed line the first again.
     flying_s: Floats
     standing_s: Floats  # from rest at the first point
 
 
 def speed_profile(
-    points: ArrayLike, car: Car | StrPath, surface_grip: ArrayLike = 1.0
+    points: ArrayLike, car: Car | StrPath, surface_grip: ArrayLike = 1.0, *, closed: bool = True
 ) -> SpeedProfile:
-    """`points` are rows of (x, y), the first not repeated; `surface_grip` is 1 on asphalt."""
-    car, ring = load_car(car), ring_of(as_places(points))
+    """`points` are rows of (x, y), the first not repeated; `surface_grip` is 1 on asphalt.
+
+    A line that is not `closed` is driven from rest, and left at any speed.
+    """
+    return ring_profile(ring_of(as_places(points), closed), load_car(car), surface_grip)
+
+
+def step_grips_mps2(ring: Ring, car: Car, surface_grip: ArrayLike) -> Floats:
+    """At each point, the least that the car meets on its two steps."""
+    grips = np.broadcast_to(car.grip_mps2 * np.asarray(surface_grip, np.float64), len(ring.places))
+    neighbours = np.minimum(preceding(grips, ring.closed), following(grips, ring.closed))
+    return np.asarray(np.minimum(grips, neighbours))
+
+
+def ring_profile(ring: Ring, car: Car, surface_grip: ArrayLike) -> SpeedProfile:
     count = len(ring.places)
     bends = np.abs(ring.curvature_per_m)
-    grips = np.broadcast_to(car.grip_mps2 * np.asarray(surface_grip, np.float64), count)
-    grips = np.minimum(grips, np.minimum(np.roll(grips, 1), np.roll(grips, -1)))
+    grips = step_grips_mps2(ring, car, surface_grip)
     bend, grip, step_m = bends.tolist(), grips.tolist(), ring.lengths_m.tolist()
     drag, power = car.drag_kg_per_m / car.mass_kg, car.power_w / car.mass_kg
 
@@ -69,30 +84,31 @@ def speed_profile(
         return float(min(coasted + twice_m * braking, max(earlier, coasted)))
 
     squares = (1 / np.maximum(bends / grips, car.top_speed_mps**-2)).tolist()
-    _limit(squares, range(count), driven)
-    _limit(squares, range(count)[::-1], braked)
+    _limit(squares, range(count), driven, ring.closed)
+    _limit(squares, range(count)[::-1], braked, ring.closed)
     standing = [0.0]
-    for i in range(count):
+    for i in range(ring.steps):
         standing.append(min(driven(i, standing[i]), squares[(i + 1) % count]))
 
-    flying = np.array([*squares, squares[0]])
+    flying = np.array([*squares, squares[0]] if ring.closed else standing)
+    steps_m = ring.lengths_m[: ring.steps]
     return SpeedProfile(
-        speed_mps=np.sqrt(flying[:-1]),
-        acceleration_mps2=np.diff(flying) / (2 * ring.lengths_m),
-        flying_s=_times_s(np.sqrt(flying), ring.lengths_m),
-        standing_s=_times_s(np.sqrt(standing), ring.lengths_m),
+        speed_mps=np.sqrt(flying[:count]),
+        acceleration_mps2=np.r_[np.diff(flying) / (2 * steps_m), 0.0][:count],
+        flying_s=_times_s(np.sqrt(flying), steps_m),
+        standing_s=_times_s(np.sqrt(standing), steps_m),
     )
 
 
 def _limit(
-    squares: list[float], order: Sequence[int], reached: Callable[[int, float], float]
+    squares: list[float], order: Sequence[int], reached: Callable[[int, float], float], closed: bool
 ) -> None:
     """Lower each point to what the one before it allows, lap after lap until that closes."""
-    pairs = list(zip(order, [*order[1:], order[0]], strict=True))
+    pairs = list(zip(order, [*order[1:], *order[:closed]], strict=False))
     for _ in range(_MAX_LAPS):
         began = squares[order[0]]
-        for i, following in pairs:
-            squares[following] = min(squares[following], reached(i, squares[i]))
+        for i, onward in pairs:
+            squares[onward] = min(squares[onward], reached(i, squares[i]))
         if squares[order[0]] >= began * (1 - _SETTLED):
             return
 

@@ -11,8 +11,8 @@ import shapely
 from numpy.typing import NDArray
 
 from pilotlab.race.route.levels import Indices, Levels
-from pilotlab.race.route.model import NoRouteError
-from pilotlab.race.route.ring import Floats, Places, Ring, as_points
+from pilotlab.race.route.model import NoRoomError, NoRouteError
+from pilotlab.race.route.ring import Floats, Places, Ring, as_points, following, preceding
 
 
 class Body(NamedTuple):
@@ -34,22 +34,22 @@ def certify_sweep(
 ) -> Certificate:
     """Raises NoRouteError at the worst place. `guesses` tell the levels of a bridge apart."""
 
-    def refusal(reason: str, index: np.intp) -> NoRouteError:
+    def refusal(reason: str, index: np.intp, kind: type[NoRouteError]) -> NoRouteError:
         place = complex(ring.places[index])
-        return NoRouteError(reason, int(guesses[index]), (place.real, place.imag))
+        return kind(reason, int(guesses[index]), (place.real, place.imag))
 
     pieces = levels.pieces_at(ring.places, guesses)
-    onward = (np.roll(pieces, -1) - pieces + levels.count // 2) % levels.count - levels.count // 2
-    if pieces.min() < 0 or onward.sum() != levels.count:
-        raise refusal("the certificate failed: the line leaves the road", pieces.argmin())
+    if pieces.min() < 0 or not _covers_the_road(pieces, levels.count, ring.closed):
+        raise refusal("the certificate failed: the line leaves the road", pieces.argmin(), NoRouteError)
 
-    chords = shapely.linestrings(as_points(np.c_[ring.places, np.roll(ring.places, -1)]))
+    onward = following(ring.places, ring.closed)
+    chords = shapely.linestrings(as_points(np.c_[ring.places, onward]))
     line_m = _least_clearances_m(levels, np.asarray(chords), pieces, body.width_m / 2 + body.room_m)
     swept_m = _swept_clearances_m(levels, ring, pieces, body) if body.length_m else line_m
     if swept_m.min() < body.room_m:
         wanted = "the body with {:g} m to spare" if body.length_m else "the margin of {:g} m"
         reason = f"there is no room for {wanted.format(body.room_m)}"
-        raise refusal(reason, swept_m.argmin())
+        raise refusal(reason, swept_m.argmin(), NoRoomError)
 
     curvature = np.abs(ring.curvature_per_m)
     if curvature.max() > sharpest_per_m:
@@ -57,8 +57,15 @@ def certify_sweep(
             "the car cannot steer round this bend with the room that it must keep; "
             f"its least turning radius is {1 / sharpest_per_m:.3g} m"
         )
-        raise refusal(reason, curvature.argmax())
+        raise refusal(reason, curvature.argmax(), NoRoomError)
     return Certificate(pieces, float(line_m.min()), float(swept_m.min()) if body.length_m else None)
+
+
+def _covers_the_road(pieces: Indices, count: int, closed: bool) -> bool:
+    if not closed:
+        return bool(pieces[0] == 0 and pieces[-1] == count - 1)
+    onward = (np.roll(pieces, -1) - pieces + count // 2) % count - count // 2
+    return bool(onward.sum() == count)
 
 
 def _least_clearances_m(
@@ -78,11 +85,11 @@ def _swept_clearances_m(levels: Levels, ring: Ring, pieces: Indices, body: Body)
     ends = np.array([side, -side])
     slide = np.c_[
         _placed(ring.places, leaving, ends - nose),
-        _placed(np.roll(ring.places, -1), leaving, nose - ends),
+        _placed(following(ring.places, ring.closed), leaving, nose - ends),
     ]
     shapes = [np.asarray(shapely.polygons(as_points(slide)))]
     # A corner's arc lies within the triangle of its two ends and the meeting of their tangents.
-    headings = np.roll(leaving, 1), ring.tangents / np.cos(ring.turns_rad / 2), leaving
+    headings = preceding(leaving, ring.closed), ring.tangents / np.cos(ring.turns_rad / 2), leaving
     # One hull round the whole turning body would fill in its waist, so each half has its own.
     for half in (np.r_[ends, ends + nose], np.r_[ends, ends - nose]):
         corners = np.hstack([_placed(ring.places, heading, half) for heading in headings])
