@@ -34,6 +34,7 @@ _LIMITS = {"top_speed_mps", "grip_mps2", "drive_mps2", "power_w", "drag_kg_per_m
 class Line(StrEnum):
     SUGGESTED = "suggested"
     RACING = "racing"
+    FASTEST = "fastest"
 
 
 def route(
@@ -46,8 +47,8 @@ def route(
         typer.Option(
             "--line",
             case_sensitive=False,
-            help="A guide near the middle of the road, or the line of least curvature with its"
-            " speeds, which is also written to FILE_f1tenth.csv.",
+            help="A guide near the middle of the road, the line of least curvature, or that of"
+            " least lap time. The last two have speeds, and are also written to FILE_f1tenth.csv.",
         ),
     ] = Line.SUGGESTED,
     car: Annotated[
@@ -65,7 +66,7 @@ def route(
             "--margin",
             metavar="M",
             help="Keep the line itself M metres from every wall, whatever the car's body does.",
-            show_default="half the car's width; for a racing line, see --spare",
+            show_default="half the car's width; for a racing or fastest line, see --spare",
         ),
     ] = None,
     spare: Annotated[
@@ -73,7 +74,7 @@ def route(
         typer.Option(
             "--spare",
             metavar="M",
-            help="On a racing line, keep the car's whole body M metres from every wall.",
+            help="On a racing or fastest line, keep the car's whole body M metres from every wall.",
             show_default="0.1 for gt, 0.15 for f1tenth",
         ),
     ] = None,
@@ -98,11 +99,11 @@ def route(
     force: Force = False,
     as_json: Json = False,
 ) -> None:
-    """Plan a suggested route or a racing line, certified to keep clear of every wall.
+    """Plan the fastest line, a racing line or a suggested route, certified to clear every wall.
 
     The suggested route is a geometric guide: it may miss a route that exists, is not the fastest
-    line, and knows nothing of the car's body or dynamics. The racing line takes the same lanes,
-    fits the whole body, and comes with a speed profile and an ideal lap time.
+    line, and knows nothing of the car's body or dynamics. The other two take the same lanes, fit
+    the whole body, and come with speeds and a lap time. The fastest line's is the ideal lap.
     """
     with telling(), compile_status():
         found = race.plan(
@@ -126,8 +127,9 @@ def route(
         )
     assert found.car
     result = _figures(found) | {"car": found.car.name, "files": found.files}
-    if line is Line.RACING:
-        result["limits"] = {name: getattr(found.car, name) for name in sorted(_LIMITS)}
+    if line is not Line.SUGGESTED:
+        limits = {name: getattr(found.car, name) for name in sorted(_LIMITS)}
+        result["limits"] = limits | {"brake_mps2": found.car.braking_mps2}
     finish(result, as_json, lines=_summary(found, found.car, found.files), ok=found.available)
 
 
@@ -142,10 +144,10 @@ def _summary(found: "Route", car: "Car", written: tuple[Path, ...]) -> list[str]
     from pilotlab.race.route.model import RacingLine
 
     if not found.available:
-        hint = "Try a smaller --spare, or on a map --despeckle."
+        hint = "Try a smaller --spare or --car, or on a map --despeckle."
+        kind = f"{found.line.title()} line" if isinstance(found, RacingLine) else "Route"
         return [
-            f"{'Racing line' if isinstance(found, RacingLine) else 'Route'} unavailable: "
-            f"{found.reason}.",
+            f"{kind} unavailable: {found.reason}.",
             f"Place: {found.place}. Nothing was written.",
             *([hint] if isinstance(found, RacingLine) and found.spare_m else []),
         ]
@@ -154,7 +156,7 @@ def _summary(found: "Route", car: "Car", written: tuple[Path, ...]) -> list[str]
         return [*_racing_summary(found, car), f"{wrote}, and in the F1TENTH format to {written[1]}"]
     return [
         f"Suggested a route of {found.length_m:,.1f} m. It {_keeps_margin(found)}.",
-        "It is a geometric guide, not the fastest line.",
+        "It is a geometric guide, not the fastest line; for that, add --line fastest.",
         wrote,
     ]
 
@@ -169,13 +171,16 @@ def _racing_summary(line: "RacingLine", car: "Car") -> list[str]:
             f"The whole body comes no nearer than {_floored(line.body_clearance_m)} m to a wall; "
             f"it must have {line.spare_m:g} m to spare."
         )
+    kind, lap = ("the fastest", "Ideal lap") if line.line == "fastest" else ("a racing", "Lap")
+    flying = f", {line.flying_lap_s:.2f} s flying" if line.closed else " to the finish"
     return [
-        f"Planned a racing line of {line.length_m:,.1f} m for {car.name}. {certified}",
-        f"Ideal lap: {line.lap_s:.2f} s from a standing start, {line.flying_lap_s:.2f} s flying, "
+        f"Planned {kind} line of {line.length_m:,.1f} m for {car.name}. {certified}",
+        f"{lap}: {line.lap_s:.2f} s from a standing start{flying}, "
         f"at {min(line.speed_mps):.1f} to {max(line.speed_mps):.1f} m/s.",
         f"Limits: top speed {car.top_speed_mps:g} m/s (--max-speed), grip {car.grip_mps2:.4g} m/s2 "
-        f"(--grip), drive {car.drive_mps2:g} m/s2, power {car.power_w:,.0f} W, "
-        f"drag {car.drag_kg_per_m:g} kg/m, turning radius {least_radius_m(car):.3g} m.",
+        f"(--grip), drive {car.drive_mps2:g} m/s2, brakes {car.braking_mps2:.4g} m/s2, "
+        f"power {car.power_w:,.0f} W, drag {car.drag_kg_per_m:g} kg/m, "
+        f"turning radius {least_radius_m(car):.3g} m.",
     ]
 
 

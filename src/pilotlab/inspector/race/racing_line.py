@@ -1,4 +1,4 @@
-"""The racing line as the page receives it, with the track position of each of its points."""
+"""The fastest line as the page receives it, with the track position of each of its points."""
 
 from typing import Any
 
@@ -15,7 +15,7 @@ from pilotlab.race.track.model import Track
 
 def racing_line_answer(shown: Track, car: Car, reverse: bool) -> dict[str, Any]:
     track = load_track(shown, reverse=reverse)
-    line = plan_racing_line(track, car)
+    line = plan_racing_line(track, car, fastest=True)
     answer = msgspec.structs.asdict(line) | {"car": car.name, "car_length_m": car.length_m}
     if line.available:
         # The first point is abreast of the start, from which a recording counts its progress.

@@ -137,7 +137,7 @@ def _try_track(
         return _outcome(with_car(model, car, policy.layout), policy.genome(), start, noise_key)
 
     plain = drive(policy.car)
-    line = plan_racing_line(track, policy.car) if ideal else None
+    line = plan_racing_line(track, policy.car, fastest=True) if ideal else None
     ideal_lap_s = line.lap_s if line else None
     return TrackOutcome(
         **msgspec.structs.asdict(plain),

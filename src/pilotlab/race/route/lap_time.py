@@ -71,7 +71,11 @@ class _Lap:
         index = np.arange(count)
         moves = 2 * np.minimum(2 * index, 2 * (count - index) - 1)
         self.stencil = np.array(
-            [*(np.roll(moves, -ahead) for ahead in (-1, 0, 1, 2)), moves + 1, np.roll(moves, -1) + 1]
+            [
+                *(np.roll(moves, -ahead) for ahead in (-1, 0, 1, 2)),
+                moves + 1,
+                np.roll(moves, -1) + 1,
+            ]
         )
         self.least_m, self.most_m = np.clip(room.centre, -room.trust_m, room.trust_m)
         free = self.most_m - self.least_m > _PINNED * self.unit_m
@@ -157,7 +161,11 @@ class _Lap:
             (first, d_side),
             (second, d_next_side),
         ]
-        swings = self._driven * d_side / _SIDE_SWING, here / _SPEED_SWING, d_heading / _HEADING_SWING_RAD
+        swings = (
+            self._driven * d_side / _SIDE_SWING,
+            here / _SPEED_SWING,
+            d_heading / _HEADING_SWING_RAD,
+        )
         return Local(
             slope=time * (d_stretch - d_faster) + smooth * jerk * d_jerk,
             squares=np.array([np.sqrt(share) * gradient for share, gradient in squares]),

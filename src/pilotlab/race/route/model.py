@@ -51,7 +51,7 @@ class Route(msgspec.Struct, frozen=True, kw_only=True):
     def _outline(self) -> str:
         if not self.available:
             return f"unavailable, {self.reason}"
-        lap = f", ideal lap {self.lap_s:.2f} s" if isinstance(self, RacingLine) else ""
+        lap = f", {self.lap_s:.2f} s from rest" if isinstance(self, RacingLine) else ""
         return f"{self.length_m:,.1f} m in {len(self.points):,} points{lap}"
 
 
@@ -62,8 +62,8 @@ class RacingLine(Route, frozen=True, kw_only=True):
     spare_m: float | None  # the room asked for the body; None if only the centre is certified
     body_clearance_m: float | None = None
     curvature_sum_per_m: float | None = None
-    lap_s: float | None = None  # the ideal lap, from a standing start
-    flying_lap_s: float | None = None
+    lap_s: float | None = None  # from a standing start; on the fastest line, the ideal lap
+    flying_lap_s: float | None = None  # on an open road the same, and so are the speeds and times
     # One value for each point.
     along_m: tuple[float, ...] = ()
     heading_rad: tuple[float, ...] = ()  # anticlockwise from +x

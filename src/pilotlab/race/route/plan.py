@@ -88,7 +88,10 @@ def _certified(track: Track, margin_m: float, cell_m: float, work: _Work) -> dic
     pieces = np.repeat([leg.region.piece for leg in legs], [len(line) - 1 for line in lines])
     points = np.vstack([line[:-1] for line in lines]) + track.origin
     if not closed:
-        pieces, points = np.r_[pieces, pieces[-1]], np.vstack((points, lines[-1][-1] + track.origin))
+        pieces, points = (
+            np.r_[pieces, pieces[-1]],
+            np.vstack((points, lines[-1][-1] + track.origin)),
+        )
     points[0] = _as_saved(start[0], track.origin[0]), _as_saved(start[1], track.origin[1])
     # A start on its piece's exit is an anchor as well, and may be so twice.
     distinct = norms(steps(points)) > 0

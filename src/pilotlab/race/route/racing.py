@@ -39,11 +39,10 @@ def plan_racing_line(
     cell_m: float | None = None,
     fastest: bool = False,
 ) -> RacingLine:
-    """The line of least curvature in the suggested route's lanes, with its speeds, or why not.
+    """The line of least curvature, or the `fastest`, in the suggested route's lanes, or why not.
 
-    With `fastest` it is the line of least lap time instead.
     The whole body of the car (the track's unless given) keeps `spare_m` from the walls. With
-    `margin_m` instead, only its centre keeps that. `lap_s` is the ideal lap from a standing start.
+    `margin_m` instead, only its centre keeps that. `lap_s` is the lap from a standing start.
     """
     check_sizes(spare=spare_m)
     if margin_m is not None and spare_m is not None:
@@ -136,7 +135,9 @@ class _Planner:
         except NoRouteError:
             return known
         ours, theirs = found.profile, known.profile
-        slower = ours.flying_s[-1] > theirs.flying_s[-1] or ours.standing_s[-1] > theirs.standing_s[-1]
+        slower = (
+            ours.flying_s[-1] > theirs.flying_s[-1] or ours.standing_s[-1] > theirs.standing_s[-1]
+        )
         return known if slower else found
 
     def _first_certified(self, drafts: Iterator[Draft]) -> _Line:

@@ -23,7 +23,9 @@ _TOLERANCE = 1 / 500  # of the median clearance: how far a chord may stray from 
 _TOLERANCE_GROWTH = 1.25
 
 
-def smooth_lap(legs: Sequence[Leg], margin_m: float, cell_m: float, closed: bool = True) -> list[Floats]:
+def smooth_lap(
+    legs: Sequence[Leg], margin_m: float, cell_m: float, closed: bool = True
+) -> list[Floats]:
     """A line for each leg, with the leg's own two ends, and at most MAX_POINTS in the lap."""
     knots = [_knots(leg, margin_m) for leg in legs]
     leashes = [_leashes_m(leg, line, margin_m) for leg, line in zip(legs, knots, strict=True)]
@@ -83,7 +85,9 @@ def _within(moves: NDArray[np.complex128], reach_m: Floats | float) -> NDArray[n
     return np.asarray(moves * np.minimum(1.0, reach_m / np.maximum(np.abs(moves), 1e-12)))
 
 
-def _simplified(legs: Sequence[Leg], curves: Sequence[Floats], margin_m: float, closed: bool) -> list[Floats]:
+def _simplified(
+    legs: Sequence[Leg], curves: Sequence[Floats], margin_m: float, closed: bool
+) -> list[Floats]:
     """Douglas-Peucker on each curve, as finely as the limit on points allows."""
     least_m = [chord_clearances_m(leg.region, c).min() for leg, c in zip(legs, curves, strict=True)]
     coarsest_m = np.maximum(_SLACK * (np.array(least_m) - margin_m), 0.0)

@@ -40,7 +40,9 @@ def certify_sweep(
 
     pieces = levels.pieces_at(ring.places, guesses)
     if pieces.min() < 0 or not _covers_the_road(pieces, levels.count, ring.closed):
-        raise refusal("the certificate failed: the line leaves the road", pieces.argmin(), NoRouteError)
+        raise refusal(
+            "the certificate failed: the line leaves the road", pieces.argmin(), NoRouteError
+        )
 
     onward = following(ring.places, ring.closed)
     chords = shapely.linestrings(as_points(np.c_[ring.places, onward]))

@@ -72,12 +72,12 @@ export function arrival({ course, places, clock }, place) {
  * @param {Race} recording
  * @param {number} index
  */
-export function distanceToLine({ points, pieces }, track, recording, index) {
+export function distanceToLine({ points, pieces, closed }, track, recording, index) {
   const [x, y] = [recording.at("x_m", index), recording.at("y_m", index)];
   const hidden = track.pieces[recording.at(pieceColumn(recording), index)]?.hidden ?? [];
   let least = Infinity;
   points.forEach(([ax, ay], i) => {
-    if (hidden.includes(pieces[i])) return;
+    if (hidden.includes(pieces[i]) || (!closed && i === points.length - 1)) return;
     const [bx, by] = points[(i + 1) % points.length];
     const [dx, dy] = [bx - ax, by - ay];
     const share = clamp(((x - ax) * dx + (y - ay) * dy) / (dx * dx + dy * dy), 0, 1);

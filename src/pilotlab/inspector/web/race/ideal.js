@@ -1,4 +1,4 @@
-// A drive set against the racing line's ideal lap. All of it is analysis.
+// A drive set against the fastest line's ideal lap. All of it is analysis.
 
 import { interpolate } from "../shell/numbers.js";
 import { progress } from "./analysis.js";
@@ -21,18 +21,20 @@ export function paceAgainst(recording, line) {
   const driven = progress(recording);
   if (!driven) return null;
   const { course, places, clock } = driven;
-  const { track_position_m: marks, speed_mps, lap_s, flying_lap_s } = line;
+  const { track_position_m: marks, speed_mps, lap_s, flying_lap_s, closed } = line;
   const [lap, first] = [marks[marks.length - 1], course.start_m];
   const standing = course.standing && Math.abs(first) < line.car_length_m;
   const flyingTimes = [...line.flying_s, flying_lap_s];
   const standingTimes = [...line.standing_s, lap_s];
-  const speeds = [...speed_mps, speed_mps[0]];
+  const speeds = [...speed_mps, speed_mps[closed ? 0 : speed_mps.length - 1]];
 
   /** @param {number} place */
-  const withinLap = (place) => place - Math.floor(place / lap) * lap;
+  const lapsBy = (place) => (closed ? Math.floor(place / lap) : 0);
+  /** @param {number} place */
+  const withinLap = (place) => place - lapsBy(place) * lap;
   /** @param {number} place */
   const flying = (place) =>
-    Math.floor(place / lap) * flying_lap_s + interpolate(marks, flyingTimes, withinLap(place));
+    lapsBy(place) * flying_lap_s + interpolate(marks, flyingTimes, withinLap(place));
   /** @param {number} place */
   const ideal = (place) => {
     if (!standing) return flying(place) - flying(first);

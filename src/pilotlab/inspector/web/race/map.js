@@ -229,10 +229,10 @@ export class RaceMap {
  * @param {Route} route
  * @param {Road} road
  */
-function routeTrail({ points, pieces }, road) {
-  const closed = [...points, points[0]];
+function routeTrail({ points, pieces, closed }, road) {
+  const path = closed ? [...points, points[0]] : points;
   const [xs, ys] = [0, 1].map((axis) =>
-    Float64Array.from(closed, (p) => p[axis] - road.track.origin[axis]),
+    Float64Array.from(path, (p) => p[axis] - road.track.origin[axis]),
   );
   return new Trail(xs, ys, (segment) => road.level(pieces[segment]));
 }

@@ -45,7 +45,7 @@ export function mapControls({ keys }, workspace, map, racing) {
     swatch("ray"),
     sensed,
   );
-  const about = "The line of least curvature, coloured by its ideal speed (I)";
+  const about = "The fastest line, coloured by its ideal speed (I)";
   const ideal = toggle(racing.shown, about, rampBar("swatch"), "Racing line");
   const controls = el(
     "div",

@@ -91,7 +91,7 @@ export class SpeedTrail {
    * @param {RacingLine} line
    * @param {Road} road
    */
-  constructor({ points, pieces, speed_mps }, road) {
+  constructor({ points, pieces, speed_mps, closed }, road) {
     const [slowest, fastest] = [Math.min(...speed_mps), Math.max(...speed_mps)];
     const [east, north] = road.track.origin;
     this.#levels = Array.from({ length: road.top + 1 }, () =>
@@ -99,6 +99,7 @@ export class SpeedTrail {
     );
     points.forEach(([x, y], i) => {
       const next = (i + 1) % points.length;
+      if (next === 0 && !closed) return;
       const share = fastest > slowest ? (speed_mps[i] - slowest) / (fastest - slowest) : 1;
       const level = Math.max(road.level(pieces[i]), road.level(pieces[next]));
       const path = this.#levels[level][Math.round(share * (BANDS - 1))];
@@ -156,7 +157,8 @@ export function racingCaption(racing) {
       const refusal = `Racing line for ${line.car} unavailable: ${inWords(`${line.reason}`)}. Place: ${line.place}.`;
       return fill(element, el("p", {}, el("strong", "failed", refusal)));
     }
-    const laps = `${fixed(line.lap_s, 2)} s standing, ${fixed(line.flying_lap_s, 2)} s flying`;
+    const flying = line.closed ? `, ${fixed(line.flying_lap_s, 2)} s flying` : "";
+    const laps = `${fixed(line.lap_s, 2)} s standing${flying}`;
     const room = fixed(Math.floor(line.body_clearance_m * 100) / 100, 2);
     const pace = racing.pace.value;
     fill(
@@ -166,7 +168,7 @@ export function racingCaption(racing) {
         "p",
         {},
         el("strong", {}, `Ideal lap for ${line.car}: ${laps}.`),
-        ` A point mass without boost; the body keeps ${room} m from the walls.`,
+        ` A point mass on the fastest line, without boost; the body keeps ${room} m from the walls.`,
         pace && ` Time lost counts from a ${pace.standing ? "standing" : "flying"} start.`,
       ),
       el(

@@ -106,6 +106,7 @@
  * @property {string | null} reason
  * @property {string | null} place
  * @property {Point | null} place_xy
+ * @property {boolean} closed false on an open road
  * @property {Point[]} points
  * @property {number[]} pieces of the segment that leaves each point
  * @property {number} length_m
