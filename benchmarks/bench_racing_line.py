@@ -19,7 +19,8 @@ from benchmarks.rows import Row
 from benchmarks.workload import circuits_folder
 from pilotlab.race import load_car, load_track
 from pilotlab.race.route.plan import plan_route
-from pilotlab.race.route.racing import least_radius_m, plan_racing_line
+from pilotlab.race.route.planner import least_radius_m
+from pilotlab.race.route.racing import plan_racing_line
 from pilotlab.race.track.generate import random_track
 from tests.race.route.body_oracle import (
     assert_fits,

@@ -162,7 +162,7 @@ def _summary(found: "Route", car: "Car", written: tuple[Path, ...]) -> list[str]
 
 
 def _racing_summary(line: "RacingLine", car: "Car") -> list[str]:
-    from pilotlab.race.route.racing import least_radius_m
+    from pilotlab.race.route.planner import least_radius_m
 
     if line.body_clearance_m is None:
         certified = f"Its centre {_keeps_margin(line)}. The car's body is not certified."

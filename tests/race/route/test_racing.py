@@ -9,7 +9,8 @@ import shapely
 
 from benchmarks.ideal_lap import ideal_lap_s
 from pilotlab.race.route.plan import plan_route
-from pilotlab.race.route.racing import least_radius_m, plan_racing_line
+from pilotlab.race.route.planner import least_radius_m
+from pilotlab.race.route.racing import plan_racing_line
 from pilotlab.race.sim.car import load_car
 from pilotlab.race.track.generate import random_track
 from pilotlab.race.track.layout import Tile

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from pilotlab.race.route.model import NoRoomError
-from pilotlab.race.route.regions import Region
+from pilotlab.race.route.regions import Floats, Region
 from pilotlab.race.route.search import Budget, Leg, PieceSearch
 from pilotlab.race.track.model import Point, Pose
 
@@ -27,14 +27,21 @@ class _Way(NamedTuple):
 
 
 def cheapest_lap(
-    pose: Pose, stages: Sequence[Crossing], margin_m: float, cell_m: float, budget: Budget
+    pose: Pose,
+    stages: Sequence[Crossing],
+    margin_m: float,
+    cell_m: float,
+    budget: Budget,
+    guide: Floats | None = None,
 ) -> tuple[Leg, ...]:
     """One leg for each stage. On a loop, the last stage has the start as its only goal."""
     start = pose.x_m, pose.y_m
     ways = {start: _Way(0.0, ())}
     for region, goals in stages:
         search = PieceSearch(region, margin_m, cell_m, budget)
-        if start in ways or start in goals:
+        if guide is not None:
+            search.keep_near(guide)
+        elif start in ways or start in goals:
             search.ease_from(pose)
         onward = {}
         for goal in goals:

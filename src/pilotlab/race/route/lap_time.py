@@ -175,7 +175,7 @@ class _Lap:
         )
 
     def _geometry(self, ring: Ring) -> Floats:
-        """The gradients of each chord's relative length and its heading, and of both ends' bends."""
+        """The gradients of each chord's relative length, its heading, and the bends at its ends."""
         # A chord's relative change: its real part stretches the chord, its imaginary part turns it.
         change = np.array([-self._sliding, np.roll(self._sliding, -1)]) / ring.chords
         change[:, ring.steps :] = 0

@@ -16,7 +16,8 @@ Indices = NDArray[np.intp]
 
 
 class Levels:
-    def __init__(self, track: Track) -> None:
+    def __init__(self, track: Track, without: NDArray[np.bool_] | None = None) -> None:
+        """`without` marks walls to leave out."""
         pieces = track.pieces
         self.count = len(pieces)
         self.start = complex(track.start.x_m, track.start.y_m)
@@ -27,8 +28,10 @@ class Levels:
             self.finish_left = across / abs(across)
         self.grips = np.array([SURFACE_GRIP[piece.surface] for piece in pieces])
         walls = np.array([wall for piece in pieces for wall in piece.walls], np.float64)
-        self._starts, self._ends = as_places(walls[:, :2]), as_places(walls[:, 2:])
         self._owners = np.repeat(np.arange(self.count), [len(piece.walls) for piece in pieces])
+        if without is not None:
+            walls, self._owners = walls[~without], self._owners[~without]
+        self._starts, self._ends = as_places(walls[:, :2]), as_places(walls[:, 2:])
         self._walls = shapely.STRtree(line_segments(walls))
         self._spaces = shapely.STRtree([free_space(piece) for piece in pieces])
         self._seen = np.ones((self.count, self.count), np.bool_)

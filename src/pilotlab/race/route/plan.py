@@ -15,7 +15,7 @@ from pilotlab.race.route.certificate import ON_GATE_M, certify
 from pilotlab.race.route.lanes import Crossing, cheapest_lap
 from pilotlab.race.route.model import MAX_EXPANSIONS, NoRoomError, NoRouteError, Route
 from pilotlab.race.route.openings import finish_anchors, lane_anchors
-from pilotlab.race.route.regions import Region, track_regions
+from pilotlab.race.route.regions import Floats, Region, track_regions
 from pilotlab.race.route.search import Budget, compile_kernels
 from pilotlab.race.route.smoothing import smooth_lap
 from pilotlab.race.sim.car import Car, choose_car
@@ -38,12 +38,14 @@ def plan_route(
     car: Car | None = None,
     margin_m: float | None = None,
     cell_m: float | None = None,
+    guide: Floats | None = None,
 ) -> Route:
     """A line from the start, once round or to the finish, that keeps the margin, or why not.
 
     The margin defaults to half the width of the car (the track's unless given), and the cell to a
     quarter of the margin. This is a geometric guide: it may miss a route that exists, is not the
-    fastest line, and knows nothing of the car's body or dynamics.
+    fastest line, and knows nothing of the car's body or dynamics. It prefers wide lanes, or else
+    those near a `guide`: rows of (x, y), in metres from the track's origin.
     """
     check_sizes(margin=margin_m, cell=cell_m)
     sizing = None if margin_m else choose_car(track, car)
@@ -51,7 +53,7 @@ def plan_route(
     cell_m = float(cell_m or margin_m / 4)
     work = _Work()
     try:
-        answer = _certified(track, margin_m, cell_m, work)
+        answer = _certified(track, margin_m, cell_m, guide, work)
     except NoRouteError as refusal:
         answer = unavailable(track, refusal, sizing)
     return Route(
@@ -70,7 +72,9 @@ def check_sizes(**sizes_m: float | None) -> None:
             raise InputError(f"must be a number of metres above 0, not {value:g}", place=name)
 
 
-def _certified(track: Track, margin_m: float, cell_m: float, work: _Work) -> dict[str, Any]:
+def _certified(
+    track: Track, margin_m: float, cell_m: float, guide: Floats | None, work: _Work
+) -> dict[str, Any]:
     if (count := len(track.pieces)) > MAX_PIECES:
         raise NoRouteError(f"the track has {count:,} pieces; the limit is {MAX_PIECES} pieces")
     regions, closed = track_regions(track), not track.is_open
@@ -83,7 +87,7 @@ def _certified(track: Track, margin_m: float, cell_m: float, work: _Work) -> dic
     compile_kernels()
     work.began_cpu_s += time.thread_time() - paused_cpu_s
 
-    legs = cheapest_lap(track.start, stages, margin_m, cell_m, work.budget)
+    legs = cheapest_lap(track.start, stages, margin_m, cell_m, work.budget, guide)
     lines = smooth_lap(legs, margin_m, cell_m, closed)
     pieces = np.repeat([leg.region.piece for leg in legs], [len(line) - 1 for line in lines])
     points = np.vstack([line[:-1] for line in lines]) + track.origin
@@ -146,7 +150,7 @@ def _check_cell(regions: Sequence[Region], cell_m: float) -> None:
 def _stages(
     regions: Sequence[Region], start: Point, margin_m: float, cell_m: float, closed: bool
 ) -> list[Crossing]:
-    """The pieces in their saved order, and on a loop the first again unless it starts on its gate."""
+    """The pieces in order, and on a loop the first again unless the start is on its gate."""
     first, last = regions[0], regions[-1]
     stages = [
         Crossing(before, lane_anchors(before, after, margin_m, cell_m))

@@ -23,12 +23,13 @@ from pilotlab.race.route.frontier import (
     settle_least,
 )
 from pilotlab.race.route.model import MAX_EXPANSIONS, NoRouteError
-from pilotlab.race.route.raster import rasterise
-from pilotlab.race.route.regions import Floats, Region, chord_clearances_m
+from pilotlab.race.route.raster import needed_clearance_m, rasterise
+from pilotlab.race.route.regions import Floats, Region, chord_clearances_m, chords, line_segments
 from pilotlab.race.track.model import Point, Pose
 
 _LINK_CELLS = 3  # how far from an anchor its first free cell may be
 _EASING = 0.3  # metres of clearance for each metre from the start
+_GUIDE_PULL = 3.0  # a step far from a guide costs this much more than one on it
 _DIAGONAL = math.sqrt(2)
 
 
@@ -78,6 +79,18 @@ class PieceSearch:
         start_m = self._region.wall_lines.distance(shapely.Point(start.x_m, start.y_m))
         counted_m = start_m + raster.cell_m + _EASING * away_m
         np.minimum(raster.clearance_m, counted_m, out=raster.clearance_m)
+
+    def keep_near(self, guide: Floats) -> None:
+        """Let a cell count as roomy by how near it is to that line, instead of by its walls."""
+        raster, space = self._raster, self._region.space
+        rows = chords(guide)
+        shapely.prepare(space)
+        rows = rows[shapely.intersects(space, line_segments(rows))]
+        away_m = rasterise(self._region._replace(walls=rows), -math.inf, raster.cell_m).clearance_m
+        near = 1 / (1 + away_m / self._margin_m)
+        least_m = needed_clearance_m(self._margin_m, raster.cell_m)
+        free = raster.clearance_m > 0
+        raster.clearance_m[free] = least_m * (1 + _GUIDE_PULL * near[free])
 
     def leg(self, source: Point, goal: Point) -> Leg | None:
         first, last = self._linked_cell(source), self._linked_cell(goal)
