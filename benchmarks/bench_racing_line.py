@@ -92,12 +92,12 @@ def rows():
         path = folder / "tracks" / "Oschersleben.csv"
         track = load_track(path)
         plan_racing_line(load_track("meadow"))  # loads the kernels
-        began_s = time.process_time()
-        plan_racing_line(track, margin_m=MARGIN_M)
-        ours = 1 / (time.process_time() - began_s)
         peer = peer_line(np.loadtxt(path, delimiter=","))
-        name = "trajectory-planning-helpers"
-        yield Row(f"Racing line: {path.stem}", "lines", ours, name, peer and 1 / peer[1])
+        for kind, fastest in (("Fastest", True), ("Racing", False)):
+            began_s = time.process_time()
+            plan_racing_line(track, margin_m=MARGIN_M, fastest=fastest)
+            ours, name = 1 / (time.process_time() - began_s), "trajectory-planning-helpers"
+            yield Row(f"{kind} line: {path.stem}", "lines", ours, name, peer and 1 / peer[1])
 
 
 def maps(data: Path) -> None:

@@ -1,15 +1,35 @@
-"""The ideal lap: a point mass within a car's grip, drive and drag, on a published racing line."""
+"""The ideal lap: a point mass within a car's grip, drive and drag, on any closed line."""
 
 from pathlib import Path
 
 import numpy as np
+from scipy.interpolate import CubicSpline
 
 from pilotlab.race import Car
 
 
 def ideal_lap_s(racing_line: Path, car: Car) -> float:
-    """From a standing start and without boost, by a forward and a backward pass."""
-    points = np.loadtxt(racing_line, delimiter=",")
+    """From a standing start, on a published line."""
+    return float(_step_times_s(np.loadtxt(racing_line, delimiter=","), car).sum())
+
+
+def flying_lap_s(points, car: Car) -> float:
+    """The second of three laps."""
+    return float(_step_times_s(np.tile(points, (3, 1)), car).reshape(3, -1)[1].sum())
+
+
+def resampled(points, spacing_m: float) -> np.ndarray:
+    """Along the periodic cubic spline through the points. The first may be repeated."""
+    points = np.asarray(points)
+    points = points[np.hypot(*(np.roll(points, -1, axis=0) - points).T) > spacing_m / 100]
+    ring = np.vstack((points, points[:1]))
+    along_m = np.r_[0, np.cumsum(np.hypot(*np.diff(ring, axis=0).T))]
+    marks_m = np.linspace(0, along_m[-1], round(along_m[-1] / spacing_m), endpoint=False)
+    return CubicSpline(along_m, ring, bc_type="periodic")(marks_m)
+
+
+def _step_times_s(points: np.ndarray, car: Car) -> np.ndarray:
+    """From rest and without boost, by a forward and a backward pass."""
     ahead = np.roll(points, -1, axis=0) - points
     steps = np.hypot(*ahead.T)
     headings = np.arctan2(ahead[:, 1], ahead[:, 0])
@@ -31,4 +51,4 @@ def ideal_lap_s(racing_line: Path, car: Car) -> float:
     for i in range(len(steps), 0, -1):
         braking = spare_grip(i) + drag(i)
         speed[i - 1] = min(speed[i - 1], np.sqrt(speed[i] ** 2 + 2 * braking * steps[i - 1]))
-    return float((2 * steps / (speed[:-1] + speed[1:])).sum())
+    return 2 * steps / (speed[:-1] + speed[1:])

@@ -103,9 +103,10 @@ def test_the_stated_clearance_is_never_rounded_up(run_cli, tmp_path, monkeypatch
     assert "no nearer than 3.88 m" in result.stdout
 
 
-def test_a_racing_line_is_saved_in_both_formats(run_cli, circuit, out):
-    result = run_cli("race", "route", circuit, "--out", out, "--line", "racing", "--json").json
-    line = plan_racing_line(load_track(circuit))
+@pytest.mark.parametrize("kind", ["racing", "fastest"])
+def test_a_racing_line_is_saved_in_both_formats(run_cli, circuit, out, kind):
+    result = run_cli("race", "route", circuit, "--out", out, "--line", kind, "--json").json
+    line = plan_racing_line(load_track(circuit), fastest=kind == "fastest")
     assert result.keys() >= KEYS
     assert (result["lap_s"], result["spare_m"]) == (line.lap_s, 0.1)
     table = np.genfromtxt(out, delimiter=",", names=True)
@@ -114,8 +115,11 @@ def test_a_racing_line_is_saved_in_both_formats(run_cli, circuit, out):
 
     other = out.with_name("route_f1tenth.csv")
     assert result["files"] == [str(out), str(other)]
-    assert other.read_text().startswith("# s_m; x_m; y_m; psi_rad; kappa_radpm; vx_mps; ax_mps2\n")
-    rows = np.loadtxt(other, delimiter=";")
+    header = other.read_text().splitlines()[:4]
+    assert [text.startswith("# ") for text in header] == [True, True, True, False]
+    assert header[2] == "# s_m; x_m; y_m; psi_rad; kappa_radpm; vx_mps; ax_mps2"
+    assert "is a racing line, not a track" in run_cli("race", "track", other).stderr
+    rows = np.loadtxt(other, delimiter=";", skiprows=3)
     assert rows[-1, 1:].tolist() == rows[0, 1:].tolist()
     along, x, y, psi, kappa, speed, acceleration = rows.T
     steps, steps_m = np.diff(x + 1j * y), np.diff(along)

@@ -17,7 +17,7 @@ from tests.race.record.examples import meadow
 
 @cache
 def line():
-    return plan_racing_line(meadow())
+    return plan_racing_line(meadow(), fastest=True)
 
 
 def show_line(ui, words="Ideal lap for"):

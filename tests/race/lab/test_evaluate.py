@@ -27,7 +27,7 @@ def test_each_drive_is_the_one_that_a_recording_shows(tmp_path):
     touched = next(index for index, count in enumerate(columns["contacts"]) if count)
     assert outcome.first_contact_m == pytest.approx(columns["progress_m"][touched], abs=1.5)
     assert (result.clean, result.stress_clean) == (1, {"slippery": 0})
-    assert row.ratio == row.lap_s / plan_racing_line(meadow(), policy.car).lap_s
+    assert row.ratio == row.lap_s / plan_racing_line(meadow(), policy.car, fastest=True).lap_s
 
 
 def test_the_command_says_what_went_wrong(run_cli, tmp_path):
