@@ -98,8 +98,8 @@ class _Band:
             np.einsum("rp,rsp->sp", roots[:, slot], roots[:, slot:]) for slot in range(len(slope))
         ]
         band = np.bincount(self._cells, np.concatenate(products).ravel(), self._size * self._width)
-        band[:: self._width] += _DAMPING
         downhill = -np.bincount(self._stencil.ravel(), slope.ravel(), self._size)
-        lower = band.reshape(self._size, self._width).T
+        lower = np.asarray(band, np.float64).reshape(self._size, self._width).T
+        lower[0] += _DAMPING
         step = solveh_banded(lower, downhill, overwrite_ab=True, lower=True, check_finite=False)
         return np.asarray(step)

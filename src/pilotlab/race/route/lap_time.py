@@ -86,10 +86,11 @@ class _Lap:
 
         # Walls are linear in the moves: shares of this point's and the next's, and a bound.
         far_m = 10 * room.trust_m.max()
-        walls = [(0.0, np.where(free, self.least_m, -far_m), np.where(free, self.most_m, far_m))]
-        walls += [(share, *np.clip(leeway, -far_m, far_m)) for share, leeway in room.probes]
-        self._bounds = np.vstack([(most, -least) for _, least, most in walls]) / self.unit_m
-        self._riding = np.array([(s * (1 - w[0]), s * w[0]) for w in walls for s in (1, -1)])
+        shares = [0.0, *(probe.share for probe in room.probes)]
+        ranges_m = [np.where(free, (self.least_m, self.most_m), [[-far_m], [far_m]])]
+        ranges_m += [np.clip(probe.leeway, -far_m, far_m) for probe in room.probes]
+        self._bounds = np.vstack([(most, -least) for least, most in ranges_m]) / self.unit_m
+        self._riding = np.array([(way * (1 - at), way * at) for at in shares for way in (1, -1)])
         self._walls = np.zeros((len(self._bounds), _SLOTS, count))
         self._walls[:, [_HERE, _NEXT]] = self._riding[..., None] * (free, np.roll(free, -1))
         self.prices = np.r_[

@@ -56,7 +56,7 @@ def _along_route(levels: Levels, route: Ring, pieces: Indices, spacing_m: float)
     places = np.interp(marks_m, along_m, np.resize(route.places, len(along_m)))
     onward = np.unwrap(pieces, period=levels.count) if route.closed else pieces
     progress = onward[np.searchsorted(along_m, marks_m, "right") - 1] + 0.5
-    return Draft(ring_of(np.asarray(places, np.complex128), route.closed), progress)
+    return Draft(ring_of(np.asarray(places, np.complex128), route.closed), progress.astype(float))
 
 
 def _straighter(levels: Levels, draft: Draft, demands: Demands, trust_m: float) -> Draft:
