@@ -20,8 +20,15 @@ _STEPS = 64  # of a curve, before it is thinned
 _STATION_STEP_M = 2.0
 
 # These figures are fitted to pictures of the game. By shape, how far a bend's handles reach
-# towards the point where its two ends would meet:
-_SQUARENESS = {1: 0.9, 2: 0.75, 3: 0.82, 4: 0.98, 7: 0.94, 8: 0.66}
+# towards the point where its two ends would meet, on its inner and on its outer wall:
+_SQUARENESS = {
+    1: (0.92, 0.92),
+    2: (0.75, 0.75),
+    3: (0.85, 0.85),
+    4: (1.02, 0.96),
+    7: (0.98, 0.98),
+    8: (0.66, 0.66),
+}
 # By kind, the distance along a straight and its half width there, up to the tile's middle:
 _HALF_WIDTHS_M = {
     "narrowing": ((7.7, _HALF_ROAD_M), (11.3, 2.0)),
@@ -54,7 +61,7 @@ class Road(NamedTuple):
 def tile_road(visit: Visit) -> Road:
     start, end = _ends(visit.entry, visit.exit)
     if visit.tile.shape in _SQUARENESS:
-        return _bend(start, end, _SQUARENESS[visit.tile.shape])
+        return _bend(start, end, *_SQUARENESS[visit.tile.shape])
     if visit.tile.kind in ("fork", "lanes"):
         return _divided(start, end, visit.entry.form == "divided", visit.exit.form == "divided")
     if visit.tile.kind == "kink":
@@ -95,19 +102,20 @@ def _straight(start: Place, end: Place, kind: str) -> Road:
 
 
 def _lane(start: Place, end: Place) -> Road:
-    """Of even width, round the game's own centre line, whose handles are half its chord."""
-    handle_m = _length(end.at - start.at) / 2
+    """Of even width, between two ends that point the same way."""
+    handle_m = _cross(end.at - start.at, 1j * start.way) / 2
     middle = _cubic(start, end, handle_m, handle_m)
     return _between(lambda left_m: [place.moved(left_m) for place in middle])
 
 
-def _bend(start: Place, end: Place, squareness: float) -> Road:
+def _bend(start: Place, end: Place, inner: float, outer: float) -> Road:
     """Each wall is a curve of its own, since the middle may turn too tightly to be offset."""
 
     def curve(left_m: float) -> list[Place]:
         first, last = start.moved(left_m), end.moved(left_m)
         chord, turn = last.at - first.at, _cross(first.way, last.way)
         legs_m = _cross(chord, last.way) / turn, _cross(first.way, chord) / turn
+        squareness = inner if left_m * turn > 0 else outer
         return _cubic(first, last, squareness * legs_m[0], squareness * legs_m[1])
 
     return _between(curve)
