@@ -14,6 +14,7 @@ from pilotlab.inspector.bags import imported_bytes
 from pilotlab.inspector.library import Library
 from pilotlab.inspector.packet import Block, read_packet
 from pilotlab.inspector.race import calls as race
+from pilotlab.inspector.race.game import tracks_near
 from pilotlab.race.logs.bag_files import is_bag_data
 from pilotlab.race.record.logs import MAX_BYTES
 from pilotlab.runs.recordings import export_recording, open_recording, verify_recording
@@ -63,7 +64,7 @@ def list_library(library: Library, packet: bytearray) -> bytes:
 
 def open_file(library: Library, packet: bytearray) -> bytes:
     request, data = read_packet(packet, Open)
-    name = request.name
+    name, entry = request.name, None
     if request.key is not None:
         entry = library.entry(request.key, "recording")
         name, data = entry.label, read_bytes(entry.path, MAX_BYTES)
@@ -73,9 +74,10 @@ def open_file(library: Library, packet: bytearray) -> bytes:
         data = imported_bytes(data, name)
     world = world_of(data, name).name
     if request.view in (None, world):
-        return VIEWS[world].replay(
-            data, name, request.selection, was_bag or request.key is not None
-        )
+        opening = data, name, request.selection, was_bag or entry is not None
+        if world == "race":
+            return race.replay(*opening, nearby=tracks_near(library, entry))
+        return VIEWS[world].replay(*opening)
     VIEWS[world].replay(data, name, {}, False)  # the page must not leave for a faulty file
     return Block().packet({"other_world": world})
 

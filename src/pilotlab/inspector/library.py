@@ -22,6 +22,7 @@ from pilotlab.files.handover import UNFINISHED
 from pilotlab.files.sharing import open_to_read
 from pilotlab.film.record.messages import RECORDING_FILE
 from pilotlab.race.logs.bag_files import is_bag
+from pilotlab.race.record.altd.replay import SCHEMA as ALTD_REPLAY
 from pilotlab.race.run_files import HISTORY_FILE, TRACK_FILE
 from pilotlab.race.track.altd import saved as altd
 from pilotlab.race.track.centre_line import read_centre_line
@@ -236,7 +237,7 @@ def _file_kind(path: Path, size: int, modified_ns: int) -> Kind | None:
     if suffix == ".json":
         ends = _ends(path, size)
         formats = _FORMAT_KEY.findall(ends)
-        if b"pilotlab-race" in formats:
+        if b"pilotlab-race" in formats or ALTD_REPLAY.encode() in ends:
             return "recording"
         # A checkpoint holds a policy but is none, and a policy written by hand may name no format.
         is_policy = formats[0] == b"pilotlab-policy" if formats else b'"biases"' in ends

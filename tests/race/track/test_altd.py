@@ -38,7 +38,7 @@ def test_order_surfaces_and_start_are_the_files_own(path):
     assert (found.start.x_m, found.start.y_m, found.start.heading_rad) == (32, -16, 0)
     assert (found.name, found.direction, found.car) == ("ours", "clockwise", "rally")
     assert found.finding.notes == ()
-    assert track.content_hash().startswith("17b0f04f033e136c")
+    assert track.content_hash().startswith("45dabfd7ccd5133c")
 
     back = race.survey(save_track(path, SAMPLER, start=(0, 1), side=0))
     assert (back.start.x_m, back.start.y_m) == (16, -32)

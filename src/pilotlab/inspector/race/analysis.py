@@ -10,6 +10,7 @@ from pilotlab.inspector.race.doubts import heading_doubts, track_doubts
 from pilotlab.race.logs.laps import Lap, split_laps
 from pilotlab.race.logs.locate import Floats
 from pilotlab.race.logs.motion import Motion, find_motion
+from pilotlab.race.record.altd.log import GameLog
 from pilotlab.race.record.logs import CarLog, DriveLog
 from pilotlab.race.record.readings import Break
 from pilotlab.race.record.recording import RaceRecording
@@ -53,7 +54,9 @@ def analyse(
 
     points, (times_s, headings_rad) = floats("x_m", "y_m"), floats("time_s", "heading_rad").T
     lacking = [name for name in ("piece", "progress_m") if None in columns.get(name, [None])]
-    is_drive, timing = isinstance(log, DriveLog), None
+    is_drive, timing = isinstance(log, DriveLog | GameLog), None
+    if isinstance(log, GameLog):
+        found.doubts += log.doubts
     if track and (lacking or reverse):
         fixed_line |= isinstance(log, CarLog) and log.fixed_line
         timing = split_laps(track, times_s, points, log.car_length_m, fixed_line=fixed_line)

@@ -1,5 +1,6 @@
 """The race view's calls. Only those that drive or plan may load compiled code."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,11 +14,13 @@ from pilotlab.inspector.library import Kind, Library
 from pilotlab.inspector.packet import Block, read_packet
 from pilotlab.inspector.race.as_trained import options_as_trained
 from pilotlab.inspector.race.drawing import track_drawing
+from pilotlab.inspector.race.game import read_track_file
 from pilotlab.inspector.race.generations import drive_champion, follow_run
 from pilotlab.inspector.race.replay import policy_summary, replay_packet
 from pilotlab.inspector.race.scans import read_scans, shelve
 from pilotlab.race.lab.draw_road import piece_areas
 from pilotlab.race.logs.laps import likely_car
+from pilotlab.race.record.altd.log import GameLog
 from pilotlab.race.record.logs import DriveLog, Log, as_saved
 from pilotlab.race.record.recording import RaceRecording, open_race
 from pilotlab.race.record.validate import check_selection
@@ -91,10 +94,12 @@ def bundled_choices() -> list[dict[str, str]]:
     ]
 
 
-def replay(data: bytes, name: str, selection: dict[str, Any], send_file: bool) -> bytes:
+def replay(
+    data: bytes, name: str, selection: dict[str, Any], send_file: bool, nearby: Iterable[Path] = ()
+) -> bytes:
     opening = convert(selection, Opening)
     track, policy = opening.checked()
-    recording = open_race(data, name=name)
+    recording = open_race(data, name=name, nearby=nearby)
     log = recording.log
     check_selection(log, name, None if _may_move(log, track, opening) else track, policy)
     if not (track or isinstance(log, DriveLog)):
@@ -110,7 +115,7 @@ def replay(data: bytes, name: str, selection: dict[str, Any], send_file: bool) -
 def _may_move(log: Log, track: Track | None, opening: Opening) -> bool:
     """Another start or direction takes nothing from a log's poses."""
     is_namesake = bool(log.track and track and log.track.name == track.name)
-    return not isinstance(log, DriveLog) and (opening.moved or is_namesake)
+    return not isinstance(log, DriveLog | GameLog) and (opening.moved or is_namesake)
 
 
 def _place_for(log: Log, opening: Opening) -> Track | None:
@@ -118,6 +123,8 @@ def _place_for(log: Log, opening: Opening) -> Track | None:
         options = opening.options
         return load_track(log.track, start=options.start, reverse=options.reverse)
     shown, _ = Selection(opening.shown).checked()
+    if isinstance(log, GameLog):
+        return shown if shown and log.was_driven_on(shown) else None
     return shown if shown and log.track_hash in (None, as_saved(shown).content_hash()) else None
 
 
@@ -205,6 +212,7 @@ def _source(library: Library, packet: bytearray, kind: Kind) -> Path:
 
 CALLS = {
     "track": read_track,
+    "track-file": read_track_file,
     "policy": read_policy,
     "training": read_training,
     "generations": follow_run,

@@ -10,7 +10,9 @@ from pilotlab.inspector.packet import Block
 from pilotlab.inspector.race.analysis import Course, analyse
 from pilotlab.inspector.race.drawing import track_drawing
 from pilotlab.inspector.race.events import find_events, log_events
+from pilotlab.inspector.race.game import game_events, game_settings, game_summary
 from pilotlab.race.lab.draw_road import piece_areas
+from pilotlab.race.record.altd.log import GameLog
 from pilotlab.race.record.columns import hidden_names, input_names
 from pilotlab.race.record.exchange import log_header
 from pilotlab.race.record.logs import WORLD, CarLog, DriveLog, Log
@@ -49,7 +51,12 @@ def replay_packet(
     if isinstance(log, DriveLog):
         events, outcome = find_events(log), _outcome(log.summary) if log.summary else None
     else:
-        events = log_events(log, found.course.laps if found.course else (), found.breaks)
+        laps = found.course.laps if found.course else ()
+        events = (
+            list(game_events(log))
+            if isinstance(log, GameLog)
+            else log_events(log, laps, found.breaks)
+        )
         outcome = _laps_driven(found.course) if found.course else None
     header = {
         "world": WORLD,
@@ -69,6 +76,7 @@ def replay_packet(
         "car_width_m": log.car_width_m,
         "drive": _drive(drive) if drive else None,
         "logged": _logged(log, scans) if isinstance(log, CarLog) else None,
+        "game": game_summary(log) if isinstance(log, GameLog) else None,
     }
     return block.packet(header)
 
@@ -118,6 +126,9 @@ def _logged(log: CarLog, scans: str | None) -> dict[str, Any]:
 
 def _settings(log: Log) -> Iterator[tuple[str, str]]:
     """The header as rows of text. Hashes stand for the track's geometry and the weights."""
+    if isinstance(log, GameLog):
+        yield from _rows("", game_settings(log))
+        return
     header = log_header(msgspec.structs.replace(log, track=None))
     policy = header.pop("policy", {})
     if log.track:

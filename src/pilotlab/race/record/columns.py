@@ -8,6 +8,7 @@ from typing import Any, BinaryIO
 import msgspec
 import numpy as np
 
+from pilotlab.race.record.altd.log import GameLog, game_columns
 from pilotlab.race.record.car_log import reading_columns
 from pilotlab.race.record.logs import CarLog, Header, Log, PoseLog
 from pilotlab.race.record.samples import CarState, Controls, RewardTotals, Sample, TimedPose
@@ -52,6 +53,7 @@ def _groups(log: Log) -> Iterator[_Group]:
     if isinstance(log, PoseLog):
         yield from _fields("", TimedPose, log.frames)
         yield from reading_columns(log).items() if isinstance(log, CarLog) else ()
+        yield from game_columns(log) if isinstance(log, GameLog) else ()
     else:
         yield from _sample_groups(log, log.frames)
 

@@ -7,9 +7,12 @@ from typing import Any
 
 import msgspec
 
+from pilotlab.blackbox.layout import in_mib
 from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
 from pilotlab.files.documents import convert, explained
+from pilotlab.race.record.altd import replay as altd
+from pilotlab.race.record.altd.log import GameLog, game_log
 from pilotlab.race.record.logs import (
     FORMAT,
     LOG_CHANNELS,
@@ -32,7 +35,12 @@ def decode_log(data: bytes, name: StrPath) -> Log:
     if data.count(b",") > MAX_NUMBERS + _MAX_HEADER_NUMBERS:
         raise InputError(f"holds more than the limit of {MAX_NUMBERS:,} numbers", name)
     try:
-        return _decode(_split(data.removeprefix(codecs.BOM_UTF8), name), name)
+        parts = _split(data.removeprefix(codecs.BOM_UTF8), name)
+        if bytes(parts.get("schema", b"")) != b'"%b"' % altd.SCHEMA.encode():
+            return _decode(parts, name)
+        if len(data) > altd.MAX_BYTES:
+            raise InputError(f"is larger than a replay's limit of {in_mib(altd.MAX_BYTES)}", name)
+        return game_log(_plain(parts, name), data, name)
     except UnicodeDecodeError:
         raise InputError("is not UTF-8 text; save it as UTF-8", name) from None
     except RecursionError:
@@ -41,6 +49,9 @@ def decode_log(data: bytes, name: StrPath) -> Log:
 
 def encode_log(log: Log) -> Iterator[bytes]:
     """The file, piece by piece: a line for each key, then a line for each frame."""
+    if isinstance(log, GameLog):
+        yield log.document
+        return
     encode = msgspec.json.Encoder().encode
     yield b"{\n"
     for key, value in log_header(log).items():
@@ -91,6 +102,17 @@ def _split(data: bytes, name: StrPath) -> dict[str, msgspec.Raw]:
     raise InputError(f"is not valid JSON: {cause[0].lower()}{cause[1:]}", name, f"line {line}")
 
 
+def _plain(parts: dict[str, msgspec.Raw], name: StrPath) -> dict[str, Any]:
+    decode = msgspec.json.Decoder(float_hook=float).decode
+    table = {}
+    for key, raw in parts.items():
+        try:
+            table[key] = decode(raw)
+        except msgspec.DecodeError as error:
+            raise InputError(str(error), name, key) from None
+    return table
+
+
 def _decode(parts: dict[str, msgspec.Raw], name: StrPath) -> Log:
     # The header goes through plain data for the better messages; the frames are too many for that.
     is_car_log = bytes(parts.get("version", b"")) == b"3"
@@ -99,15 +121,10 @@ def _decode(parts: dict[str, msgspec.Raw], name: StrPath) -> Log:
     if sum(map(b"".join(parts.values()).count, b",[{")) > 2 * _MAX_HEADER_NUMBERS:
         cause = f"its header holds more than the limit of {_MAX_HEADER_NUMBERS:,} numbers"
         raise InputError(cause, name)
-    decode = msgspec.json.Decoder(float_hook=float).decode
-    header = {}
-    for key, raw in parts.items():
-        try:
-            header[key] = decode(raw)
-        except msgspec.DecodeError as error:
-            raise InputError(str(error), name, key) from None
+    header = _plain(parts, name)
     if header.get("format") != FORMAT:
-        raise InputError(f'is not a race recording, which has "format": "{FORMAT}"', name)
+        marks = f'"format": "{FORMAT}", or "schema": "{altd.SCHEMA}"'
+        raise InputError(f"is not a race recording, which has {marks}", name)
     version = header.get("version")
     if version is None:
         raise InputError("is missing; give 1 for poses alone, or 2", name, "version")

@@ -1,7 +1,9 @@
 """Open a race recording of any kind. That starts no simulation and does not load Numba."""
 
 import codecs
+from collections.abc import Iterable
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any, Literal
 
@@ -15,6 +17,7 @@ from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
 from pilotlab.files.folder import read_result
 from pilotlab.files.reading import read_bytes
+from pilotlab.race.record.altd.log import GameLog, on_its_track
 from pilotlab.race.record.columns import Columns, log_columns
 from pilotlab.race.record.exchange import decode_log
 from pilotlab.race.record.logs import (
@@ -36,6 +39,7 @@ from pilotlab.race.record.samples import Sample, Summary
 from pilotlab.race.record.validate import check_log, check_selection, restated
 from pilotlab.race.run_files import RECORDING_FILE, TRAINING
 from pilotlab.race.sim.policy import Policy
+from pilotlab.race.track.altd.saved import tracks_beside
 from pilotlab.race.track.model import Track
 
 _MCAP_MAGIC = b"\x89MCAP"
@@ -121,10 +125,12 @@ def open_race(
     name: str = "recording",
     track: Track | None = None,
     policy: Policy | None = None,
+    nearby: Iterable[Path] = (),
 ) -> RaceRecording:
     """Open an MCAP or exchange file, its bytes (then called `name`), or a training folder.
 
-    With a `track` or a `policy`, a recording of another one is refused.
+    With a `track` or a `policy`, a recording of another one is refused. A replay of AI Learns To
+    Drive gets its track if that lies beside its file, or is among `nearby`.
     """
     if not isinstance(source, bytes):
         if (path := Path(source)).is_dir():
@@ -134,6 +140,7 @@ def open_race(
                 cause = "is not the folder of a finished training run or of a film"
                 raise InputError(f"{cause}; name a recording's file", source)
         name, source = str(path), read_bytes(path, MAX_BYTES)
+        nearby = chain(nearby, tracks_beside(path))
     elif len(source) > MAX_BYTES:
         raise InputError(f"is larger than the limit of {in_mib(MAX_BYTES)}", name)
     is_mcap = source.startswith(_MCAP_MAGIC)
@@ -145,6 +152,8 @@ def open_race(
         raise restated(error) from None
     check_log(log, name)
     check_selection(log, name, track, policy)
+    if isinstance(log, GameLog):
+        log = on_its_track(log, nearby)
     return RaceRecording(name, "mcap" if is_mcap else "json", log)
 
 

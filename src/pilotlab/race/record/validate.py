@@ -8,6 +8,7 @@ import msgspec
 
 from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
+from pilotlab.race.record.altd.log import GameLog
 from pilotlab.race.record.logs import (
     LOG_CHANNELS,
     MAX_NUMBERS,
@@ -48,7 +49,10 @@ def check_log(log: Log, name: StrPath) -> None:
 
 def check_selection(log: Log, name: StrPath, track: Track | None, policy: Policy | None) -> None:
     """Refuse a recording of another track or policy. One that names neither suits any."""
-    if track is not None:
+    if track is not None and isinstance(log, GameLog):
+        if not log.was_driven_on(track):
+            raise _mismatch("track", f"its track_sha256 is not that of {track.name!r}", name)
+    elif track is not None:
         recorded = log.track.content_hash() if log.track else log.track_hash
         if recorded not in (None, as_saved(track).content_hash()):
             raise _mismatch("track", _tracks_in_words(log.track, track), name)

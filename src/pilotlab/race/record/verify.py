@@ -8,6 +8,7 @@ import msgspec
 
 from pilotlab.blackbox.verification import Found, Verification, differences, first_difference
 from pilotlab.core.errors import InputError, UnavailableError
+from pilotlab.race.record.altd.log import GameLog
 from pilotlab.race.record.columns import sample_columns
 from pilotlab.race.record.logs import MAX_TICKS, CarLog, DriveLog, Header, agent_layout
 from pilotlab.race.record.recording import RaceRecording
@@ -20,8 +21,9 @@ from pilotlab.race.sim.rules import RULES_VERSION
 def verify_race(recording: RaceRecording) -> Verification[Summary]:
     """Raises `UnavailableError` if the recording does not hold what a re-run needs."""
     log = recording.log
-    if isinstance(log, CarLog):
-        cause = "was logged by a car, not simulated here, so it cannot be re-run"
+    if isinstance(log, CarLog | GameLog):
+        origin = "logged by a car" if isinstance(log, CarLog) else "recorded of AI Learns To Drive"
+        cause = f"was {origin}, not simulated here, so it cannot be re-run"
         raise UnavailableError(f"{recording.name}: {cause}")
     if not isinstance(log, DriveLog):
         raise UnavailableError(f"{recording.name}: holds poses only, so it cannot be re-run")

@@ -10,7 +10,7 @@ import { CONTROL_COLOURS } from "./channels.js";
 import { networkDiagram } from "./network.js";
 
 /** @import { View } from "../shell/panel.js" */
-/** @import { Drive, Logged, Race, Sensor } from "./types.js" */
+/** @import { Drive, Game, Logged, Race, Sensor } from "./types.js" */
 
 /** @typedef {[label: string, column: string, digits: number, unit?: string]} Fact */
 
@@ -42,6 +42,12 @@ const PROGRESS = [
   ["Lap start tick", "lap_start_tick", 0],
   ["Contact ticks", "contacts", 0],
   ["Scored ticks", "statistics_updates", 0],
+];
+/** @type {Fact[]} */
+const GAME_STATE = [
+  ["Active", "active", 0],
+  ["Contacts", "contacts", 0],
+  ["Updates", "statistics_updates", 0],
 ];
 /** @type {[title: string, topic: string, facts: Fact[]][]} */
 const LOGGED = [
@@ -87,7 +93,8 @@ export function blackBoxView(recording) {
   if (!recording)
     return emptyView("What the policy sensed and commanded appears here, sample by sample.");
   const readouts = new Readouts(recording);
-  const { drive, logged } = recording.header;
+  const { drive, logged, game } = recording.header;
+  if (game) return { nodes: gameSections(readouts, game), update: readouts.update };
   const nodes = drive
     ? driveSections(readouts, drive)
     : logged
@@ -111,6 +118,38 @@ function loggedSections(readouts, { topics, notes }) {
     ...(notes.length
       ? [section("Notes", "from the import", ...notes.map((note) => el("p", "note", note)))]
       : []),
+  ];
+}
+
+/**
+ * @param {Readouts} readouts
+ * @param {Game} game
+ */
+function gameSections(readouts, game) {
+  const missing = (text = NOT_RECORDED) => el("p", "missing", text);
+  const decided = el("span", {}, "decision tick ", readouts.field("decision_tick", 0));
+  const metrics = Object.entries(game.metrics).map(([column, name]) =>
+    row(name, readouts.field(column, 3)),
+  );
+  const driving =
+    game.version === 1
+      ? ["Controls", "Sensors"].map((title) =>
+          section(title, null, missing("unavailable: a version 1 replay holds none")),
+        )
+      : [
+          section("Controls", "with the game’s own signs", controls(readouts, game, 1)),
+          section("Sensors", decided, sensors(readouts, game)),
+        ];
+  return [
+    ...driving,
+    section(
+      "Car",
+      el("span", {}, "after physics · tick ", readouts.field("tick", 0)),
+      facts(readouts, [...POSE, ...MOTION, ...GAME_STATE]),
+      el("p", "note", "The walls on the map are pilotlab’s approximation of the game’s."),
+    ),
+    section("Metrics", null, metrics.length ? table("", ["", "Value"], metrics) : missing()),
+    ...["Rays", "Activations"].map((title) => section(title, null, missing())),
   ];
 }
 
@@ -186,9 +225,10 @@ function facts(readouts, list) {
 
 /**
  * @param {Readouts} readouts
- * @param {Drive} drive
+ * @param {Drive | Game} drive
+ * @param {number} [steeringWay] our positive steering is to the left, and so is its bar
  */
-function controls(readouts, drive) {
+function controls(readouts, drive, steeringWay = -1) {
   const { recording } = readouts;
   const rows = drive.control_ranges.map(({ control, low, high }) => {
     const [raw, applied] = [`raw_${control}`, `applied_${control}`];
@@ -210,8 +250,7 @@ function controls(readouts, drive) {
       readouts.field(raw, 3),
       readouts.field(applied, 3),
     );
-    // Positive steering is to the left, and so is its bar.
-    const way = control === "steering" ? -1 : 1;
+    const way = control === "steering" ? steeringWay : 1;
     const reach = Math.max(-low, high) || 1;
     /** @param {number} value */
     const place = (value) => clamp(low < 0 ? 0.5 + (way * value) / reach / 2 : value / reach, 0, 1);
@@ -230,7 +269,7 @@ function controls(readouts, drive) {
 
 /**
  * @param {Readouts} readouts
- * @param {Drive} drive
+ * @param {Drive | Game} drive
  */
 function sensors(readouts, drive) {
   const rows = drive.sensors.map((sensor) =>

@@ -36,7 +36,8 @@ export function raceSheet(recording, comparison, pace) {
   const ghost = comparison?.ghost ?? null;
   const both = { recording, ghost };
   const speed = speedColumn(recording);
-  const brakes = recording.header.drive?.output_slots.includes("brake");
+  const { drive, game } = recording.header;
+  const brakes = (drive ?? game)?.output_slots.includes("brake");
   /** @param {string} name */
   const control = (name) =>
     columnTrace(both, `applied_${name}`, CONTROL_COLOURS[name], 2).map((trace) => ({
@@ -61,7 +62,7 @@ export function raceSheet(recording, comparison, pace) {
       ? loggedStrips(both)
       : [
           { title: "Steering, applied", traces: control("steering") },
-          recording.header.drive?.output_slots.includes("speed")
+          drive?.output_slots.includes("speed")
             ? { title: "Target speed, applied", unit: "m/s", traces: control("speed") }
             : { title: brakes ? "Throttle, brake" : "Throttle, applied", traces: pedals },
         ]),

@@ -146,6 +146,9 @@ export function caption(workspace) {
 /** @param {Workspace} workspace */
 function hint({ track, policy, recording }) {
   if (!track.value) {
+    if (recording.value?.header.game) {
+      return "This replay’s .track file was not found. Open it, or drop it on this page.";
+    }
     return recording.value && "This recording holds no track. Pick one to see the road under it.";
   }
   if (recording.value) return null;

@@ -78,6 +78,12 @@
  */
 
 /**
+ * What a replay of AI Learns To Drive has beside its columns. `metrics` has each one’s name by column.
+ * @typedef {Pick<Drive, "sensors" | "output_slots" | "control_ranges">
+ *   & {version: number, metrics: Record<string, string>}} Game
+ */
+
+/**
  * @typedef {object} RaceFields
  * @property {string[]} doubts signs of other coordinates or units than the track’s
  * @property {Track | null} track
@@ -85,6 +91,7 @@
  * @property {number | null} car_width_m
  * @property {Drive | null} drive
  * @property {Logged | null} logged
+ * @property {Game | null} game
  * @property {Course | null} course
  * @property {number[]} breaks the samples that do not follow on from the one before
  */

@@ -1,7 +1,7 @@
 // What is selected and open, and what each thing belongs to.
 
 import { call } from "../shell/api.js";
-import { readRecording } from "../shell/files.js";
+import { isTrackFile, readRecording } from "../shell/files.js";
 import { found, inFolder, library } from "../shell/library.js";
 import { Recording } from "../shell/recording.js";
 import { Signal } from "../shell/signal.js";
@@ -13,7 +13,7 @@ import { bestLap, lapOf } from "./excerpt.js";
 /** @import { Policy, Race, Route, Track, Training } from "./types.js" */
 
 /**
- * The key of a track or policy that a recording brought. The user did not select it, so the next
+ * The key of a track or policy that a recording, or a dropped file, brought. The user did not select it, so the next
  * recording need not match it.
  */
 export const BROUGHT = "brought";
@@ -57,13 +57,22 @@ export class Workspace {
 
   /** @param {string} key empty for none */
   pickTrack(key) {
+    return this.#takeTrack(key, () => (key ? call("race/track", { key }) : null));
+  }
+
+  /**
+   * @param {string} key
+   * @param {() => Promise<{header: any}> | null} load
+   */
+  #takeTrack(key, load) {
     return this.#shell.notices.run("Loading the track", "Track refused", async () => {
-      const track = key ? (await call("race/track", { key })).header : null;
+      const track = (await load())?.header ?? null;
       const isSame = track && track.hash === this.track.value?.hash;
       // A log of poses belongs to no track, and a drive that came without one has been waiting.
       /** @param {Race | null} run @param {Track | null} onto */
       const carry = async (run, onto) => {
-        if (!run || isSame || (run.header.drive && this.track.value)) return null;
+        const isBound = run?.header.drive || run?.header.game;
+        if (!run || isSame || (isBound && this.track.value)) return null;
         const selection = { track: onto?.document, moved: true };
         return Object.assign(await readRace(asFile(run), selection), { source: run.source });
       };
@@ -72,7 +81,7 @@ export class Workspace {
       const own = track ? null : (log?.header.track ?? null);
       const ghost = await carry(this.ghost.value, track ?? own);
       this.#setTrack(track ?? own, own ? BROUGHT : key);
-      if (track?.note) this.#shell.notices.warn(`Options for ${track.name}`, track.note);
+      if (track?.note) this.#shell.notices.warn(`${key === BROUGHT ? "About" : "Options for"} ${track.name}`, track.note);
       if (ghost && this.track.value) this.ghost.value = ghost;
       if (log) this.recording.value = log;
     });
@@ -187,6 +196,10 @@ export class Workspace {
    * @returns {Promise<void>}
    */
   open(source, insist = false) {
+    if (source instanceof File && isTrackFile(source)) {
+      const { name } = source;
+      return this.#takeTrack(BROUGHT, () => call("race/track-file", { name }, { file: source }));
+    }
     /** @param {Signal<string>} key */
     const selected = (key) => key.value !== "" && key.value !== BROUGHT;
     const work = async () => {

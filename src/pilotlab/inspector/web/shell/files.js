@@ -43,9 +43,17 @@ async function copyOf(source) {
   return new Blob([await source.arrayBuffer()]);
 }
 
+/**
+ * Of the game AI Learns To Drive.
+ * @param {File} file
+ */
+export function isTrackFile({ name }) {
+  return name.toLowerCase().endsWith(".track");
+}
+
 /** @param {(file: File) => unknown} take */
 export function chooseFile(take) {
-  const input = el("input", { type: "file", accept: ".mcap,.json,.bag,.db3" });
+  const input = el("input", { type: "file", accept: ".mcap,.json,.bag,.db3,.track" });
   input.addEventListener("change", () => input.files?.[0] && take(input.files[0]));
   input.click();
 }
@@ -109,7 +117,11 @@ export function openControl(shell) {
   addEventListener("dragover", (event) => event.preventDefault());
   addEventListener("drop", (event) => {
     event.preventDefault();
-    if (event.dataTransfer?.files[0]) open(event.dataTransfer.files[0]);
+    const files = [...(event.dataTransfer?.files ?? [])];
+    // A replay may come with its track, which goes first.
+    for (const file of [files.find(isTrackFile), files.find((file) => !isTrackFile(file))]) {
+      if (file) open(file);
+    }
   });
   return splitButton(
     button("", choose, icon("open"), el("span", "label", "Open recording")),

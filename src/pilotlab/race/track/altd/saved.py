@@ -5,7 +5,8 @@ import hashlib
 import io
 import re
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
@@ -80,6 +81,12 @@ def parse_saved(data: bytes, file: StrPath) -> Saved:
 def file_sha256(data: bytes) -> str:
     """By which a replay names its track."""
     return hashlib.sha256(data).hexdigest()
+
+
+def tracks_beside(path: Path) -> Iterator[Path]:
+    """The folder is only listed if one is asked for."""
+    with suppress(OSError):
+        yield from sorted(file for file in path.parent.iterdir() if file.suffix.lower() == SUFFIX)
 
 
 def find_track(sha256: str, paths: Iterable[Path]) -> Path | None:
