@@ -61,7 +61,7 @@ def game_summary(log: GameLog) -> dict[str, Any]:
 
 def game_settings(log: GameLog) -> dict[str, Any]:
     """The file's own keys, with a table in place of the list of sensors."""
-    header = ({"track": log.track.name} if log.track else {}) | log.header
+    header = {"track": log.track.name, **log.header} if log.track else dict(log.header)
     if log.replay.telemetry:
         sensors = dict(enumerate(header["telemetry"]["sensors"]))
         header["telemetry"] = header["telemetry"] | {"sensors": sensors}

@@ -81,7 +81,11 @@ export class Workspace {
       const own = track ? null : (log?.header.track ?? null);
       const ghost = await carry(this.ghost.value, track ?? own);
       this.#setTrack(track ?? own, own ? BROUGHT : key);
-      if (track?.note) this.#shell.notices.warn(`${key === BROUGHT ? "About" : "Options for"} ${track.name}`, track.note);
+      if (track?.note)
+        this.#shell.notices.warn(
+          `${key === BROUGHT ? "About" : "Options for"} ${track.name}`,
+          track.note,
+        );
       if (ghost && this.track.value) this.ghost.value = ghost;
       if (log) this.recording.value = log;
     });
