@@ -156,6 +156,7 @@ def test_the_bundled_driver_laps_every_bundled_track_cleanly(name):
     assert (drive.status, drive["contacts"]) == ("finished", 0)
 
 
+@pytest.mark.golden
 def test_the_golden_drive_has_the_same_bits_on_every_processor():
     """A change here is a change of the rules: raise RULES_VERSION with the hash."""
     car = car_with(sensor_noise=0.01, sensor_forward_m=1.0, command_delay_ticks=2)

@@ -25,6 +25,7 @@ def road_of(track):
     return shapely.transform(road, lambda points: points + track.origin)
 
 
+@pytest.mark.golden
 def test_order_surfaces_and_start_are_the_files_own(path):
     track = race.load_track(save_track(path, SAMPLER))
     assert_sound(track)

@@ -101,6 +101,7 @@ def test_a_bridge_hides_the_other_level():
         assert not inside.intersects(walls)
 
 
+@pytest.mark.golden
 def test_circuit_bits_are_the_same_everywhere():
     assert build(figure_of_eight()).content_hash()[:16] == "1d651e44ba7585a6"
     assert build(ellipse(200, 100, 20)).content_hash()[:16] == "3ae7f6f676bf9767"

@@ -65,6 +65,7 @@ def test_halls_are_sound_with_thin_barriers_and_room_for_a_small_car():
     assert barriers >= 4
 
 
+@pytest.mark.golden
 def test_a_seed_gives_the_same_file_everywhere():
     texts = [centre_line_csv(random_centre_line(1, scale)) for scale in (*CARS, "hall")]
     assert hashlib.sha256("".join(texts).encode()).hexdigest()[:16] == "231ed72107ff8b29"

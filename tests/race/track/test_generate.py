@@ -29,6 +29,7 @@ def test_generated_tracks_differ_and_use_everything():
         assert tiles[ice - 1].kind == "curve"
 
 
+@pytest.mark.golden
 def test_a_seed_gives_the_same_bits_everywhere():
     assert random_track(1).content_hash()[:16] == "ae1a777e19baaa5a"
 

@@ -71,6 +71,7 @@ def test_a_winding_road_of_varying_width_gives_back_its_centre_line(tmp_path):
     assert (size.min_width_m, size.median_width_m) == pytest.approx((1.2, 1.7), abs=0.25)
 
 
+@pytest.mark.golden
 def test_the_geometry_is_the_same_everywhere(tmp_path):
     assert load_track(save(tmp_path, drawn())).content_hash()[:16] == "d9a3c61c5bd23661"
 

@@ -29,6 +29,7 @@ def unbroken(tmp_path_factory):
     return train(TRACKS, folder, request(), threads=1), folder
 
 
+@pytest.mark.golden
 def test_the_golden_run_gives_the_same_policy_on_every_processor(unbroken):
     assert unbroken[0].policy_hash[:16] == "41dc3969b060c7a8"
     assert load_policy(unbroken[1]).training.generation > 3

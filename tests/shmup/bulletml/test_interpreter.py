@@ -188,6 +188,7 @@ def test_another_kernel_can_run_patterns():
     assert future.live["x"] == pytest.approx([0, 10, 20])
 
 
+@pytest.mark.golden
 def test_every_machine_gets_the_same_bits():
     compiled, pool = started(*(RandomPattern(seed).text for seed in range(12)))
     live = run(compiled, pool, 60)

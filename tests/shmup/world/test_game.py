@@ -77,6 +77,7 @@ def test_the_game_is_its_naive_twin():
     assert happenings == set(Happening) - {Happening.LEVEL_END}
 
 
+@pytest.mark.golden
 def test_scripted_inputs_end_in_a_known_state():
     game = Game([compile_level(load_level("gauntlet"))], seed=7)
     for _, command in zip(range(900), inputs(7), strict=False):

@@ -119,6 +119,7 @@ def test_the_gauntlet_is_dense():
     assert 80 <= np.median(counts[500:]) <= max(counts) <= 200
 
 
+@pytest.mark.golden
 def test_a_seed_gives_one_level_and_seeds_differ():
     assert content_hash(generate_level(1))[:32] == "ae60eb3051414c3e33299ece8182a0bd"
     assert len({level_of(seed).map for seed in range(12)}) == 12
