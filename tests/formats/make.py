@@ -1,7 +1,7 @@
 """Write a sample of each format that pilotlab itself writes, from the typed samples in `v1`.
 
     python -m tests.formats.make tests/formats/v2 \\
-        [race] [log] [shmup] [outside] [playtest] [emulated] [film]
+        [race] [traffic] [log] [shmup] [outside] [playtest] [emulated] [film]
 
 Run it when a format's version rises. A released version's samples are never made again.
 """
@@ -18,7 +18,7 @@ from pathlib import Path
 import gymnasium
 
 from pilotlab.film.output import render_film
-from pilotlab.race import import_bag
+from pilotlab.race import drive, import_bag
 from pilotlab.race.record.recorder import record_drive
 from pilotlab.race.sim.car import load_car
 from pilotlab.race.sim.policy import load_policy
@@ -68,6 +68,23 @@ def race(out):
     shutil.copy("whole/policy.json", out)
     record_drive(track, load_policy("whole"), out / "race.mcap", seconds=2, every=40)
     export_recording(out / "race.mcap", out / "exchange-2.json")
+
+
+def traffic(out):
+    """A box, an opponent on a line and one that replays a drive."""
+    track, policy = load_track(TYPED / "track.toml"), load_policy(out)
+    slower = drive(track, policy, seconds=16, max_speed=4)
+    drive(
+        track,
+        policy,
+        seconds=16,
+        every=160,
+        obstacles=1,
+        opponents=2,
+        replay=slower,
+        out=out / "race-traffic.mcap",
+    )
+    export_recording(out / "race-traffic.mcap", out / "exchange-2-traffic.json")
 
 
 def shmup(out):
@@ -142,7 +159,8 @@ def film(out):
 if __name__ == "__main__":
     folder = Path(sys.argv[1]).resolve()
     makers = {
-        maker.__name__: maker for maker in (race, log, shmup, outside, playtest, emulated, film)
+        maker.__name__: maker
+        for maker in (race, traffic, log, shmup, outside, playtest, emulated, film)
     }
     folder.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):

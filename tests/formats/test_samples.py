@@ -75,6 +75,16 @@ def test_a_race_recording_verifies_and_exports_all_that_it_held(samples, name, t
     assert holds(now, then)
 
 
+@pytest.mark.parametrize("name", ["race-traffic.mcap", "exchange-2-traffic.json"])
+def test_a_race_in_traffic_verifies_and_exports_all_that_it_held(name, tmp_path):
+    check = verify_recording(V2 / name)
+    assert check.identical
+    assert check.opponent_contacts
+    export_recording(V2 / name, tmp_path / "out.json")
+    paths = tmp_path / "out.json", V2 / "exchange-2-traffic.json"
+    assert holds(*(json.loads(path.read_text()) for path in paths))
+
+
 def test_poses_export_whole(tmp_path):
     export_recording(V1 / "exchange-1.json", tmp_path / "out.csv")
     with (tmp_path / "out.csv").open() as file:

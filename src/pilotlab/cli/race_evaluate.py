@@ -21,9 +21,10 @@ from pilotlab.cli.race_options import (
     Wall,
     telling,
 )
+from pilotlab.cli.race_traffic import Obstacles, Opponents, Placements, Replays, TrafficSeed
 
 if TYPE_CHECKING:
-    from pilotlab.race.lab.evaluate import Evaluation, Outcome
+    from pilotlab.race.lab.evaluate import Evaluation, Outcome, TrackOutcome
 
 _ENDINGS = {"stalled": "stalled", "wrong_way": "turned back", "active": "timed out"}
 
@@ -63,6 +64,11 @@ def evaluate(
     finish_at: Finish = None,
     via: Via = None,
     wall: Wall = None,
+    obstacles: Obstacles = 0,
+    opponents: Opponents = 0,
+    replay: Replays = None,
+    traffic_seed: TrafficSeed = 0,
+    placements: Placements = 1,
     threads: Threads = None,
     as_json: Json = False,
 ) -> None:
@@ -74,6 +80,11 @@ def evaluate(
             laps=laps,
             stress=stress,
             ideal=ideal,
+            obstacles=obstacles,
+            opponents=opponents,
+            replay=replay,
+            traffic_seed=traffic_seed,
+            placements=placements,
             car=car,
             max_speed=max_speed,
             grip=grip,
@@ -93,19 +104,37 @@ def _report(result: "Evaluation") -> Iterator[str]:
     rows = [["Track", "Laps", "Lap, s", "Ideal, s", "Ratio", "Contacts", "Result"]]
     for row in result.tracks:
         times = _number(row.lap_s, 2), _number(row.ideal_lap_s, 2), _number(row.ratio, 3)
-        rows.append([row.track, str(row.laps), *times, str(row.contacts), _verdict(row)])
+        rows.append([_name(row), str(row.laps), *times, str(row.contacts), _verdict(row)])
     yield from _table(rows, text_columns=(0, 6))
     count = len(result.tracks)
     yield f"Clean on {result.clean} of {count}, with the car '{result.car}'."
-    for row in result.tracks:
-        if row.no_ideal_reason:
-            yield f"{row.track} has no ideal lap: {row.no_ideal_reason}"
+    for track, reason in dict.fromkeys((row.track, row.no_ideal_reason) for row in result.tracks):
+        if reason:
+            yield f"{track} has no ideal lap: {reason}"
+    if result.tracks[0].traffic_seed is not None:
+        yield "\nIn traffic: passes, and ticks of contact by what was touched."
+        rows = [["Track", "Overtakes", "Overtaken", "Walls", "Boxes", "Cars ahead", "Cars behind"]]
+        counts = list(map(_meetings, result.tracks))
+        rows += [
+            [_name(row), *map(str, own)] for row, own in zip(result.tracks, counts, strict=True)
+        ]
+        rows += [["All", *(str(sum(column)) for column in zip(*counts, strict=True))]] * (count > 1)
+        yield from _table(rows, text_columns=(0,))
     if result.stress_clean:
         yield "\nUnder stress: the clean lap in seconds, or x and the metres before it went wrong."
         rows = [["Track", *result.stress_clean]]
-        rows += [[row.track, *map(_cell, row.stress.values())] for row in result.tracks]
+        rows += [[_name(row), *map(_cell, row.stress.values())] for row in result.tracks]
         rows.append(["Clean", *(f"{clean} of {count}" for clean in result.stress_clean.values())])
         yield from _table(rows, text_columns=(0,))
+
+
+def _name(row: "TrackOutcome") -> str:
+    return row.track if row.traffic_seed is None else f"{row.track}, seed {row.traffic_seed}"
+
+
+def _meetings(drive: "Outcome") -> tuple[int, ...]:
+    cars = drive.opponent_contacts - drive.rear_contacts, drive.rear_contacts
+    return drive.overtakes, drive.overtaken, drive.wall_contacts, drive.obstacle_contacts, *cars
 
 
 def _verdict(drive: "Outcome") -> str:

@@ -20,6 +20,7 @@ from pilotlab.cli.race_options import (
     Wall,
     telling,
 )
+from pilotlab.cli.race_traffic import Obstacles, Opponents, Replays, TrafficSeed
 
 if TYPE_CHECKING:
     from pilotlab.race.record.samples import Summary
@@ -72,6 +73,10 @@ def record(
     wall: Wall = None,
     max_speed: MaxSpeed = None,
     grip: Grip = None,
+    obstacles: Obstacles = 0,
+    opponents: Opponents = 0,
+    replay: Replays = None,
+    traffic_seed: TrafficSeed = 0,
     force: Force = False,
     as_json: Json = False,
 ) -> None:
@@ -87,6 +92,10 @@ def record(
                 seconds=seconds,
                 laps=laps,
                 every=every,
+                obstacles=obstacles,
+                opponents=opponents,
+                replay=replay,
+                traffic_seed=traffic_seed,
                 car=car,
                 max_speed=max_speed,
                 grip=grip,
@@ -119,7 +128,18 @@ def drive_line(drive: "Summary") -> str:
     laps = f"{_count(drive.laps, 'lap')} ({', '.join(times)})" if times else "no complete lap"
     contact = f"{_count(drive.contacts, 'tick')} of" if drive.contacts else "no"
     ending = f"the car {_ENDINGS[drive.status]} at {drive.ticks / TICK_HZ:.2f} s"
-    return f"{laps}, {contact} wall contact; {ending}."
+    if drive.overtakes is None:
+        return f"{laps}, {contact} wall contact; {ending}."
+    touched = {
+        "walls": drive.wall_contacts,
+        "boxes": drive.obstacle_contacts,
+        "cars ahead": (drive.opponent_contacts or 0) - (drive.rear_contacts or 0),
+        "cars behind": drive.rear_contacts,
+    }
+    parts = ", ".join(f"{ticks:,} with {what}" for what, ticks in touched.items() if ticks)
+    passes = _count(drive.overtakes, "overtake")
+    passes += f", overtaken {_count(drive.overtaken, 'time')}" if drive.overtaken else ""
+    return f"{laps}, {passes}, {contact} contact{parts and f' ({parts})'}; {ending}."
 
 
 def _count(number: int, noun: str) -> str:

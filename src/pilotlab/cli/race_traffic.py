@@ -18,6 +18,15 @@ OPPONENTS = _count("--opponents", "Add slower cars, which follow lines and do no
 Obstacles = Annotated[int, OBSTACLES]
 Opponents = Annotated[int, OPPONENTS]
 TrafficSeed = Annotated[int, _count("--traffic-seed", "Picks the traffic's places and speeds.")]
+Placements = Annotated[
+    int,
+    typer.Option(
+        "--placements",
+        metavar="N",
+        help="Drive each track N times, each with the next traffic seed.",
+        rich_help_panel=_PANEL,
+    ),
+]
 Replays = Annotated[
     list[Path] | None,
     typer.Option(

@@ -166,7 +166,9 @@ class Inspector:
 
     def on_map(self, colour, opacity=190):
         """Where the map shows a colour, in the track file's coordinates."""
-        layer = self.map.locator("canvas").nth(int(colour in ("car", "ghost", "ray")))
+        layer = self.map.locator("canvas").nth(
+            int(colour in ("car", "ghost", "ray", "opponent", "obstacle"))
+        )
         corner, metres = self.camera()
         return corner + self.painted(layer, colour, opacity) * (metres, -metres)
 

@@ -5,6 +5,7 @@ import warnings
 
 import numpy as np
 import pytest
+import shapely
 
 from pilotlab.core.errors import InputError
 from pilotlab.race.sim.drive import start_drive
@@ -76,11 +77,14 @@ def assert_same_infos(ours, theirs):
             np.testing.assert_array_equal(list(ours[key][mask]), list(theirs[key][mask]))
 
 
-@pytest.mark.parametrize("mode", ["NextStep", "SameStep", "Disabled"])
-def test_the_vector_environment_equals_gymnasiums_own_vector_of_single_ones(mode):
+@pytest.mark.parametrize(
+    ("mode", "bodies"), [("NextStep", 0), ("SameStep", 0), ("Disabled", 0), ("SameStep", 2)]
+)
+def test_the_vector_environment_equals_gymnasiums_own_vector_of_single_ones(mode, bodies):
     count = 35 if mode == "NextStep" else 3  # more than one block, once
     settings = {"track": meadow(), "like": wanderer(4, **NOISY), "contacts": 1}
     settings |= {"random_start": True, "max_episode_steps": 35}
+    settings |= {"obstacles": bodies, "opponents": bodies}
     ours = gymnasium.make_vec(RACE, count, autoreset_mode=mode, **settings)
     theirs = gymnasium.make_vec(RACE, count, "sync", {"autoreset_mode": mode}, **settings)
     assert ours.metadata["autoreset_mode"] == theirs.metadata["autoreset_mode"]
@@ -128,6 +132,8 @@ def test_several_tracks_share_out_the_cars_or_the_episodes():
         ({"sensors": [{"kind": "ray"}]}, "a ray needs"),
         ({"rewards": {"contacts": -1}}, "did you mean 'contact'"),
         ({"laps": 0}, "laps"),
+        ({"beams": 5000}, "beams: must be a whole number from 2 to"),
+        ({"opponents": -1}, "opponents"),
         ({"track": []}, "at least one track"),
         ({"track": ["meadow"] * 3}, "a car for each track"),
         ({"render_mode": "human"}, "rgb_array"),
@@ -170,12 +176,13 @@ def test_the_default_car_fits_every_track(tmp_path):
     assert env.unwrapped.car.name == "f1tenth"
 
 
-@pytest.mark.parametrize("car", ["gt", "f1tenth"])
-def test_crashing_cars_stay_within_bounds_that_they_come_near(car):
+@pytest.mark.parametrize(("car", "bodies"), [("gt", 0), ("f1tenth", 0), ("gt", 8)])
+def test_crashing_cars_stay_within_bounds_that_they_come_near(car, bodies):
     kinds = ["forward_speed", "lateral_speed", "yaw_rate", "steering_angle", "boost_energy", "grip"]
     rays = [{"kind": "ray", "angle_deg": 0, "range_m": 9, "root": root} for root in (False, True)]
     sensors = [*({"kind": kind, "offset": 0.3, "scale": 2} for kind in kinds), *rays]
     settings = {"sensors": sensors, "controls": ["steering", "throttle"], "ticks_per_step": 1}
+    settings |= {"obstacles": bodies, "opponents": bodies}
     envs = gymnasium.make_vec(RACE, 256, track=meadow(), car=car, random_start=True, **settings)
     space, rng = envs.single_observation_space, np.random.default_rng(0)
     actions, seen = rng.normal([0, 9], 0.1, (256, 2)), [envs.reset(seed=0)[0]]
@@ -204,3 +211,32 @@ def test_numpy_numbers_stand_for_pythons(seed):
         for each in (env, envs):
             with pytest.raises(InputError, match="seed"):
                 each.reset(seed=wrong)
+
+
+def test_a_full_scan_reads_the_metres_to_the_walls():
+    track, env = meadow(), gymnasium.make(RACE, track=meadow(), beams=1081, random_start=True)
+    seen, info = env.reset(seed=3)
+    assert seen in env.observation_space
+    assert [sensor.kind for sensor in env.unwrapped.layout.sensors[1080:1082]] == [
+        "ray",
+        "forward_speed",
+    ]
+    place = np.subtract((info["x_m"], info["y_m"]), track.origin)
+    angles = info["heading_rad"] + np.radians(np.arange(1081) / 4 - 135)
+    ends = place + env.unwrapped.layout.sensors[0].range_m * np.c_[np.cos(angles), np.sin(angles)]
+    walls = shapely.multilinestrings([[w[:2], w[2:]] for p in track.pieces for w in p.walls])
+    hits = shapely.linestrings([[place, end] for end in ends]) & walls
+    assert seen[:1081] == pytest.approx(shapely.distance(shapely.Point(place), hits), abs=0.01)
+
+
+def test_every_beam_of_a_full_scan_has_noise_of_its_own():
+    scans = []
+    for noise in (0, 1):
+        env = gymnasium.make(
+            RACE, track=meadow(), beams=1081, car=car_with(sensor_noise=noise), ticks_per_step=1
+        )
+        scans.append([env.reset(seed=0)[0], env.step([0, 0, 0, 0])[0]])
+    first, second = np.subtract(*scans)[:, :1081]
+    for other in (first[256:768], second[:512]):
+        assert abs(np.corrcoef(first[:512], other)[0, 1]) < 0.15
+    assert abs(np.corrcoef(first[256:768], second[:512])[0, 1]) < 0.15

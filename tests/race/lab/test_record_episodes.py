@@ -66,6 +66,15 @@ def test_chosen_episodes_hold_what_was_given_and_done(tmp_path, run_cli):
         assert run_cli("verify", path, "--json").json["identical"]
 
 
+def test_a_full_scan_in_traffic_is_recorded_and_verifies(tmp_path):
+    env = RecordEpisodes(race(beams=1081, obstacles=2, opponents=1), tmp_path)
+    given = [play(env, seed)[0] for seed in (0, 1)][-1]
+    first, second = map(open_race, env.recordings)
+    assert [list(frame.decision.inputs) for frame in second.log.frames] == given
+    assert first.columns["obstacle_0_x_m"][0] != second.columns["obstacle_0_x_m"][0]
+    assert verify_race(second).identical
+
+
 def test_a_lap_that_ends_within_a_step_verifies(tmp_path):
     policy = wall_follower(car_with(command_delay_ticks=2), decision_interval=7)
     settings = {"car": None, "like": policy, "random_start": False, "max_episode_steps": 9999}

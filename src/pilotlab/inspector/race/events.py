@@ -13,12 +13,13 @@ from pilotlab.race.record.readings import Break
 from pilotlab.race.record.samples import Sample
 
 _BREAKS = {"gap": "No pose for {:,.2f} s", "jump": "The pose jumps by {:,.2f} m"}
+_PASSES = {"overtakes": "Overtook an opponent", "overtaken": "Overtaken by an opponent"}
 
 
 class Event(msgspec.Struct, frozen=True):
     """It happened in (`after_tick`, `until_tick`]."""
 
-    kind: Literal["contact", "state", "lap"]
+    kind: Literal["contact", "state", "lap", "pass"]
     after_tick: int
     until_tick: int
     sample: int  # the first one that shows it
@@ -30,8 +31,12 @@ def find_events(log: DriveLog) -> list[Event]:
     first = log.frames[0]
     # Every drive begins at tick 0, active, with its counters at zero.
     state = msgspec.structs.replace(first.state, active=True, contacts=0, laps=0)
-    samples = [msgspec.structs.replace(first, tick=0, state=state), *log.frames]
-    return sorted([*_contacts(samples), *_changes(samples)], key=lambda event: event.sample)
+    samples = [msgspec.structs.replace(first, tick=0, state=state, traffic=None), *log.frames]
+    if log.traffic:
+        met = _meetings(samples)
+    else:
+        met = _contacts(samples, "Wall contact", [sample.state.contacts for sample in samples])
+    return sorted([*met, *_changes(samples)], key=lambda event: event.sample)
 
 
 def log_events(log: PoseLog, laps: Sequence[Lap], breaks: Sequence[Break]) -> list[Event]:
@@ -53,25 +58,42 @@ def log_events(log: PoseLog, laps: Sequence[Lap], breaks: Sequence[Break]) -> li
     return sorted(events, key=lambda event: event.sample)
 
 
-def _contacts(samples: list[Sample]) -> Iterator[Event]:
+def _contacts(samples: list[Sample], what: str, counts: list[int]) -> Iterator[Event]:
     """Neighbouring intervals are joined only if every tick of both touched: that loses nothing."""
+
+    def unbroken(start: int, end: int) -> bool:
+        return counts[end] - counts[start] == samples[end].tick - samples[start].tick
+
     spans: list[tuple[int, int]] = []  # positions in `samples`
-    for index, (before, sample) in enumerate(pairwise(samples)):
-        if sample.state.contacts == before.state.contacts:
+    for index, (before, count) in enumerate(pairwise(counts)):
+        if count == before:
             continue
-        joins = spans and spans[-1][1] == index and _unbroken(before, sample)
-        if joins and _unbroken(samples[spans[-1][0]], before):
+        if spans and spans[-1][1] == index and unbroken(spans[-1][0], index + 1):
             spans[-1] = spans[-1][0], index + 1
         else:
             spans.append((index, index + 1))
     for start, end in spans:
-        before, sample = samples[start], samples[end]
-        text = f"Wall contact, counter +{sample.state.contacts - before.state.contacts:,}"
-        yield Event("contact", before.tick, sample.tick, start, text)
+        text = f"{what}, counter +{counts[end] - counts[start]:,}"
+        yield Event("contact", samples[start].tick, samples[end].tick, start, text)
 
 
-def _unbroken(before: Sample, sample: Sample) -> bool:
-    return sample.state.contacts - before.state.contacts == sample.tick - before.tick
+def _meetings(samples: list[Sample]) -> Iterator[Event]:
+    def counts(name: str) -> list[int]:
+        return [getattr(sample.traffic, name, None) or 0 for sample in samples]
+
+    rear = counts("rear_contacts")
+    ahead = [
+        count - behind for count, behind in zip(counts("opponent_contacts"), rear, strict=True)
+    ]
+    yield from _contacts(samples, "Wall contact", counts("wall_contacts"))
+    yield from _contacts(samples, "Box contact", counts("obstacle_contacts"))
+    yield from _contacts(samples, "Contact with an opponent ahead", ahead)
+    yield from _contacts(samples, "Contact with an opponent behind", rear)
+    for name, text in _PASSES.items():
+        for index, (before, count) in enumerate(pairwise(counts(name))):
+            if count > before:
+                ticks = samples[index].tick, samples[index + 1].tick
+                yield Event("pass", *ticks, index, f"{text}, {count:,} so far")
 
 
 def _changes(samples: list[Sample]) -> Iterator[Event]:

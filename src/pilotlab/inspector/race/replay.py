@@ -13,7 +13,7 @@ from pilotlab.inspector.race.events import find_events, log_events
 from pilotlab.inspector.race.game import game_events, game_settings, game_summary
 from pilotlab.race.lab.draw_road import piece_areas
 from pilotlab.race.record.altd.log import GameLog
-from pilotlab.race.record.columns import hidden_names, input_names
+from pilotlab.race.record.columns import body_names, hidden_names, input_names
 from pilotlab.race.record.exchange import log_header
 from pilotlab.race.record.logs import WORLD, CarLog, DriveLog, Log
 from pilotlab.race.record.recording import RaceRecording
@@ -108,6 +108,7 @@ def _drive(log: DriveLog) -> dict[str, Any]:
         ],
         "hidden_layers": log.hidden_layers or (),
         "hidden_columns": hidden_names(log),
+        "bodies": body_names(log),
         "output_slots": log.output_slots,
         "control_ranges": log.control_ranges,
         "summary": log.summary,
@@ -135,6 +136,8 @@ def _settings(log: Log) -> Iterator[tuple[str, str]]:
         header = {"track": log.track.name} | header
     header |= {key: policy[key] for key in ("car", "training") if policy.get(key)}
     if isinstance(log, DriveLog):
+        if log.traffic:
+            header["traffic"]["replays"] = [replay.name for replay in log.traffic.replays]
         header["control_ranges"] = {
             ends.control: f"{ends.low:g} to {ends.high:g}, default {ends.default:g}"
             for ends in log.control_ranges

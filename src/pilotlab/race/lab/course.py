@@ -1,6 +1,6 @@
 """What the Gymnasium environments share: their settings and their cars."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
@@ -14,23 +14,28 @@ from pilotlab.core.errors import InputError
 from pilotlab.core.plain import as_plain
 from pilotlab.files import StrPath
 from pilotlab.files.documents import convert
+from pilotlab.kernel.bound import bind
 from pilotlab.kernel.float32 import f32
 from pilotlab.kernel.streams import u64
 from pilotlab.race.lab.env_spaces import with_scan
 from pilotlab.race.record.logs import as_saved
+from pilotlab.race.record.replays import ReplayOption, choose_traffic
 from pilotlab.race.sim import remote
 from pilotlab.race.sim.car import Car, choose_car
 from pilotlab.race.sim.drive import drive_noise_key
 from pilotlab.race.sim.layout import Layout, Sensor
-from pilotlab.race.sim.model import build_model, new_fleet
+from pilotlab.race.sim.model import build_model, new_fleet, put_bodies
+from pilotlab.race.sim.placing import TrafficPlan
 from pilotlab.race.sim.policy import Policy, load_policy
-from pilotlab.race.sim.rules import STATUSES, TICK_HZ, Control, Limits, Rewards
+from pilotlab.race.sim.rules import MEETINGS, STATUSES, Control, Limits, Rewards
 from pilotlab.race.sim.starts import standing_start, station_starts
 from pilotlab.race.sim.state import LANES, ROW, Model, Table
+from pilotlab.race.sim.traffic import Traffic
 from pilotlab.race.track.load import load_track
 from pilotlab.race.track.model import Track
 from pilotlab.race.train.founder import default_car, pedal_layout
 
+REWARD, STATUS = remote.MEASURES.index("reward"), remote.COUNTS.index("status")  # rows
 _STATUS_NAMES = np.array(STATUSES, object)
 
 
@@ -49,24 +54,37 @@ class Settings:
     laps: int | None = 1
     contacts: int | None = None
     random_start: bool = False
+    obstacles: int = 0
+    opponents: int = 0
+    replay: ReplayOption = None
 
 
 class Episode(NamedTuple):
     start: int  # a row of `Course.starts`
-    noise_seed: int
+    seed: int  # of the sensor noise and the traffic
 
 
 class Course:
     """A track, and all that stays the same from one episode on it to the next."""
 
-    def __init__(self, track: Track, car: Car, layout: Layout, settings: Settings) -> None:
-        self.track, self.car, self.layout = track, car, layout
+    def __init__(
+        self, track: Track, car: Car, layout: Layout, traffic: Traffic, settings: Settings
+    ) -> None:
+        self.track, self.car, self.layout, self.traffic = track, car, layout, traffic
         self.rewards = convert(as_plain(settings.rewards or {}), Rewards, "rewards")
         self.limits = Limits(_limit(settings.laps, "laps"), _limit(settings.contacts, "contacts"))
         self.random_start = settings.random_start
 
     @cached_property
     def model(self) -> Model:
+        return self._empty_model._replace(paths=self.plan.paths)
+
+    @cached_property
+    def plan(self) -> TrafficPlan:
+        return TrafficPlan(self.track, self.car, self.traffic, self._empty_model.road)
+
+    @cached_property
+    def _empty_model(self) -> Model:
         return build_model(self.track, self.car, self.layout, self.rewards, self.limits)
 
     @cached_property
@@ -77,8 +95,8 @@ class Course:
             raise InputError(f"has no room for the car '{self.car.name}'", self.track.name)
         return starts
 
-    def draw_episode(self, rng: np.random.Generator) -> Episode:
-        seed = int(rng.bit_generator.random_raw()) >> 11
+    def draw_episode(self, bits: np.random.BitGenerator) -> Episode:
+        seed = int(bits.random_raw()) >> 11
         return Episode(seed % len(self.starts), seed)
 
 
@@ -104,53 +122,77 @@ def open_courses(settings: Settings) -> list[Course]:
     if settings.beams is not None:
         sensors = with_scan(layout.sensors, car, settings.beams)
         layout = msgspec.structs.replace(layout, sensors=sensors)
-    return [Course(track, car, layout, settings) for track in tracks]
+    traffic = choose_traffic(settings.obstacles, settings.opponents, settings.replay)
+    return [Course(track, car, layout, traffic, settings) for track in tracks]
 
 
 class Cars:
-    """Cars on one course. `inputs` and `reports` have a row for each, and are written in place."""
+    """Cars on one course. They write their `rows` of the `report` in place."""
 
-    def __init__(self, course: Course, inputs: NDArray[f32], reports: Table) -> None:
-        self.course, self.inputs, self.reports = course, inputs, reports
-        blocks = -(-len(inputs) // LANES)
-        self.fleet = new_fleet(course.model.brain, blocks, np.zeros((1, 0), ROW))
+    def __init__(self, course: Course, report: remote.Report, rows: range) -> None:
+        self.course, self.report, self.rows = course, report, rows
+        blocks, no_weights = -(-len(rows) // LANES), np.zeros((1, 0), ROW)
+        fleet = new_fleet(course.model.brain, blocks, no_weights, course.traffic.bodies)
+        self.fleet = fleet._replace(units=fleet.units[:1].copy(), hits=fleet.hits[:1].copy())
         self._clock = 0
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy binds the kernels to its own arrays."""
+        return {key: value for key, value in vars(self).items() if key not in ("_act", "_observe")}
+
     def restart(self, numbers: NDArray[np.int64], episodes: Sequence[Episode]) -> None:
-        course = self.course
+        course, seeds = self.course, [episode.seed for episode in episodes]
         starts = course.starts[[episode.start for episode in episodes]]
         keys = np.zeros(len(episodes), u64)
         if course.car.sensor_noise or course.car.lidar:
-            keys[:] = [drive_noise_key(episode.noise_seed) for episode in episodes]
+            keys[:] = [drive_noise_key(seed) for seed in seeds]
         remote.restart(course.model, self.fleet, numbers, starts, keys)
-        if len(numbers) == len(self.inputs):
+        if course.traffic:
+            put_bodies(self.fleet, numbers, course.plan.draw(starts, seeds))
+        if len(numbers) == len(self.rows):
             self._clock = 0
+            self.observe()
+        else:
+            for number in numbers.tolist():
+                self.observe(number)
 
     def act(self, actions: NDArray[f32]) -> None:
-        model = self.course.model
-        remote.act(
-            model, self.fleet, actions, self._clock, model.brain.decision_interval, self.reports
-        )
-        self._clock += self.course.layout.decision_interval
+        """`actions` has been through `checked_actions`, since the kernel checks nothing."""
+        ticks = self.course.layout.decision_interval
+        self._act(actions, self._clock, ticks)
+        self._clock += ticks
 
-    def observe(self) -> None:
-        remote.observe(self.course.model, self.fleet, self.inputs, self.reports)
+    def observe(self, number: int | None = None) -> None:
+        """One car, or all."""
+        self._observe(*((0, len(self.rows)) if number is None else (number, number + 1)))
+
+    @cached_property
+    def _act(self) -> Callable[[NDArray[f32], int, int], None]:
+        return bind(remote.act, self.course.model, self.fleet, rest=(np.zeros((1, 1), f32), 0, 0))
+
+    @cached_property
+    def _observe(self) -> Callable[[int, int], None]:
+        x, y = self.course.track.origin
+        place = self.report, self.rows.start, (float(x), float(y))
+        return bind(remote.observe, self.course.model, self.fleet, *place, rest=(0, 0))
 
 
-def infos(reports: Table, origins: NDArray[np.float64]) -> dict[str, NDArray[Any]]:
-    """Named as a recording's columns. `origins` is each car's track's."""
-    vx, vy = reports["vx"].astype(float), reports["vy"].astype(float)
+def infos(report: remote.Report) -> dict[str, NDArray[Any]]:
+    """New arrays, named as a recording's columns."""
+    x_m, y_m, speed_mps, progress_m, last_lap_s = report.measures[:REWARD].copy()
+    status, tick, contacts, laps, *meetings = report.counts.copy()
     return {
-        "tick": reports["ticks"].astype(int),
-        "x_m": origins[:, 0] + reports["x"],
-        "y_m": origins[:, 1] + reports["y"],
-        "heading_rad": np.arctan2(reports["sin"], reports["cos"]).astype(float),
-        "speed_mps": np.sqrt(vx * vx + vy * vy),
-        "progress_m": reports["progress"].astype(float),
-        "contacts": reports["contacts"].astype(int),
-        "laps": reports["laps"].astype(int),
-        "last_lap_s": reports["last_lap_ticks"] / TICK_HZ,
-        "status": _STATUS_NAMES[reports["status"]],
+        "tick": tick,
+        "x_m": x_m,
+        "y_m": y_m,
+        "heading_rad": np.arctan2(*report.measures[-2:].astype(f32)).astype(float),
+        "speed_mps": speed_mps,
+        "progress_m": progress_m,
+        "contacts": contacts,
+        "laps": laps,
+        "last_lap_s": last_lap_s,
+        "status": _STATUS_NAMES.take(status),
+        **dict(zip(MEETINGS, meetings, strict=False)),
     }
 
 

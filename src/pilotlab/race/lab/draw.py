@@ -26,12 +26,14 @@ from pilotlab.race.track.model import Point, Surface, Track
 
 # As in the inspector's dark theme.
 GROUND, WALL, CAR, PATH, RAY = "#171c24", "#04060a", "#2f8bff", "#3ddc84", "#ffb38a"
+OPPONENT, OBSTACLE = "#ff7a1a", "#e8d5a8"
 SURFACES: dict[Surface, str] = {"asphalt": "#4b5361", "dirt": "#6f5a43", "ice": "#577d96"}
 
 _GRID = "#1f242c"
 _FOLLOW_LENGTHS = 16  # of the car, across the shorter side of the picture
 _LEAST_BODY_PT = 13  # below this, a round marker stands for the car
 _MARKER_PT = 6.0
+_BOX = polygons([(0.5, -0.5), (0.5, 0.5), (-0.5, 0.5), (-0.5, -0.5)])
 _ARROW = polygons([(1.3, 0), (-0.9, 1), (-0.4, 0), (-0.9, -1)])
 # A body of length and width 1, and its glass.
 _BODY = polygons([(0.5, -0.3), (0.5, 0.3), (0.4, 0.5), (-0.5, 0.5), (-0.5, -0.5), (0.4, -0.5)])
@@ -60,6 +62,7 @@ class Body(NamedTuple):
     ray_ends: Sequence[Point] = ()
     ray_start: Point | None = None  # by default its centre
     edge: str = "#ffffffe0"
+    is_box: bool = False  # an obstacle, which is a plain rectangle
 
 
 class Trail(NamedTuple):
@@ -74,6 +77,13 @@ class _Level(NamedTuple):
     holes: Shape
     area: Shape
     surfaces: dict[Surface, Shape]
+
+
+def blend(first: NDArray[np.float64], second: NDArray[np.float64], share: float) -> list[float]:
+    """Between two poses of x, y and heading, turning the short way."""
+    change = second - first
+    change[2] = math.remainder(change[2], math.tau)
+    return [float(value) for value in first + share * change]
 
 
 class Painter:
@@ -244,7 +254,10 @@ class Painter:
             for x, y in car.ray_ends:
                 canvas.circle(x, y, min(2.2, 1 + scale / 2) / scale, RAY)
         with canvas.placed(car.x_m, car.y_m, 1, car.heading_rad):
-            if car.length_m and car.width_m and car.length_m * scale >= _LEAST_BODY_PT:
+            if car.is_box:
+                size = np.maximum([car.length_m or 0, car.width_m or 0], _MARKER_PT / scale)
+                canvas.draw(Shape(_BOX.vertices * size, _BOX.codes), car.colour, WALL)
+            elif car.length_m and car.width_m and car.length_m * scale >= _LEAST_BODY_PT:
                 size = np.array([car.length_m, car.width_m])
                 canvas.draw(Shape(_BODY.vertices * size, _BODY.codes), car.colour, car.edge)
                 canvas.draw(Shape(_GLASS.vertices * size, _GLASS.codes), "#0b1220c0")

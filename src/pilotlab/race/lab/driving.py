@@ -10,6 +10,7 @@ from pilotlab.files.writing import output_files
 from pilotlab.race.record.logs import recording_path
 from pilotlab.race.record.recorder import Recorder
 from pilotlab.race.record.recording import RaceRecording
+from pilotlab.race.record.replays import ReplayOption, choose_traffic
 from pilotlab.race.sim.car import Car, choose_car
 from pilotlab.race.sim.policy import Policy, load_policy
 from pilotlab.race.track.load import open_track
@@ -31,6 +32,10 @@ def drive(
     seconds: float | None = None,
     laps: int | None = None,
     every: int = 6,
+    obstacles: int = 0,
+    opponents: int = 0,
+    replay: ReplayOption = None,
+    traffic_seed: int = 0,
     car: Car | StrPath | None = None,
     max_speed: float | None = None,
     grip: float | None = None,
@@ -50,12 +55,16 @@ def drive(
     samples every `every`th tick, of 60 a second. `car` replaces the policy's own, and `max_speed`
     (m/s) and `grip` (m/s²) change its limits. A training folder adds the track options that it
     trained with. `out` also saves the recording, as an `.mcap` file.
+
+    `obstacles` and `opponents` put boxes and slower cars on the road, where `traffic_seed` places
+    them. An opponent repeats each recording in `replay`.
     """
     path = None if out is None else recording_path(out)
     with output_files(path, force=force):
         options = map_options(start, reverse, despeckle, close_gaps, finish, via, wall)
         (road,), driver = entrants([track], policy, options, car, max_speed, grip)
-        return Recorder(road, driver, seconds, laps, every).record(path, force)
+        traffic = choose_traffic(obstacles, opponents, replay, traffic_seed)
+        return Recorder(road, driver, seconds, laps, every, traffic=traffic).record(path, force)
 
 
 def entrants(

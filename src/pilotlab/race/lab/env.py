@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from pilotlab.core.plain import plain_seed
 from pilotlab.kernel.float32 import f32
-from pilotlab.race.lab.course import Cars, Episode, Settings, infos, open_courses
+from pilotlab.race.lab.course import REWARD, STATUS, Cars, Episode, Settings, infos, open_courses
 from pilotlab.race.lab.env_render import RENDER_MODES, EnvRenderer, checked_render_mode
 from pilotlab.race.lab.env_spaces import action_space, checked_actions, observation_space
-from pilotlab.race.sim.remote import REPORT
+from pilotlab.race.sim.remote import new_report
 from pilotlab.race.sim.rules import ACTIVE, TICK_HZ
 
 Vector = NDArray[f32]
@@ -40,9 +40,8 @@ class RaceEnv(gymnasium.Env[Vector, Vector]):
         self.action_space = action_space(self.car, self.layout)
         self.metadata = self.metadata | {"render_fps": TICK_HZ / self.layout.decision_interval}
         self.witnesses: list[Witness] = []
-        self._inputs = np.zeros((1, len(self.layout.sensors)), f32)
-        self._reports = np.zeros(1, REPORT)
-        self._choices = [Cars(course, self._inputs, self._reports) for course in courses]
+        self._report = new_report(1, len(self.layout.sensors), bool(courses[0].traffic))
+        self._choices = [Cars(course, self._report, range(1)) for course in courses]
         self._cars: Cars | None = None
         self._renderer = EnvRenderer()
 
@@ -52,23 +51,23 @@ class RaceEnv(gymnasium.Env[Vector, Vector]):
         super().reset(seed=plain_seed(seed))
         choices, rng = self._choices, self.np_random
         cars = self._cars = choices[rng.integers(len(choices)) if len(choices) > 1 else 0]
-        episode = cars.course.draw_episode(rng)
+        episode = cars.course.draw_episode(rng.bit_generator)
         for witness in self.witnesses:
             witness.began(cars, episode)
         cars.restart(np.zeros(1, np.int64), [episode])
-        return self._look(cars)
+        return self._look()
 
     def step(self, action: Vector) -> tuple[Vector, float, bool, bool, dict[str, Any]]:
-        cars, report = self._driving(), self._reports[0]
+        cars, (_, measures, counts) = self._driving(), self._report
         actions = checked_actions(action, (len(self.layout.outputs),))[None]
-        earned = float(report["reward"])
-        if report["status"] == ACTIVE:
+        earned = measures.item(REWARD, 0)
+        if counts.item(STATUS, 0) == ACTIVE:
             cars.act(actions)
             for witness in self.witnesses:
                 witness.acted()
-        observation, info = self._look(cars)
-        retired = bool(report["status"] != ACTIVE)
-        return observation, float(report["reward"]) - earned, retired, False, info
+        cars.observe()
+        (observation, info), retired = self._look(), counts.item(STATUS, 0) != ACTIVE
+        return observation, measures.item(REWARD, 0) - earned, retired, False, info
 
     def render(self) -> Any:
         return self._renderer.frame(self._driving(), 0) if self.render_mode else None
@@ -78,7 +77,6 @@ class RaceEnv(gymnasium.Env[Vector, Vector]):
             raise ResetNeeded("call reset() first")
         return self._cars
 
-    def _look(self, cars: Cars) -> tuple[Vector, dict[str, Any]]:
-        cars.observe()
-        info = infos(self._reports, np.array([cars.course.track.origin]))
-        return self._inputs[0].copy(), {key: values.item() for key, values in info.items()}
+    def _look(self) -> tuple[Vector, dict[str, Any]]:
+        info = {key: values.item() for key, values in infos(self._report).items()}
+        return self._report.inputs[0].copy(), info

@@ -28,13 +28,14 @@ class EnvRenderer:
         self._painters: dict[Course, Painter] = {}
 
     def frame(self, cars: Cars, number: int) -> NDArray[np.uint8]:
-        from pilotlab.race.lab.draw import Body, Painter
+        from pilotlab.race.lab.draw import OBSTACLE, OPPONENT, Body, Painter
 
+        cars.observe(number)  # the cars share one table of hits
         course, (block, lane) = cars.course, divmod(number, LANES)
         if course not in self._painters:
             self._painters[course] = Painter(course.track)
         painter, state = self._painters[course], cars.fleet.cars[block]
-        hits = cars.fleet.hits[block][course.model.brain.sensors["kind"] == RAY]
+        hits = cars.fleet.hits[0][course.model.brain.sensors["kind"] == RAY]
         body = Body(
             float(state["x"][lane]),
             float(state["y"][lane]),
@@ -45,4 +46,18 @@ class EnvRenderer:
             ray_ends=list(zip(hits["x"][:, lane], hits["y"][:, lane], strict=True)),
             ray_start=(float(state["sensor_x"][lane]), float(state["sensor_y"][lane])),
         )
-        return painter.paint([body], painter.follow(body))
+        others = [
+            Body(
+                float(other["x"][lane]),
+                float(other["y"][lane]),
+                math.atan2(other["sin"][lane], other["cos"][lane]),
+                2 * float(other["half_length"][lane]),
+                2 * float(other["half_width"][lane]),
+                int(other["rear_piece"][lane]),
+                OPPONENT if row < course.traffic.opponents else OBSTACLE,
+                is_box=row >= course.traffic.opponents,
+            )
+            for row, other in enumerate(cars.fleet.bodies[block])
+            if other["present"][lane]
+        ]
+        return painter.paint([*others, body], painter.follow(body))

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from pilotlab.core.errors import InputError
 from pilotlab.kernel.float32 import f32
 from pilotlab.race.sim.car import Car
-from pilotlab.race.sim.dynamics import MAX_YAW_RATE as MAX_YAW_RATE
+from pilotlab.race.sim.dynamics import MAX_YAW_RATE
 from pilotlab.race.sim.layout import MAX_SENSORS, Layout, Sensor
 from pilotlab.race.sim.rules import SPEED
 
@@ -32,8 +32,8 @@ def with_scan(sensors: tuple[Sensor, ...], car: Car, beams: int) -> tuple[Sensor
 
 
 def observation_space(car: Car, layout: Layout) -> "Box[f32]":
-    # The tyres keep to the top speed and the largest yaw rate. A wall can turn one kind of motion
-    # into the other, but it adds no energy.
+    # Tyres and traffic leave a car within its top speed and the largest yaw rate. A wall can turn
+    # one kind of motion into the other, but it adds no energy.
     gyration_m = math.sqrt(car.yaw_inertia_kgm2 / car.mass_kg)
     speed = math.hypot(car.top_speed_mps, float(MAX_YAW_RATE) * gyration_m)
     sided = {

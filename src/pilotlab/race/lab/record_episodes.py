@@ -18,13 +18,14 @@ from pilotlab.files import StrPath
 from pilotlab.race.lab.course import Cars, Episode
 from pilotlab.race.lab.env import RaceEnv
 from pilotlab.race.record import logs
-from pilotlab.race.record.sampler import as_agent_sample, summarise, take_sample
+from pilotlab.race.record.sampler import Sampler, as_agent_sample, summarise
 from pilotlab.race.record.samples import MAX_OBSERVATION
 from pilotlab.race.sim.drive import Gauges
 from pilotlab.race.sim.rules import RULES_VERSION, TICK_HZ
 
 Observation = tuple[float, ...]
 
+_BATCH = 64  # samples that are written together
 _MAX_NAME = 1000
 _MAX_VALUE = 1e30
 
@@ -115,7 +116,8 @@ class _EpisodeFile:
     def __init__(self, path: Path, cars: Cars, episode: Episode, agent: str, width: int) -> None:
         course = cars.course
         track, layout = logs.as_saved(course.track), course.layout
-        car = msgspec.structs.replace(course.car, noise_seed=episode.noise_seed)
+        car = msgspec.structs.replace(course.car, noise_seed=episode.seed)
+        traffic = msgspec.structs.replace(course.traffic, seed=episode.seed)
         station = int(course.starts["station"][episode.start]) if course.random_start else None
         header = logs.Header(
             format=logs.FORMAT,
@@ -127,16 +129,19 @@ class _EpisodeFile:
             limits=course.limits,
             car=car,
             start_station=station,
+            traffic=traffic or None,
             **logs.car_fields(car, layout),
         )
         rays = sum(sensor.kind == "ray" for sensor in layout.sensors)
         self._room = min(
             logs.MAX_SAMPLES,
-            logs.MAX_NUMBERS // logs.sample_numbers(sum(layout.widths) + width, rays),
+            logs.MAX_NUMBERS
+            // logs.sample_numbers(sum(layout.widths) + width, rays, traffic.bodies),
             logs.MAX_TICKS // layout.decision_interval,
         )
-        self.path, self._samples, self._origin = path, 0, track.origin
-        self._gauges, self._layout = Gauges(course.model, cars.fleet), layout
+        self.path, self._samples, self._gauges = path, 0, Gauges(course.model, cars.fleet)
+        self._sampler = Sampler(self._gauges, track.origin, layout)
+        self._given: list[Observation | None] = []  # for each sample that is not yet written
         self._stack = ExitStack()
         self._writer = self._stack.enter_context(
             write_recording(
@@ -155,13 +160,21 @@ class _EpisodeFile:
 
     def add(self, given: Observation | None) -> None:
         self._gauges.note_lap()
-        sample = take_sample(self._gauges, self._origin, self._layout)
-        sample = as_agent_sample(sample, None if given == sample.decision.inputs else given)
-        self._writer.write(logs.SAMPLES, sample.tick / TICK_HZ, sample)
+        self._sampler.mark()
+        self._given.append(given)
         self._samples += 1
+        if self._samples % _BATCH == 1:
+            self._write()
+
+    def _write(self) -> None:
+        observations, self._given = self._given, []
+        for sample, given in zip(self._sampler.take(), observations, strict=True):
+            sample = as_agent_sample(sample, None if given == sample.decision.inputs else given)
+            self._writer.write(logs.SAMPLES, sample.tick / TICK_HZ, sample)
 
     def close(self) -> None:
         """While the fleet still holds this episode's last tick."""
         with self._stack:
+            self._write()
             summary = summarise(self._gauges, self._samples)
             self._writer.write(logs.SUMMARY, summary.ticks / TICK_HZ, summary)

@@ -8,7 +8,6 @@ from typing import Any, cast
 import gymnasium
 import numpy as np
 from gymnasium.error import ResetNeeded
-from gymnasium.utils import seeding
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
@@ -16,14 +15,15 @@ from numpy.typing import NDArray
 from pilotlab.core.errors import InputError
 from pilotlab.core.plain import plain_seed
 from pilotlab.kernel.float32 import f32
-from pilotlab.race.lab.course import Cars, Settings, infos, open_courses
+from pilotlab.race.lab.course import REWARD, STATUS, Cars, Settings, infos, open_courses
 from pilotlab.race.lab.env_render import RENDER_MODES, EnvRenderer, checked_render_mode
 from pilotlab.race.lab.env_spaces import action_space, checked_actions, observation_space
-from pilotlab.race.sim.remote import REPORT
+from pilotlab.race.sim.remote import new_report
 from pilotlab.race.sim.rules import ACTIVE, TICK_HZ
 
 MAX_CARS = 2**20
 MAX_READINGS = 2**28  # of all the cars' sensors in one step
+_NO_LIMIT = 2**62  # steps
 
 Batch = NDArray[f32]
 Mask = NDArray[np.bool_]
@@ -62,39 +62,31 @@ class RaceVectorEnv(VectorEnv[Batch, Batch, NDArray[Any]]):
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
         # As in `gymnasium.make`, -1 takes the limit away.
-        steps = np.inf if max_episode_steps in (None, -1) else max_episode_steps or 0
+        steps = _NO_LIMIT if max_episode_steps in (None, -1) else max_episode_steps or 0
         if steps < 1:
             raise InputError("must be at least 1, or -1 for no limit", place="max_episode_steps")
         self._max_steps, self._steps = steps, np.zeros(num_envs, int)
-        self._inputs = np.zeros((num_envs, len(self.layout.sensors)), f32)
-        self._reports = np.zeros(num_envs, REPORT)
+        self._report = new_report(num_envs, len(self.layout.sensors), bool(courses[0].traffic))
         edges = [num_envs * n // len(courses) for n in range(len(courses) + 1)]
         self._groups = [
-            (rows, Cars(course, self._inputs[rows], self._reports[rows]))
-            for course, rows in zip(courses, (slice(*p) for p in pairwise(edges)), strict=True)
+            Cars(course, self._report, range(*ends))
+            for course, ends in zip(courses, pairwise(edges), strict=True)
         ]
-        self._origins = np.repeat([course.track.origin for course in courses], np.diff(edges), 0)
-        self._rngs: dict[int, np.random.Generator] = {}
+        self._bits: dict[int, np.random.PCG64] = {}
         self._ended: Mask = np.zeros(num_envs, bool)
         self._renderer = EnvRenderer()
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """A copy or a pickle turns each group's views into arrays of their own."""
-        self.__dict__.update(state)
-        for rows, cars in self._groups:
-            cars.inputs, cars.reports = self._inputs[rows], self._reports[rows]
 
     def reset(
         self,
         *,
-        seed: int | Sequence[int | None] | None = None,
+        seed: int | Sequence[int | None] | NDArray[Any] | None = None,
         options: dict[str, Any] | None = None,
     ) -> tuple[Batch, dict[str, Any]]:
         """One seed gives car `n` the seed plus `n`. The option `reset_mask` picks the cars."""
         count = self.num_envs
         seeds: Sequence[int | None]
-        if isinstance(seed, Sequence) or np.ndim(seed):
-            seeds = [plain_seed(each) for each in seed]  # type: ignore[union-attr]
+        if isinstance(seed, Sequence) or (isinstance(seed, np.ndarray) and seed.ndim):
+            seeds = [plain_seed(each) for each in seed]
         else:
             super().reset(seed=(first := plain_seed(seed)))
             seeds = [None] * count if first is None else range(first, first + count)
@@ -106,25 +98,27 @@ class RaceVectorEnv(VectorEnv[Batch, Batch, NDArray[Any]]):
         if not mask.all():
             self._require_reset()
         for number in np.flatnonzero(mask).tolist():
-            if seeds[number] is not None or number not in self._rngs:
-                self._rngs[number], _ = seeding.np_random(seeds[number])
+            if seeds[number] is not None or number not in self._bits:
+                self._bits[number] = np.random.PCG64(seeds[number])  # as Gymnasium seeds one
         self._restart(mask)
         self._ended[mask] = False
-        return self._observe(), self._infos(mask)
+        return self._report.inputs.copy(), self._infos(mask)
 
     def step(self, actions: Batch) -> tuple[Batch, NDArray[np.float64], Mask, Mask, dict[str, Any]]:
         self._require_reset()
-        mode, waiting = self.autoreset_mode, self._ended
-        if mode is AutoresetMode.DISABLED and waiting.any():
+        mode, waiting, (inputs, measures, counts) = self.autoreset_mode, self._ended, self._report
+        some_wait = np.count_nonzero(waiting)
+        if mode is AutoresetMode.DISABLED and some_wait:
             raise ResetNeeded("reset the cars that have ended, with the option reset_mask")
         actions = checked_actions(actions, (self.num_envs, len(self.layout.outputs)))
-        earned = self._reports["reward"].astype(float)
-        for rows, cars in self._groups:
-            cars.act(actions[rows])
+        earned = measures[REWARD].copy()
+        for cars in self._groups:
+            cars.act(actions[cars.rows.start : cars.rows.stop])
+            cars.observe()
         self._steps += 1
-        rewards = self._reports["reward"] - earned
-        terminated, truncated = self._reports["status"] != ACTIVE, self._steps >= self._max_steps
-        if waiting.any():
+        rewards = measures[REWARD] - earned
+        terminated, truncated = counts[STATUS] != ACTIVE, self._steps >= self._max_steps
+        if some_wait:
             self._restart(waiting)
             rewards[waiting] = terminated[waiting] = truncated[waiting] = False
         ended, final = terminated | truncated, {}
@@ -133,40 +127,35 @@ class RaceVectorEnv(VectorEnv[Batch, Batch, NDArray[Any]]):
             self._restart(ended)
         else:
             self._ended = ended
-        return self._observe(), rewards, terminated, truncated, self._infos() | final
+        return inputs.copy(), rewards, terminated, truncated, self._infos() | final
 
     def render(self) -> tuple[Any, ...] | None:
         if not self.render_mode:
             return None
         self._require_reset()
-        every = ((cars, n) for _, cars in self._groups for n in range(len(cars.inputs)))
+        every = ((cars, n) for cars in self._groups for n in range(len(cars.rows)))
         return tuple(self._renderer.frame(cars, number) for cars, number in every)
 
     def _require_reset(self) -> None:
-        if not self._rngs:
+        if not self._bits:
             raise ResetNeeded("call reset() for all the cars first")
 
     def _restart(self, mask: Mask) -> None:
         self._steps[mask] = 0
-        for rows, cars in self._groups:
-            if len(numbers := np.flatnonzero(mask[rows])):
-                rngs = (self._rngs[number] for number in (numbers + rows.start).tolist())
-                cars.restart(numbers, [cars.course.draw_episode(rng) for rng in rngs])
+        for cars in self._groups:
+            first, draw = cars.rows.start, cars.course.draw_episode
+            if len(numbers := np.flatnonzero(mask[first : cars.rows.stop])):
+                cars.restart(numbers, [draw(self._bits[first + n]) for n in numbers.tolist()])
 
-    def _observe(self) -> Batch:
-        for _, cars in self._groups:
-            cars.observe()
-        return self._inputs.copy()
-
-    def _infos(self, mask: Mask | None = None) -> dict[str, Any]:
-        info = infos(self._reports, self._origins)
-        mask = np.ones(self.num_envs, bool) if mask is None else mask
-        return info | {f"_{key}": mask.copy() for key in info}
+    def _infos(self, mask: Mask | bool = True) -> dict[str, Any]:
+        info = infos(self._report)
+        masks = np.full((len(info), self.num_envs), mask)
+        return info | {f"_{key}": row for key, row in zip(info, masks, strict=True)}
 
     def _final_infos(self, ended: Mask) -> dict[str, Any]:
-        inputs, last = self._observe(), np.full(self.num_envs, None, object)
+        last = np.full(self.num_envs, None, object)
         for number in np.flatnonzero(ended):
-            last[number] = inputs[number].copy()
+            last[number] = self._report.inputs[number].copy()
         final = {"final_obs": last, "final_info": self._infos(ended)}
         return final | {f"_{key}": ended.copy() for key in final}
 

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from pilotlab.core import picture
 from pilotlab.core.footage import Footage, Shot
 from pilotlab.core.video import Drawing
-from pilotlab.race.lab.draw import CAR, Body, Painter, Trail, Viewport
+from pilotlab.race.lab.draw import CAR, OPPONENT, Body, Painter, Trail, Viewport, blend
+from pilotlab.race.lab.recorded_traffic import bodies_at
 from pilotlab.race.record.columns import ray_names
 from pilotlab.race.record.logs import DriveLog
 from pilotlab.race.record.recording import RaceRecording
@@ -28,6 +29,14 @@ _CONTROLS = (
     ("Boost", "boost", "#f27fc0"),
 )
 _SPEED_CONTROLS = (_CONTROLS[0], ("Target", "speed", picture.GOOD), _CONTROLS[-1])
+_COUNTERS = (("Ticks at a wall", "contacts", picture.BAD),)
+_TRAFFIC_COUNTERS = (
+    ("Ticks at a wall", "wall_contacts", picture.BAD),
+    ("Ticks at a box", "obstacle_contacts", picture.BAD),
+    ("Ticks at a car", "opponent_contacts", picture.BAD),
+    ("Overtakes", "overtakes", OPPONENT),
+)
+_MARKS = (("contacts", picture.BAD), ("overtakes", OPPONENT), ("laps", picture.GOOD))
 
 
 def recording_footage(recording: RaceRecording, shot: Shot) -> Footage:
@@ -35,7 +44,7 @@ def recording_footage(recording: RaceRecording, shot: Shot) -> Footage:
     notes = ["Recorded drive", *[BLENDED] * shot.options.smooth, *["cut short"] * recording.cut]
     marks = [
         (float(scene.times_s[sample]), colour)
-        for column, colour in (("contacts", picture.BAD), ("laps", picture.GOOD))
+        for column, colour in _MARKS
         for sample in scene.rises(column)
     ]
     return Footage(float(scene.times_s[-1]), scene.picture, " · ".join(notes), tuple(marks))
@@ -44,13 +53,6 @@ def recording_footage(recording: RaceRecording, shot: Shot) -> Footage:
 def sample_at(times_s: NDArray[np.float64], time_s: float) -> int:
     """The last sample at or before that time, which may carry a rounding error."""
     return max(0, int(np.searchsorted(times_s, time_s + 1e-9, "right")) - 1)
-
-
-def blend(first: NDArray[np.float64], second: NDArray[np.float64], share: float) -> list[float]:
-    """Between two poses of x, y and heading, turning the short way."""
-    change = second - first
-    change[2] = math.remainder(change[2], math.tau)
-    return [float(value) for value in first + share * change]
 
 
 def draw_title(canvas: picture.Canvas, title: str, subtitle: str) -> None:
@@ -83,20 +85,24 @@ class _Scene:
     def picture(self, time_s: float, annotated: bool) -> Drawing:
         painter, canvas, log = self._painter, self._painter.canvas, self._log
         sample = sample_at(self.times_s, time_s)
-        x, y, heading = self._pose(sample, time_s)
+        after = min(sample + 1, len(self.times_s) - 1) if self._smooth else sample
+        span_s = self.times_s[after] - self.times_s[sample]
+        share = (time_s - self.times_s[sample]) / span_s if span_s else 0.0
+        x, y, heading = blend(self._poses[sample], self._poses[after], share)
+        others = list(filter(None, bodies_at(log, sample, share, tuple(self._origin))))
         car = Body(x, y, heading, log.car_length_m, log.car_width_m, int(self._pieces[sample]))
         room = (170, 40, canvas.width - 200, canvas.height - 65)
         camera = painter.follow(car) if self._follows else painter.overview(room)
         behind = slice(max(0, sample - _TRAIL_SAMPLES), sample + 1)
         if annotated:
             trail = Trail(self._poses[behind, :2], self._pieces[behind])
-            painter.draw([self._with_rays(car, sample)], camera, [trail])
+            painter.draw([*others, self._with_rays(car, sample)], camera, [trail])
             self._draw_contacts(camera, behind)
             self._draw_readouts(sample)
         else:
-            painter.draw([car], camera)
+            painter.draw([*others, car], camera)
         if self._follows and log.track:
-            self._draw_inset(car)
+            self._draw_inset(car, others)
         subtitle = self._annotations() if annotated else self._outcome()
         draw_title(canvas, log.track.name if log.track else "No track recorded", subtitle)
         return canvas.rgba
@@ -112,12 +118,6 @@ class _Scene:
     def _local(self, places: NDArray[np.float64]) -> NDArray[np.float64]:
         local: NDArray[np.float64] = places - self._origin
         return local.clip(-4 * MAX_EXTENT_M, 4 * MAX_EXTENT_M)
-
-    def _pose(self, sample: int, time_s: float) -> list[float]:
-        after = min(sample + 1, len(self.times_s) - 1) if self._smooth else sample
-        span_s = self.times_s[after] - self.times_s[sample]
-        share = (time_s - self.times_s[sample]) / span_s if span_s else 0.0
-        return blend(self._poses[sample], self._poses[after], share)
 
     def _annotations(self) -> str:
         if not isinstance(self._log, DriveLog):
@@ -159,9 +159,12 @@ class _Scene:
         left_px, rows = int((left - 1) * canvas.unit), math.ceil((top + height + 1) * canvas.unit)
         return camera, canvas.rgba[:rows, left_px:].copy(), left_px
 
-    def _draw_inset(self, car: Body) -> None:
+    def _draw_inset(self, car: Body, others: list[Body]) -> None:
         painter, canvas, (camera, layer, left_px) = self._painter, self._painter.canvas, self._inset
         canvas.overlay(layer, left_px)
+        for other in others:
+            x, y = painter.on_canvas(camera, other[:2])
+            canvas.circle(x, y, 2, other.colour)
         x, y = painter.on_canvas(camera, car[:2])
         canvas.circle(x, y, 3.5, CAR, "#ffffff")
 
@@ -169,8 +172,10 @@ class _Scene:
         if not isinstance(self._log, DriveLog):
             return
         canvas, left, right = self._painter.canvas, MARGIN_PT + 11, MARGIN_PT + 139
-        top = canvas.height - MARGIN_PT - 162
-        canvas.box((MARGIN_PT, top, 150, 162), CARD, picture.LINE, 8)
+        counters = _TRAFFIC_COUNTERS if self._log.traffic else _COUNTERS
+        height = 143 + 19 * len(counters)
+        top = canvas.height - MARGIN_PT - height
+        canvas.box((MARGIN_PT, top, 150, height), CARD, picture.LINE, 8)
         canvas.text(left, top + 20, "Speed", 11, picture.MUTED)
         if (speed := self._value("speed_mps", sample)) is None:
             canvas.text(left, top + 42, "not recorded", 12, picture.FAINT)
@@ -188,7 +193,9 @@ class _Scene:
             zero, span = {"steering": (36, -36), "throttle": (36, 36)}.get(control, (0, 72))
             start, end = sorted((zero, zero + span * float(np.clip(applied, -1, 1))))
             canvas.box((right - 72 + start, y - 7, end - start, 7), colour, radius=2)
-        contacts = int(self._value("contacts", sample) or 0)
-        canvas.text(left, top + 149, "Ticks at a wall", 11, picture.MUTED)
-        colour = picture.BAD if contacts else picture.TEXT
-        canvas.text(right, top + 149, f"{contacts:,}", 11, colour, bold=True, align=1)
+        for row, (label, column, colour) in enumerate(counters):
+            y, count = top + 149 + 19 * row, int(self._value(column, sample) or 0)
+            canvas.text(left, y, label, 11, picture.MUTED)
+            canvas.text(
+                right, y, f"{count:,}", 11, colour if count else picture.TEXT, bold=True, align=1
+            )

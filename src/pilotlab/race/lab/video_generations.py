@@ -8,9 +8,9 @@ from pilotlab.core import picture
 from pilotlab.core.footage import Footage, Shot
 from pilotlab.core.picture import Box, Canvas
 from pilotlab.core.video import Drawing
-from pilotlab.race.lab.draw import WALL, Body, Painter, Trail, Viewport
+from pilotlab.race.lab.draw import WALL, Body, Painter, Trail, Viewport, blend
 from pilotlab.race.lab.generations import Champion, Race, standings
-from pilotlab.race.lab.video import BLENDED, CARD, blend, draw_title, sample_at
+from pilotlab.race.lab.video import BLENDED, CARD, draw_title, sample_at
 from pilotlab.race.sim.rules import TICK_HZ
 
 _SIDE_PT = 216

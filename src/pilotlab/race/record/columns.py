@@ -11,7 +11,15 @@ import numpy as np
 from pilotlab.race.record.altd.log import GameLog, game_columns
 from pilotlab.race.record.car_log import reading_columns
 from pilotlab.race.record.logs import CarLog, Header, Log, PoseLog
-from pilotlab.race.record.samples import CarState, Controls, RewardTotals, Sample, TimedPose
+from pilotlab.race.record.samples import (
+    CarState,
+    Controls,
+    Meetings,
+    RewardTotals,
+    Sample,
+    TimedPose,
+    TrafficBody,
+)
 from pilotlab.race.sim.layout import recorded_controls
 
 Value = float | int | bool | str | None
@@ -49,6 +57,14 @@ def ray_names(header: Header) -> list[str]:
     return [f"ray_{index}" for index, sensor in enumerate(header.sensors) if sensor.kind == "ray"]
 
 
+def body_names(header: Header) -> list[str]:
+    """What the names of each opponent's and each box's columns begin with."""
+    if not (traffic := header.traffic):
+        return []
+    counts = {"opponent": traffic.opponents, "obstacle": traffic.obstacles}
+    return [f"{kind}_{index}" for kind, count in counts.items() for index in range(count)]
+
+
 def _groups(log: Log) -> Iterator[_Group]:
     if isinstance(log, PoseLog):
         yield from _fields("", TimedPose, log.frames)
@@ -60,7 +76,10 @@ def _groups(log: Log) -> Iterator[_Group]:
 
 def _sample_groups(header: Header, samples: Sequence[Sample]) -> Iterator[_Group]:
     groups = chain(
-        _motion(header, samples), _commands(header, samples), _decisions(header, samples)
+        _motion(header, samples),
+        _commands(header, samples),
+        _decisions(header, samples),
+        _traffic(header, samples),
     )
     return ((names, values) for names, values in groups if names and _holds_any(values))
 
@@ -95,6 +114,17 @@ def _decisions(header: Header, samples: Sequence[Sample]) -> Iterator[_Group]:
     for field in ("distance_m", "x_m", "y_m"):
         names = [f"{ray}_{field}" for ray in ray_names(header)]
         yield names, [getattr(decision.rays, field, None) for decision in decisions]
+
+
+def _traffic(header: Header, samples: Sequence[Sample]) -> Iterator[_Group]:
+    if not header.traffic:
+        return
+    states = [sample.traffic for sample in samples]
+    yield from _fields("", Meetings, states)
+    for index, name in enumerate(body_names(header)):
+        yield from _fields(
+            f"{name}_", TrafficBody, [each and each.bodies[index] for each in states]
+        )
 
 
 def _fields(

@@ -68,7 +68,7 @@ def log_header(log: Log) -> dict[str, Any]:
     bare = msgspec.structs.replace(log, **dict.fromkeys(_lists(type(log)), ()))
     fields: dict[str, Any] = msgspec.to_builtins(bare)
     del fields["frames"]
-    return dict(sorted(fields.items(), key=lambda item: item[0] in ("track", "policy")))
+    return dict(sorted(fields.items(), key=lambda item: item[0] in ("track", "policy", "traffic")))
 
 
 def exchange_schema() -> str:

@@ -13,11 +13,21 @@ from pilotlab.core.plain import as_plain
 from pilotlab.files import StrPath
 from pilotlab.files.documents import convert
 from pilotlab.race.record.readings import Break, Command, Scan, Speed
-from pilotlab.race.record.samples import Count, Hash, LogStruct, Number, Sample, Summary, TimedPose
+from pilotlab.race.record.samples import (
+    Count,
+    Hash,
+    LogStruct,
+    Number,
+    Sample,
+    Summary,
+    TimedPose,
+    TrafficBody,
+)
 from pilotlab.race.sim.car import Car, Size
 from pilotlab.race.sim.layout import DecisionInterval, HiddenLayers, Layout, Sensors
 from pilotlab.race.sim.policy import Policy
 from pilotlab.race.sim.rules import CONTROL_DEFAULT, CONTROLS, TICK_HZ, Control, Limits, Rewards
+from pilotlab.race.sim.traffic import Traffic
 from pilotlab.race.track.model import Track
 
 WORLD = "race"
@@ -103,6 +113,7 @@ class Header(Subject, frozen=True, kw_only=True):
     # rest, unless that was the track's own start.
     car: Car | None = None
     start_station: Count | None = None
+    traffic: Traffic | None = None
 
 
 class PoseLog(Subject, frozen=True, kw_only=True, tag_field="version", tag=1):
@@ -188,9 +199,9 @@ def car_fields(car: Car, layout: Layout) -> dict[str, Any]:
     }
 
 
-def sample_numbers(units: int, rays: int) -> int:
+def sample_numbers(units: int, rays: int, bodies: int) -> int:
     """What one sample counts towards `MAX_NUMBERS`."""
-    return _FIXED_NUMBERS + units + 3 * rays
+    return _FIXED_NUMBERS + units + 3 * rays + len(TrafficBody.__struct_fields__) * bodies
 
 
 def as_saved(value: T) -> T:

@@ -38,6 +38,7 @@ from pilotlab.race.sim.drive import start_drive
 from pilotlab.race.sim.layout import Layout
 from pilotlab.race.sim.policy import Policy
 from pilotlab.race.sim.rules import RULES_VERSION, TICK_HZ, Limits, Rewards
+from pilotlab.race.sim.traffic import Traffic
 from pilotlab.race.track.model import Track
 
 MAX_LAPS = 10_000
@@ -54,6 +55,7 @@ def record_drive(
     every: int = 6,
     car: Car | None = None,
     rewards: Rewards | None = None,
+    traffic: Traffic | None = None,
     force: bool = False,
 ) -> Summary:
     """Drive for `seconds` or for `laps` (one lap by default), or until the car retires.
@@ -63,7 +65,9 @@ def record_drive(
     """
     with output_files(recording_path(out), force=force):
         policy = msgspec.structs.replace(policy, car=car or policy.car, hash=None)
-        return Recorder(track, policy, seconds, laps, every, rewards, give_up_s).write(out, force)
+        return Recorder(track, policy, seconds, laps, every, rewards, give_up_s, traffic).write(
+            out, force
+        )
 
 
 class Recorder:
@@ -78,8 +82,12 @@ class Recorder:
         every: int = 6,
         rewards: Rewards | None = None,
         give_up_s: float = MAX_SECONDS,
+        traffic: Traffic | None = None,
     ) -> None:
-        limits, max_ticks = _plan(policy.layout, seconds, laps, every)
+        traffic = as_saved(traffic) if traffic else None
+        limits, max_ticks = _plan(
+            policy.layout, traffic.bodies if traffic else 0, seconds, laps, every
+        )
         if seconds is None:
             max_ticks = min(max_ticks, max(1, round(give_up_s * TICK_HZ)))
         track, rewards = as_saved(track), as_saved(rewards or Rewards())
@@ -95,11 +103,12 @@ class Recorder:
             limits=limits,
             max_ticks=max_ticks,
             policy=policy,
+            traffic=traffic,
             **policy_fields(policy),
         )
         self._track, self._layout = track, policy.layout
         self._every, self._max_ticks = every, max_ticks
-        self._drive = start_drive(track, policy, limits, rewards)
+        self._drive = start_drive(track, policy, limits, rewards, traffic=traffic)
         self._drive.advance(1)  # compiles, if it must, before there is a file to leave empty
 
     def write(self, out: StrPath, force: bool) -> Summary:
@@ -153,18 +162,26 @@ def record_bytes(
     laps: int | None = None,
     give_up_s: float = MAX_SECONDS,
     every: int = 6,
+    traffic: Traffic | None = None,
 ) -> bytes:
     """The file that `record_drive` would write, to open or to download."""
     with tempfile.TemporaryDirectory() as folder:
         out = Path(folder) / "drive.mcap"
         record_drive(
-            track, policy, out, seconds=seconds, laps=laps, give_up_s=give_up_s, every=every
+            track,
+            policy,
+            out,
+            seconds=seconds,
+            laps=laps,
+            give_up_s=give_up_s,
+            every=every,
+            traffic=traffic,
         )
         return out.read_bytes()
 
 
 def _plan(
-    layout: Layout, seconds: float | None, laps: int | None, every: int
+    layout: Layout, bodies: int, seconds: float | None, laps: int | None, every: int
 ) -> tuple[Limits, int]:
     """When the car retires, and the tick at which the drive ends if it does not."""
     if seconds is not None and laps is not None:
@@ -172,7 +189,7 @@ def _plan(
     if not 1 <= every <= MAX_TICKS:
         raise InputError(f"must be from 1 to {MAX_TICKS:,}", place="every")
     rays = sum(sensor.kind == "ray" for sensor in layout.sensors)
-    max_samples = min(MAX_SAMPLES, MAX_NUMBERS // sample_numbers(sum(layout.widths), rays))
+    max_samples = min(MAX_SAMPLES, MAX_NUMBERS // sample_numbers(sum(layout.widths), rays, bodies))
     max_ticks = min(MAX_TICKS, (max_samples - 1) * every)
     if seconds is None:
         if laps is not None and not 1 <= laps <= MAX_LAPS:

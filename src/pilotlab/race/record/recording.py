@@ -206,4 +206,4 @@ def _numbers_in(sample: Sample) -> int:
     units = len(decision.inputs) + len(decision.activations or ()) + len(decision.outputs or ())
     units += len(decision.observation or ())
     rays = max(len(hits.distance_m), len(hits.x_m), len(hits.y_m)) if hits else 0
-    return sample_numbers(units, rays)
+    return sample_numbers(units, rays, len(sample.traffic.bodies) if sample.traffic else 0)

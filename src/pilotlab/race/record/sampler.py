@@ -1,7 +1,7 @@
 """Read a running drive into samples. Nothing here writes to the simulation."""
 
 from collections.abc import Iterable, Iterator
-from itertools import repeat
+from itertools import islice, repeat
 from struct import iter_unpack
 from typing import Any
 
@@ -18,11 +18,13 @@ from pilotlab.race.record.samples import (
     RewardTotals,
     Sample,
     Summary,
+    TrafficBody,
+    TrafficState,
 )
 from pilotlab.race.sim.drive import Gauges
 from pilotlab.race.sim.layout import RAY, Layout
-from pilotlab.race.sim.rules import ACTIVE, CONTROLS, STATUSES, TICK_HZ
-from pilotlab.race.sim.state import CARS, LANES, RAY_HIT, Table
+from pilotlab.race.sim.rules import ACTIVE, CONTROLS, MEETINGS, STATUSES, TICK_HZ
+from pilotlab.race.sim.state import BODY, CARS, LANES, RAY_HIT, Table
 from pilotlab.race.track.model import Point
 
 _BATCH = 256  # samples, which still fit the processor's cache
@@ -37,7 +39,7 @@ class Sampler:
     def __init__(self, drive: Gauges, origin: Point, layout: Layout) -> None:
         self._origin, self._layout, self._brain = origin, layout, drive.model.brain
         fleet = drive.fleet
-        tables = fleet.cars[:1], fleet.units[0], fleet.hits[0], fleet.commands[0]
+        tables = fleet.cars[:1], fleet.units[0], fleet.hits[0], fleet.commands[0], fleet.bodies[0]
         self._memory = [table.view(np.uint32)[::LANES] for table in tables]
         self._copies: list[bytes] = []
 
@@ -66,9 +68,9 @@ class Sampler:
         if not copies:
             return []
         count, parts = len(copies) // len(self._memory), len(self._memory)
-        cars, units, hits, commands = (
+        cars, units, hits, commands, bodies = (
             np.frombuffer(b"".join(copies[part::parts]), dtype).reshape(count, -1)
-            for part, dtype in enumerate((_CAR, np.float32, _HIT, np.float32))
+            for part, dtype in enumerate(_PARTS)
         )
         cars, controls = cars[:, 0], self._layout.controls
         if cars["decision_tick"].min() < 0:
@@ -86,8 +88,9 @@ class Sampler:
                 defaults=controls if issued < 0 else idle,
                 issued_tick=None if issued < 0 else issued,
                 decision=decision,
+                traffic=traffic,
             )
-            for tick, issued, state, rewards, raw, applied, decision in zip(
+            for tick, issued, state, rewards, raw, applied, decision, traffic in zip(
                 ticks.tolist(),
                 (ticks - 1 - self._brain.delay).tolist(),
                 self._states(cars),
@@ -95,6 +98,7 @@ class Sampler:
                 map(Controls, *raws.T.tolist()),
                 map(Controls, *(cars[control].tolist() for control in controls)),
                 self._decisions(cars, units, hits[:, self._brain.sensors["kind"] == RAY]),
+                self._traffic(cars, bodies),
                 strict=True,
             )
         ]
@@ -155,6 +159,22 @@ class Sampler:
         made = list(map(Decision, ticks[is_new].tolist(), *map(_tuples, layers), rays))
         return [made[index] for index in (is_new.cumsum() - 1).tolist()]
 
+    def _traffic(self, cars: Table, bodies: Table) -> Iterable[TrafficState | None]:
+        if not bodies.size:
+            return repeat(None, len(cars))
+        flat = bodies.ravel()
+        speeds = hypot(flat["vx"].astype(float), flat["vy"].astype(float))
+        rest = speeds, 2 * flat["half_length"], 2 * flat["half_width"], flat["rear_piece"]
+        present = flat["present"].astype(bool).tolist()
+        made = map(TrafficBody, present, *self._poses(flat, ""), *(each.tolist() for each in rest))
+        return [
+            TrafficState(
+                bodies=tuple(islice(made, bodies.shape[1])),
+                **dict(zip(MEETINGS, counts, strict=True)),
+            )
+            for counts in cars[list(MEETINGS)].tolist()
+        ]
+
     def _places(self, table: Table, prefix: str) -> tuple[Floats, Floats]:
         x, y = (table[prefix + axis].astype(float) for axis in "xy")
         return self._origin[0] + x, self._origin[1] + y
@@ -188,6 +208,7 @@ def summarise(drive: Gauges, samples: int) -> Summary:
         contacts=drive["contacts"],
         status=drive.status,
         state_hash=drive.state_hash(),
+        **{name: drive[name] for name in MEETINGS if drive.fleet.bodies.size},
     )
 
 
@@ -214,3 +235,4 @@ def _first_lane(block: np.dtype[np.void]) -> np.dtype[np.void]:
 
 
 _CAR, _HIT = _first_lane(CARS), _first_lane(RAY_HIT)
+_PARTS: tuple[Any, ...] = _CAR, np.float32, _HIT, np.float32, BODY  # of a copy

@@ -10,11 +10,13 @@ import msgspec
 from msgspec import Meta
 
 from pilotlab.race.sim.rules import CONTROLS, Control, Status
+from pilotlab.race.sim.traffic import MAX_BODIES
 
 MAX_OBSERVATION = 4096  # values
 
 Number = Annotated[float, Meta(ge=-1e30, le=1e30)]  # a viewer may narrow it to float32
 Count = Annotated[int, Meta(ge=0, le=2**31 - 1)]
+Side = Annotated[float, Meta(gt=0, le=64)]  # metres
 Hash = Annotated[str, Meta(pattern="^[0-9a-f]{64}$")]
 
 
@@ -40,7 +42,7 @@ class CarState(LogStruct, frozen=True, kw_only=True):
     grip: Number | None = None  # of the surface; asphalt is 1
     active: bool
     status: Status | None = None
-    contacts: Count  # ticks so far in which the body touched a wall
+    contacts: Count  # ticks so far in which the body touched a wall or traffic
     statistics_updates: Count | None = None
     piece: Count | None = None
     progress_m: Number | None = None  # along the track from the start, over all laps
@@ -93,6 +95,36 @@ class Decision(LogStruct, frozen=True):
     observation: Annotated[tuple[Number, ...], Meta(max_length=MAX_OBSERVATION)] | None = None
 
 
+class TrafficBody(LogStruct, frozen=True):
+    """An opponent or a box after the tick. Its position is its centre."""
+
+    present: bool  # an opponent leaves the road when its replay or its road ends
+    x_m: Number
+    y_m: Number
+    heading_rad: Number
+    speed_mps: Number
+    length_m: Side
+    width_m: Side
+    piece: Count
+
+
+class Meetings(LogStruct, frozen=True, kw_only=True):
+    """What a car has met so far, in a drive with traffic. Contacts are counted in ticks."""
+
+    wall_contacts: Count | None = None
+    obstacle_contacts: Count | None = None
+    opponent_contacts: Count | None = None
+    rear_contacts: Count | None = None  # those with an opponent that was behind the car
+    overtakes: Count | None = None
+    overtaken: Count | None = None
+
+
+class TrafficState(Meetings, frozen=True, kw_only=True):
+    """What shares the road with the car."""
+
+    bodies: Annotated[tuple[TrafficBody, ...], Meta(max_length=2 * MAX_BODIES)]  # opponents first
+
+
 class Sample(LogStruct, frozen=True, kw_only=True):
     """One tick: the car after it, the controls that drove it, and the latest decision before it."""
 
@@ -105,6 +137,7 @@ class Sample(LogStruct, frozen=True, kw_only=True):
     defaults: Annotated[tuple[Control, ...], Meta(max_length=len(CONTROLS))]
     issued_tick: Count | None = None  # the pre-physics tick at which that command was sent
     decision: Decision
+    traffic: TrafficState | None = None
 
 
 class TimedPose(LogStruct, frozen=True):
@@ -116,7 +149,7 @@ class TimedPose(LogStruct, frozen=True):
     heading_rad: Number
 
 
-class Summary(LogStruct, frozen=True):
+class Summary(Meetings, frozen=True):
     """How a drive ended."""
 
     ticks: Count

@@ -28,6 +28,7 @@ from pilotlab.race.record.logs import (
 from pilotlab.race.record.samples import Decision, Sample
 from pilotlab.race.sim.layout import recorded_controls
 from pilotlab.race.sim.policy import Policy
+from pilotlab.race.sim.rules import MEETINGS
 from pilotlab.race.track.geometry import check_track
 from pilotlab.race.track.measure import describe_start
 from pilotlab.race.track.model import Track
@@ -213,6 +214,7 @@ def _sample_faults(log: DriveLog) -> Faults:
             _layout_faults(log, rays, sample.decision),
             _control_faults(log, sample),
             _order_faults(before, sample),
+            _traffic_faults(log, before, sample) if log.traffic or sample.traffic else (),
         ):
             for field, cause in faults:
                 yield f"frames[{index}].{field} (tick {sample.tick})", cause
@@ -259,6 +261,17 @@ def _control_faults(header: Header, sample: Sample) -> Faults:
                 yield f"raw.{control}", f"is marked as a default, but {raw} is not {ends.default}"
         elif control not in header.output_slots:
             yield "defaults", f"must name {control}, which has no output slot"
+
+
+def _traffic_faults(header: Header, before: Sample, sample: Sample) -> Faults:
+    held = len(sample.traffic.bodies) if sample.traffic else 0
+    wanted = header.traffic.bodies if header.traffic else 0
+    if held != wanted:
+        yield "traffic.bodies", f"{held} bodies, where the header's traffic has {wanted}"
+    for name in MEETINGS:
+        had, count = (getattr(each.traffic, name, None) or 0 for each in (before, sample))
+        if count < had:
+            yield f"traffic.{name}", f"counter falls, from {had} to {count}"
 
 
 def _order_faults(before: Sample, sample: Sample) -> Faults:

@@ -14,7 +14,7 @@ from pilotlab.race.record.logs import MAX_TICKS, CarLog, DriveLog, Header, agent
 from pilotlab.race.record.recording import RaceRecording
 from pilotlab.race.record.sampler import Sampler, as_agent_sample, summarise
 from pilotlab.race.record.samples import Sample, Summary
-from pilotlab.race.sim.drive import AgentDrive, Drive, line_up
+from pilotlab.race.sim.drive import AgentDrive, Drive, join_traffic, line_up
 from pilotlab.race.sim.rules import RULES_VERSION
 
 
@@ -40,9 +40,14 @@ def verify_race(recording: RaceRecording) -> Verification[Summary]:
     layout = policy.layout if policy else agent_layout(log)
     try:
         model, start, key = line_up(track, car, layout, log.limits, log.rewards, log.start_station)
+        model, bodies = join_traffic(model, start, track, car, log.traffic)
     except InputError as error:
         raise InputError(f"cannot be re-run: {error}", recording.name) from None
-    drive = Drive(model, policy.genome(), start, key) if policy else AgentDrive(model, start, key)
+    drive = (
+        Drive(model, policy.genome(), start, key, bodies)
+        if policy
+        else AgentDrive(model, start, key, bodies)
+    )
     header = msgspec.structs.replace(log, hidden_layers=layout.hidden_layers)
     moments = _moments(drive, log)
     reruns = chain.from_iterable(Sampler(drive, track.origin, layout).follow(moments))

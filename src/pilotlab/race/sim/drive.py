@@ -192,9 +192,10 @@ class AgentDrive(Gauges):
     ) -> None:
         super().__init__(model, new_fleet(model.brain, 1, np.zeros((1, 1), ROW), len(bodies)))
         self.fleet.bodies[0] = shared_bodies(bodies)
-        self._inputs = np.zeros((1, len(model.brain.sensors)), np.float32)
         self._held = np.zeros((1, model.brain.widths[-1]), np.float32)
-        self._report = np.zeros(1, remote.REPORT)
+        report = remote.new_report(1, len(model.brain.sensors))
+        self._observe = bind(remote.observe, model, self.fleet, report, 0, (0.0, 0.0), 0, 1)
+        self._act = bind(remote.act, model, self.fleet, self._held, rest=(0, 0))
         cpu.reset(model, self.fleet, 0, start, u64(noise_key))
 
     def command(self, outputs: Sequence[float], ticks: int) -> None:
@@ -202,10 +203,10 @@ class AgentDrive(Gauges):
         end, interval = self.tick + ticks, self.model.brain.decision_interval
         while self.active and self.tick < end:
             if self.tick % interval == 0:
-                remote.observe(self.model, self.fleet, self._inputs, self._report)
+                self._observe()
                 self._held[0] = outputs
             span = min(end - self.tick, interval - self.tick % interval, _LAP_POLL_TICKS)
-            remote.act(self.model, self.fleet, self._held, self.tick, span, self._report)
+            self._act(self.tick, span)
             self.note_lap()
 
 

@@ -39,9 +39,9 @@ _SHARE = np.abs(_ACROSS[1:] + _ACROSS[:-1]) / 2
 _STRIPED = (_SHARE > 0.05) & (_SHARE < 0.26)
 
 
-def car_triangles(length_m: float, width_m: float) -> list[Triangles]:
+def car_triangles(length_m: float, width_m: float, paint: str = _PAINT) -> list[Triangles]:
     stretch = np.array([length_m / LENGTH_M, width_m / WIDTH_M, length_m / LENGTH_M])
-    parts = [_body(), _cabin(), *_wheels(), *_tail()]
+    parts = [_body(paint), _cabin(paint), *_wheels(), *_tail()]
     return [Triangles(part.corners * stretch, part.colors) for part in parts]
 
 
@@ -58,7 +58,7 @@ def _rings(x: Floats, y: Floats, z: Floats) -> Floats:
     return np.stack(np.broadcast_arrays(x, y, z), axis=-1)
 
 
-def _body() -> Triangles:
+def _body(paint: str) -> Triangles:
     x, half, middle, wings = _smooth(_BODY, 3)
     sill = 0.13
     top = middle + wings * np.exp(-(((np.abs(_ACROSS) - 0.78) / 0.24) ** 2))
@@ -66,16 +66,16 @@ def _body() -> Triangles:
     ends = rings[[0, -1]].copy()
     ends[..., 2] = sill
     stripes = np.broadcast_to(_STRIPED, (len(rings) + 1, len(_STRIPED)))
-    return loft(np.vstack([ends[:1], rings, ends[1:]]), choose((_PAINT, _STRIPE), stripes))
+    return loft(np.vstack([ends[:1], rings, ends[1:]]), choose((paint, _STRIPE), stripes))
 
 
-def _cabin() -> Triangles:
+def _cabin(paint: str) -> Triangles:
     x, half, roof = _smooth(_CABIN, 2)
     rings = _rings(x, half * _ACROSS, 0.7 + (roof - 0.7) * (1 - _ACROSS**4) ** 0.4)
     along = (x[1:] + x[:-1]) / 2
     screens = (_SHARE < 0.76) & ((along > 0.1) | ((along > -1.55) & (along < -0.8)))
     windows = (_SHARE > 0.85) & (along > -1.05)
-    return loft(rings, choose((_PAINT, _STRIPE, _GLASS), np.where(screens | windows, 2, _STRIPED)))
+    return loft(rings, choose((paint, _STRIPE, _GLASS), np.where(screens | windows, 2, _STRIPED)))
 
 
 def _wheels() -> list[Triangles]:

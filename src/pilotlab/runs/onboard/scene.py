@@ -23,6 +23,8 @@ from pilotlab.film.scene import (
     Scene,
     Trace,
 )
+from pilotlab.race.lab.draw import Body
+from pilotlab.race.lab.recorded_traffic import bodies_at
 from pilotlab.race.record.recording import RaceRecording, open_race
 from pilotlab.race.sim.car import load_car
 from pilotlab.race.track.model import MAX_EXTENT_M, Track
@@ -30,6 +32,7 @@ from pilotlab.runs.onboard.car import LENGTH_M, car_triangles
 from pilotlab.runs.onboard.circuit import GRASS_M, Circuit
 from pilotlab.runs.onboard.scenery import scenery, sky
 from pilotlab.runs.onboard.shapes import Floats, mesh
+from pilotlab.runs.onboard.traffic import traffic_meshes
 
 UP = (0.0, 0.0, 1.0)
 DEFAULT_SECONDS = 5.0
@@ -98,7 +101,12 @@ def drive_scene(recording: RaceRecording | StrPath, **settings: Any) -> Scene:
             shadows=True,
         ),
         fields=(haze,) if shot.haze else (),
-        objects=(*circuit.objects(drive.pieces(times_s)), scenery(circuit.road, scale), car),
+        objects=(
+            *circuit.objects(drive.pieces(times_s)),
+            scenery(circuit.road, scale),
+            *traffic_meshes([drive.traffic(time_s) for time_s in times_s]),
+            car,
+        ),
     )
 
 
@@ -119,6 +127,7 @@ class _Drive:
 
     def __init__(self, recording: RaceRecording, track: Track) -> None:
         self._name, columns = recording.name, recording.values
+        self._log, self._track = recording.log, track
         times_s, x, y, heading = (
             np.array(columns[name], float) for name in ("time_s", "x_m", "y_m", "heading_rad")
         )
@@ -145,6 +154,14 @@ class _Drive:
 
     def pieces(self, times_s: Floats) -> NDArray[np.intp]:
         return np.asarray(self._pieces[np.searchsorted(self._times_s, times_s + 1e-9, "right") - 1])
+
+    def traffic(self, time_s: float) -> list[Body | None]:
+        """Without those on another level than the car's."""
+        sample, share = divmod(np.interp(time_s, self._times_s, np.arange(len(self._times_s))), 1)
+        piece, pieces = self._pieces[int(sample)], self._track.pieces
+        hidden = pieces[piece].hidden if 0 <= piece < len(pieces) else ()
+        bodies = bodies_at(self._log, int(sample), share, self._track.origin)
+        return [body if body and body.piece not in hidden else None for body in bodies]
 
 
 def _camera(poses: Floats, view: str, scale: float) -> Camera:

@@ -49,6 +49,15 @@ const GAME_STATE = [
   ["Contacts", "contacts", 0],
   ["Updates", "statistics_updates", 0],
 ];
+/** @type {Fact[]} */
+const MEETINGS = [
+  ["Overtakes", "overtakes", 0],
+  ["Overtaken", "overtaken", 0],
+  ["Ticks at walls", "wall_contacts", 0],
+  ["Ticks at boxes", "obstacle_contacts", 0],
+  ["Ticks at cars", "opponent_contacts", 0],
+  ["At cars behind", "rear_contacts", 0],
+];
 /** @type {[title: string, topic: string, facts: Fact[]][]} */
 const LOGGED = [
   ["Car", "pose", POSE],
@@ -174,7 +183,7 @@ function driveSections(readouts, drive) {
   const when = (words, column) => el("span", {}, `${words} `, readouts.field(column, 0));
   const rewards = [...recording.columns.keys()].filter((name) => name.startsWith("reward_"));
   const rewardFacts = rewards.map((name) => /** @type {Fact} */ ([titled(name.slice(7)), name, 2]));
-  const counterNote = "Contact ticks count the time against walls: one scrape adds many.";
+  const counterNote = `Contact ticks count the time against ${drive.bodies.length ? "anything" : "walls"}: one scrape adds many.`;
   const hasRays = drive.sensors.some(({ kind }) => kind === "ray");
   return [
     section(
@@ -193,6 +202,9 @@ function driveSections(readouts, drive) {
       facts(readouts, [...POSE, ...MOTION, ...PROGRESS]),
       el("p", "note", counterNote),
     ),
+    ...(drive.bodies.length
+      ? [section("Traffic", "after physics", facts(readouts, MEETINGS), bodies(readouts, drive))]
+      : []),
     section(
       "Cumulative reward",
       "totals since the start",
@@ -311,10 +323,27 @@ function activations(readouts, { hidden_layers, hidden_columns, output_slots }) 
   ];
 }
 
+/**
+ * @param {Readouts} readouts
+ * @param {Drive} drive
+ */
+function bodies(readouts, drive) {
+  const rows = drive.bodies.map((name) =>
+    row(
+      titled(name),
+      readouts.field(`${name}_present`),
+      readouts.field(`${name}_x_m`, 2, "m"),
+      readouts.field(`${name}_y_m`, 2, "m"),
+      readouts.field(`${name}_speed_mps`, 2, "m/s"),
+    ),
+  );
+  return table("bodies", ["", "On the road", "x", "y", "Speed"], rows);
+}
+
 /** @param {Sensor} sensor */
 function sensorName({ kind, angle_deg }) {
   if (angle_deg === undefined) return titled(kind);
-  return `Ray ${signed(angle_deg, Number.isInteger(angle_deg) ? 0 : 1)}°`;
+  return `Ray ${signed(angle_deg, Number.isInteger(angle_deg) ? 0 : Number.isInteger(10 * angle_deg) ? 1 : 2)}°`;
 }
 
 /** @param {string} name */

@@ -9,6 +9,7 @@ import { SpeedTrail } from "./racing.js";
 import { Road } from "./road.js";
 import { Scans } from "./scans.js";
 import { drawGrid, drawStart, overview } from "./scenery.js";
+import { Body } from "./traffic.js";
 import { dot, Trail } from "./trail.js";
 
 /** @import { Shell } from "../shell/shell.js" */
@@ -35,6 +36,8 @@ export class RaceMap {
   #car = null;
   /** @type {Car | null} */
   #ghost = null;
+  /** @type {Body[]} */
+  #traffic = [];
   /** @type {Trail | null} */
   #line = null;
   /** @type {SpeedTrail | null} */
@@ -81,6 +84,7 @@ export class RaceMap {
     this.viewport.origin = origin;
     this.#car = race && new Car(race, this.#road, origin);
     this.#ghost = ghost.value && new Car(ghost.value, this.#road, origin);
+    this.#traffic = race?.header.drive?.bodies.map((name) => new Body(race, name, origin)) ?? [];
     const answer = route.value === "planning" ? null : route.value;
     this.#line = answer?.available && this.#road ? routeTrail(answer, this.#road) : null;
     this.#racingLine = ideal?.available && this.#road ? new SpeedTrail(ideal, this.#road) : null;
@@ -107,9 +111,12 @@ export class RaceMap {
     }
     const context = viewport.begin(viewport.front);
     if (!car) return;
+    const index = lastAtMost(car.recording.times, time);
     if (this.showRays.value) {
-      const index = lastAtMost(car.recording.times, time);
       this.#scans.draw(context, car.recording, index, viewport.origin, scale);
+    }
+    for (const body of this.#traffic) {
+      this.#onLevel(context, body.pieces[index], 1, () => body.draw(context, time, smooth, scale));
     }
     if (ghost) this.#drawCar(context, ghost, ghostTime, smooth);
     this.#drawCar(context, car, time, smooth);
@@ -192,34 +199,44 @@ export class RaceMap {
   }
 
   /**
-   * What is under a bridge shows through it faintly.
    * @param {CanvasRenderingContext2D} context
    * @param {Car} car
    * @param {number} time
    * @param {boolean} smooth
    */
   #drawCar(context, car, time, smooth) {
-    const { box, camera } = this.viewport;
+    const { scale } = this.viewport.camera;
     const index = lastAtMost(car.recording.times, time);
     const isGhost = car === this.#ghost;
-    /** @param {number} opacity */
-    const draw = (opacity) => {
-      context.globalAlpha = opacity * (isGhost ? 0.8 : 1);
-      if (!isGhost && this.showRays.value) car.drawRays(context, index, camera.scale);
+    this.#onLevel(context, car.pieces[index], isGhost ? 0.8 : 1, () => {
+      if (!isGhost && this.showRays.value) car.drawRays(context, index, scale);
       const fill = colour(isGhost ? "ghost" : "car");
-      drawBody(context, car.pose(time, smooth), car.recording.header, camera.scale, { fill });
-    };
-    const above = this.#road?.decksAbove(car.pieces[index], box);
-    if (!above) return draw(1);
+      drawBody(context, car.pose(time, smooth), car.recording.header, scale, { fill });
+    });
+  }
+
+  /**
+   * What is under a bridge shows through it faintly.
+   * @param {CanvasRenderingContext2D} context
+   * @param {number} piece
+   * @param {number} opacity
+   * @param {() => void} draw
+   */
+  #onLevel(context, piece, opacity, draw) {
+    const { box } = this.viewport;
+    const above = this.#road?.decksAbove(piece, box);
+    context.globalAlpha = opacity;
+    if (!above) return draw();
     const elsewhere = new Path2D(above);
     elsewhere.rect(box[0], box[1], box[2] - box[0], box[3] - box[1]);
-    for (const [area, opacity] of /** @type {const} */ ([
+    for (const [area, share] of /** @type {const} */ ([
       [elsewhere, 1],
       [above, 0.45],
     ])) {
       context.save();
       context.clip(area, "evenodd");
-      draw(opacity);
+      context.globalAlpha = opacity * share;
+      draw();
       context.restore();
     }
   }

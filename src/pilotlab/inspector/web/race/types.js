@@ -44,6 +44,7 @@
  * @property {Sensor[]} sensors
  * @property {number[]} hidden_layers
  * @property {string[]} hidden_columns
+ * @property {string[]} bodies what the columns of each box and opponent begin with
  * @property {string[]} output_slots
  * @property {{control: string, low: number, high: number}[]} control_ranges
  * @property {{laps: number, lap_s: number | null, status: string} | null} summary
