@@ -2,13 +2,15 @@ import gzip
 import hashlib
 import json
 import math
+import random
 
 import pytest
 import shapely
 
+from benchmarks.altd_tracks import random_track
 from pilotlab import race
 from pilotlab.core.errors import InputError
-from pilotlab.race.track.altd.road import tile_road
+from pilotlab.race.track.altd.road import lap_roads
 from pilotlab.race.track.altd.tiles import Visit, known_tile
 from pilotlab.race.track.geometry import free_space, track_length_m
 from tests.race.track.altd_files import PAPERCLIP, SAMPLER, save_track, track_table
@@ -69,12 +71,28 @@ def test_every_turn_of_a_shape_is_the_same_road():
     for shape in range(1, 23):
         tiles = list(filter(None, (known_tile(shape, turn) for turn in range(9))))
         assert len({frozenset(way) for tile in tiles for way in tile.ways}) == len(tiles)
-        roads = [tile_road(Visit((0, 0), tile, *way)) for tile in tiles for way in tile.ways]
+        visits = [Visit((0, 0), tile, *way) for tile in tiles for way in tile.ways]
+        backs = [visit._replace(entry=visit.exit, exit=visit.entry) for visit in visits]
+        roads = [next(lap_roads(pair)) for pair in zip(visits, backs, strict=True)]
         rings = [[(z.real, z.imag) for z in (*road.right, *road.left[::-1])] for road in roads]
         outlines = [shapely.Polygon(ring) for ring in rings]
         assert shapely.is_valid(outlines).all(), shape
         assert all(outline.exterior.is_ccw for outline in outlines), shape
         assert shapely.area(outlines) == pytest.approx(outlines[0].area), shape
+
+
+def test_diagonals_that_meet_at_a_right_angle_make_a_square_corner(path):
+    diamond = {(1, 0): (22, 2), (1, 1): (22, 0), (0, 1): (22, 1), (0, 0): (22, 3)}
+    track = race.load_track(save_track(path, diamond))
+    assert_sound(track)
+    side_m = 16 * math.sqrt(2)
+    assert road_of(track).area == pytest.approx((side_m + 8) ** 2 - (side_m - 8) ** 2, abs=0.1)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_any_tiles_that_connect_give_a_sound_track(path, seed):
+    path.write_text(json.dumps(random_track(random.Random(seed))))
+    assert_sound(race.load_track(path))
 
 
 def test_its_own_car_can_steer_round_the_tightest_hairpin(path):

@@ -1,6 +1,6 @@
 """From the game's file to a Track, with a piece for each tile."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from pathlib import PurePath
 
@@ -8,7 +8,7 @@ import msgspec
 
 from pilotlab.files import StrPath
 from pilotlab.kernel.exact import atan2
-from pilotlab.race.track.altd.road import Line, tile_road
+from pilotlab.race.track.altd.road import Line, Road, lap_roads
 from pilotlab.race.track.altd.saved import file_sha256, parse_saved
 from pilotlab.race.track.altd.tiles import Visit, tile_place
 from pilotlab.race.track.assemble import Draft, assemble, origin_between
@@ -31,7 +31,8 @@ def read_altd(data: bytes, file: StrPath, options: MapOptions) -> tuple[Track, F
         ((max(columns) + 1) * TILE_M, -min(rows) * TILE_M),
     )
     pieces = list(_pieces(lap))
-    drafts = [_draft(visits, origin) for visits in pieces]
+    roads = dict(zip(lap, lap_roads(lap), strict=True))
+    drafts = [_draft(visits, roads, origin) for visits in pieces]
     first = drafts[0].stations[0]
     start = Pose(*snap((first.x_m, first.y_m)), atan2(first.along_y, first.along_x))
     track = assemble(PurePath(file).stem, origin, start, drafts, file)
@@ -62,20 +63,20 @@ def _pieces(lap: Sequence[Visit]) -> Iterator[list[Visit]]:
     yield piece
 
 
-def _draft(visits: Sequence[Visit], origin: Point) -> Draft:
+def _draft(visits: Sequence[Visit], roads: Mapping[Visit, Road], origin: Point) -> Draft:
     right: list[Point] = []
     left: list[Point] = []
     obstacles: list[Ring] = []
     stations: list[Station] = []
     for visit in visits:
-        road = tile_road(visit)
+        road = roads[visit]
         corner = complex(*visit.square).conjugate() * TILE_M - complex(*origin)
         right += _placed(road.right, corner)
         left += _placed(road.left, corner)
         obstacles += [_thinned(_placed(ring, corner)) for ring in road.obstacles]
         stations += [
             Station(corner.real + at.real, corner.imag + at.imag, way.real + 0.0, way.imag + 0.0)
-            for at, way in road.stations
+            for at, way, _ in road.stations
         ]
     main = next(visit for visit in visits if visit.tile.kind != "lanes")
     return Draft(

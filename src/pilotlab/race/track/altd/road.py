@@ -4,7 +4,7 @@ Points are complex numbers, so that `1j * way` points to the left of `way`. Only
 their products with a real or an imaginary number, are taken: those round alike on every machine.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -44,9 +44,13 @@ Line = list[complex]
 class Place(NamedTuple):
     at: complex
     way: complex  # the unit vector of travel
+    skew: int = 0  # how far its cross-section runs ahead for each metre to the left
+
+    def ahead(self, along_m: float) -> "Place":
+        return self._replace(at=self.at + self.way * along_m)
 
     def moved(self, left_m: float) -> "Place":
-        return Place(self.at + 1j * self.way * left_m, self.way)
+        return Place(self.at + (1j * self.way + self.skew * self.way) * left_m, self.way)
 
 
 class Road(NamedTuple):
@@ -58,8 +62,15 @@ class Road(NamedTuple):
     stations: list[Place]  # from the entry to just before the exit
 
 
-def tile_road(visit: Visit) -> Road:
-    start, end = _ends(visit.entry, visit.exit)
+def lap_roads(lap: Sequence[Visit]) -> Iterator[Road]:
+    """Where two diagonals meet at a right angle, both roads end along the tiles' common side."""
+    ends = [_ends(visit.entry, visit.exit) for visit in lap]
+    turns = [round(_cross(a.way, b.way)) for (_, a), (b, _) in pairwise([ends[-1], *ends, ends[0]])]
+    for visit, (start, end), (into, out) in zip(lap, ends, pairwise(turns), strict=True):
+        yield _road(visit, start._replace(skew=into), end._replace(skew=-out))
+
+
+def _road(visit: Visit, start: Place, end: Place) -> Road:
     if visit.tile.shape in _SQUARENESS:
         return _bend(start, end, *_SQUARENESS[visit.tile.shape])
     if visit.tile.kind in ("fork", "lanes"):
@@ -89,14 +100,13 @@ def _ends(entry: Port, exit: Port) -> tuple[Place, Place]:
 
 def _straight(start: Place, end: Place, kind: str) -> Road:
     half = [(0.0, _HALF_ROAD_M), *_HALF_WIDTHS_M.get(kind, ())]
-    sections = [(start.at + start.way * along_m, wide_m) for along_m, wide_m in half]
-    sections += [(end.at - end.way * along_m, wide_m) for along_m, wide_m in half[::-1]]
+    sections = [(start.ahead(along_m), wide_m) for along_m, wide_m in half]
+    sections += [(end.ahead(-along_m), wide_m) for along_m, wide_m in half[::-1]]
     right, left = (
-        [Place(at, start.way).moved(side * wide_m).at for at, wide_m in sections]
-        for side in (-1, 1)
+        [place.moved(side * wide_m).at for place, wide_m in sections] for side in (-1, 1)
     )
     ahead, aside = start.way * _POST_HALF_LENGTH_M, 1j * start.way * _POST_HALF_WIDTH_M
-    centres = [start.at + start.way * along_m for along_m in _POSTS_M.get(kind, ())]
+    centres = [start.ahead(along_m).at for along_m in _POSTS_M.get(kind, ())]
     posts = [[at + ahead, at + aside, at - ahead, at - aside] for at in centres]
     return Road(right, left, posts, _lane(start, end).stations)
 
