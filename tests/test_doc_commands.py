@@ -1,5 +1,6 @@
 """The docs' examples run in order, page by page; a command with less work than it asks for."""
 
+import json
 import re
 import shlex
 import shutil
@@ -20,6 +21,7 @@ from pilotlab.runs.recordings import export_recording
 from pilotlab.shmup.bulletml.parser import load_pattern
 from pilotlab.shmup.play.campaign import play_levels
 from tests.race.identify.test_identify import logged
+from tests.race.record.altd_replays import replay, save_ring
 from tests.race.route.halls import write_hall
 
 ROOT = Path(__file__).parents[1]
@@ -62,6 +64,7 @@ def users_files(tmp_path_factory):
     for seed, name in enumerate(["Spa.csv", "Monza.csv", "track.csv", "tracks/one.toml"]):
         generate_track(seed, folder / name)
     write_hall(folder, seed=0, cones=0)
+    (folder / "replay.json").write_text(json.dumps(replay(save_ring(folder / "mine.track"))))
     meadow = load_track("meadow")
     train([meadow], folder / "runs/meadow", Request(ticks=300_000))
     record_drive(meadow, load_policy("gt"), folder / "lap.mcap", seconds=2)

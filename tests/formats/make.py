@@ -40,6 +40,7 @@ from pilotlab.shmup.play.messages import Header
 from pilotlab.shmup.play.pilots import describe_pilot, open_pilot
 from tests.race.logs.bags import Bag
 from tests.shmup.bulletml.samples import change, document, fire, wait
+from tests.race.record.altd_replays import save_ring
 
 TYPED = Path(__file__).with_name("v1")
 FRAMES = 53  # past the second checkpoint
@@ -68,6 +69,11 @@ def race(out):
     shutil.copy("whole/policy.json", out)
     record_drive(track, load_policy("whole"), out / "race.mcap", seconds=2, every=40)
     export_recording(out / "race.mcap", out / "exchange-2.json")
+
+
+def altd(out):
+    """On a track of AI Learns To Drive, which names its own car and its file's hash."""
+    drive(save_ring(Path("ring.track")), "rally", seconds=1, every=30, out=out / "race-altd.mcap")
 
 
 def traffic(out):
@@ -160,7 +166,7 @@ if __name__ == "__main__":
     folder = Path(sys.argv[1]).resolve()
     makers = {
         maker.__name__: maker
-        for maker in (race, traffic, log, shmup, outside, playtest, emulated, film)
+        for maker in (race, altd, traffic, log, shmup, outside, playtest, emulated, film)
     }
     folder.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):

@@ -85,6 +85,12 @@ def test_a_race_in_traffic_verifies_and_exports_all_that_it_held(name, tmp_path)
     assert holds(*(json.loads(path.read_text()) for path in paths))
 
 
+def test_a_drive_on_a_games_track_keeps_its_car_and_its_files_hash():
+    recording = open_recording(V2 / "race-altd.mcap")
+    assert (recording.log.track.car, len(recording.log.track.file_sha256)) == ("rally", 64)
+    assert verify_recording(recording).identical
+
+
 def test_poses_export_whole(tmp_path):
     export_recording(V1 / "exchange-1.json", tmp_path / "out.csv")
     with (tmp_path / "out.csv").open() as file:

@@ -51,7 +51,7 @@ def evaluate(
         typer.Option(
             "--car",
             metavar="CAR",
-            help="Drive another car: gt, f1tenth or a file.",
+            help="Drive another car: gt, rally, f1tenth or a file.",
             show_default="the policy's",
         ),
     ] = None,

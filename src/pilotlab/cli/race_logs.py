@@ -50,7 +50,7 @@ def import_(
         typer.Option(
             "--car",
             metavar="CAR",
-            help="The car's size and axles: gt, f1tenth or a file.",
+            help="The car's size and axles: gt, rally, f1tenth or a file.",
             show_default="the one that suits the track; else f1tenth",
         ),
     ] = None,

@@ -56,8 +56,8 @@ def route(
         typer.Option(
             "--car",
             metavar="CAR",
-            help="gt, f1tenth or a file.",
-            show_default="gt; on a map f1tenth",
+            help="gt, rally, f1tenth or a file.",
+            show_default="gt; on a map f1tenth, on a .track rally",
         ),
     ] = None,
     margin: Annotated[
