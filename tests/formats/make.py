@@ -39,8 +39,8 @@ from pilotlab.shmup.play.loop import record_game
 from pilotlab.shmup.play.messages import Header
 from pilotlab.shmup.play.pilots import describe_pilot, open_pilot
 from tests.race.logs.bags import Bag
-from tests.shmup.bulletml.samples import change, document, fire, wait
 from tests.race.record.altd_replays import save_ring
+from tests.shmup.bulletml.samples import change, document, fire, wait
 
 TYPED = Path(__file__).with_name("v1")
 FRAMES = 53  # past the second checkpoint
