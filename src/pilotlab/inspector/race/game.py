@@ -60,10 +60,13 @@ def game_summary(log: GameLog) -> dict[str, Any]:
 
 
 def game_settings(log: GameLog) -> dict[str, Any]:
-    """The file's own keys, with a table in place of the list of sensors."""
+    """The file's own keys, with a row of text for each sensor."""
     header = {"track": log.track.name, **log.header} if log.track else dict(log.header)
     if log.replay.telemetry:
-        sensors = dict(enumerate(header["telemetry"]["sensors"]))
+        sensors = {
+            index: ", ".join(f"{key} {value}" for key, value in row.items()).replace("$type ", "")
+            for index, row in enumerate(header["telemetry"]["sensors"])
+        }
         header["telemetry"] = header["telemetry"] | {"sensors": sensors}
     return header
 

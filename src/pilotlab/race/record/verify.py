@@ -22,7 +22,7 @@ def verify_race(recording: RaceRecording) -> Verification[Summary]:
     """Raises `UnavailableError` if the recording does not hold what a re-run needs."""
     log = recording.log
     if isinstance(log, CarLog | GameLog):
-        origin = "logged by a car" if isinstance(log, CarLog) else "recorded of AI Learns To Drive"
+        origin = "logged by a car" if isinstance(log, CarLog) else "driven in AI Learns To Drive"
         cause = f"was {origin}, not simulated here, so it cannot be re-run"
         raise UnavailableError(f"{recording.name}: {cause}")
     if not isinstance(log, DriveLog):

@@ -16,6 +16,7 @@ from pilotlab.race.track.circuit import simplified_ring
 from pilotlab.race.track.finding import Finding
 from pilotlab.race.track.geometry import snap
 from pilotlab.race.track.layout import TILE_M
+from pilotlab.race.track.measure import describe_start
 from pilotlab.race.track.model import Point, Pose, Ring, Station, Track
 from pilotlab.race.track.options import MapOptions
 from pilotlab.race.track.start import restarted
@@ -48,6 +49,8 @@ def read_altd(data: bytes, file: StrPath, options: MapOptions) -> tuple[Track, F
     if spare:
         more = f" and {len(spare) - 1} more" if spare[1:] else ""
         notes.append(f"Left out, since the lap does not pass there: {tile_place(spare[0])}{more}.")
+    if notes:  # they take the place of the usual line about the start
+        notes.append(f"Starts at {describe_start(track)}.")
     return track, Finding(name=track.name, track=track, notes=tuple(notes))
 
 
