@@ -214,7 +214,8 @@ def _boxes(node: Record, origin: Vec) -> _Boxes:
 def _height(plane: _Plane, boxes: _Boxes) -> Vector:
     low = fma(boxes[0], plane[0], fma(boxes[1], plane[1], boxes[2] * plane[2]))
     high = fma(boxes[3], plane[3], fma(boxes[4], plane[4], boxes[5] * plane[5]))
-    return low + high + plane[6]
+    heights: Vector = low + high + plane[6]
+    return heights
 
 
 @step
