@@ -44,7 +44,7 @@ lint: install-dev node_modules/.package-lock.json
 	npm run --silent lint
 
 bench: install-dev
-	$(RUN) python -m benchmarks.table
+	$(RUN) python -m benchmarks.table $(ARGS)
 
 install: $(UV_IF_MISSING)
 	$(SYNC) --no-dev

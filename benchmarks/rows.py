@@ -24,11 +24,11 @@ def print_rows(rows: Iterable[Row]) -> None:
     for column in (2, 4, 5):
         table.columns[column].justify = "right"
     for row in rows:
-        theirs = _figure(row.theirs) if row.theirs else "not installed"
-        ratio = _figure(row.ours / row.theirs) if row.theirs else ""
-        table.add_row(row.work, row.unit, _figure(row.ours), row.peer, theirs, ratio, row.note)
+        theirs = figure(row.theirs) if row.theirs else "not installed"
+        ratio = figure(row.ours / row.theirs) if row.theirs else ""
+        table.add_row(row.work, row.unit, figure(row.ours), row.peer, theirs, ratio, row.note)
     Console(width=200, markup=False).print(table)
 
 
-def _figure(value: float) -> str:
+def figure(value: float) -> str:
     return f"{float(f'{value:.3g}'):,.0f}" if value >= 100 else f"{value:.3g}"

@@ -23,6 +23,17 @@ def decoded(path):
         return [frame.to_ndarray(format="rgb24").astype(int) for frame in file.decode(video=0)]
 
 
+def test_a_drawing_keeps_its_colours_without_a_tint(tmp_path):
+    colours = np.random.default_rng(0).integers(0, 256, (6, 7, 4), np.uint8)
+    colours[0, :2] = [[255] * 4, [0] * 4]
+    drawing = colours.repeat(16, 0).repeat(16, 1)[:-1, :-1]
+    write_video(tmp_path / "a.mp4", [drawing] * 2, 24, drawn=True)
+    write_video(tmp_path / "b.mp4", [drawing[..., :3]] * 2, 24)
+    drawn, plain = (decoded(tmp_path / name)[1][8::16, 8::16] for name in ("a.mp4", "b.mp4"))
+    assert abs(drawn - colours[..., :3]).max() <= 5
+    assert abs((drawn - plain).mean(axis=(0, 1))).max() < 0.8
+
+
 def test_an_mp4_of_odd_size_keeps_its_frames_colours_and_length(tmp_path):
     path = tmp_path / "new folder" / "a.MP4"
     assert write_video(path, moving_square(30), 24) == 30

@@ -132,7 +132,7 @@ def _offset_rounding(bgr: NDArray[np.uint8], height: int) -> None:
 @lru_cache(1)
 def _lift(row_bytes: int) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
     """For as many rows as stay in the processor's cache."""
-    lift = np.tile(np.resize(np.array([2, 0, 1], np.uint8), row_bytes), 12)
+    lift = np.tile(np.resize(np.array([2, 0, 2], np.uint8), row_bytes), 12)
     return lift, 255 - lift
 
 

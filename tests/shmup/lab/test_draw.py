@@ -5,9 +5,11 @@ import pytest
 
 from pilotlab.core.errors import InputError
 from pilotlab.core.footage import VideoOptions
+from pilotlab.core.picture import Canvas
 from pilotlab.runs.recordings import export_recording
 from pilotlab.shmup.lab.draw import draw_observation
-from pilotlab.shmup.play.picture.art import INKS, ROCKS
+from pilotlab.shmup.play.picture.art import INKS, ROCKS, SPACE
+from pilotlab.shmup.play.picture.painter import Painter, _draw
 from pilotlab.shmup.play.picture.scene import boxes, sprites
 from pilotlab.shmup.play.recording import open_shmup
 from pilotlab.shmup.rules.fixed import ONE
@@ -26,6 +28,21 @@ def test_terrain_and_ship_are_where_the_observation_has_them():
     assert np.percentile(rock[:, 0], 99) < 32 < len(rock) / 100
     ship = frame.message.ship
     assert np.allclose(places_of(picture, WINGS).mean(axis=0) / 3, (ship.x_px, ship.y_px), atol=4)
+
+
+def test_kept_strips_of_the_map_show_what_a_plain_painter_would():
+    recording, painter = open_shmup(parade()), Painter((640, 384))
+    for number in (0, 1, SWARM, EVERYTHING):
+        seen = recording.frame(number).observation
+        seen.status["camera"]["y"] &= -ONE  # at which the map lies on whole pixels
+        if number == 1:
+            seen.terrain[:] = np.roll(seen.terrain, 3)
+            seen.terrain[seen.terrain.dtype.names[0]][::2] ^= 0b1110000
+        painter.paint(seen)
+        plain = Canvas((640, 384), SPACE)
+        _draw(plain, sprites(seen), 2)
+        apart = abs(painter.canvas.frame() - plain.frame().astype(int))
+        assert apart[8:].max() <= 3  # only the strips have the shadow of a row above the screen
 
 
 def test_every_kind_but_the_unseen_leader_has_a_shape_of_its_own():

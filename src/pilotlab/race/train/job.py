@@ -90,9 +90,13 @@ class Request:
         return load_policy(self.start_from) if self.start_from else None
 
 
+def check_track_count(count: int) -> None:
+    if not 1 <= count <= MAX_TRACKS:
+        raise InputError(f"training takes from 1 to {MAX_TRACKS:,} tracks, not {count:,}")
+
+
 def new_job(tracks: Sequence[Track], request: Request) -> Job:
-    if not 1 <= len(tracks) <= MAX_TRACKS:
-        raise InputError(f"training takes from 1 to {MAX_TRACKS:,} tracks, not {len(tracks):,}")
+    check_track_count(len(tracks))
     if not 0 <= (request.seed or 0) <= MAX_SEED:
         raise InputError(f"must be from 0 to {MAX_SEED:,}", place="seed")
     config, seed, parent = _config(request, TrainConfig()), int(request.seed or 0), request.parent

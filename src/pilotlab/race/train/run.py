@@ -40,7 +40,7 @@ from pilotlab.race.train.folder import (
     RunWriter,
     load_checkpoint,
 )
-from pilotlab.race.train.job import Job, Request, changed_option, new_job
+from pilotlab.race.train.job import Job, Request, changed_option, check_track_count, new_job
 from pilotlab.race.train.results import TrackResult, TrainingRun, TrainResult
 from pilotlab.race.train.rollout import Rollouts
 from pilotlab.race.train.track_options import as_trained, open_tracks, saved_options
@@ -109,7 +109,7 @@ def evolve(
     )
     given, sources = (
         map_options(start, reverse, despeckle, close_gaps, finish, via, wall),
-        listed(tracks),
+        _counted(tracks),
     )
     with _opened(out, resume, force) as folder:
         inherited = _resumed_options(folder)
@@ -136,8 +136,14 @@ def train(
     request = request or Request()
     with _opened(out, resume, force) as folder:
         options = (request.track_options or MapOptions()).over(_resumed_options(folder))
-        run = _Run(open_tracks(listed(tracks), MapOptions(), options), request, options, folder)
+        run = _Run(open_tracks(_counted(tracks), MapOptions(), options), request, options, folder)
         return run.complete(device, ray, threads, None, on_progress).saved()
+
+
+def _counted(tracks: Track | StrPath | Sequence[Track | StrPath]) -> Sequence[Track | StrPath]:
+    """Too many are refused before any is read."""
+    check_track_count(len(sources := listed(tracks)))
+    return sources
 
 
 def _opened(
