@@ -192,8 +192,9 @@ def test_a_recorded_track_without_road_is_refused(address):
 
 def test_a_csv_download_holds_no_text_from_the_file(address):
     log = poses([(0, 1, 2, 0)], source=f"=1+1 {MARKUP}")
-    header, block = call(address, "export", {"suffix": "csv"}, json.dumps(log).encode())
-    assert block[: header["file"]["length"]].splitlines()[1:] == [b",0.0,1.0,2.0,0.0,,,"]
+    packet = b'\x10\0\0\0{"suffix":"csv"}' + json.dumps(log).encode()
+    status, _, table = request(address, "POST", "/api/export", packet)
+    assert (status, table.splitlines()[1:]) == (200, [b",0.0,1.0,2.0,0.0,,,"])
 
 
 def test_a_taken_port(monkeypatch):

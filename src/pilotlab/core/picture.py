@@ -85,10 +85,10 @@ class Canvas:
         def cover(places: ArrayLike, pixels: int) -> NDArray[np.float64]:
             starts = (np.asarray(places)[:, None] - 0.5) * self.unit
             covered = (np.arange(pixels + 1) - starts).clip(0, self.unit).sum(axis=0)
-            return np.diff(covered)
+            return np.asarray(np.diff(covered))
 
         def shades(shares: NDArray[np.float64]) -> NDArray[np.uint32]:
-            return palette[np.rint(255 * shares.clip(0, 1)).astype(int)]
+            return np.asarray(palette[np.rint(255 * shares.clip(0, 1)).astype(int)])
 
         mixed = ground + (line - ground) * np.linspace(0, 1, 256)[:, None]
         palette = np.rint(mixed).astype(np.uint8).view(np.uint32)[:, 0]

@@ -7,6 +7,7 @@ from fractions import Fraction
 from functools import lru_cache
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -111,8 +112,8 @@ def _write_mp4(path: Path, frames: Iterator[Frame], fps: Fraction, drawn: bool) 
             )
             if drawn:  # from this order of colours alone, FFmpeg converts three times as fast
                 picture = to_bgr(picture, format="bgr24")
-                _offset_rounding(np.frombuffer(picture.planes[0], np.uint8), stream.height)
-            picture = to_yuv(picture, format="yuv420p", dst_colorspace="ITU709")
+                _offset_rounding(picture.planes[0])
+            picture = to_yuv(picture, format="yuv420p", dst_colorspace=_BT709)
             picture.pts = count
             file.mux(stream.encode(picture))
             count += 1
@@ -120,9 +121,9 @@ def _write_mp4(path: Path, frames: Iterator[Frame], fps: Fraction, drawn: bool) 
     return count
 
 
-def _offset_rounding(bgr: NDArray[np.uint8], height: int) -> None:
+def _offset_rounding(plane: Any) -> None:
     """That conversion rounds down, which would tint greys green. This adds half a step to each."""
-    lift, ceiling = _lift(len(bgr) // height)
+    bgr, (lift, ceiling) = np.frombuffer(plane, np.uint8), _lift(plane.line_size)
     for start in range(0, len(bgr), len(lift)):
         band = bgr[start : start + len(lift)]
         np.minimum(band, ceiling[: len(band)], out=band)

@@ -6,20 +6,21 @@ disturb each other, and the server keeps nothing but the few recordings on a `Sh
 
 import asyncio
 import mimetypes
+from itertools import chain
 from pathlib import Path
 
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import PlainTextResponse, Response
+from starlette.responses import PlainTextResponse, Response, StreamingResponse
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from pilotlab.blackbox.layout import in_mib
 from pilotlab.core.errors import InputError, UnavailableError
-from pilotlab.inspector.calls import CALLS
+from pilotlab.inspector.calls import CALLS, Call
 from pilotlab.inspector.guard import Guard
 from pilotlab.inspector.library import Library
 from pilotlab.inspector.packet import MAX_HEADER_BYTES
@@ -27,6 +28,7 @@ from pilotlab.race.record.logs import MAX_BYTES
 
 MAX_UPLOAD_BYTES = MAX_BYTES + MAX_HEADER_BYTES
 _CALLS_AT_ONCE = 2  # bounds the memory; the second keeps the page alive during a long call
+_BYTES = "application/octet-stream"
 _WEB = Path(__file__).with_name("web")
 
 
@@ -42,11 +44,10 @@ def make_app(library: Library, secret: str) -> ASGIApp:
             raise HTTPException(404)
         try:
             async with slots:
-                packet = await run_in_threadpool(call, library, await _read_body(request))
+                return await run_in_threadpool(_respond, call, library, await _read_body(request))
         except (InputError, UnavailableError, OSError, ClientDisconnect) as error:
             status = 503 if isinstance(error, OSError) else 422  # the page tries a 503 again
             return PlainTextResponse(str(error).encode(errors="replace"), status)
-        return Response(packet, media_type="application/octet-stream")
 
     routes = [
         Route("/api/{name:path}", answer, methods=["POST"]),
@@ -54,6 +55,14 @@ def make_app(library: Library, secret: str) -> ASGIApp:
         Mount("/", StaticFiles(directory=_WEB, html=True)),
     ]
     return Guard(Starlette(routes=routes), secret)
+
+
+def _respond(call: Call, library: Library, packet: bytearray) -> Response:
+    answer = call(library, packet)
+    if isinstance(answer, bytes):
+        return Response(answer, media_type=_BYTES)
+    first = next(answer)  # a refusal comes before it, while the status can still say so
+    return StreamingResponse(chain([first], answer), media_type=_BYTES)
 
 
 async def _read_body(request: Request) -> bytearray:

@@ -1,7 +1,8 @@
 """The calls that serve a recording of any world. Each takes a packet and returns one."""
 
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any, Literal, Protocol, cast
@@ -17,10 +18,12 @@ from pilotlab.inspector.race import calls as race
 from pilotlab.inspector.race.game import tracks_near
 from pilotlab.race.logs.bag_files import is_bag_data
 from pilotlab.race.record.logs import MAX_BYTES
-from pilotlab.runs.recordings import export_recording, open_recording, verify_recording
+from pilotlab.runs.recordings import export_recording, skim_recording, verify_recording
 from pilotlab.runs.worlds import WORLDS, world_of
 
-Call = Callable[[Library, bytearray], bytes]
+Call = Callable[[Library, bytearray], bytes | Iterator[bytes]]
+
+_PIECE_BYTES = 2**20
 
 
 class View(Protocol):
@@ -84,16 +87,17 @@ def open_file(library: Library, packet: bytearray) -> bytes:
 
 def verify(library: Library, packet: bytearray) -> bytes:
     request, data = read_packet(packet, Upload)
-    return Block().packet(verify_recording(open_recording(data, name=request.name)).as_dict())
+    return Block().packet(verify_recording(skim_recording(data, name=request.name)).as_dict())
 
 
-def export(library: Library, packet: bytearray) -> bytes:
+def export(library: Library, packet: bytearray) -> Iterator[bytes]:
+    """The file itself, in pieces, since it may be many times the size of the recording."""
     request, data = read_packet(packet, Export)
-    block = Block()
     with tempfile.TemporaryDirectory() as folder:
         out = Path(folder, f"export.{request.suffix}")
-        export_recording(open_recording(data, name=request.name), out)
-        return block.packet({"file": block.add(out.read_bytes())})
+        export_recording(skim_recording(data, name=request.name), out)
+        with out.open("rb") as file:
+            yield from iter(partial(file.read, _PIECE_BYTES), b"")
 
 
 CALLS: dict[str, Call] = {

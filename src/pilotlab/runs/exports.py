@@ -24,6 +24,7 @@ from pilotlab.shmup.play import export as shmup_export
 from pilotlab.shmup.play.recording import ShmupRecording
 
 ROS_SUFFIX = ".mcap"  # of a race, in the messages that robotics viewers know
+_BUFFER_BYTES = 2**20
 
 
 class Export(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -64,15 +65,17 @@ class Target(NamedTuple):
 
 
 def export_race(recording: RaceRecording, target: Target) -> Export:
-    report = target.report(recording, len(recording.log.frames))
     if target.is_video:
         from pilotlab.race.lab.video import recording_footage
 
+        report = target.report(recording, recording.samples)
         return target.write_video(partial(recording_footage, recording), report)
     with replacing(target.path) as scratch:
         if target.suffix == ".csv":
             with scratch.open("wb") as table:
-                write_csv(recording.log, table)
+                if not write_csv(recording.parts(), table):
+                    table.truncate(table.seek(0))
+                    write_csv([recording.log], table)
         elif target.suffix == ROS_SUFFIX:
             from pilotlab.race.logs.importing import require_rosbags
 
@@ -81,9 +84,10 @@ def export_race(recording: RaceRecording, target: Target) -> Export:
 
             write_ros(recording, scratch)
         else:
-            with scratch.open("wb") as file:
-                file.writelines(encode_log(recording.log))
-    return report
+            parts = recording.parts(ending_first=True)
+            with scratch.open("wb", _BUFFER_BYTES) as file:
+                file.writelines(encode_log(next(parts), parts))
+    return target.report(recording, recording.samples)
 
 
 def export_generations(folder: Path, target: Target) -> Export:

@@ -31,13 +31,23 @@ def open_recording(source: Source, *, name: str = "recording") -> Opened:
 
     This starts no simulation. Messages about a recording given as bytes call it `name`.
     """
+    return _open(source, name, skim=False)
+
+
+def skim_recording(source: Source, *, name: str = "recording") -> Opened:
+    """Open one to verify or export it. Its faults may show only then."""
+    return _open(source, name, skim=True)
+
+
+def _open(source: Source, name: str, skim: bool) -> Opened:
     if isinstance(source, Opened):
         note_inputs(source.name)
         return source
     if not isinstance(source, bytes):
         refuse_bag(source)
         settle(Path(source) if Path(source).is_dir() else Path(source).parent)
-    return world_of(source, name).open(source, name=name)
+    world = world_of(source, name)
+    return (world.skim if skim and world.skim else world.open)(source, name=name)
 
 
 def verify_recording(source: Source, *, game: StrPath | None = None) -> Verification[Any]:
@@ -47,7 +57,7 @@ def verify_recording(source: Source, *, game: StrPath | None = None) -> Verifica
     It raises `UnavailableError` if the recording does not hold what a re-run needs. `game` is
     the memory map of a game in an emulator, which is needed unless it is a bundled one.
     """
-    recording = open_recording(source)
+    recording = skim_recording(source)
     world, options = world_of(recording), {} if game is None else {"memory_map": game}
     if options and world.name != "shmup":
         raise InputError("is only for the recording of a game in an emulator", place="game")
@@ -107,7 +117,7 @@ def export_recording(
     with output_files(out, force=force):
         if target.is_video and _is_folder(source) and Path(source, HISTORY_FILE).exists():
             return export_generations(Path(source), target)
-        recording = open_recording(source)
+        recording = skim_recording(source)
         if target.suffix == ROS_SUFFIX and world_of(recording).name != "race":
             raise InputError(f"only a race can be exported as {ROS_SUFFIX}", out)
         return world_of(recording).export(recording, target)

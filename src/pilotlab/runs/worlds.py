@@ -9,7 +9,7 @@ from pilotlab.blackbox.reader import Recording
 from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
 from pilotlab.film.record.recording import FilmRecording, is_film_folder, open_film
-from pilotlab.race.record.recording import RaceRecording, open_race
+from pilotlab.race.record.recording import RaceRecording, open_race, skim_race
 from pilotlab.race.run_files import HISTORY_FILE
 from pilotlab.runs.exports import Export, Target, export_film, export_race, export_shmup
 from pilotlab.shmup.play.recording import ShmupRecording, open_shmup
@@ -25,12 +25,20 @@ class World(NamedTuple):
     open: Callable[..., Opened]
     export: Callable[[Any, Target], Export]
     verify: str  # by name, since importing it loads the compiler
+    skim: Callable[..., Opened] | None = None  # opens one for a single pass, in little memory
 
 
 WORLDS = {
     world.name: world
     for world in (
-        World("race", RaceRecording, open_race, export_race, "race.record.verify:verify_race"),
+        World(
+            "race",
+            RaceRecording,
+            open_race,
+            export_race,
+            "race.record.verify:verify_race",
+            skim_race,
+        ),
         World("shmup", ShmupRecording, open_shmup, export_shmup, "shmup.play.verify:verify_shmup"),
         World("film", FilmRecording, open_film, export_film, "film.record.verify:verify_film"),
     )

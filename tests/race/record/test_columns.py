@@ -17,7 +17,7 @@ from tests.race.record.examples import meadow, wanderer
 
 def written(log):
     file = io.BytesIO()
-    write_csv(log, file)
+    assert write_csv([log], file)
     return list(csv.DictReader(io.StringIO(file.getvalue().decode())))
 
 

@@ -156,15 +156,39 @@ def _filled(names: list[str], rows: Sequence[Sequence[Any] | None]) -> list[Sequ
     return [row or blank for row in rows]
 
 
-def write_csv(log: Log, file: BinaryIO) -> None:
-    """No cell holds a user's text, so none can become a formula, and none needs quotes."""
-    table: dict[str, Sequence[Any]] = dict.fromkeys(_ALWAYS, [None] * len(log.frames))
+def write_csv(parts: Iterable[Log], file: BinaryIO) -> bool:
+    """Write a log from its parts, or stop with False at one that adds a column to the first's.
+
+    No cell holds a user's text, so none can become a formula, and none needs quotes.
+    """
+    headings: list[str] = []
+    for log in parts:
+        table = _table(log, headings or _ALWAYS)
+        if not headings:
+            headings = list(table)
+            file.write(f"{','.join(headings)}\n".encode())
+        if len(table) > len(headings):
+            return False
+        _write_rows(table, file)
+    return True
+
+
+def _table(log: Log, headings: Sequence[str]) -> dict[str, Sequence[Any]]:
+    """By the heading of each group. Those of `headings` come first, empty if need be."""
+    table: dict[str, Sequence[Any]] = {
+        heading: [(None,) * (heading.count(",") + 1)] * len(log.frames) for heading in headings
+    }
     for names, values in _groups(log):
-        if isinstance(names, str):
-            table[names] = list(map(int, values)) if isinstance(values[0], bool) else values
-        else:
+        if not isinstance(names, str):
             table[",".join(names)] = _filled(names, values)
-    file.write(f"{','.join(table)}\n".encode())
+        elif isinstance(values[0], bool):
+            table[names] = [1 if value else 0 for value in values]
+        else:
+            table[names] = values
+    return table
+
+
+def _write_rows(table: dict[str, Sequence[Any]], file: BinaryIO) -> None:
     rows, encoder = zip(*table.values(), strict=True), msgspec.json.Encoder()
     # JSON's rows, less their punctuation, are written ten times as fast as by the csv module.
     while text := encoder.encode_lines(islice(rows, _ROWS_AT_ONCE)):
@@ -180,7 +204,8 @@ def _as_python_spells(text: bytes) -> bytes:
     small = (codes[:-5] == ord(".")) & zero[1:-4] & zero[2:-3] & zero[3:-2] & zero[4:-1]
     powers = np.flatnonzero(codes == ord("e"))
     powers = powers[codes[powers - 1] <= ord("9")]  # after a digit, and so not in a word
-    pieces, done = [], 0
+    pieces: list[bytes] = []
+    done = 0
     for mark in np.union1d(np.flatnonzero(small), powers).tolist():
         start = text.rfind(b",", 0, mark) + 1
         start = text.rfind(b"\n", start, mark) + 1 or start

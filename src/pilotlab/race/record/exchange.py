@@ -2,7 +2,8 @@
 
 import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 import msgspec
@@ -47,7 +48,7 @@ def decode_log(data: bytes, name: StrPath) -> Log:
         raise InputError("is nested too deeply", name) from None
 
 
-def encode_log(log: Log) -> Iterator[bytes]:
+def encode_log(log: Log, later_parts: Iterable[Log] = ()) -> Iterator[bytes]:
     """The file, piece by piece: a line for each key, then a line for each frame."""
     if isinstance(log, GameLog):
         yield log.document
@@ -58,7 +59,8 @@ def encode_log(log: Log) -> Iterator[bytes]:
         yield b'"%b":%b,\n' % (key.encode(), encode(value))
     for number, key in enumerate(_lists(type(log))):
         yield b'%b"%b":[' % (b"\n],\n" if number else b"", key.encode())
-        for index, row in enumerate(getattr(log, key)):
+        rows = chain.from_iterable(getattr(part, key) for part in chain([log], later_parts))
+        for index, row in enumerate(rows):
             yield (b",\n" if index else b"\n") + encode(row)
     yield b"\n]}\n"
 

@@ -144,11 +144,11 @@ class Recorder:
 
     def _samples(self) -> Iterator[Sample]:
         sampler = Sampler(self._drive, self._track.origin, self._layout)
-        return chain.from_iterable(sampler.follow(self._moments()))
+        batches = chain(sampler.follow([None]), sampler.follow(self._moments()))  # tick 1 at once
+        return chain.from_iterable(batches)
 
     def _moments(self) -> Iterator[None]:
         drive, every, max_ticks = self._drive, self._every, self._max_ticks
-        yield
         while drive.active and drive.tick < max_ticks:
             drive.advance(min(every - drive.tick % every, max_ticks - drive.tick))
             yield

@@ -1,7 +1,8 @@
 """Open a race recording of any kind. That starts no simulation and does not load Numba."""
 
 import codecs
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any, Literal
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from pilotlab.blackbox.layout import Channel, in_mib
@@ -36,13 +38,14 @@ from pilotlab.race.record.logs import (
     sample_numbers,
 )
 from pilotlab.race.record.samples import Sample, Summary
-from pilotlab.race.record.validate import check_log, check_selection, restated
+from pilotlab.race.record.validate import check_log, check_selection, checked_parts, restated
 from pilotlab.race.run_files import RECORDING_FILE, TRAINING
 from pilotlab.race.sim.policy import Policy
 from pilotlab.race.track.altd.saved import tracks_beside
 from pilotlab.race.track.model import Track
 
 _MCAP_MAGIC = b"\x89MCAP"
+_PART_SAMPLES = 256  # which stay in the processor's cache while they are worked on
 
 
 class RaceRecording:
@@ -61,13 +64,38 @@ class RaceRecording:
     ) -> None:
         self.name, self.container, self._log = name, container, log
         self.summary = log.summary if isinstance(log, DriveLog) else summary
+        self._passed: tuple[Log, int] | None = None  # the last of its parts, and all their samples
 
     @property
     def log(self) -> Log:
         """An MCAP file that was just written stays packed until its samples are wanted."""
         if isinstance(self._log, bytes):
-            self._log = _read_mcap(self._log, self.name)
+            self._log = _joined(self.parts())
         return self._log
+
+    def parts(self, *, ending_first: bool = False) -> Iterator[Log]:
+        """The log in one or more parts, so that a packed drive never fills the memory.
+
+        Each has the header and the next samples. `summary` and `cut` are only right in the last,
+        unless `ending_first` spends a pass on them.
+        """
+        if not isinstance(self._log, bytes):
+            yield self._log
+            return
+        count = 0
+        for part in checked_parts(_read_mcap(self._log, self.name, ending_first), self.name):
+            count += len(part.frames)
+            yield part
+        self._passed = part, count
+        self.summary = part.summary if isinstance(part, DriveLog) else None
+
+    @property
+    def samples(self) -> int:
+        return self._ending[1]
+
+    @property
+    def _ending(self) -> tuple[Log, int]:
+        return self._passed or (self.log, len(self.log.frames))
 
     @cached_property
     def values(self) -> Columns:
@@ -100,23 +128,26 @@ class RaceRecording:
 
     def _outline(self) -> str:
         if not (end := self.summary):
-            return f"{len(self.log.frames):,} samples"
+            return f"{self.samples:,} samples"
         lap = f"first lap {end.lap_s:.3f} s" if end.lap_s else "no complete lap"
         return f"{end.samples:,} samples, {lap}, {end.contacts:,} contacts, {end.status}"
 
     @property
     def cut(self) -> bool:
-        return isinstance(self.log, DriveLog | CarLog) and self.log.cut
+        log = self._ending[0]
+        return isinstance(log, DriveLog | CarLog) and log.cut
 
     @property
     def cut_note(self) -> str | None:
         """A sentence for people, if the recording was cut short."""
-        if isinstance(self.log, CarLog) and self.log.cut:
-            return f"The log was cut short; it holds the first {self.log.frames[-1].time_s:.1f} s."
-        if not (isinstance(self.log, DriveLog) and self.log.cut):
+        log = self._ending[0]
+        if isinstance(log, CarLog) and log.cut:
+            return f"The log was cut short; it holds the first {log.frames[-1].time_s:.1f} s."
+        if not (isinstance(log, DriveLog) and log.cut):
             return None
-        tick = self.log.frames[-1].tick
-        return f"The recording was cut short; it holds the samples up to tick {tick}."
+        return (
+            f"The recording was cut short; it holds the samples up to tick {log.frames[-1].tick}."
+        )
 
 
 def open_race(
@@ -132,6 +163,18 @@ def open_race(
     With a `track` or a `policy`, a recording of another one is refused. A replay of AI Learns To
     Drive gets its track if that lies beside its file, or is among `nearby`.
     """
+    recording = skim_race(source, name=name, nearby=nearby)
+    check_selection(recording.log, recording.name, track, policy)
+    return recording
+
+
+def skim_race(
+    source: StrPath | bytes,
+    *,
+    name: str = "recording",
+    nearby: Iterable[Path] = (),
+) -> RaceRecording:
+    """As `open_race`, but an MCAP file stays packed, and its faults show when it is read."""
     if not isinstance(source, bytes):
         if (path := Path(source)).is_dir():
             read_result(path, TRAINING)
@@ -143,18 +186,24 @@ def open_race(
         nearby = chain(nearby, tracks_beside(path))
     elif len(source) > MAX_BYTES:
         raise InputError(f"is larger than the limit of {in_mib(MAX_BYTES)}", name)
-    is_mcap = source.startswith(_MCAP_MAGIC)
-    if not is_mcap and not source[:1024].removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"{"):
+    if source.startswith(_MCAP_MAGIC):
+        return RaceRecording(name, "mcap", source)
+    if not source[:1024].removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"{"):
         raise InputError("is not a recording: an MCAP file, or a JSON object in UTF-8", name)
+    with _restating():
+        log = decode_log(source, name)
+    check_log(log, name)
+    return RaceRecording(
+        name, "json", on_its_track(log, nearby) if isinstance(log, GameLog) else log
+    )
+
+
+@contextmanager
+def _restating() -> Iterator[None]:
     try:
-        log = _read_mcap(source, name) if is_mcap else decode_log(source, name)
+        yield
     except InputError as error:
         raise restated(error) from None
-    check_log(log, name)
-    check_selection(log, name, track, policy)
-    if isinstance(log, GameLog):
-        log = on_its_track(log, nearby)
-    return RaceRecording(name, "mcap" if is_mcap else "json", log)
 
 
 class _Versioned(msgspec.Struct):
@@ -163,32 +212,43 @@ class _Versioned(msgspec.Struct):
     version: int | None = None
 
 
-def _read_mcap(data: bytes, name: str) -> Log:
-    file = Recording(data, world=WORLD, name=name, limits=MCAP_LIMITS)
-    if file.header(_Versioned).version is not None:
-        return _read_car_log(Recording(data, name=name, limits=LOG_LIMITS))
-    header = file.header(Header)
+def _read_mcap(data: bytes, name: str, ending_first: bool) -> Iterator[Log]:
+    with _restating():
+        file = Recording(data, world=WORLD, name=name, limits=MCAP_LIMITS)
+        if file.header(_Versioned).version is None:
+            yield from _read_drive(file, ending_first)
+        else:
+            yield _read_car_log(Recording(data, name=name, limits=LOG_LIMITS))
+
+
+def _read_drive(file: Recording, ending_first: bool) -> Iterator[DriveLog]:
+    header = msgspec.structs.asdict(file.header(Header))
+    log = DriveLog(**header, provenance=file.provenance, frames=())
+    if ending_first:
+        log = replace(log, summary=[None, *file.read(SUMMARY)][-1], cut=file.cut)
     samples: list[Sample] = []
-    summary: Summary | None = None
     numbers = 0
     channels: list[Channel[Any]] = [SAMPLES, SUMMARY]
     for _, _, value in file.messages(*channels):
         if isinstance(value, Summary):
-            summary = value
+            log = replace(log, summary=value)
             continue
+        if len(samples) == _PART_SAMPLES:
+            yield replace(log, frames=tuple(samples))
+            samples.clear()
         samples.append(value)
         numbers += _numbers_in(value)
         if numbers > MAX_NUMBERS:
-            raise InputError(f"holds more than the limit of {MAX_NUMBERS:,} numbers", name)
+            raise InputError(f"holds more than the limit of {MAX_NUMBERS:,} numbers", file.name)
     if file.cut and not samples:
-        raise InputError("missing samples: it was cut short before its first", name)
-    return DriveLog(
-        **msgspec.structs.asdict(header),
-        provenance=file.provenance,
-        cut=file.cut,
-        summary=summary,
-        frames=tuple(samples),
-    )
+        raise InputError("missing samples: it was cut short before its first", file.name)
+    yield replace(log, cut=file.cut, frames=tuple(samples))
+
+
+def _joined(parts: Iterable[Log]) -> Log:
+    *earlier, last = parts
+    frames = chain.from_iterable(part.frames for part in (*earlier, last))
+    return replace(last, frames=tuple(frames)) if earlier else last
 
 
 def _read_car_log(file: Recording) -> CarLog:
@@ -198,7 +258,7 @@ def _read_car_log(file: Recording) -> CarLog:
         found[topic].append(value)
     lists = {key: tuple(found[channel.topic]) for key, channel in LOG_CHANNELS.items()}
     breaks = tuple(b for b in header.breaks if not file.cut or b.frame < len(lists["frames"]))
-    return msgspec.structs.replace(header, cut=header.cut or file.cut, breaks=breaks, **lists)
+    return replace(header, cut=header.cut or file.cut, breaks=breaks, **lists)
 
 
 def _numbers_in(sample: Sample) -> int:

@@ -51,7 +51,7 @@ class Sampler:
         try:
             for count, _ in enumerate(moments, 1):
                 self.mark()
-                if count % _BATCH == 1:  # so that the first comes at once
+                if count % _BATCH == 0:
                     yield self.take()
         except (Exception, KeyboardInterrupt):
             yield self.take()

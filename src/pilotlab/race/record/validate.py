@@ -1,8 +1,10 @@
 """Every reason to refuse a decoded race recording, whichever kind of file it came from."""
 
 import re
-from collections.abc import Iterator
-from itertools import pairwise
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, pairwise
 
 import msgspec
 
@@ -42,10 +44,33 @@ _NON_FINITE = "non-finite value: every number must be finite (NaN is often saved
 _NON_FINITE_CAUSES = re.compile(r"`float`, got `null`|out of range|be a finite", re.IGNORECASE)
 
 
+@dataclass
+class _Passed:
+    """What the checks of a drive's samples keep from one part of it to the next."""
+
+    count: int = 0
+    last: Sample | None = None
+    observed: int | None = None  # values in an agent's observation
+
+
 def check_log(log: Log, name: StrPath) -> None:
-    if log.track is not None:
-        check_track(log.track, name)
-    _refuse_first(_faults(log), name)
+    deque(checked_parts([log], name), 0)
+
+
+def checked_parts(parts: Iterable[Log], name: StrPath) -> Iterator[Log]:
+    """A log, or a drive in parts that each hold its header and the next of its samples."""
+    passed = _Passed()
+    for log in parts:
+        if not passed.count:
+            if log.track is not None:
+                check_track(log.track, name)
+            _refuse_first(_faults(log), name)
+        if isinstance(log, DriveLog):
+            _refuse_first(chain(_tick_faults(log, passed), _sample_faults(log, passed)), name)
+            passed.count, passed.last = passed.count + len(log.frames), log.frames[-1]
+        yield log
+    if isinstance(log, DriveLog):
+        _refuse_first(_ending_faults(log, passed), name)
 
 
 def check_selection(log: Log, name: StrPath, track: Track | None, policy: Policy | None) -> None:
@@ -126,8 +151,6 @@ def _faults(log: Log) -> Faults:
                 yield f"frames[{index}].time_s", cause
     else:
         yield from _header_faults(log)
-        yield from _tick_faults(log)
-        yield from _sample_faults(log)
 
 
 def _reading_faults(log: CarLog) -> Faults:
@@ -187,29 +210,34 @@ def _agent_faults(log: DriveLog) -> Faults:
             yield field, "does not match the car that the recording holds"
 
 
-def _tick_faults(log: DriveLog) -> Faults:
-    ticks = [sample.tick for sample in log.frames]
-    for index, (before, tick) in enumerate(pairwise([0, *ticks])):
+def _tick_faults(log: DriveLog, passed: _Passed) -> Faults:
+    if passed.count + len(log.frames) > MAX_SAMPLES:
+        yield "frames", f"holds more than the limit of {MAX_SAMPLES:,} samples"
+    ticks = [passed.last.tick if passed.last else 0, *(sample.tick for sample in log.frames)]
+    for index, (before, tick) in enumerate(pairwise(ticks), passed.count):
         if tick <= before:
             yield f"frames[{index}].tick", f"ticks must rise from 1, but {tick} follows {before}"
     if log.every is not None:
-        for index, (before, tick) in enumerate(pairwise([0, *ticks])):
+        for index, (before, tick) in enumerate(pairwise(ticks), passed.count):
             due = (before // log.every + 1) * log.every if before else 1
             if tick > due:
                 yield f"frames[{index}].tick", f"{_MISSING}: tick {due} is due, but this is {tick}"
-    end = log.summary
-    if end is not None and (end.ticks > ticks[-1] or end.samples > len(ticks)):
+
+
+def _ending_faults(log: DriveLog, passed: _Passed) -> Faults:
+    end, tick = log.summary, log.frames[-1].tick
+    if end is not None and (end.ticks > tick or end.samples > passed.count):
         cause = (
             f"{_MISSING}: the summary counts {end.samples} up to tick {end.ticks},"
-            f" but there are {len(ticks)} up to tick {ticks[-1]}"
+            f" but there are {passed.count} up to tick {tick}"
         )
         yield "frames", cause
 
 
-def _sample_faults(log: DriveLog) -> Faults:
+def _sample_faults(log: DriveLog, passed: _Passed) -> Faults:
     rays = sum(sensor.kind == "ray" for sensor in log.sensors)
-    before, given = log.frames[0], None
-    for index, sample in enumerate(log.frames):
+    before, given = passed.last or log.frames[0], passed.observed
+    for index, sample in enumerate(log.frames, passed.count):
         for faults in (
             _layout_faults(log, rays, sample.decision),
             _control_faults(log, sample),
@@ -219,12 +247,13 @@ def _sample_faults(log: DriveLog) -> Faults:
             for field, cause in faults:
                 yield f"frames[{index}].{field} (tick {sample.tick})", cause
         if (observation := sample.decision.observation) is not None:
-            given = len(observation) if given is None else given
+            given = passed.observed = len(observation) if given is None else given
             if len(observation) != given:
                 cause = f"{len(observation)} values, where an earlier frame has {given}"
                 yield f"frames[{index}].decision.observation (tick {sample.tick})", cause
         before = sample
-    if (given or 0) * len(log.frames) > MAX_NUMBERS:  # as columns, every frame has room for one
+    # As columns, every frame has room for one.
+    if (given or 0) * (passed.count + len(log.frames)) > MAX_NUMBERS:
         yield "frames", f"holds more than the limit of {MAX_NUMBERS:,} numbers"
 
 

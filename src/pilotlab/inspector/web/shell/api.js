@@ -13,6 +13,12 @@ import { anotherSecret, hasOtherSecret, keepSecret, secret } from "./secret.js";
  * @property {(span: Span) => Blob} blob
  */
 
+/**
+ * @typedef {object} Options
+ * @property {Blob} [file]
+ * @property {() => boolean} [wanted] to keep trying while this holds, and not just a few times
+ */
+
 const RETRIES = 5; // 8 s in all
 const FIRST_WAIT_MS = 250;
 const LONGEST_WAIT_MS = 5000;
@@ -37,19 +43,38 @@ export class CallError extends Error {
  * with the server's own message.
  * @param {string} name
  * @param {object} [header]
- * @param {object} [options]
- * @param {Blob} [options.file]
- * @param {() => boolean} [options.wanted] to keep trying while this holds, and not just a few times
+ * @param {Options} [options]
  * @returns {Promise<Packet<any>>}
  */
-export async function call(name, header = {}, { file = new Blob(), wanted } = {}) {
+export async function call(name, header = {}, options = {}) {
+  return unpack(await ask(name, header, options, (response) => response.arrayBuffer()));
+}
+
+/**
+ * A call that is answered with a file, which the browser may keep on its disk.
+ * @param {string} name
+ * @param {object} header
+ * @param {Options} options
+ */
+export function fetchFile(name, header, options) {
+  return ask(name, header, options, (response) => response.blob());
+}
+
+/**
+ * @template Answer
+ * @param {string} name
+ * @param {object} header
+ * @param {Options} options
+ * @param {(response: Response) => Promise<Answer>} read
+ */
+async function ask(name, header, { file = new Blob(), wanted }, read) {
   const text = new TextEncoder().encode(JSON.stringify(header));
   const body = new Blob([Uint32Array.of(text.length), text, file]);
   const trouble = new Trouble();
   try {
     for (let failures = 0; ; failures++) {
       try {
-        return unpack(await post(name, body));
+        return await post(name, body, read);
       } catch (error) {
         if (!(error instanceof CallError && error.passing)) throw error;
         if (!(wanted ? wanted() : failures < RETRIES && !error.locked)) throw error;
@@ -75,22 +100,24 @@ export function backOff(failures, error) {
 }
 
 /**
+ * @template Answer
  * @param {string} name
  * @param {Blob} body
- * @returns {Promise<ArrayBuffer>}
+ * @param {(response: Response) => Promise<Answer>} read
+ * @returns {Promise<Answer>}
  */
-async function post(name, body) {
+async function post(name, body, read) {
   const noAnswer = () => Promise.reject(new CallError(NO_ANSWER));
   const sent = secret();
   const headers = { Authorization: `Bearer ${encodeURIComponent(sent)}` };
   const response = await fetch(`api/${name}`, { method: "POST", headers, body }).catch(noAnswer);
-  const buffer = await response.arrayBuffer().catch(noAnswer);
   if (response.ok) {
     keepSecret(sent);
-    return buffer;
+    return read(response).catch(noAnswer);
   }
-  if (response.status === 401 && hasOtherSecret(sent)) return post(name, body);
-  throw new CallError(new TextDecoder().decode(buffer) || NO_ANSWER, response.status);
+  const refusal = await response.text().catch(noAnswer);
+  if (response.status === 401 && hasOtherSecret(sent)) return post(name, body, read);
+  throw new CallError(refusal || NO_ANSWER, response.status);
 }
 
 /**

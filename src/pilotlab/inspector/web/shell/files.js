@@ -1,6 +1,6 @@
 // Opening and downloading recordings.
 
-import { call } from "./api.js";
+import { call, fetchFile } from "./api.js";
 import { el, fill } from "./dom.js";
 import { icon } from "./icons.js";
 import { found, inFolder, library } from "./library.js";
@@ -163,8 +163,9 @@ function download({ recording: { value: recording }, notices }, suffix) {
   if (!recording) return;
   const { name, container } = recording.header;
   notices.run("Preparing the download", "Download failed", async () => {
-    const packet = suffix && (await call("export", { name, suffix }, { file: recording.file }));
-    const href = URL.createObjectURL(packet ? packet.blob(packet.header.file) : recording.file);
+    const { file } = recording;
+    const saved = suffix ? await fetchFile("export", { name, suffix }, { file }) : file;
+    const href = URL.createObjectURL(saved);
     const stem = name.replace(/^.*\/|\.(mcap|json)$/gi, "");
     el("a", { href, download: `${stem}.${suffix ?? container}` }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
