@@ -1,7 +1,7 @@
 """Write a sample of each format that pilotlab itself writes, from the typed samples in `v1`.
 
     python -m tests.formats.make tests/formats/v2 \\
-        [race] [traffic] [log] [shmup] [outside] [playtest] [emulated] [film]
+        [race] [open_road] [traffic] [log] [shmup] [outside] [playtest] [emulated] [film]
 
 Run it when a format's version rises. A released version's samples are never made again.
 """
@@ -16,6 +16,7 @@ from contextlib import chdir
 from pathlib import Path
 
 import gymnasium
+import msgspec
 
 from pilotlab.film.output import render_film
 from pilotlab.race import drive, import_bag
@@ -23,6 +24,7 @@ from pilotlab.race.record.recorder import record_drive
 from pilotlab.race.sim.car import load_car
 from pilotlab.race.sim.policy import load_policy
 from pilotlab.race.track.load import load_track
+from pilotlab.race.track.options import MapOptions
 from pilotlab.race.train.config import load_config
 from pilotlab.race.train.job import Request
 from pilotlab.race.train.run import train
@@ -74,6 +76,14 @@ def race(out):
 def altd(out):
     """On a track of AI Learns To Drive, which names its own car and its file's hash."""
     drive(save_ring(Path("ring.track")), "rally", seconds=1, every=30, out=out / "race-altd.mcap")
+
+
+def open_road(out):
+    """With a finish line, and every track option that a run's folder keeps."""
+    Path("road.csv").write_text("0,0,1,1\n6,0,1,1\n")
+    drive("road.csv", "f1tenth", every=60, out=out / "race-open-road.mcap")
+    options = MapOptions(finish=(6, -3), via=((3, 0),), wall=((5, -6, 7, -6),))
+    (out / "track-options.json").write_bytes(msgspec.json.encode(options))
 
 
 def traffic(out):
@@ -166,7 +176,7 @@ if __name__ == "__main__":
     folder = Path(sys.argv[1]).resolve()
     makers = {
         maker.__name__: maker
-        for maker in (race, altd, traffic, log, shmup, outside, playtest, emulated, film)
+        for maker in (race, altd, open_road, traffic, log, shmup, outside, playtest, emulated, film)
     }
     folder.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):

@@ -166,3 +166,10 @@ def test_a_newer_recording_is_named(world, tmp_path, run_cli, monkeypatch):
     result = run_cli("verify", out)
     assert result.exit_code == 2
     assert "has format version 9, from pilotlab 7.0" in " ".join(result.stderr.split())
+
+
+def test_an_open_road_and_its_options_open_whole():
+    recording = open_recording(V2 / "race-open-road.mcap")
+    assert (recording.log.track.finish, recording.log.summary.laps) == ((3, -1, 3, 1), 1)
+    assert verify_recording(recording).identical
+    assert saved_options(V2) == MapOptions(finish=(6, -3), via=((3, 0),), wall=((5, -6, 7, -6),))

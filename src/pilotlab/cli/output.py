@@ -2,6 +2,7 @@
 
 import io
 import json
+import math
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -59,9 +60,8 @@ def finish(
     """
     fields = msgspec.to_builtins(result, enc_hook=os.fspath)
     if as_json:
-        # In ASCII, which reads the same in UTF-8 and in any code page. msgspec makes NaN null.
-        plain = json.loads(msgspec.json.encode(_flagged(fields)))
-        typer.echo(json.dumps(plain, separators=(",", ":")))
+        # In ASCII, which reads the same in UTF-8 and in any code page, and keeps any file's name.
+        typer.echo(json.dumps(_flagged(fields), separators=(",", ":")))
     else:
         for line in _aligned(fields) if lines is None else lines:
             typer.echo(printable(with_flags(line)))
@@ -125,6 +125,8 @@ def _flagged(value: Any, is_prose: bool = False) -> Any:
         return {key: _flagged(item, key in _PROSE_KEYS) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_flagged(item, is_prose) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
     return with_flags(value) if is_prose and isinstance(value, str) else value
 
 

@@ -1,6 +1,7 @@
 """A canvas for smooth shapes and text, drawn by Matplotlib's rasteriser and Pillow's type."""
 
 import math
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
@@ -15,6 +16,7 @@ from matplotlib.path import Path as Shape
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image, ImageDraw, ImageFont
 
+from pilotlab.core.typefaces import font_with
 from pilotlab.core.video import Drawing, Frame, as_frame
 
 __all__ = ["Canvas", "Outline", "Shape", "lines", "polygons", "segments"]
@@ -27,6 +29,7 @@ TEXT, MUTED, FAINT = "#e6eaf0", "#9aa5b5", "#7b8798"
 ACCENT, GOOD, WARNING, BAD = "#58a6ff", "#3ddc84", "#f2c14e", "#ff6b6b"
 
 _FONT = Path(__file__).with_name("fonts") / "inter-latin-wght-normal.woff2"
+_IN_FONT = re.compile(r"[ -~\xa0-\xff\u2013-\u2026\u2212]")
 _DPI = 72  # at which the rasteriser's points are pixels
 _MAX_LETTERS = 200
 _TYPE_PX = 36  # smaller type is set larger and reduced, or its letters would be spaced unevenly
@@ -195,17 +198,37 @@ def _font(size_px: float, bold: bool) -> ImageFont.FreeTypeFont:
     return font
 
 
+def _runs(text: str, size_px: float, bold: bool) -> list[tuple[str, ImageFont.FreeTypeFont]]:
+    """The text in stretches of one font each: ours, or an installed one for other scripts."""
+    runs: list[tuple[str, str | None]] = [("", None)]
+    for letter in text:
+        is_ours = bool(_IN_FONT.match(letter))
+        other = None if is_ours else font_with(letter)
+        # Words that read from right to left have to stay in one run.
+        path = runs[-1][1] if letter == " " else other.fname if other else None
+        run = runs.pop()[0] if path == runs[-1][1] else ""
+        runs.append((run + (letter if is_ours or other else "?"), path))
+    return [
+        (run, ImageFont.truetype(path, max(size_px, 1)) if path else _font(size_px, bold))
+        for run, path in runs
+    ]
+
+
 @lru_cache(512)
 def _lettering(
     text: str, size_px: float, bold: bool, colour: str
 ) -> tuple[Drawing, tuple[int, int], float]:
     """The ink, its corner's offset from the start of the baseline, and the line's length."""
     zoom = math.ceil(_TYPE_PX / max(size_px, 1))
-    font = _font(size_px * zoom, bold)
-    left, top, right, bottom = (int(edge // zoom) for edge in font.getbbox(text, anchor="ls"))
+    runs = _runs(text, size_px * zoom, bold)
+    *starts, length = np.cumsum([0, *(font.getlength(run) for run, font in runs)]).tolist()
+    boxes = np.array([font.getbbox(run, anchor="ls") for run, font in runs], float)
+    boxes[:, ::2] += np.array(starts)[:, None]
+    left, top, right, bottom = (int(e // zoom) for e in (*boxes.min(0)[:2], *boxes.max(0)[2:]))
     ink = Image.new("L", (zoom * (right - left + 1), zoom * (bottom - top + 1)))
-    ImageDraw.Draw(ink).text((-zoom * left, -zoom * top), text, 255, font, "ls")
+    for start, (run, font) in zip(starts, runs, strict=True):
+        ImageDraw.Draw(ink).text((start - zoom * left, -zoom * top), run, 255, font, "ls")
     cover, paint = np.asarray(ink.reduce(zoom)), _bytes(colour)
     layer = np.full((*cover.shape, 4), paint)
     layer[..., 3] = cover * (paint[3] / 255) + 0.5
-    return layer, (left, top), font.getlength(text) / zoom
+    return layer, (left, top), length / zoom

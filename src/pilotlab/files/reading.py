@@ -33,6 +33,11 @@ def decode_text(data: bytes, file: StrPath) -> str:
         raise InputError("is not UTF-8 text; save it as UTF-8", file, f"line {line}") from None
 
 
+def as_text(name: str) -> str:
+    """A file's name that can be stored and shown: bytes that are no UTF-8 are spelled out."""
+    return name.encode(errors="surrogateescape").decode(errors="backslashreplace")
+
+
 def bundled_names(folder: Path) -> list[str]:
     return sorted(path.stem for path in folder.iterdir() if path.is_file())
 

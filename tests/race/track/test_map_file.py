@@ -71,7 +71,7 @@ def test_a_path_from_another_machine_means_the_picture_beside_the_file(tmp_path,
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"image": "gone.pgm"}, "image: no such picture"),
+        ({"image": "gone.pgm", "name": "other.pgm"}, "image: no such picture"),
         ({"image": "hall.yaml"}, "is not a PGM, PNG"),
         ({"resolution": "0,05"}, "resolution: is '0,05', which is not a number"),
         ({"resolution": 0}, "resolution: expected"),
@@ -94,6 +94,36 @@ def test_other_yaml_is_not_a_map(tmp_path):
     (tmp_path / "a.yaml").write_text("speed: 3\n")
     with pytest.raises(InputError, match="has no image or resolution or origin"):
         read_grid(tmp_path / "a.yaml")
+
+
+@pytest.mark.parametrize(
+    ("named", "saved"), [("map.pgm", "hall.pgm"), ("x.pgm", "x.png"), ("Hall.PNG", "HALL.png")]
+)
+def test_a_renamed_picture_is_found_and_named(tmp_path, named, saved):
+    Image.fromarray(SHADES[:1, :1]).save(tmp_path / "another.png")
+    grid = read_grid(save(tmp_path, SHADES, saved, image=named))
+    assert grid.free.shape == tuple(np.add(SHADES.shape, 2))
+    assert (
+        grid.notes == (f"Uses the picture {saved}, since there is no {named}.",)
+        or (
+            tmp_path / named  # where the file system ignores case
+        ).exists()
+    )
+
+
+def test_of_two_pictures_that_may_be_meant_neither_is_guessed(tmp_path):
+    Image.fromarray(SHADES).save(tmp_path / "hall.png")
+    with pytest.raises(InputError, match=r"name one of hall\.bmp and hall\.png"):
+        read_grid(save(tmp_path, SHADES, "hall.bmp", image="map.pgm"))
+
+
+@pytest.mark.parametrize(("orientation", "quarter_turns"), [(3, 2), (6, 1), (8, -1)])
+def test_a_photograph_is_read_the_way_up_that_it_is_shown(tmp_path, orientation, quarter_turns):
+    shown = np.kron([[255, 0, 0], [255, 255, 0]], np.ones((16, 16))).astype(np.uint8)
+    path, exif = save(tmp_path, shown, "hall.jpg"), Image.Exif()
+    exif[0x0112] = orientation
+    Image.fromarray(np.rot90(shown, quarter_turns)).save(tmp_path / "hall.jpg", exif=exif)
+    assert np.array_equal(read_grid(path).free[1:-1, 1:-1], shown[::-1] > 0)
 
 
 @pytest.mark.parametrize("side", [7000, 12_000, 100_000])

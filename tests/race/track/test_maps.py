@@ -154,7 +154,6 @@ def test_side_rooms_and_stray_rays_do_not_lengthen_the_lap(tmp_path):
     [
         ([OUTER_LEAK], False),
         ([OUTER_LEAK], True),
-        ([shapely.box(5, 1.1, 5.05, 1.5)], False),
         ([INNER_LEAK], False),
         ([BARRIER_LEAK], False),
         ([INNER_LEAK, shapely.box(1.7, -5, 2.1, -4.6)], False),
@@ -203,7 +202,10 @@ def test_at_a_fork_the_lap_takes_the_short_way(tmp_path, gap_m):
         (lambda: paint(drawn(), shapely.box(5, -1.5, 5.2, 1.3), OCCUPIED), "no closed loop"),
         (lambda: paint(scanned(), shapely.box(5, -1.5, 5.2, 1.5), UNKNOWN), "no closed loop"),
         (lambda: scanned(halls.ROOM - shapely.Point(5, -4).buffer(0.4)), "no closed loop"),
-        (lambda: paint(drawn(), shapely.box(2, 1, 8, 2), FREE), "out to the picture's edge"),
+        (
+            lambda: np.where(halls.inside(halls.INFIELD), OCCUPIED, FREE).astype(np.uint8),
+            "out to the picture's edge",
+        ),
         (lambda: np.full((1, 1), FREE, np.uint8), "no closed loop"),
         (lambda: np.full((9, 9), UNKNOWN, np.uint8), "no free pixel"),
         (lambda: np.tile(np.array([[0, 255], [255, 255]], np.uint8), (99, 99)), "limit is 5,000"),

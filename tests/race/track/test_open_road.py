@@ -2,6 +2,7 @@
 
 import math
 
+import gymnasium
 import msgspec
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ import shapely
 import pilotlab
 from pilotlab import race
 from pilotlab.core.errors import InputError
+from pilotlab.race.logs.laps import split_laps
 from pilotlab.race.sim.drive import start_drive
 from pilotlab.race.sim.rules import Limits
 from pilotlab.race.track.geometry import check_track, course, free_space, track_length_m
@@ -129,3 +131,25 @@ def test_a_finish_that_is_off_the_road_or_damaged_is_refused(tmp_path):
 )
 def test_a_centre_line_gets_the_car_of_its_scale(tmp_path, radius_m, width_m, car):
     assert race.load_track(line_file(tmp_path, arc(radius_m, 360), width_m)).car == car
+
+
+def test_a_log_is_timed_from_the_start_line_to_the_finish_each_time(tmp_path):
+    track = race.load_track(line_file(tmp_path, [(x, 0) for x in range(31)]))
+    # Flying at 5 m/s, back at 2 m/s, and again at 3 m/s.
+    times_s = np.arange(0, 37, 0.02)
+    x_m = np.interp(times_s, [0, 7.2, 25.2, 37.2], [-3, 33, -3, 33])
+    timing = split_laps(track, times_s, np.c_[x_m, 0 * x_m])
+    assert timing.lap_times_s == pytest.approx([6, 10], abs=0.01)
+    assert timing.places.progress_m == pytest.approx(x_m, abs=0.01)
+
+
+def test_an_episode_ends_at_the_finish(tmp_path):
+    path = line_file(tmp_path, [(x, 0) for x in range(11)])
+    env = gymnasium.make("pilotlab.gym:pilotlab/Race-v0", track=path, laps=None)
+    env.reset(seed=0)
+    for _ in range(200):
+        _, _, ended, _, info = env.step(np.array([0, 1, -1], np.float32))
+        if ended:
+            break
+    assert (info["status"], info["laps"]) == ("finished", 1)
+    assert 10 < info["x_m"] < 10.3

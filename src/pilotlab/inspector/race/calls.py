@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from pilotlab import race
 from pilotlab.core.errors import InputError
 from pilotlab.files.documents import convert
+from pilotlab.files.reading import as_text
 from pilotlab.inspector.library import Kind, Library
 from pilotlab.inspector.packet import Block, read_packet
 from pilotlab.inspector.race.as_trained import options_as_trained
@@ -88,7 +89,7 @@ class Rival(Selection, frozen=True):
 
 def bundled_choices() -> list[dict[str, str]]:
     return [
-        {"key": key, "kind": kind, "label": path.stem}
+        {"key": key, "kind": kind, "label": as_text(path.stem)}
         for kind in _BUNDLED
         for key, path in _bundled_files(kind).items()
     ]

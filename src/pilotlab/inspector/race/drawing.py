@@ -31,6 +31,7 @@ def track_drawing(track: Track) -> dict[str, Any]:
         "hash": track.content_hash(),
         "origin": track.origin,
         "start": track.start,
+        "finish": track.finish,
         "mean_width_m": sum(area.area for area in areas) / track_length_m(track),
         "car_length_m": likely_car(track).length_m,
         "pieces": pieces,

@@ -14,6 +14,7 @@ from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
 from pilotlab.files.documents import convert
 from pilotlab.files.inputs import note_inputs
+from pilotlab.files.reading import as_text
 from pilotlab.files.writing import output_files, replacing, write_bytes
 from pilotlab.race.identify.fit import Estimate, Fit
 from pilotlab.race.identify.picture import HeldOut, fit_figure
@@ -137,7 +138,7 @@ def _identify(
     found = {name: _rounded(estimate) for name, estimate in fit.solve().items()}
     values = {name: estimate.value for name, estimate in found.items()}
     hardest_mps2 = float(np.percentile(fitted.pull_mps2, 98))
-    name = (path.stem if path else f"{base.name}-fitted").encode(errors="replace").decode()[:200]
+    name = as_text(path.stem if path else f"{base.name}-fitted")[:200]
     ranges = training_ranges(found, hardest_mps2)
     car = msgspec.structs.replace(fitted_car(base, values), name=name, variation=ranges)
     car = convert(msgspec.to_builtins(car), Car)

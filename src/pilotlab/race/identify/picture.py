@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.figure import Figure
 
+from pilotlab.core.typefaces import set_title
 from pilotlab.race.identify.windows import MARK_TICKS, MARKS, Complex, Windows
 from pilotlab.race.sim.rules import TICK_HZ
 
@@ -49,5 +50,5 @@ def fit_figure(held_out: HeldOut, title: str) -> Figure:
     axes["each"].set(xlabel="held-out starts, in order", ylabel="error after a second (m)")
     axes["map"].legend()
     axes["growth"].legend()
-    figure.suptitle(title, parse_math=False)
+    set_title(figure.suptitle(""), title)
     return figure

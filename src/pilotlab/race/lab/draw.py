@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 import shapely
+from msgspec.structs import astuple
 from numpy.typing import ArrayLike, NDArray
 
 from pilotlab.core.picture import Box, Canvas, Shape, lines, polygons, segments
@@ -219,11 +220,15 @@ class Painter:
                     canvas.draw(shape, SURFACES[surface])
             canvas.draw(level.walls, None, WALL, min(1, scale / 2))  # a thin divider must show
         if self._track:
-            start = self._track.start
+            lines = [astuple(self._track.start)]
+            if self._track.is_open:
+                end = self._track.pieces[-1].stations[-1]
+                lines.append((end.x_m, end.y_m, math.atan2(end.along_y, end.along_x)))
             squares = [(row, column) for row in (0, 1) for column in range(-4 + row, 4, 2)]
             corners = np.array([(-1, 0), (0, 0), (0, 1), (-1, 1)])
-            with canvas.placed(start.x_m, start.y_m, self._road_width_m / 12, start.heading_rad):
-                canvas.draw(polygons(*(corners + square for square in squares)), "#ffffffb0")
+            for x_m, y_m, heading_rad in lines:
+                with canvas.placed(x_m, y_m, self._road_width_m / 12, heading_rad):
+                    canvas.draw(polygons(*(corners + square for square in squares)), "#ffffffb0")
 
     def _draw_grid(self, camera: Viewport) -> None:
         """It shows the motion when the camera follows a car."""

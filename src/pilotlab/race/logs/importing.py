@@ -16,6 +16,7 @@ from pilotlab.blackbox.layout import MIB
 from pilotlab.blackbox.writer import write_recording
 from pilotlab.core.errors import InputError, UnavailableError, needs_extra
 from pilotlab.files import StrPath
+from pilotlab.files.reading import as_text
 from pilotlab.files.writing import output_files, replacing
 from pilotlab.race.logs.assemble import Assembly
 from pilotlab.race.logs.bag_files import bag_files, other_parts
@@ -131,7 +132,7 @@ def import_bag(
         found = Assembly(bag, contents, wanted, body, ahead_m, road)
         header = CarLog(
             format=FORMAT,
-            source=Path(bag).resolve().name.encode(errors="replace").decode(),
+            source=as_text(Path(bag).resolve().name),
             car_length_m=body.length_m,
             car_width_m=body.width_m,
             track_hash=road.content_hash() if road else None,

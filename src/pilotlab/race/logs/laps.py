@@ -87,11 +87,15 @@ def split_laps(
     motion = find_motion(times_s, np.clip(points - track.origin, -MAX_EXTENT_M, MAX_EXTENT_M))
     lap_m = track_length_m(track)
     places = locate(track, motion.points)
-    progress = _over_gaps(motion, places.progress_m, lap_m)
+    progress = places.progress_m if track.is_open else _over_gaps(motion, places.progress_m, lap_m)
     stints = list(_stints(progress, lap_m))
     reverse = max(stints, key=lambda stint: np.ptp(progress[stint[0]]))[1]
+    reverse = stints[0][1] if track.is_open else reverse
     way = -1 if reverse else 1
-    progress = progress - way * lap_m * math.floor(way * progress[0] / lap_m + _RUN_UP_LAPS)
+    if track.is_open:
+        progress, fixed_line = progress - lap_m * reverse, True
+    else:
+        progress = progress - way * lap_m * math.floor(way * progress[0] / lap_m + _RUN_UP_LAPS)
     overhang_m = (car_length_m or likely_car(track).length_m) / 2
     rests = find_rests(motion)
 
@@ -100,6 +104,8 @@ def split_laps(
 
     is_here = places.on_road.mean() >= 0.5
     laps = [lap for one in stints if is_here for lap in stint(*one).laps(fixed_line)]
+    if track.is_open:  # a run is from the start to the finish, and the way back is none
+        laps = [lap for lap in laps if lap.reverse == reverse and abs(lap.start_m) < lap_m / 2]
     driven = _without_leaps(laps, motion, progress, lap_m)
     whole = stint(slice(0, len(progress)), reverse)
     has_moved = rests != [(0, len(progress) - 1)]

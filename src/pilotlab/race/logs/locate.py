@@ -7,7 +7,7 @@ import shapely
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from pilotlab.race.track.geometry import subtract
+from pilotlab.race.track.geometry import course, subtract
 from pilotlab.race.track.model import Track
 
 Floats = NDArray[np.float64]
@@ -21,10 +21,7 @@ class Places(NamedTuple):
 
 def locate(track: Track, points: Floats) -> Places:
     """`points` are consecutive positions in the track's local coordinates."""
-    stations = np.array(
-        [(s.x_m, s.y_m, s.along_x, s.along_y) for piece in track.pieces for s in piece.stations]
-    )
-    stations = np.vstack([stations, stations[0]])
+    stations = np.array([(s.x_m, s.y_m, s.along_x, s.along_y) for s in course(track)])
     distances = np.append(0, np.cumsum(np.hypot(*np.diff(stations[:, :2], axis=0).T)))
     firsts = np.cumsum([0, *(len(piece.stations) for piece in track.pieces)])
     owners = np.repeat(np.arange(len(track.pieces)), np.diff(firsts))
@@ -37,6 +34,10 @@ def locate(track: Track, points: Floats) -> Places:
     within_lap = np.empty(len(points))
     for piece in np.unique(pieces):
         within_lap[pieces == piece] = along(piece, points[pieces == piece])
+    if track.is_open:  # it counts on, behind the start and beyond the finish
+        for end, is_past in ((0, within_lap <= 0), (-1, within_lap >= distances[-1])):
+            within_lap[is_past] += (points[is_past] - stations[end, :2]) @ stations[end, 2:]
+        return Places(pieces, within_lap, on_road)
     start = along(0, np.array([[track.start.x_m, track.start.y_m]]))[0]
     # From a leading zero, a log that begins just before the line begins below zero.
     progress = np.unwrap(np.append(0, within_lap - start), period=distances[-1])[1:]

@@ -10,7 +10,7 @@ from msgspec import UNSET, Meta, UnsetType
 from pilotlab.core.errors import InputError, suggest
 from pilotlab.files import StrPath
 from pilotlab.files.documents import convert, read_table, read_typed_table
-from pilotlab.files.reading import bundled_names, locate
+from pilotlab.files.reading import as_text, bundled_names, locate
 from pilotlab.race.sim.equipment import Lidar, Seconds, Share, SpeedLoop, Variation
 from pilotlab.race.sim.rules import BOOST, CONTROLS, HANDBRAKE, SPEED, STEERING, THROTTLE
 from pilotlab.race.track.model import Track
@@ -115,7 +115,7 @@ def load_car(name: Car | StrPath) -> Car:
     if isinstance(name, Car):
         return name
     path = locate(name, _BUNDLED, "car")
-    table = {"name": path.stem, **read_typed_table(path, _MAX_FILE_BYTES, "car")}
+    table = {"name": as_text(path.stem), **read_typed_table(path, _MAX_FILE_BYTES, "car")}
     return convert(with_base(table, path, "base"), Car, path)
 
 

@@ -24,6 +24,9 @@ class Finding:
     region: "Mask | None" = None  # the free pixels that were taken for the road
     start: Point | None = None  # from which they were looked for
     seals: tuple[Segment, ...] = ()
+    walls: tuple[Segment, ...] = ()  # that the user drew
+    lap: tuple[Point, ...] = ()  # the middle of one that was found, and not accepted
+    via: tuple[Point, ...] = ()
     specks: tuple[Point, ...] = ()  # that were cleared
     leaks: tuple[Point, ...] = ()
 

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from pilotlab.core.errors import InputError, suggest
 from pilotlab.files import StrPath
+from pilotlab.files.reading import as_text
 from pilotlab.files.writing import output_files, refuse_overwrite, write_bytes
 from pilotlab.kernel.dice import Dice
 from pilotlab.race.track.circuit import build_circuit
@@ -80,7 +81,7 @@ def _write(seed: int, scale: Scale, path: Path, force: bool) -> Track:
             track, text = build_tiles(layout), layout_toml(layout)
         else:
             line = random_centre_line(seed, scale)
-            track, text = build_circuit(path.stem, line, path), centre_line_csv(line)
+            track, text = build_circuit(as_text(path.stem), line, path), centre_line_csv(line)
         write_bytes(path, text.encode())
     return track
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
-from pilotlab.files.reading import bundled_names, locate, read_bytes
+from pilotlab.files.reading import as_text, bundled_names, locate, read_bytes
 from pilotlab.race.track.altd import saved as altd
 from pilotlab.race.track.altd.read import read_altd
 from pilotlab.race.track.centre_line import read_centre_line
@@ -54,7 +54,7 @@ def track_files(name_or_path: StrPath) -> list[Path]:
 def track_name(name_or_path: StrPath) -> str:
     """The name that the track will have, without building it."""
     path = locate(name_or_path, _BUNDLED, "track")
-    return read_layout(path).name if path.suffix.lower() == ".toml" else path.stem
+    return read_layout(path).name if path.suffix.lower() == ".toml" else as_text(path.stem)
 
 
 def load_track(
@@ -124,7 +124,7 @@ def survey_track(
     if suffix == ".toml":
         track = build_tiles(read_layout(path), path)
     elif suffix in (".csv", ".tsv", ".txt"):
-        track = build_circuit(path.stem, read_centre_line(path), path)
+        track = build_circuit(as_text(path.stem), read_centre_line(path), path)
     else:
         cause = (
             "a track is a .toml file of tiles, a .csv centre line, a ROS map's .yaml file,"

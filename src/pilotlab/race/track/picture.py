@@ -14,6 +14,7 @@ from matplotlib.transforms import Affine2D
 from numpy.typing import ArrayLike
 
 from pilotlab.core.errors import InputError
+from pilotlab.core.typefaces import set_title
 from pilotlab.files import StrPath
 from pilotlab.files.writing import output_files, replacing
 from pilotlab.race.track.finding import PICTURE_SUFFIXES, Finding, MapError
@@ -24,6 +25,7 @@ from pilotlab.race.track.sections import Floats
 _SURFACES = {"asphalt": "#cfe0f2", "dirt": "#e2c9a0", "ice": "#d9f7f4"}
 _FREE, _UNKNOWN, _OCCUPIED, _REACHED = (255,) * 3, (222,) * 3, (70,) * 3, (160, 200, 240)
 _WALL, _MIDDLE, _START, _MENDED, _LEAK = "#12263a", "#1f5fa8", "#0a8a43", "#e07b00", "#d1162c"
+_DRAWN = "#8a2be2"
 _MOST_PIXELS = 1500  # along the map's longer side
 _MOST_NUMBERS = 25
 
@@ -58,7 +60,7 @@ def line_png(
         figure = Figure(figsize=(11, 7), layout="constrained")
         figure.subplots().set(xlabel="x (m)", ylabel="y (m)", aspect="equal")
     axes = figure.axes[0]
-    axes.set_title(textwrap.shorten(title, 110), parse_math=False)
+    set_title(axes.title, textwrap.shorten(title, 110))
     if len(line) == 1:
         axes.plot(*line.T, "o", color=_LEAK, markersize=20, fillstyle="none")
     elif speeds_mps is None:
@@ -89,8 +91,8 @@ def finding_figure(finding: Finding, *, guides: bool = True) -> Figure:
     axes.set_aspect("equal")
     axes.ticklabel_format(useOffset=False, style="plain")
     name = textwrap.shorten(finding.name, 80)
-    axes.set_title(name if finding.track else f"{name}: no track", parse_math=False)
-    figure.legend(loc="outside lower center", ncols=7, frameon=False)
+    set_title(axes.title, name if finding.track else f"{name}: no track")
+    figure.legend(loc="outside lower center", ncols=8, frameon=False)
     return figure
 
 
@@ -165,9 +167,15 @@ def _draw_track(axes: Axes, track: Track, guides: bool, on_map: bool) -> None:
 def _draw_marks(axes: Axes, finding: Finding) -> None:
     seals = np.reshape(finding.seals, (-1, 2, 2))
     axes.add_collection(LineCollection(list(seals), colors=_MENDED, linewidths=2.5, zorder=3))
+    if finding.walls:
+        drawn = list(np.reshape(finding.walls, (-1, 2, 2)))
+        axes.add_collection(LineCollection(drawn, colors=_DRAWN, linewidths=3, label="drawn wall"))
+    if finding.lap:
+        axes.plot(*np.transpose(finding.lap), color=_MIDDLE, label="lap that was found")
     for points, marker, colour, size, label in (
         (seals.mean(axis=1), "o", _MENDED, 15, "seal"),
         (finding.specks, "x", _MENDED, 5, "cleared speck"),
+        (finding.via, "D", _DRAWN, 8, "via"),
         (finding.leaks, "o", _LEAK, 20, "leak"),
     ):
         if len(points):

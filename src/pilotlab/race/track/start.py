@@ -54,7 +54,7 @@ def _stretch(track: Track, options: MapOptions, file: StrPath | None) -> Track:
         start = Spot(index, point)
     if options.finish:
         point = options.finish[0] - track.origin[0], options.finish[1] - track.origin[1]
-        finish = Spot(_locate(drafts, track.origin, point, None, "finish", file)[0], point)
+        finish = spot_at(drafts, track.origin, point, "finish", file)
     if not track.is_open:
         drafts, start, finish = _unrolled(drafts, start, finish)
     if options.reverse:
@@ -97,6 +97,12 @@ def start_at(
         following = [*drafts[1:], drafts[0]]
         drafts = [turned(drafts[-step], following[-step]) for step in range(len(drafts))]
     return assemble(name, origin, Pose(*point, heading_rad), drafts, file)
+
+
+def spot_at(
+    drafts: Sequence[Draft], origin: Point, point: Point, option: str, file: StrPath | None
+) -> Spot:
+    return Spot(_locate(drafts, origin, point, None, option, file)[0], point)
 
 
 def _locate(

@@ -8,6 +8,7 @@ import msgspec
 
 from pilotlab.core.errors import InputError
 from pilotlab.files.documents import convert, read_typed_table
+from pilotlab.files.reading import as_text
 from pilotlab.race.track.layout import Layout
 
 MAX_BYTES = 2**20
@@ -23,7 +24,7 @@ def read_layout(path: Path) -> Layout:
         # People count tiles from 1, as every other message does.
         place = re.sub(r"^tiles\[(\d+)\]", lambda m: f"tile {int(m[1]) + 1}", error.place or "")
         raise InputError(error.cause, path, place.replace(".", ", ")) from None
-    return msgspec.structs.replace(layout, name=layout.name or path.stem)
+    return msgspec.structs.replace(layout, name=layout.name or as_text(path.stem))
 
 
 def layout_toml(layout: Layout) -> str:

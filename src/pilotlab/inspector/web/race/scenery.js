@@ -48,13 +48,22 @@ export function drawGrid(context, { box: [left, bottom, right, top], camera: { s
 }
 
 /**
- * The saved start, as a bar with a pointer.
+ * The saved start, as a bar with a pointer, and an open road's finish line.
  * @param {CanvasRenderingContext2D} context
  * @param {Track} track
  * @param {number} scale
  */
-export function drawStart(context, { start }, scale) {
+export function drawStart(context, { start, finish }, scale) {
   context.save();
+  if (finish) {
+    const line = new Path2D(`M${finish.join(" ")}`);
+    Object.assign(context, { strokeStyle: colour("wall"), lineWidth: 4 / scale });
+    context.stroke(line);
+    context.strokeStyle = "#fff";
+    context.setLineDash([4 / scale]);
+    context.stroke(line);
+    context.setLineDash([]);
+  }
   context.translate(start.x_m, start.y_m);
   context.rotate(start.heading_rad);
   context.scale(1 / scale, 1 / scale);

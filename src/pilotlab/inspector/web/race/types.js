@@ -22,6 +22,7 @@
  * @property {string} hash
  * @property {Point} origin
  * @property {{x_m: number, y_m: number, heading_rad: number}} start
+ * @property {number[] | null} finish of an open road: x and y of the line's two ends
  * @property {number} mean_width_m
  * @property {number} car_length_m of the car that suits it
  * @property {Piece[]} pieces

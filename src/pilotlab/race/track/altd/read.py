@@ -7,6 +7,7 @@ from pathlib import PurePath
 import msgspec
 
 from pilotlab.files import StrPath
+from pilotlab.files.reading import as_text
 from pilotlab.kernel.exact import atan2
 from pilotlab.race.track.altd.road import Line, Road, lap_roads
 from pilotlab.race.track.altd.saved import file_sha256, parse_saved
@@ -36,7 +37,7 @@ def read_altd(data: bytes, file: StrPath, options: MapOptions) -> tuple[Track, F
     drafts = [_draft(visits, roads, origin) for visits in pieces]
     first = drafts[0].stations[0]
     start = Pose(*snap((first.x_m, first.y_m)), atan2(first.along_y, first.along_x))
-    track = assemble(PurePath(file).stem, origin, start, drafts, file)
+    track = assemble(as_text(PurePath(file).stem), origin, start, drafts, file)
     track = msgspec.structs.replace(track, car="rally", file_sha256=file_sha256(data))
     track = restarted(track, options, file)
     notes = [

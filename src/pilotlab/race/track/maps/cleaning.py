@@ -1,10 +1,12 @@
-"""The two repairs that a user can ask for: clearing specks, and sealing gaps in walls."""
+"""The repairs that a user can ask for: clearing specks, sealing gaps and drawing walls."""
 
 import numpy as np
+import shapely
 from skimage.draw import line
 
 from pilotlab.race.track.maps.grid import Mask
 from pilotlab.race.track.maps.mesh import Indices, Mesh, extents, label_blocked, points_of
+from pilotlab.race.track.sections import Floats
 
 SPECK_M = 0.15
 SPECK_PX = 3
@@ -74,6 +76,14 @@ def seal_pixels(seal: Indices) -> tuple[Indices, Indices]:
     (x0, y0), (x1, y1) = seal.tolist()
     rows, columns = line(y0, x0, y1, x1)
     return rows, columns
+
+
+def wall_seals(points: Floats, shape: tuple[int, ...]) -> Indices:
+    """The stretches of a drawn wall that lie within a picture of this shape."""
+    lines = shapely.linestrings(np.stack((points[:-1], points[1:]), axis=1))
+    inside = np.asarray(shapely.intersection(lines, shapely.box(0, 0, shape[1] - 1, shape[0] - 1)))
+    ends = shapely.get_coordinates(inside[shapely.length(inside) > 0])
+    return np.rint(ends).astype(np.intp).reshape(-1, 2, 2)
 
 
 def sealed(free: Mask, seals: Indices) -> Mask:

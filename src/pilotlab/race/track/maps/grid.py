@@ -1,6 +1,8 @@
 """Reading a map's YAML file and picture, by the rules of the ROS map server."""
 
 import io
+import os
+import unicodedata
 import warnings
 from difflib import get_close_matches
 from pathlib import Path, PureWindowsPath
@@ -11,7 +13,7 @@ import numpy as np
 import yaml
 from msgspec import Meta
 from numpy.typing import ArrayLike, NDArray
-from PIL import Image, UnidentifiedImageError
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from pilotlab.core.errors import InputError
 from pilotlab.files.documents import convert
@@ -27,6 +29,7 @@ MAX_PIXELS = 6000 * 6000
 Mask = NDArray[np.bool_]
 
 _FORMATS = ("PNG", "PPM", "BMP", "JPEG")  # Pillow's PPM includes PGM
+_SUFFIXES = (".pgm", ".png", ".bmp", ".jpg", ".jpeg", ".ppm", ".pnm")
 _NEAR_MISS = 0.8
 _UNKNOWN_GREY = 205
 _TRUTH = {"true": 1, "yes": 1, "on": 1, "false": 0, "no": 0, "off": 0}
@@ -55,6 +58,7 @@ class Grid(NamedTuple):
     occupied: Mask
     pixel_m: float
     origin: tuple[float, float, float]  # the picture's bottom-left corner, and its yaw
+    notes: tuple[str, ...] = ()  # on how the file was read
 
     def metres(self, pixels: ArrayLike) -> Floats:
         x, y = np.moveaxis((np.asarray(pixels) - 0.5) * self.pixel_m, -1, 0)
@@ -73,11 +77,14 @@ class Grid(NamedTuple):
 
 def read_grid(path: Path) -> Grid:
     settings = _read_settings(path)
-    sums, opaque = _read_picture(_picture_path(settings.image, path))
+    picture, named = _picture_path(settings.image, path), PureWindowsPath(settings.image).name
+    is_renamed = picture.name != named
+    notes = (f"Uses the picture {picture.name}, since there is no {named}.",) * is_renamed
+    sums, opaque = _read_picture(picture)
     if max(sums.shape) * settings.resolution > MAX_EXTENT_M:
         raise InputError(f"makes the map over {MAX_EXTENT_M:g} m across", path, "resolution")
     free, occupied = (np.pad((table[sums] & opaque)[::-1], 1) for table in _meanings(settings))
-    return Grid(free, occupied, settings.resolution, settings.origin)
+    return Grid(free, occupied, settings.resolution, settings.origin, notes)
 
 
 def picture_of(path: Path) -> Path:
@@ -140,11 +147,29 @@ def _typed(key: str, value: Any, path: Path) -> object:
 
 
 def _picture_path(image: str, path: Path) -> Path:
-    """The map saver often writes a full path, which is wrong once the two files are copied."""
-    for picture in (path.parent / image, path.parent / PureWindowsPath(image).name):
-        if picture.is_file():
+    """The map saver often writes a full path, which is wrong once the two files are copied.
+
+    People also rename both files, or convert the picture, and leave the name inside as it was.
+    """
+    named = PureWindowsPath(image)
+    for picture in (path.parent / image, path.parent / named.name):
+        if os.path.isfile(picture):  # noqa: PTH113, since Path's raises if a name is too long
             return picture
+    pictures = sorted(p for p in path.parent.iterdir() if p.suffix.lower() in _SUFFIXES)
+    for stem in (path.stem, named.stem):
+        alike = [picture for picture in pictures if _plain(picture.stem) == _plain(stem)]
+        alike = [p for p in alike if p.suffix.lower() == named.suffix.lower()] or alike
+        if len(alike) > 1:
+            names = " and ".join(picture.name for picture in alike)
+            raise InputError(f"no such picture: {named.name}; name one of {names}", path, "image")
+        if alike:
+            return alike[0]
     raise InputError(f"no such picture: {path.parent / image}", path, "image")
+
+
+def _plain(name: str) -> str:
+    """macOS stores accents apart from their letters, and it and Windows ignore case."""
+    return unicodedata.normalize("NFC", name).casefold()
 
 
 def _read_picture(path: Path) -> tuple[NDArray[np.uint16], Mask | bool]:
@@ -154,8 +179,9 @@ def _read_picture(path: Path) -> tuple[NDArray[np.uint16], Mask | bool]:
     try:
         with warnings.catch_warnings(action="ignore"):  # Pillow's own size limit is above ours
             picture = Image.open(io.BytesIO(data), formats=_FORMATS)
-        if picture.width * picture.height > MAX_PIXELS:
-            raise Image.DecompressionBombError
+            if picture.width * picture.height > MAX_PIXELS:
+                raise Image.DecompressionBombError
+            ImageOps.exif_transpose(picture, in_place=True)
         if picture.mode.startswith("I"):  # 16 bits of grey
             return 3 * (np.asarray(picture).astype(np.uint16) >> 8), True
         if picture.mode == "L" and not picture.has_transparency_data:

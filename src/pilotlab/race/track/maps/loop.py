@@ -5,9 +5,11 @@ directly or by way of others. The gaps from the inner wall to the outer are then
 ladder that goes once round the road.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+import shapely
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import breadth_first_order, minimum_spanning_tree
 
@@ -40,6 +42,14 @@ _ROOM_M = 0.6
 _HOLLOW_SHARE = 0.25  # of the inner wall's pixels, when it is seen from behind
 _NESTED_SHARE = 0.55  # more than a wall's far side alone could be
 
+# What makes the way round one block of a building a corridor. Lengths are in its widths.
+_BLOCKS_TRIED = 12
+_OTHER_WALL = 1.5  # an island this long is the corridor's other wall, if it stands apart
+_APART = 0.5
+_EVEN = 2.5  # the wider quarter of the corridor over the narrower
+_DOOR_M = 0.8  # it may be this narrow, however wide it is elsewhere
+_INDOORS = 3.0  # wider free space is outside the building
+
 
 class Gap(NamedTuple):
     middle: Floats
@@ -55,11 +65,11 @@ class Loop(NamedTuple):
     doors: list[Gap]  # to side rooms
     forks: list[Gap]  # where the lap takes the shorter of two roads
     leaks: list[Gap]
-    is_open: bool  # to the picture's edge
+    reaches_edge: bool  # of the picture
 
     @property
     def is_sound(self) -> bool:
-        return not (self.leaks or self.is_open)
+        return not (self.leaks or self.reaches_edge)
 
 
 class _Ladder(NamedTuple):
@@ -72,8 +82,12 @@ class _Ladder(NamedTuple):
     @property
     def width(self) -> float:
         """The median along the lap."""
+        return float(np.median(self.evenly(self.widths)))
+
+    def evenly(self, values: Floats) -> Floats:
+        """From one value for each rung to samples at even steps along the lap."""
         marks = np.linspace(0, self.travelled[-1], 200, endpoint=False)
-        return float(np.median(np.interp(marks, self.travelled[:-1], self.widths)))
+        return np.asarray(np.interp(marks, self.travelled[:-1], values))
 
 
 class _Islands(NamedTuple):
@@ -95,12 +109,9 @@ class _Islands(NamedTuple):
 
 def find_loop(region: Mask, pixel_m: float) -> Loop | None:
     """None if the region, which must be connected, goes round nothing of any size."""
-    blocked, count = label_blocked(region)
-    if count < 2:
+    pixels, labels, sizes = _walls(region)
+    if len(sizes) < 2:
         return None
-    pixels = points_of(wall_pixels(region))
-    labels = blocked[pixels[:, 1], pixels[:, 0]].astype(np.intp) - 1
-    sizes = extents(pixels, labels)
     mesh = triangulate(pixels)
     islands = _islands(mesh, np.append(labels, [_OUTER] * 4), 1 + int(sizes[1:].argmax()))
     is_inner = islands.inner_points(set())
@@ -121,7 +132,7 @@ def find_loop(region: Mask, pixel_m: float) -> Loop | None:
     doors, leaks = _rooms(mesh, ladder, is_inner, _ROOM_M / pixel_m)
     leaks += [gap for island, gap in cuts.items() if island not in forks]
     on_edge = region[[1, -2]].sum() + region[:, [1, -2]].sum()
-    is_open = on_edge > min(_OPEN_EDGE * plain.width, _OPEN_EDGE_SHARE * plain.travelled[-1])
+    reaches_edge = on_edge > min(_OPEN_EDGE * plain.width, _OPEN_EDGE_SHARE * plain.travelled[-1])
     share = float(plain_mesh.areas[plain.triangles].sum() / region.sum())
     goes_round = (
         np.ptp(mesh.points[is_inner], axis=0).max() >= _LEAST_INFIELD * plain.width
@@ -136,8 +147,59 @@ def find_loop(region: Mask, pixel_m: float) -> Loop | None:
         doors=doors,
         forks=list(forks.values()),
         leaks=leaks,
-        is_open=bool(is_open),
+        reaches_edge=bool(reaches_edge),
     )
+
+
+def corridor_loops(region: Mask, pixel_m: float) -> Iterator[Loop]:
+    """For each large island that a corridor runs round, that corridor, whatever leads off it.
+
+    Its share counts only the free space indoors.
+    """
+    pixels, labels, sizes = _walls(region)
+    mesh, labels = triangulate(pixels), np.append(labels, [_OUTER] * 4)
+    on_frame = ((mesh.points <= 0) | (mesh.points >= np.array(region.shape[::-1]) - 1)).any(axis=1)
+    pairs = labels[mesh.ends]
+    for block in 1 + np.argsort(-sizes[1:], kind="stable")[:_BLOCKS_TRIED]:
+        width = _ladder(mesh, labels == block).width
+        if sizes[block] < width:
+            continue
+        is_wall = sizes >= _OTHER_WALL * width
+        is_wall[pairs[(pairs == block).any(axis=1) & (mesh.widths < _APART * width)]] = False
+        is_wall[block] = False
+        names, merged = np.unique(np.where(is_wall[labels], _OUTER, labels), return_inverse=True)
+        islands = _islands(mesh, merged, int(np.searchsorted(names, block)))
+        ladder = _ladder(mesh, islands.inner_points(set()))
+        narrow, wide = np.quantile(ladder.evenly(ladder.widths), (0.25, 0.75))
+        if (
+            wide <= _EVEN * narrow
+            and not shapely.LinearRing(ladder.middles).is_ccw  # which is inside the island
+            and ladder.widths.min() >= min(_APART * ladder.width, _DOOR_M / pixel_m)
+            and ladder.evenly(on_frame[ladder.ends[:, 1]].astype(float)).mean() < _OPEN_EDGE_SHARE
+        ):
+            rooms = mesh.rooms(mesh.widths > 0)
+            indoors = (rooms == rooms[ladder.triangles[0]]) & ~on_frame[mesh.corners].any(axis=1)
+            indoors[mesh.sides[mesh.widths > _INDOORS * ladder.width]] = False
+            indoors[ladder.triangles] = True
+            share = mesh.areas[ladder.triangles].sum() / mesh.areas[indoors].sum()
+            yield loop_along(mesh.points[ladder.ends], region, False)._replace(share=float(share))
+
+
+def loop_along(rungs: Indices, region: Mask, is_open: bool) -> Loop:
+    """Rungs that were found some other way, each of which shares an end with the next."""
+    across, ahead = rungs[:, 1] - rungs[:, 0], steps(rungs.sum(axis=1).astype(float))
+    areas = np.abs(across[:, 0] * ahead[:, 1] - across[:, 1] * ahead[:, 0]) / 2
+    widths = norms(across.astype(float)) - 1
+    narrowest = Gap(rungs[widths.argmin()].mean(axis=0), float(widths.min()))
+    share = float(areas[: len(areas) - is_open].sum() / region.sum())
+    return Loop(rungs, share, narrowest, doors=[], forks=[], leaks=[], reaches_edge=False)
+
+
+def _walls(region: Mask) -> tuple[Indices, Indices, Floats]:
+    """The pixels that border the region, the island of each, and each island's size."""
+    pixels = points_of(wall_pixels(region))
+    labels = label_blocked(region)[0][pixels[:, 1], pixels[:, 0]].astype(np.intp) - 1
+    return pixels, labels, extents(pixels, labels)
 
 
 def _islands(mesh: Mesh, labels: Indices, infield: int) -> _Islands:

@@ -6,17 +6,19 @@ import numpy as np
 
 from pilotlab.race.track.finding import Finding
 from pilotlab.race.track.maps.grid import Grid
-from pilotlab.race.track.maps.loop import Gap, Loop
+from pilotlab.race.track.maps.loop import Gap
 from pilotlab.race.track.maps.search import Road
+from pilotlab.race.track.maps.sight import SIGHT_M
 from pilotlab.race.track.measure import counted, describe_start
 from pilotlab.race.track.model import Track
 from pilotlab.race.track.options import MapOptions
-from pilotlab.race.track.sections import Floats, norms
+from pilotlab.race.track.sections import Floats, norms, steps
 
 _LISTED = 3
 _CAR_WIDTH_M = 0.31  # of the f1tenth
 _TIGHT_M = 0.5
 _USUAL_SHARE = 0.7
+_MARK_IT = "Draw the missing wall with `wall=`, or name places on the lap with `via=`"
 
 
 def fault(road: Road, remedy: tuple[float, Road] | None, grid: Grid) -> tuple[str, Floats]:
@@ -31,30 +33,53 @@ def fault(road: Road, remedy: tuple[float, Road] | None, grid: Grid) -> tuple[st
         cause = f"a wall leaks: {_listed(leaks, grid)}. `close_gaps={gap_m:g}` gives a closed loop"
         if road.loop is None:
             cause = f"has no closed loop, unless {cause}"
-    elif road.loop and not road.loop.is_open:
-        cause = f"a wall leaks: {_listed(leaks, grid)}. Draw the missing wall into the picture"
+    elif road.loop and not road.loop.reaches_edge:
+        cause = f"a wall leaks: {_listed(leaks, grid)}. {_MARK_IT}"
     elif road.loop:
         cause = (
             "has no closed loop: a wall leaks, and the free space runs out to the picture's edge. "
-            "Draw the missing wall into the picture"
+            + _MARK_IT
         )
     else:
         cause = (
             "has no closed loop: no free space goes round an infield. Look for a wall or unknown "
-            "grey across the road, or a missing inner wall"
+            "grey across the road, or a missing inner wall, which `wall=` draws. For an open road, "
+            "give `start=` and `finish=`"
         )
     if not remedy and len(road.seals):
         cause += ". A `close_gaps=` as wide as the road seals the road too"
     return cause, np.reshape([leak.middle for leak in leaks], (-1, 2))
 
 
+def doubt(road: Road, grid: Grid) -> str:
+    assert road.loop
+    middles = road.loop.rungs.mean(axis=1)
+    x_m, y_m = grid.metres(middles[len(middles) // 2]).round(2) + 0.0
+    return (
+        f"the only lap that was found, {norms(steps(middles)).sum() * grid.pixel_m:.0f} m long, "
+        f"leaves out {1 - road.share:.0%} of the free space. If it is the one you mean, add "
+        f'`via="{x_m:.2f},{y_m:.2f}"`, which is on it. If not, look for a wall or unknown grey '
+        "across the road, or name places on your lap with `via=`"
+    )
+
+
 def remarks(
-    finding: Finding, track: Track, loop: Loop, grid: Grid, options: MapOptions
+    finding: Finding, track: Track, road: Road, grid: Grid, options: MapOptions
 ) -> Iterator[str]:
+    loop = road.loop
+    assert loop
+    yield from grid.notes
     start = np.add((track.start.x_m, track.start.y_m), track.origin)
-    moved = options.start is None and start.any()
+    moved = options.start is None and start.any() and not (road.is_open and options.reverse)
     why = " A car cannot start at (0, 0); `start=` chooses another place." if moved else ""
     yield f"Starts at {describe_start(track)}.{why}"
+    if road.is_open and not options.finish:
+        yield "The map has no loop, so it is an open road to its far end, or to a `finish=`."
+    if road.is_cut:
+        yield (
+            f"Side ways are closed where a car on the road no longer sees into them, at most "
+            f"{SIGHT_M:g} m away. `wall=` draws a barrier that really stands there."
+        )
     if finding.seals:
         seals = _gaps(grid.pixels(np.reshape(finding.seals, (-1, 2, 2))))
         yield f"Sealed {_listed(seals, grid)}."
@@ -67,11 +92,11 @@ def remarks(
         yield f"A car can leave the road by {_listed(doors, grid)}; `close_gaps=` seals gaps."
     for fork in loop.forks:
         yield f"The road forks at {grid.place(fork.middle)}; the lap takes the short way."
-    if loop.share < _USUAL_SHARE:
+    if loop.share < _USUAL_SHARE and not (road.is_cut or road.is_open):
         yield f"The lap leaves out {1 - loop.share:.0%} of the free space that joins the road."
     if (width_m := loop.narrowest.width * grid.pixel_m) < _TIGHT_M:
         yield (
-            f"The way round is only {width_m:.2f} m wide at {grid.place(loop.narrowest.middle)}, "
+            f"The way is only {width_m:.2f} m wide at {grid.place(loop.narrowest.middle)}, "
             "where a car may not pass."
         )
 

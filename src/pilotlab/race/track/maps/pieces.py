@@ -1,5 +1,6 @@
 """The middle of a map's road, and the gates that cut the road into pieces."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -13,10 +14,10 @@ from pilotlab.race.track.outline import canonical_ring
 from pilotlab.race.track.rays import cast, ring_walls, tangents, wall_lines
 from pilotlab.race.track.sections import Floats, norms, steps
 
-_STATIONS_PER_WIDTH = 6
+STATIONS_PER_WIDTH = 6
 _MAX_STATIONS = 10_000
 _SMOOTHING_PASSES = 12  # they blur by 0.4 of the road's width
-_PIECE_STATIONS = 2 * _STATIONS_PER_WIDTH
+_PIECE_STATIONS = 2 * STATIONS_PER_WIDTH
 _LEAST_PIECES = 6
 _SLANTS_DEG = (0, 8, -8, 16, -16, 25, -25, 35, -35)  # of a gate, to miss obstacles and doors
 _GATE_WIDTHS = (1.4, 4.0)  # the longest gate, in road widths: at first, and if that gives too few
@@ -25,11 +26,12 @@ _INNER, _OUTER = 0, 1
 
 
 class Middle(NamedTuple):
-    """The stations, clockwise."""
+    """The stations: clockwise, or from an open road's start to its finish."""
 
     points: Floats
     along: Floats
     widths_m: Floats
+    is_open: bool
 
     def nearest(self, point: Point) -> int:
         return int(norms(self.points - point).argmin())
@@ -51,25 +53,31 @@ class _Gate(NamedTuple):
         return shapely.LineString((self.inner.point, self.outer.point))
 
 
-def road_middle(rungs: Floats) -> Middle:
+def road_middle(rungs: Floats, is_open: bool) -> Middle:
     """Spacing and smoothing go by the local width, so a narrow hairpin keeps its shape."""
     middles, widths = rungs.mean(axis=1), norms(rungs[:, 1] - rungs[:, 0])
     travelled = np.cumsum(np.append(0, norms(steps(middles)) / widths))
-    count = int(np.clip(travelled[-1] * _STATIONS_PER_WIDTH, 4 * _LEAST_PIECES, _MAX_STATIONS))
+    travelled[-1] = travelled[-1 - is_open]
+    count = int(np.clip(travelled[-1] * STATIONS_PER_WIDTH, 4 * _LEAST_PIECES, _MAX_STATIONS))
     marks = np.arange(count) * (travelled[-1] / count)
     rung = np.searchsorted(travelled, marks, "right") - 1
     share = (marks - travelled[rung]) / (travelled[rung + 1] - travelled[rung])
     table = np.column_stack((middles, widths))
     table = table[rung] + share[:, None] * steps(table)[rung]
-    smooth = _blurred(table)
+    if is_open:
+        table = np.vstack((table, (*middles[-1], widths[-1])))
+    smooth = _blurred(table, is_open)
     # Blurring pulls every bend inwards; blurring what it took gives most of that back.
-    points = (smooth + _blurred(table - smooth))[:, :2]
-    return Middle(points, tangents(points), smooth[:, 2])
+    points = (smooth + _blurred(table - smooth, is_open))[:, :2]
+    return Middle(points, tangents(points, is_open), smooth[:, 2], is_open)
 
 
-def _blurred(table: Floats) -> Floats:
+def _blurred(table: Floats, is_open: bool) -> Floats:
     for _ in range(_SMOOTHING_PASSES):
+        ends = table[[0, -1]]
         table = (np.roll(table, 1, axis=0) + 2 * table + np.roll(table, -1, axis=0)) / 4
+        if is_open:
+            table[[0, -1]] = ends
     return table
 
 
@@ -93,20 +101,43 @@ def cut_road(road: shapely.Polygon, middle: Middle, start: Point) -> list[Draft]
     return None
 
 
+def cut_open_road(road: shapely.Polygon, middle: Middle) -> list[Draft] | None:
+    """Pieces in driving order. The outline is split behind the start and beyond the finish."""
+    if not shapely.contains_xy(road, middle.points[[0, -1]]).all():
+        return None
+    ring, tips = list(canonical_ring(road.exterior.coords)), []
+    for row, way in ((0, -1), (-1, 1)):
+        point, along = middle.points[row], way * middle.along[row]
+        (reach_m,), (wall,) = cast(ring_walls(np.array(ring)), point, along[None])
+        tips.append(snap((point + reach_m * along).tolist()))
+        if tips[-1] not in ring:
+            ring.insert(wall + 1, tips[-1])
+    ring = ring[ring.index(tips[0]) :] + ring[: ring.index(tips[0]) + 1]
+    far = ring.index(tips[1])
+    sides = [tuple(ring[: far + 1]), tuple(ring[far:][::-1])]
+    cutter = _Cutter(sides, [shapely.Polygon(hole) for hole in road.interiors], middle)
+    first = _Gate(0, *(_End(0, 0.0, side[0]) for side in sides))
+    last = _Gate(len(middle.points), *(_End(len(side) - 1, 0.0, side[-1]) for side in sides))
+    gates = [first, *cutter.gates(0, _GATE_WIDTHS[0]), last]
+    return [cutter.draft(index, *pair) for index, pair in enumerate(pairwise(gates))]
+
+
 class _Cutter:
     """A gate runs from the inner wall to the outer and touches nothing else, so that it is one
     whole edge of both its pieces. An island that parts two lanes thus lies within one piece."""
 
     def __init__(self, rings: list[Ring], obstacles: list[shapely.Polygon], middle: Middle) -> None:
         self._rings, self._middle = rings, middle
-        self._walls = np.vstack([ring_walls(np.array(ring)) for ring in rings])
+        walls = [ring_walls(np.array(ring))[: len(ring) - middle.is_open] for ring in rings]
+        self._walls, self._first_outer = np.vstack(walls), len(walls[_INNER])
         self._nearby = shapely.STRtree(wall_lines(self._walls))
         self._obstacles = shapely.STRtree(obstacles)
-        self._line = shapely.LinearRing(middle.points)
+        self._line = (shapely.LineString if middle.is_open else shapely.LinearRing)(middle.points)
 
     def gates(self, start: int, longest: float) -> list[_Gate]:
         count = len(self._middle.points)
-        marks = min(MAX_PIECES, max(_LEAST_PIECES, round(count / _PIECE_STATIONS)))
+        least, most = (1, MAX_PIECES - 1) if self._middle.is_open else (_LEAST_PIECES, MAX_PIECES)
+        marks = min(most, max(least, round(count / _PIECE_STATIONS)))
         reach = int(0.4 * count / marks)
         shifts = sorted(range(-reach, reach + 1), key=abs)
         gates: list[_Gate] = []
@@ -134,7 +165,7 @@ class _Cutter:
         leftward = np.column_stack((x * cos - y * sin, x * sin + y * cos))
         right_m, right = cast(self._walls[near], point, -leftward)
         left_m, left = cast(self._walls[near], point, leftward)
-        first_outer = len(self._rings[_INNER])
+        first_outer = self._first_outer
         spans = (near[right] < first_outer) & (near[left] >= first_outer)
         return [
             _Gate(
@@ -174,7 +205,7 @@ class _Cutter:
         near = self._obstacles.geometries[self._obstacles.query(area)]
         obstacles = near[shapely.contains(area, shapely.point_on_surface(near))]
         count = len(self._middle.points)
-        rows = (entry.station + np.arange((exit.station - entry.station) % count)) % count
+        rows = (entry.station + np.arange((exit.station - entry.station) % count or count)) % count
         table = np.hstack((self._middle.points[rows], self._middle.along[rows]))
         return Draft(
             place=f"piece {index}",
