@@ -235,6 +235,7 @@ def test_too_much_traffic_is_refused():
 
 
 @pytest.mark.golden
+@pytest.mark.golden
 def test_the_golden_drive_in_traffic_has_the_same_bits_on_every_processor():
     """A change here is a change of the rules: raise RULES_VERSION with the hash."""
     traffic = Traffic(obstacles=5, opponents=4, seed=1)

@@ -15,6 +15,7 @@ from pilotlab.kernel import cuda as exact_cuda
 from pilotlab.race.sim.car import load_car
 from pilotlab.race.sim.model import new_fleet
 from pilotlab.race.sim.state import LANES, ROW
+from pilotlab.race.sim.traffic import Traffic
 from pilotlab.race.train.gpu_check import as_real_car, differences, drive_on_cpu, outcome
 from pilotlab.race.train.rollout import Scores
 from tests.race.track.halls import drawn, save
@@ -85,10 +86,17 @@ pickle.dump(scores, open(sys.argv[1], "wb"))
 @pytest.mark.parametrize("equipped", [False, True])
 def test_the_simulator_gives_the_cpus_bits(equipped, tmp_path):
     """Two tracks, several episodes, a part that fills no whole thread block, and a re-launch."""
-    run = evolution(**SETTINGS, **({"car": as_real_car(load_car("gt"))} if equipped else {}))
+    real = {"car": as_real_car(load_car("gt")), "traffic": Traffic(obstacles=1, opponents=1)}
+    run = evolution(**SETTINGS, **(real if equipped else {}))
     assert ("speed" in run.job.founder.layout.outputs) == equipped
     distribution, heats = run.plan(run.try_champion(run.first_state(), "cpu")[0])
     heats.starts["vx"], heats.starts["vy"] = 40 * heats.starts["sin"], -40 * heats.starts["cos"]
+    if equipped:  # the cars slide into a box, or begin by touching an opponent
+        box, opponent = heats.bodies[:, 0, 1], heats.bodies[:, 1, 0]
+        box["x"], box["y"] = (
+            heats.starts[k][:, 0] + heats.starts[f"v{k}"][:, 0] / 10 for k in "xy"
+        )
+        heats.starts["x"][:, 1], heats.starts["y"][:, 1] = opponent["x"] + 1, opponent["y"] + 1
     parts = [heats._replace(ticks=14), heats._replace(ticks=2).part(1, 2)]
     assert len(set(heats.tracks)) == 2
     (tmp_path / "work").write_bytes(pickle.dumps((run.models, distribution, parts)))
@@ -102,7 +110,8 @@ def test_the_simulator_gives_the_cpus_bits(equipped, tmp_path):
         assert scores.ticks == expected["ticks"].sum()
     scores, cars = simulated[0]
     assert cars["contacts"].any()
-    assert len(np.unique(scores.rewards)) > 100
+    assert cars["obstacle_contacts"].any() == cars["opponent_contacts"].any() == equipped
+    assert len(np.unique(scores.rewards)) > (50 if equipped else 100)
 
 
 @pytest.mark.parametrize("faulty", [False, True])
@@ -134,6 +143,7 @@ def test_the_gate_sees_one_flipped_bit(faulty, run_cli, monkeypatch, tmp_path):
     assert [(c["cars"], c["differing_cars"]) for c in checks] == [
         (128, 0),
         (128, 0),
+        (96, faulty),
         (96, faulty),
         (96, faulty),
     ]

@@ -16,7 +16,7 @@ from pilotlab.race.sim.state import BODY, NO_PATHS, NO_POINT, Paths, Road, Table
 from pilotlab.race.sim.traffic import Replay, Traffic
 from pilotlab.race.track.model import Track
 
-DICE = 4  # for one body
+BODY_DICE = 4
 
 # In lengths of the car.
 _GAPS = (4.0, 14.0)  # from one car's centre to the next one's, at the start
@@ -78,12 +78,12 @@ class TrafficPlan:
 
     def draw(self, starts: Table, seeds: Sequence[int]) -> Table:
         """BODY (starts, bodies): for each START, what the traffic is with that seed."""
-        shape = self.traffic.bodies, DICE
+        shape = self.traffic.bodies, BODY_DICE
         dice = [uniforms(stream_key(int(seed), "traffic"), math.prod(shape)) for seed in seeds]
         return self.place(starts, np.reshape(dice, (len(starts), *shape)))
 
     def place(self, starts: Table, dice: Floats, within_m: float = math.inf) -> Table:
-        """`dice` is (starts, bodies, DICE). Boxes crowd into `within_m`, as far as they may."""
+        """`dice` is (starts, bodies, BODY_DICE). Boxes crowd into `within_m`, as far as they may."""
         bodies, opponents = np.zeros(dice.shape[:2], BODY), self.traffic.opponents
         if not self.traffic:
             return bodies

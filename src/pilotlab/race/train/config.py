@@ -15,6 +15,7 @@ from pilotlab.race.sim.equipment import Share, Variation
 from pilotlab.race.sim.handicap import Handicap
 from pilotlab.race.sim.layout import DecisionInterval, HiddenLayers, Outputs, Sensors
 from pilotlab.race.sim.rules import Rewards, Weight
+from pilotlab.race.sim.traffic import Traffic
 
 HEAT_SIZE = 32  # drivers that are compared with each other: one block of cars
 MAX_HEATS = 2**15
@@ -111,6 +112,7 @@ class Trials(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     laps: Laps = 10  # in a row, in the car itself
     stress_drives: Annotated[int, Meta(ge=0, le=10_000)] = 16  # in the heats' cars, over all tracks
     stress_laps: Laps = 2
+    encounters: Annotated[int, Meta(ge=0, le=100_000)] = 200  # short drives, if there is traffic
     crash_cost: Annotated[float, Meta(ge=0, le=10)] = 0.01  # of the lap time, for each that fails
     after: Share = 0.5  # of the budget; until then single laps decide
 
@@ -128,6 +130,7 @@ class TrainConfig(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     shaping: Shaping = Shaping()
     trials: Trials = Trials()
     handicap: Handicap = Handicap()  # in heats and stress drives, beneath the variation
+    traffic: Traffic | None = None  # each heat and each test draws its own
     # None takes what suits the car, or what the policy to continue from has.
     variation: Variation | None = None
     scouting: Share | None = None  # of the episodes, which start slowly anywhere mid-road

@@ -1,5 +1,6 @@
 """Where episodes start: along the champion's own lap, and often just before its latest failures."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -7,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pilotlab.kernel.streams import stream_key, u64, uniforms
+from pilotlab.race.sim.placing import BODY_DICE, TrafficPlan
 from pilotlab.race.sim.rules import TICK_HZ
-from pilotlab.race.sim.state import START, Table
+from pilotlab.race.sim.state import BODY, START, Table
 from pilotlab.race.sim.variants import DICE
 from pilotlab.race.train.job import Job
 from pilotlab.race.train.rollout import Heats
@@ -23,6 +25,7 @@ _STALL_RUN_UPS = (0.0, 0.3)
 _SCOUTING_SHARE = 0.7  # of the other episodes, until there has been a lap
 _SCOUTING_SPEEDS = (0.07, 0.28)  # shares of the top speed
 _LATER_SPEEDS = (-0.35, 0.35)  # after a lap; the half below zero start at rest
+_BOXED_PACE = 0.6  # of the top speed
 
 
 class Lessons(NamedTuple):
@@ -39,6 +42,17 @@ class TrackStarts(NamedTuple):
     standing: Table  # one row
     stations: Table  # at rest
     top_speed_mps: float
+    traffic: TrafficPlan
+
+    def own_traffic(self) -> Table:
+        """BODY: what a recording from the standing start meets."""
+        return np.asarray(self.traffic.draw(self.standing, [self.traffic.traffic.seed])[0])
+
+    def traffic_ahead(self, starts: Table, key: int, seconds: float) -> Table:
+        """BODY (starts, bodies), all of which a drive of that length is likely to meet."""
+        shape = len(starts), self.traffic.traffic.bodies, BODY_DICE
+        dice = uniforms(key, math.prod(shape)).reshape(shape)
+        return self.traffic.place(starts, dice, _BOXED_PACE * self.top_speed_mps * seconds)
 
 
 def first_lessons(track_starts: TrackStarts) -> Lessons:
@@ -75,15 +89,20 @@ def plan_heats(
     dice = uniforms(stream_key(seed, "starts", generation), 5 * groups * episodes)
     dice = dice.reshape(groups, episodes, 5)
     starts = np.zeros((groups, episodes), START)
+    bodies = np.zeros((groups, episodes, config.traffic.bodies if config.traffic else 0), BODY)
     for track in np.unique(tracks):
         rows = tracks == track
         starts[rows] = _pick_starts(
             track_starts[track], lessons[track], config.scouting or 0, dice[rows]
         )
+        if config.traffic:
+            key = stream_key(seed, "traffic", config.traffic.seed, generation, int(track))
+            ahead = track_starts[track].traffic_ahead(starts[rows].ravel(), key, config.episode_s)
+            bodies[rows] = ahead.reshape(-1, *bodies.shape[1:])
     noise_keys = (dice[..., -1] * 2**53).astype(u64)
     cars = uniforms(stream_key(seed, "cars", generation), DICE * groups * episodes)
     variants = job.variants(cars.reshape(groups, episodes, DICE))
-    return Heats(0, tracks, starts, noise_keys, variants, round(config.episode_s * TICK_HZ))
+    return Heats(0, tracks, starts, noise_keys, variants, bodies, round(config.episode_s * TICK_HZ))
 
 
 def _pick_starts(

@@ -9,7 +9,6 @@ import msgspec
 import numpy as np
 
 from pilotlab.kernel.streams import stream_key
-from pilotlab.race.sim.drive import drive_noise_key
 from pilotlab.race.sim.model import with_car
 from pilotlab.race.sim.policy import Policy, Training, make_policy
 from pilotlab.race.sim.rules import TICK_HZ
@@ -21,7 +20,7 @@ from pilotlab.race.train.job import Job
 from pilotlab.race.train.population import Distribution
 from pilotlab.race.train.rollout import Heats, Rollouts
 from pilotlab.race.train.strategy import Strategy, StrategyState
-from pilotlab.race.train.stress import Test, affordable, plan_tests
+from pilotlab.race.train.stress import Test, affordable, encounter_ticks, plan_tests
 from pilotlab.race.train.trial import drive_trial
 
 _HEAT_TICKS_PER_TRIAL_TICK = 20  # so single laps take at most a twentieth of the budget
@@ -71,7 +70,8 @@ class State(NamedTuple):
 
 class Evolution:
     def __init__(self, job: Job) -> None:
-        self.job, self.models = job, job.models()
+        built = list(job.models_with_traffic())
+        self.job, self.models = job, [model for model, _ in built]
         car = job.founder.car
         # The heats' wall index covers a body at least as large, so it serves the trials too.
         self._trial_models = [with_car(model, car, job.founder.layout) for model in self.models]
@@ -81,12 +81,15 @@ class Evolution:
                 standing_start(track, car, model.road),
                 station_starts(track, car, model.road),
                 car.top_speed_mps,
+                plan,
             )
-            for track, model in zip(job.tracks, self.models, strict=True)
+            for track, (model, plan) in zip(job.tracks, built, strict=True)
         ]
         self._rules = affordable(job, self.models)
         self._tests = self.tests(self._rules, "choosing")
-        self._stress_drives = sum(test.varied for test in self._tests) // len(job.tracks)
+        varied = [test for test in self._tests if test.varied]
+        self._stress_drives = len(varied) // len(job.tracks)
+        self._lapped_drives = sum(not test.ticks for test in varied) // len(job.tracks)
 
     def tests(self, rules: Trials, purpose: str) -> list[Test]:
         models = self._trial_models, self.models
@@ -110,7 +113,8 @@ class Evolution:
         """Another generation, with its trial and the final one, might not fit in the budget."""
         config = self.job.config
         most = config.population * config.episodes * round(config.episode_s * TICK_HZ)
-        laps = 1 + self._rules.laps + self._stress_drives * self._rules.stress_laps
+        laps = 1 + self._rules.laps + self._lapped_drives * self._rules.stress_laps
+        most += 2 * encounter_ticks(self.job, self._rules)
         return tally.ticks + most + 2 * laps * tally.trial_ticks > self.job.budget
 
     def champion(self, state: State, device: str) -> Policy:
@@ -161,11 +165,11 @@ class Evolution:
         self, state: State, device: str, last: bool = False
     ) -> tuple[State, Contender]:
         policy, began = self.champion(state, device), time.thread_time()
-        genome, noise_key = policy.genome(), drive_noise_key(policy.car.noise_seed)
-        config, tally = self.job.config, state.tally
+        genome, config, tally = policy.genome(), self.job.config, state.tally
         trials = [
-            drive_trial(model, genome, starts.standing[0], noise_key, config.trials.run_on_s)
-            for model, starts in zip(self._trial_models, self._track_starts, strict=True)
+            drive_trial(t.model, genome, t.start, t.noise_key, config.trials.run_on_s)
+            for t in self._tests
+            if not t.varied
         ]
         progress = math.fsum(trial.progress for trial in trials) / len(trials)
         tried = Contender(policy, tuple(trial.lap_ticks for trial in trials), progress)
@@ -214,7 +218,7 @@ class Evolution:
             stint = test.drive(genome)
             stress_ticks += stint.ticks * test.varied
             own_ticks += stint.ticks * (not test.varied)
-            if stint.laps < test.laps:
+            if not stint.clean:
                 failures = 1 if test.varied else 1 + self._stress_drives
                 tried = msgspec.structs.replace(tried, fragile=tried.fragile + failures)
                 if not test.varied:

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from pilotlab.kernel.cuda import gpu_kernel, to_device, unfused
 from pilotlab.kernel.float32 import f32
 from pilotlab.kernel.streams import u64
-from pilotlab.race.sim.model import new_fleet
+from pilotlab.race.sim.model import new_fleet, shared_bodies
 from pilotlab.race.sim.progress import heat_score
 from pilotlab.race.sim.state import LANES, ROW, START, VARIANT, Brain, Fleet, Model, Table
 from pilotlab.race.sim.tick import place, run_ticks
@@ -85,11 +85,13 @@ class GpuRollouts:
         began = time.thread_time()
         groups, episodes = heats.starts.shape
         if self._shape != (groups, episodes):
-            self._allocate(groups, episodes, len(distribution.centre))
+            self._allocate(groups, episodes, len(distribution.centre), heats.bodies.shape[-1])
         fleet, board = self._fleet, self._board
         board.starts.copy_to_device(heats.starts.ravel())
         board.noise_keys.copy_to_device(heats.noise_keys.ravel())
         board.variants.copy_to_device(heats.variants.ravel())
+        if heats.bodies.size:
+            fleet.bodies.copy_to_device(shared_bodies(heats.bodies.reshape(groups * episodes, -1)))
         with unfused(), warnings.catch_warnings():
             warnings.filterwarnings("ignore", ".*under-utilization")
             arguments = to_device(distribution), heats.first_group, fleet.weights, self._scratch
@@ -120,9 +122,10 @@ class GpuRollouts:
     def close(self) -> None:
         cuda.synchronize()
 
-    def _allocate(self, groups: int, episodes: int, weights: int) -> None:
+    def _allocate(self, groups: int, episodes: int, weights: int, bodies: int) -> None:
         count = groups * episodes
-        self._fleet = to_device(new_fleet(self._brain, count, np.zeros((groups, weights), ROW)))
+        drivers = np.zeros((groups, weights), ROW)
+        self._fleet = to_device(new_fleet(self._brain, count, drivers, bodies))
         self._scratch = to_device(np.zeros((groups, MAX_MIXED), ROW))
         self._board = to_device(
             Board(

@@ -15,7 +15,7 @@ from pilotlab.kernel.jit import thread_count
 from pilotlab.race.sim.car import Car
 from pilotlab.race.sim.equipment import Lidar, SpeedLoop
 from pilotlab.race.sim.policy import load_policy
-from pilotlab.race.sim.state import CARS, LANES, STATE, Model, Table
+from pilotlab.race.sim.state import CARS, LANES, TRAFFIC_STATE, Model, Table
 from pilotlab.race.track.load import bundled_tracks, listed, open_track
 from pilotlab.race.track.model import Track
 from pilotlab.race.track.options import PlacesOption, PointOption, StartOption, map_options
@@ -64,9 +64,10 @@ def check_gpu(
     """Check that the GPU gives the CPU's results bit for bit, and time both.
 
     A generation of the bundled driver's mutants drives each track, and then all at once.
-    The last two cases reach the rest of the code. "Rough" has sensor noise, an offset sensor and
+    The last three cases reach the rest of the code. "Rough" has sensor noise, an offset sensor and
     a command delay, drives on after contacts, and leaves out the first group as a cluster's part.
     "Real car" adds a speed loop, a lidar, steering lag and fading tyres, with a new driver.
+    "Traffic" is the rough case among boxes and opponents.
     """
     name, threads = require_gpu(), thread_count(threads)
     config, options = (
@@ -85,6 +86,11 @@ def check_gpu(
     cases += [
         ("all, rough", loaded, Request(start_from=policy, config=config, car=rough_car)),
         ("all, real car", loaded, Request(config=config, car=as_real_car(rough_car))),
+        (
+            "all, traffic",
+            loaded,
+            Request(start_from=policy, config=config, car=rough_car, obstacles=2, opponents=2),
+        ),
     ]
     checks = []
     for case, roads, request in cases:
@@ -140,7 +146,9 @@ def _compare(
 
 def outcome(cars: Table, rewards: NDArray[f32]) -> dict[str, Table]:
     """Each field of the state, and the reward that training is given, car by car."""
-    return {field: cars[field].ravel() for field in STATE.names or ()} | {"reward": rewards.ravel()}
+    return {field: cars[field].ravel() for field in TRAFFIC_STATE.names or ()} | {
+        "reward": rewards.ravel()
+    }
 
 
 def differences(on_cpu: dict[str, Table], on_gpu: dict[str, Table]) -> tuple[int, str | None]:

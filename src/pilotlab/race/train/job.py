@@ -2,7 +2,7 @@
 
 import math
 import statistics
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -19,9 +19,11 @@ from pilotlab.race.sim.car import Car, choose_car, load_car
 from pilotlab.race.sim.equipment import Variation
 from pilotlab.race.sim.layout import Layout
 from pilotlab.race.sim.model import build_model, scoring
+from pilotlab.race.sim.placing import TrafficPlan
 from pilotlab.race.sim.policy import Policy, load_policy, make_policy
 from pilotlab.race.sim.rules import TICK_HZ, Limits
 from pilotlab.race.sim.state import Model, Table
+from pilotlab.race.sim.traffic import Replay, Traffic
 from pilotlab.race.sim.variants import draw_variants, largest
 from pilotlab.race.track.model import Track
 from pilotlab.race.track.options import MapOptions
@@ -52,6 +54,9 @@ class Job(NamedTuple):
 
     def models(self) -> list[Model]:
         """The heats', one for each track: with room for any variant, and ending at a contact."""
+        return [model for model, _ in self.models_with_traffic()]
+
+    def models_with_traffic(self) -> Iterator[tuple[Model, TrafficPlan]]:
         config, layout, limits = self.config, self.founder.layout, Limits(contacts=1)
         car = config.handicap.apply(self.founder.car)
         roomy = largest(car, config.variation or Variation())
@@ -61,8 +66,10 @@ class Job(NamedTuple):
             per_end_speed=f32(config.shaping.end_speed_s * config.rewards.progress / car.length_m),
             heat_ticks=f32(round(config.episode_s * TICK_HZ)),
         )
-        models = (build_model(t, roomy, layout, config.rewards, limits) for t in self.tracks)
-        return [model._replace(scoring=rules) for model in models]
+        for track in self.tracks:
+            model = build_model(track, roomy, layout, config.rewards, limits)
+            plan = TrafficPlan(track, self.founder.car, config.traffic or Traffic(), model.road)
+            yield model._replace(scoring=rules, paths=plan.paths), plan
 
     def variants(self, dice: NDArray[np.float64]) -> Table:
         """Cars for heats and stress drives: the handicapped one, varied."""
@@ -82,6 +89,9 @@ class Request:
     seed: int | None = None
     config: TrainConfig | StrPath | None = None
     start_from: Policy | StrPath | None = None
+    obstacles: int | None = None  # these three replace the config's
+    opponents: int | None = None
+    replays: tuple[Replay, ...] = ()
     # How named tracks are read, or loaded ones were. The folder notes it, for `saved_options`.
     track_options: MapOptions | None = None
 
@@ -134,6 +144,7 @@ def changed_option(job: Job, request: Request) -> str | None:
     agreement = {
         "`seed=`": request.seed in (None, job.seed),
         "`ticks=`": request.ticks in (None, job.config.ticks),
+        "`obstacles=`, `opponents=` or `replay=`": config.traffic == job.config.traffic,
         "`config=`": config.for_car(founder.car) == job.config or began_with(job.config, config),
         "`boost=False`": request.boost or not founder.car.boost_mps2,
         "`max_speed=`": request.max_speed_mps in (None, founder.car.top_speed_mps),
@@ -148,6 +159,12 @@ def _config(request: Request, default: TrainConfig, ticks: int | None = None) ->
     fields = msgspec.to_builtins(load_config(request.config or default))
     if (ticks := request.ticks if ticks is None else ticks) is not None:
         fields["ticks"] = ticks
+    traffic = msgspec.to_builtins(Traffic()) | (fields["traffic"] or {})
+    given = {"obstacles": request.obstacles, "opponents": request.opponents}
+    traffic |= {key: count for key, count in given.items() if count is not None}
+    traffic["replays"] = msgspec.to_builtins(request.replays) or traffic["replays"]
+    traffic["opponents"] = max(traffic["opponents"], len(traffic["replays"]))
+    fields["traffic"] = traffic if traffic["obstacles"] or traffic["opponents"] else None
     return convert(fields, TrainConfig)
 
 

@@ -26,6 +26,11 @@ class TrackResult(msgspec.Struct, frozen=True):
     laps: int
     stress_clean: int
     stress_drives: int
+    # With traffic: short drives in such cars, each behind new traffic, and those of them that had
+    # no contact, and that also ended past an opponent.
+    encounters: int = 0
+    encounters_clean: int = 0
+    encounters_passed: int = 0
 
 
 class _Figures(msgspec.Struct, frozen=True):

@@ -12,7 +12,7 @@ from pilotlab.kernel.float32 import f32
 from pilotlab.kernel.jit import kernel
 from pilotlab.kernel.streams import u64
 from pilotlab.race.sim import cpu
-from pilotlab.race.sim.model import new_fleet
+from pilotlab.race.sim.model import new_fleet, shared_bodies
 from pilotlab.race.sim.progress import heat_score
 from pilotlab.race.sim.state import LANES, ROW, CarLanes, Fleet, Model, Scoring, Table
 from pilotlab.race.sim.variants import with_variant
@@ -27,12 +27,13 @@ class Heats(NamedTuple):
     starts: Table  # START (groups, episodes)
     noise_keys: NDArray[u64]  # (groups, episodes)
     variants: Table  # VARIANT (groups, episodes): each heat's car
+    bodies: Table  # BODY (groups, episodes, bodies): each heat's traffic
     ticks: int  # that an episode lasts
 
     def part(self, first: int, end: int) -> "Heats":
         rows = slice(first, end)
         tables = self.tracks[rows], self.starts[rows], self.noise_keys[rows], self.variants[rows]
-        return Heats(self.first_group + first, *tables, self.ticks)
+        return Heats(self.first_group + first, *tables, self.bodies[rows], self.ticks)
 
 
 class Scores(NamedTuple):
@@ -90,7 +91,8 @@ def drive_heats(
     models: Sequence[Model], distribution: Distribution, heats: Heats, numbers: Iterator[int]
 ) -> Iterator[tuple[int, Fleet]]:
     """Drive the numbered heats one by one, and yield the one-block fleet as each leaves it."""
-    fleet = new_fleet(models[0].brain, 1, np.zeros((1, len(distribution.centre)), ROW))
+    weights = np.zeros((1, len(distribution.centre)), ROW)
+    fleet = new_fleet(models[0].brain, 1, weights, heats.bodies.shape[-1])
     scratch = np.zeros(MAX_MIXED, ROW)
     for number in numbers:
         group, episode = divmod(number, heats.starts.shape[1])
@@ -98,6 +100,8 @@ def drive_heats(
         _draw_group(distribution, heats.first_group + group, fleet.weights[0], scratch)
         start, noise_key = heats.starts[group, episode], heats.noise_keys[group, episode]
         cpu.reset(model, fleet, 0, start, noise_key)
+        if fleet.bodies.size:
+            fleet.bodies[0] = shared_bodies(heats.bodies[group, episode])
         cpu.advance_block(model, fleet, 0, 0, heats.ticks)
         yield number, fleet
 

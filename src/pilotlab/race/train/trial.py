@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pilotlab.kernel.float32 import f32
 from pilotlab.kernel.jit import kernel
 from pilotlab.race.sim import cpu
-from pilotlab.race.sim.drive import Drive
+from pilotlab.race.sim.drive import NO_BODIES, Drive
 from pilotlab.race.sim.rules import ACTIVE, TICK_HZ
 from pilotlab.race.sim.state import START, CarLanes, Fleet, Model, StartRow, Table
 
@@ -30,10 +30,16 @@ class Trial(NamedTuple):
 class Stint(NamedTuple):
     ticks: int
     laps: int  # driven without contact
+    clean: bool  # it did all that was asked, without contact
+    overtakes: int  # less the times that it was overtaken
 
 
 def drive_trial(
-    model: Model, genome: NDArray[f32], start: StartRow, noise_key: int, run_on_s: float = 0
+    model: Model,
+    genome: NDArray[f32],
+    start: StartRow,
+    noise_key: int,
+    run_on_s: float = 0,
 ) -> Trial:
     """One lap, and `run_on_s` of the next, whose first bend comes at a higher speed."""
     drive = Drive(_for_laps(model, 2 if run_on_s else 1), genome, start, noise_key)
@@ -52,11 +58,19 @@ def drive_trial(
 
 
 def drive_stint(
-    model: Model, genome: NDArray[f32], start: StartRow, noise_key: int, laps: int
+    model: Model,
+    genome: NDArray[f32],
+    start: StartRow,
+    noise_key: int,
+    laps: int,
+    bodies: Table = NO_BODIES,
+    ticks: int | None = None,
 ) -> Stint:
-    drive = Drive(_for_laps(model, laps), genome, start, noise_key)
-    cpu.advance_car(drive.model, drive.fleet, 0, _tick_limit(model, laps))
-    return Stint(drive.tick, _clean_laps(drive))
+    """For so many laps, or until `ticks` if that comes first."""
+    drive = Drive(_for_laps(model, laps), genome, start, noise_key, bodies)
+    cpu.advance_car(drive.model, drive.fleet, 0, ticks or _tick_limit(model, laps))
+    clean = _clean_laps(drive) == laps or (ticks is not None and drive.active)
+    return Stint(drive.tick, _clean_laps(drive), clean, drive["overtakes"] - drive["overtaken"])
 
 
 def _clean_laps(drive: Drive) -> int:
