@@ -70,3 +70,17 @@ def test_it_imports_again_as_the_same_drive(exported):
 def test_other_worlds_have_no_such_export(tmp_path):
     with pytest.raises(InputError, match="only a race"):
         pilotlab.export(V1 / "film.mcap", tmp_path / "film.mcap")
+
+
+def test_traffic_is_a_marker_for_each_body_at_each_sample(tmp_path):
+    source, out = V1.with_name("v2") / "race-traffic.mcap", tmp_path / "ros.mcap"
+    pilotlab.export(source, out)
+    with AnyReader([out], default_typestore=get_typestore(Stores.ROS2_HUMBLE)) as reader:
+        found = [each for each in reader.messages() if each[0].topic == "/traffic"]
+        sent = [reader.deserialize(data, topic.msgtype).markers for topic, _, data in found]
+    columns = pilotlab.open(source).columns
+    for number, name in enumerate(["opponent_0", "opponent_1", "obstacle_0"]):
+        own = [markers[number] for markers in sent]
+        assert [each.pose.position.x for each in own] == list(columns[f"{name}_x_m"])
+        assert [each.action == each.ADD for each in own] == list(columns[f"{name}_present"])
+        assert (own[0].ns, own[0].scale.y) == (name[:-2], columns[f"{name}_width_m"][0])

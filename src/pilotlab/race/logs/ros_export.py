@@ -30,6 +30,7 @@ _LATCHED = "- {history: 1, depth: 1, reliability: 1, durability: 1, deadline: {s
 _LATCHED += "lifespan: {sec: 0, nsec: 0}, liveliness: 0, liveliness_lease_duration: {sec: 0, "
 _LATCHED += "nsec: 0}, avoid_ros_namespace_conventions: false}"
 _MOTION = "time_s", "x_m", "y_m", "heading_rad", "vx_mps", "vy_mps", "yaw_rate_radps"
+_COLOURS = {"car": (0.82, 0.09, 0.17), "opponent": (1.0, 0.48, 0.1), "obstacle": (0.91, 0.84, 0.66)}
 _ONCE = ("/map", "/path", "/car", "/tf_static")
 
 Sent = tuple[float, str, Any]  # a time, a topic and a message
@@ -42,7 +43,7 @@ def write_ros(recording: RaceRecording, path: Path) -> None:
         for name in _MOTION
         if name in recording.values
     }
-    streams = [_scene(log, columns), _motion(columns), _commands(log), _scans(log)]
+    streams = [_scene(log, columns), _motion(columns), _commands(log), _scans(log), _traffic(log)]
     origin_s = _origin_s(log, float(columns["time_s"][0]))
     channels: dict[str, int] = {}
     with path.open("wb") as file:
@@ -56,7 +57,8 @@ def write_ros(recording: RaceRecording, path: Path) -> None:
                 about = {"offered_qos_profiles": _LATCHED if topic in _ONCE else ""}
                 channels[topic] = writer.register_channel(topic, "cdr", schema, about)
             stamp = _new("builtin_interfaces/Time", *divmod(time_ns, 10**9))
-            for part in getattr(message, "transforms", [message, *getattr(message, "poses", ())]):
+            parts = getattr(message, "transforms", None) or getattr(message, "markers", None)
+            for part in parts or [message, *getattr(message, "poses", ())]:
                 part.header.stamp = stamp
             data = bytes(store.serialize_cdr(message, kind))
             writer.add_message(channels[topic], time_ns, data, time_ns)
@@ -113,7 +115,8 @@ def _scene(log: Log, columns: dict[str, Floats]) -> Iterator[Sent]:
     yield time_s, "/tf_static", _tf(*links)
     if log.track:
         yield time_s, "/map", _grid(log.track)
-    yield time_s, "/car", _box(log.car_length_m or car.length_m, log.car_width_m or car.width_m)
+    size = log.car_length_m or car.length_m, log.car_width_m or car.width_m
+    yield time_s, "/car", _box("car", BODY, _pose(0.0, 0.0), *size)
     poses = np.column_stack([columns[name] for name in ("x_m", "y_m", "heading_rad")])
     path = [
         _new("geometry_msgs/PoseStamped", _header(MAP), _pose(*row))
@@ -142,16 +145,16 @@ def _grid(track: Track) -> Any:
     return _new("nav_msgs/OccupancyGrid", _header(MAP), about, cells.astype(np.int8).ravel())
 
 
-def _box(length_m: float, width_m: float) -> Any:
-    header, none = _header(BODY), np.empty(0, np.uint8)
+def _box(kind: str, frame: str, pose: Any, length_m: float, width_m: float) -> Any:
+    header, none = _header(frame), np.empty(0, np.uint8)
     unstamped = _new("std_msgs/Header", _new("builtin_interfaces/Time", 0, 0), "")
     return _new(
         "visualization_msgs/Marker",
         header=header,
-        **{"ns": "car", "id": 0, "type": 1, "action": 0},  # add a cube
-        pose=_pose(0.0, 0.0),
+        **{"ns": kind, "id": 0, "type": 1, "action": 0},  # add a cube
+        pose=pose,
         scale=_vector(length_m, width_m, width_m / 2),
-        color=_new("std_msgs/ColorRGBA", 0.82, 0.09, 0.17, 1.0),
+        color=_new("std_msgs/ColorRGBA", *_COLOURS[kind], 1.0),
         lifetime=_new("builtin_interfaces/Duration", 0, 0),
         frame_locked=True,
         **{"points": [], "colors": [], "uv_coordinates": [], "text": ""},
@@ -176,6 +179,20 @@ def _motion(columns: dict[str, Floats]) -> Iterator[Sent]:
             pose = _new("geometry_msgs/PoseWithCovariance", pose, unknown)
             twist = _new("geometry_msgs/TwistWithCovariance", twist, unknown)
             yield time_s, "/odom", _new("nav_msgs/Odometry", _header(MAP), BODY, pose, twist)
+
+
+def _traffic(log: Log) -> Iterator[Sent]:
+    if not (isinstance(log, DriveLog) and log.traffic):
+        return
+    for sample in log.frames:
+        markers = []
+        for number, body in enumerate(sample.traffic.bodies if sample.traffic else ()):
+            kind = "opponent" if number < log.traffic.opponents else "obstacle"
+            pose = _pose(body.x_m, body.y_m, body.heading_rad)
+            marker = _box(kind, MAP, pose, body.length_m, body.width_m)
+            marker.id, marker.action = number, marker.ADD if body.present else marker.DELETE
+            markers.append(marker)
+        yield sample.tick / log.tick_hz, "/traffic", _new("visualization_msgs/MarkerArray", markers)
 
 
 def _commands(log: Log) -> Iterator[Sent]:

@@ -116,7 +116,7 @@ def playtest_patterns(
     down, up = (log_axes(rules, log_origin, log_scale, y, is_field_stated) for y in (False, True))
     axes = up if y_up else down, up if y_up is None else None
     config = config or PlannerConfig()
-    settings = _Settings(frames, seed, tries, rules, is_margin_stated, *axes, config)
+    settings = _Settings(frames, int(seed), tries, rules, is_margin_stated, *axes, config)
     ranks = list(dict.fromkeys(np.atleast_1d(np.asarray(ranks, float)).tolist()))
     _check(ranks, settings)
     threads = thread_count(threads)
