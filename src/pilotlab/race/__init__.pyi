@@ -11,7 +11,7 @@ from .lab.generations import race_generations as race_generations
 from .lab.onnx_policy import ExportedPolicy as ExportedPolicy
 from .lab.onnx_policy import export_policy as export_policy
 from .lab.record_episodes import RecordEpisodes as RecordEpisodes
-from .lab.vector_env import sb3_vec_env as sb3_vec_env
+from .lab.sb3 import sb3_vec_env as sb3_vec_env
 from .logs.importing import ImportedLog as ImportedLog
 from .logs.importing import import_bag as import_bag
 from .record.recording import RaceRecording as RaceRecording

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from itertools import pairwise
 from operator import index
-from typing import Any, cast
+from typing import Any
 
-import gymnasium
 import numpy as np
 from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
@@ -158,18 +157,3 @@ class RaceVectorEnv(VectorEnv[Batch, Batch, NDArray[Any]]):
             last[number] = self._report.inputs[number].copy()
         final = {"final_obs": last, "final_info": self._infos(ended)}
         return final | {f"_{key}": ended.copy() for key in final}
-
-
-def sb3_vec_env(num_envs: int, *, seed: int | None = None, **settings: Any) -> Any:
-    """The native vector environment as a `VecEnv` of Stable-Baselines3, which you install.
-
-    It takes the keywords of `pilotlab/Race-v0`. `seed` applies to the first reset.
-    """
-    from pilotlab.race.lab.sb3_env import RaceVecEnv
-
-    name, mode = "pilotlab.gym:pilotlab/Race-v0", AutoresetMode.SAME_STEP
-    cars = gymnasium.make_vec(name, num_envs, autoreset_mode=mode, **settings)
-    envs = RaceVecEnv(cast(RaceVectorEnv, cars))
-    if seed is not None:
-        envs.seed(seed)
-    return envs
