@@ -7,12 +7,14 @@ import pytest
 import shapely
 from playwright.sync_api import expect
 
+from pilotlab import race
 from pilotlab.race.record.recorder import record_bytes
 from pilotlab.race.route.racing import plan_racing_line
 from tests.inspector.browser.test_overlays import gauge_value
 from tests.inspector.examples import columns, crash, lap, poses
 from tests.race.drivers import car_with, constant
 from tests.race.record.examples import meadow
+from tests.race.route.test_open_roads import write_road
 
 
 @cache
@@ -85,6 +87,24 @@ def test_flying_laps_on_the_line_itself_lose_nothing(ui):
     for share in (0.3, 0.6, 0.99):
         ui.scrub(share)
         assert gauge_value(ui, "Time lost") == pytest.approx(0, abs=0.02)
+
+
+def test_an_open_road_has_one_run_and_no_closing_stroke(ui, tmp_path):
+    track = race.load_track(
+        write_road(tmp_path / "arc.csv", 6 * np.exp(1j * np.linspace(0, 3, 60)))
+    )
+    recording = record_bytes(track, race.load_policy("f1tenth"), laps=1)
+    ideal = race.plan(track, line="fastest", car=race.load_policy("f1tenth").car)
+    ui.open(recording)
+    expect(show_line(ui)).to_contain_text(f"{ideal.lap_s:.2f} s standing.")
+    corner, metres = ui.camera()
+    between = (np.add(ideal.points[0], ideal.points[-1]) / 2 - corner) / (metres, -metres)
+    across, down = between.astype(int)
+    patch = ui.pixels(ui.map.locator("canvas").first)[down - 5 : down + 5, across - 5 : across + 5]
+    assert patch[..., 0].max() < 100
+    ui.press("End")
+    lost_s = columns(recording)["time_s"][-1] - ideal.lap_s
+    assert gauge_value(ui, "Time lost") == pytest.approx(lost_s, abs=0.03)
 
 
 def test_the_line_follows_the_car_and_goes_with_the_track(ui):
