@@ -12,9 +12,10 @@ import numpy as np
 
 import pilotlab
 
-# What is not timed, and why.
+# The calls that have no row here, and why.
 UNTIMED = {
     "race.sb3_vec_env": "needs Stable-Baselines3, and only wraps the vector environment",
+    "serving": "is timed with the inspector's requests",
     "view": "is `serving` until Ctrl-C",
 }
 
@@ -142,6 +143,10 @@ _KM, _STEPS, _FLIGHTS = "2, 20 km", "500, 5,000 steps", "1, 5 levels"
 CALLS = [
     ("race.load_track, circuit", _KM, lambda files: partial(api("race.load_track"), files.circuit)),
     ("race.load_track, map", "60, 600 m", lambda files: partial(api("race.load_track"), files.map)),
+    ("race.load_track, game", "16, 160 tiles",
+     lambda files: partial(api("race.load_track"), files.game_track)),
+    ("race.open_race, game", "10, 100 s",
+     lambda files: partial(api("race.open_race"), files.game_replay)),
     ("race.open_race", "600, 30,000 samples",
      lambda files: partial(api("race.open_race"), files.drive)),
     ("open, with columns", "600, 30,000 samples",

@@ -1,5 +1,6 @@
 """The inputs, small and large. They come from a seed, so a new seed gives some never tuned to."""
 
+import json
 from functools import cached_property
 from pathlib import Path
 
@@ -68,9 +69,24 @@ class Inputs:
 
     @cached_property
     def road(self) -> Path:
-        """Two thirds of the circuit, as an open road."""
-        lines = self.circuit.read_text().splitlines(keepends=True)
+        """Two thirds of the model circuit, as an open road."""
+        lines = self.model_circuit.read_text().splitlines(keepends=True)
         return self._write("road.csv", "".join(lines[: 2 * len(lines) // 3]))
+
+    @cached_property
+    def game_track(self) -> Path:
+        """A ring of 16 or 160 tiles of AI Learns To Drive."""
+        from tests.race.track.altd_files import ring, save_track
+
+        return save_track(self.folder / "ring.track", ring(self.pick(8, 80), 2))
+
+    @cached_property
+    def game_replay(self) -> Path:
+        """10 s or 100 s on that track."""
+        from tests.race.record.altd_replays import replay
+
+        table = replay(self.game_track, ticks=self.pick(600, 6000))
+        return self._write("replay.json", json.dumps(table))
 
     @cached_property
     def pattern(self) -> Path:

@@ -17,7 +17,7 @@ class Page:
     def __init__(self, *paths) -> None:
         self._address = urlsplit(_servers.enter_context(serving(paths, port=0)))
 
-    def ask(self, name, file=b"", **header):
+    def ask(self, name, file=b"", /, **header):
         """The answer's header. The rest is dropped as it comes, so that it takes no memory here."""
         text, connection = json.dumps(header).encode(), HTTPConnection(self._address.netloc)
         body = struct.pack("<I", len(text)) + text + file
@@ -25,7 +25,8 @@ class Page:
         answer = connection.getresponse()
         if answer.status != 200:
             raise FailedError(f"{name}: {answer.read().decode()}")
-        header = answer.read(*struct.unpack("<I", answer.read(4)))
+        is_packet = name != "export"
+        header = answer.read(*struct.unpack("<I", answer.read(4))) if is_packet else "{}"
         while answer.read(2**20):
             pass
         return json.loads(header)
@@ -34,7 +35,7 @@ class Page:
         return next(found["key"] for found in self.ask("library")["found"] if found["kind"] == kind)
 
 
-def _upload(name, source, **header):
+def _upload(name, source, /, **header):
     def entry(files):
         path = getattr(files, source)
         data = (path / "film.mcap" if path.is_dir() else path).read_bytes()
@@ -61,12 +62,12 @@ def _on_track(name):
     return entry
 
 
-def _stretch(name, source="flight", key="key", first=1000, **header):
+def _stretch(name, source="flight", first=1000, **header):
     def entry(files):
         page = Page()
         opened = page.ask("open", getattr(files, source).read_bytes())
-        count = files.pick(5, 50)
-        return partial(page.ask, name, key=opened[key], first=first, count=count, **header)
+        key, count = opened.get("key") or opened["logged"]["scans"], files.pick(5, 50)
+        return partial(page.ask, name, key=key, first=first, count=count, **header)
 
     return entry
 
@@ -85,13 +86,14 @@ _FILMS = "640x360, 1920x1080"
 _ROWS = [
     ("library, with serving", "20, 500 files", _library),
     ("open, race", _SAMPLES, _upload("open", "drive")),
-    ("open, real car", "1, 5 minutes", _upload("open", "log")),
+    ("open, real car", "30 s, 2 minutes", _upload("open", "log")),
     ("open, shmup", _FLIGHTS, _upload("open", "flight")),
     ("open, film", _FILMS, _upload("open", "pictures")),
     ("verify, race", _SAMPLES, _upload("verify", "drive")),
     ("export, race json", _SAMPLES, _upload("export", "drive", suffix="json")),
     ("export, shmup json", _FLIGHTS, _upload("export", "flight", suffix="json")),
     ("race/track", _KM, _listed("race/track", "circuit", "track")),
+    ("race/track-file", "16, 160 tiles", _upload("race/track-file", "game_track", name="a.track")),
     ("race/policy", "", lambda files: partial(Page().ask, "race/policy", key="bundled:gt")),
     *(
         (f"race/{name}", _KM, _listed(f"race/{name}", "run", "training"))
@@ -101,7 +103,7 @@ _ROWS = [
         (f"race/{name}", _KM, _on_track(f"race/{name}"))
         for name in ("record", "simulate", "route", "racing-line")
     ),
-    ("race/scans", "5, 50 scans", _stretch("race/scans", "log", "scans", 0)),
+    ("race/scans", "5, 50 scans", _stretch("race/scans", "log", first=0)),
     ("shmup/scenes", _FRAMES, _stretch("shmup/scenes")),
     ("shmup/analysis", _FRAMES, _stretch("shmup/analysis", paths=True)),
     ("shmup/body", _FRAMES, _stretch("shmup/body")),

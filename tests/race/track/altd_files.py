@@ -39,3 +39,10 @@ def save_track(path, tiles, **start):
     text = json.dumps(track_table(tiles, **start), indent=2)
     path.write_bytes(gzip.compress(text.encode(), mtime=0))
     return path
+
+
+def ring(columns, rows):
+    east, south = columns - 1, rows - 1
+    tiles = {(0, 0): (2, 3), (east, 0): (2, 2), (east, south): (2, 0), (0, south): (2, 1)}
+    tiles |= {(x, y): (5, 0) for x in range(1, east) for y in (0, south)}
+    return tiles | {(x, y): (5, 1) for x in (0, east) for y in range(1, south)}

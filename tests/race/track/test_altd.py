@@ -13,7 +13,7 @@ from pilotlab.core.errors import InputError
 from pilotlab.race.track.altd.road import lap_roads
 from pilotlab.race.track.altd.tiles import Visit, known_tile
 from pilotlab.race.track.geometry import free_space, track_length_m
-from tests.race.track.altd_files import PAPERCLIP, SAMPLER, save_track, track_table
+from tests.race.track.altd_files import PAPERCLIP, SAMPLER, ring, save_track, track_table
 from tests.race.track.invariants import assert_sound
 
 
@@ -135,13 +135,6 @@ def test_plain_early_and_untidy_files_give_the_same_track(path):
     found = race.survey(plain)
     assert found.hash == packed.content_hash()
     assert "tile (-3, 2) and 1 more" in found.finding.notes[0]
-
-
-def ring(columns, rows):
-    east, south = columns - 1, rows - 1
-    tiles = {(0, 0): (2, 3), (east, 0): (2, 2), (east, south): (2, 0), (0, south): (2, 1)}
-    tiles |= {(x, y): (5, 0) for x in range(1, east) for y in (0, south)}
-    return tiles | {(x, y): (5, 1) for x in (0, east) for y in range(1, south)}
 
 
 def test_the_most_tiles(path):
