@@ -1,11 +1,13 @@
 """A shmup recording as a table or as JSON. Each function writes the path given."""
 
 import csv
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from pilotlab.shmup.play.messages import COUNTERS, LAYOUTS, DecisionOutcome, FrameMessage, ShipState
 from pilotlab.shmup.play.recording import Frame, ShmupRecording
@@ -121,6 +123,24 @@ def _entry(frame: Frame, agent_values: tuple[float, ...]) -> dict[str, Any]:
     return entry
 
 
-def _plain(value: Any) -> Any:
-    names = value.dtype.names
-    return {name: _plain(value[name]) for name in names} if names else value.tolist()
+def _plain(struct: Any) -> dict[str, Any]:
+    return _naming(struct.dtype)(struct.item())
+
+
+@cache
+def _naming(dtype: Any) -> Callable[[tuple[Any, ...]], dict[str, Any]]:
+    """What gives the values of such a struct their names. Asking NumPy for each is far slower."""
+    names = dtype.names
+    inner: list[tuple[str, Any]] = [
+        (name, _naming(dtype[name]) if dtype[name].names else np.ndarray.tolist)
+        for name in names
+        if dtype[name].names or dtype[name].shape
+    ]
+
+    def named(values: tuple[Any, ...]) -> dict[str, Any]:
+        table = dict(zip(names, values, strict=True))
+        for name, convert in inner:
+            table[name] = convert(table[name])
+        return table
+
+    return named
