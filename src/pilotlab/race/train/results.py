@@ -93,13 +93,15 @@ class TrainingRun(_Figures, frozen=True):
 def _curve_png(history: list[Generation], title: str, dpi: int) -> bytes:
     from matplotlib.figure import Figure  # slow to import, and only needed at the end
 
+    from pilotlab.core.typefaces import set_title
+
     def column(name: str) -> NDArray[np.float64]:
         return np.array([getattr(row, name) for row in history], float)
 
     millions = column("ticks") / 1e6
     figure = Figure(figsize=(8, 6.5), layout="constrained")
     laps, progress, rewards = figure.subplots(3, sharex=True, height_ratios=(2, 1, 1))
-    figure.suptitle(textwrap.shorten(title, 80) or "Training", parse_math=False)
+    set_title(figure.suptitle(""), textwrap.shorten(title, 80) or "Training")
     laps.plot(millions, column("lap_s"), ".", color=_TRIAL, markersize=4, label="champion's trial")
     laps.step(millions, column("best_lap_s"), where="post", color=_BEST, label="best so far")
     laps.set_ylabel("Clean lap from a standing start (s)")
