@@ -30,6 +30,7 @@ from pilotlab.race.track.options import MapOptions
 from pilotlab.race.train.config import TrainConfig, load_config
 from pilotlab.race.train.first_recipe import began_with
 from pilotlab.race.train.founder import default_car, default_layout, founder_genome
+from pilotlab.race.train.imitation import has_side_ways, imitating
 
 MAX_TRACKS = 1000
 MAX_SEED = 2**63 - 1
@@ -124,6 +125,8 @@ def new_job(tracks: Sequence[Track], request: Request) -> Job:
     # Steering to the open side gives a first lap soon, but keeps a long run off the racing line.
     steers = car.is_model or (config.ticks or 0) < _LONG_RUN_TICKS
     genome = parent.genome() if parent else founder_genome(car, layout, seed, steers)
+    if not parent and car.is_model and any(map(has_side_ways, tracks)):
+        genome = imitating(genome, tracks, car, layout, seed)
     return Job(tuple(tracks), make_policy(car, layout, genome), config, seed)
 
 
