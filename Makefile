@@ -20,7 +20,7 @@ unexport PYTHONDONTWRITEBYTECODE
 WORKERS ?= 2
 PYTEST := $(RUN) pytest --numprocesses $(WORKERS) --dist loadgroup
 
-.PHONY: demo test test-bounds test-wheel lint bench install install-dev browser
+.PHONY: demo test test-bounds test-wheel test-newer-python lint bench install install-dev browser
 .NOTPARALLEL:
 
 demo: install
@@ -35,6 +35,14 @@ test-bounds: install-dev browser
 
 test-wheel: install
 	$(RUN) python .ci/check_wheel.py "$(UV)"
+
+# The golden hashes and the GPU's kernels, under the newer libraries that a newer Python gets.
+NEWER_PYTHON ?= 3.13
+GOLDEN_FILES = $(shell grep -rl --include='test_*.py' mark.golden tests)
+test-newer-python: export UV_PROJECT_ENVIRONMENT = .tools/venv-$(NEWER_PYTHON)
+test-newer-python: $(UV_IF_MISSING)
+	python="$$(.ci/find_python $(NEWER_PYTHON) "$(UV)")" && $(SYNC) --extra cuda --python "$$python"
+	$(PYTEST) -m golden $(GOLDEN_FILES)
 
 lint: install-dev node_modules/.package-lock.json
 	$(RUN) ruff check .
