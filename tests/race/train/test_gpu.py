@@ -3,74 +3,127 @@
 import os
 import pickle
 import re
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import numba
 import numpy as np
 import pytest
 
 from pilotlab.kernel import cuda as exact_cuda
+from pilotlab.kernel.float32 import ZERO, greater
 from pilotlab.race.sim.car import load_car
-from pilotlab.race.sim.model import new_fleet
-from pilotlab.race.sim.state import LANES, ROW
 from pilotlab.race.sim.traffic import Traffic
 from pilotlab.race.train.gpu_check import as_real_car, differences, drive_on_cpu, outcome
 from pilotlab.race.train.rollout import Scores
 from tests.race.track.halls import drawn, save
 from tests.race.train.small import evolution
 
-pytest.importorskip("numba_cuda")
+if not os.environ.get("CI"):
+    pytest.importorskip("numba_cuda")
 
+import numba_cuda
 from numba import cuda
 
 from pilotlab.race.train import gpu
 
 SETTINGS = {"population": 96, "episodes": 2, "episode_s": 1.0, "hidden_layers": (3,)}
+PARAMETER_BYTES = 4096  # that any CUDA driver passes to a kernel
+TOOLS = Path(numba_cuda.__file__).parents[1] / "nvidia" / "cuda_nvcc" / "bin"
 
 
-def ptx_of(function, *arguments):
-    return cuda.compile_ptx(function, tuple(map(numba.typeof, arguments)), cc=(9, 0))[0]
+class DeviceArray(np.ndarray):
+    def copy_to_device(self, values):
+        self[...] = values
 
 
-@pytest.fixture
-def no_device(monkeypatch):
+@pytest.fixture(scope="module")
+def no_device():
+    """numba-cuda's own dispatcher, up to where it would hand the code to a driver."""
     card = SimpleNamespace(compute_capability=(9, 0))
-    monkeypatch.setattr("numba.cuda.dispatcher.get_current_device", lambda: card)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("numba.cuda.dispatcher.get_current_device", lambda: card)
+        patch.setattr("numba.cuda.codegen.devices.get_context", lambda: Mock(device=card))
+        patch.setattr("numba.cuda.codegen.runtime.runtime.get_version", lambda: "no driver")
+        patch.setattr("numba.cuda.dispatcher._Kernel.bind", lambda kernel: None)
+        patch.setattr(cuda, "to_device", lambda array: array.copy().view(DeviceArray))
+        patch.setattr(cuda, "stream", lambda: None)
+        yield
 
 
-def test_the_kernels_compile_without_fused_or_float64_arithmetic(no_device):
+@pytest.fixture(scope="module")
+def kernels(no_device):
+    """Each function that training launches, with its signature and its compiled kernel."""
+    compiled = {}
+
+    def compile_only(dispatcher, *_):
+        def launch(*arguments):
+            signature = tuple(map(dispatcher.typeof_pyval, arguments))
+            compiled[dispatcher.py_func] = signature, dispatcher.compile(signature)
+
+        return launch
+
     run = evolution()
-    (distribution, heats), model = run.plan(run.first_state()), run.models[0]
-    fleet = new_fleet(model.brain, 1, np.zeros((1, 1), ROW))
-    lanes = np.zeros((1, LANES))
-    board = gpu.Board(
-        heats.starts[0],
-        heats.noise_keys[0],
-        heats.variants[0],
-        lanes.astype("f4"),
-        lanes.astype("i4"),
-    )
-    with exact_cuda.unfused():
-        kernels = [
-            ptx_of(gpu.draw_drivers, distribution, 0, fleet.weights, fleet.weights),
-            ptx_of(gpu.drive_cars, model, fleet, board, 0, 1, 1),
-        ]
-    for ptx in kernels:
-        operations = set(re.findall(r"\b[a-z]+(?:\.\w+)*\.f(?:32|64)\b", ptx))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("numba.cuda.dispatcher.CUDADispatcher.__getitem__", compile_only)
+        gpu.GpuRollouts(run.models).start(*run.plan(run.first_state()))
+    assert gpu.drive_cars in compiled
+    return compiled
+
+
+def operations_of(kernel):
+    return set(re.findall(r"\b[a-z]+(?:\.\w+)*\.f(?:32|64)\b", kernel.library.get_asm_str()))
+
+
+@pytest.mark.golden
+def test_the_kernels_compile_to_the_cpus_arithmetic(kernels):
+    for _, kernel in kernels.values():
+        operations = operations_of(kernel)
         assert "mul.rn.f32" in operations
-        assert not [op for op in operations if re.search(r"^(fma|mad)\.|f64|approx|ftz|full", op)]
+        inexact = r"^(fma|mad|min|max)\.|f64|approx|ftz|full|sat"
+        assert not [operation for operation in operations if re.search(inexact, operation)]
         # Without a rounding mode, the assembler may fuse them later.
         assert not operations & {"mul.f32", "add.f32", "sub.f32"}
     assert gpu._drive_cars.targetoptions["lto"] is False
 
 
-def test_the_compiler_would_fuse_if_left_alone(no_device):
-    def multiply_add(values):
-        values[0] = values[1] * values[2] + values[3]
+def test_the_compiler_would_fuse_and_lose_the_sign_of_zero_if_left_alone(no_device):
+    @cuda.jit
+    def careless(values):
+        values[0] = greater(values[1] * values[2] + values[3], ZERO)
 
-    assert "fma.rn.f32" in ptx_of(multiply_add, np.zeros(4, "f4"))
+    assert operations_of(careless.compile((numba.float32[::1],))) >= {"fma.rn.f32", "max.f32"}
+
+
+@pytest.mark.golden
+def test_nvidias_assembler_takes_the_kernels_well_within_a_drivers_limits(kernels, tmp_path):
+    for _, kernel in kernels.values():
+        assert len(kernel.entry_name) < 100
+        ptx = kernel.library.get_asm_str()
+        parameters = ptx.partition(f".entry {kernel.entry_name}(")[2].partition(")")[0]
+        assert 0 < 8 * parameters.count(".param") < PARAMETER_BYTES / 2
+        (tmp_path / "kernel.ptx").write_text(ptx)
+        command = [shutil.which("ptxas", path=TOOLS), "-v", "-arch=sm_90a", "kernel.ptx"]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+        assert set(re.findall(r"(\d+) bytes spill", done.stderr)) == {"0"}
+
+
+@pytest.mark.golden
+def test_a_later_run_finds_the_kernels_in_the_cache(kernels):
+    for function, (signature, kernel) in kernels.items():
+        again = exact_cuda.gpu_kernel(function)
+        assert operations_of(again.compile(signature)) == operations_of(kernel)
+        assert again.stats.cache_hits
+
+
+def test_a_numba_cuda_that_cannot_be_made_exact_is_refused(monkeypatch):
+    monkeypatch.delattr("numba.cuda.cudadrv.nvvm.compile_ir")
+    with pytest.raises(ValueError, match=r"lacks .*compile_ir"), exact_cuda.unfused():
+        pass
 
 
 SIMULATED = """
@@ -174,3 +227,27 @@ def test_a_driver_without_the_compilers_library_is_not_called_a_missing_gpu(monk
     monkeypatch.setattr("numba.cuda.cudadrv.driver.driver", SimpleNamespace(is_available=True))
     with pytest.raises(ValueError, match="libnvvm"):
         exact_cuda.require_gpu()
+
+
+ON_A_BARE_MACHINE = """
+import re, sys
+from importlib.metadata import packages_distributions, requires
+others = {re.match(r"[\\w-]+", line)[0] for line in requires("pilotlab")} - set(sys.argv[2:])
+for module, sources in packages_distributions().items():
+    if others.intersection(source.lower().replace("_", "-") for source in sources):
+        sys.modules[module] = None
+assert sys.modules["av"] is None
+from pilotlab.cli.main import main
+from pilotlab.race.train import gpu, gpu_check
+gpu_check.require_gpu = lambda: "stand-in"
+gpu_check._compare = lambda case, *_: gpu_check.CaseCheck(case, 1, 1, 0, 0, None, 1, 1)
+main(["race", "check-gpu", "meadow", "--config", sys.argv[1]])
+"""
+
+
+def test_the_gate_runs_with_only_the_libraries_that_the_manual_names(tmp_path):
+    usual = ["numpy", "scipy", "numba", "numba-cuda", "typer", "rich"]
+    small = ["shapely", "msgspec", "platformdirs", "filelock", "lazy-loader"]
+    (tmp_path / "c.toml").write_text("population = 128")
+    command = [sys.executable, "-c", ON_A_BARE_MACHINE, tmp_path / "c.toml", *usual, *small]
+    subprocess.run(command, check=True)
