@@ -48,7 +48,7 @@ def _has_driver() -> bool:
 
 
 def gpu_kernel(function: Callable[..., None]) -> Any:
-    """Launch it only within `unfused`."""
+    """Launch it only within `exact_compilation`."""
     from numba import config, cuda
 
     if config.ENABLE_CUDASIM:
@@ -56,7 +56,7 @@ def gpu_kernel(function: Callable[..., None]) -> Any:
     # numba-cuda looks this name up when it first compiles, and NumPy 2.5 has dropped it.
     vars(np).setdefault("row_stack", np.vstack)
 
-    # Link-time optimisation would fuse again what `unfused` kept apart.
+    # Link-time optimisation would fuse again what `exact_compilation` kept apart.
     # As a decorator with options, `cuda.jit` would forget `lto`.
     jit = partial(cuda.jit, fastmath=False, lto=False)
     dispatcher = jit(function)
@@ -88,7 +88,7 @@ def to_device(value: Any) -> Any:
 
 
 @contextmanager
-def unfused() -> Iterator[None]:
+def exact_compilation() -> Iterator[None]:
     """What is compiled within has the CPU's arithmetic, and a name of an ordinary length.
 
     numba-cuda has no option for either.

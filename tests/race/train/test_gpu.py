@@ -122,7 +122,7 @@ def test_a_later_run_finds_the_kernels_in_the_cache(kernels):
 
 def test_a_numba_cuda_that_cannot_be_made_exact_is_refused(monkeypatch):
     monkeypatch.delattr("numba.cuda.cudadrv.nvvm.compile_ir")
-    with pytest.raises(ValueError, match=r"lacks .*compile_ir"), exact_cuda.unfused():
+    with pytest.raises(ValueError, match=r"lacks .*compile_ir"), exact_cuda.exact_compilation():
         pass
 
 

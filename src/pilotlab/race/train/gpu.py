@@ -7,13 +7,13 @@ import time
 import warnings
 from collections.abc import Callable, Sequence
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import cuda
 from numpy.typing import NDArray
 
-from pilotlab.kernel.cuda import gpu_kernel, to_device, unfused
+from pilotlab.kernel.cuda import exact_compilation, gpu_kernel, to_device
 from pilotlab.kernel.float32 import f32
 from pilotlab.kernel.streams import u64
 from pilotlab.race.sim.model import new_fleet, shared_bodies
@@ -77,7 +77,9 @@ class GpuRollouts:
 
     def __init__(self, models: Sequence[Model]) -> None:
         self._brain = models[0].brain
-        self._models = [to_device(model) for model in models]
+        # Each heat brings its own chassis, whose every field would be one more kernel parameter.
+        no_chassis: Any = ()
+        self._models = [to_device(model._replace(chassis=no_chassis)) for model in models]
         self._streams = [cuda.stream() for _ in range(min(len(models), _STREAMS))]
         self._shape = (0, 0)
 
@@ -92,7 +94,7 @@ class GpuRollouts:
         board.variants.copy_to_device(heats.variants.ravel())
         if heats.bodies.size:
             fleet.bodies.copy_to_device(shared_bodies(heats.bodies.reshape(groups * episodes, -1)))
-        with unfused(), warnings.catch_warnings():
+        with exact_compilation(), warnings.catch_warnings():
             warnings.filterwarnings("ignore", ".*under-utilization")
             arguments = to_device(distribution), heats.first_group, fleet.weights, self._scratch
             _draw_drivers[_blocks(groups), _THREADS](*arguments)
