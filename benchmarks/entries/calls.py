@@ -145,7 +145,7 @@ CALLS = [
     ("race.load_track, map", "60, 600 m", lambda files: partial(api("race.load_track"), files.map)),
     ("race.load_track, game", "16, 160 tiles",
      lambda files: partial(api("race.load_track"), files.game_track)),
-    ("race.open_race, game", "10, 100 s",
+    ("race.open_race, game", "1.5, 15 s",
      lambda files: partial(api("race.open_race"), files.game_replay)),
     ("race.open_race", "600, 30,000 samples",
      lambda files: partial(api("race.open_race"), files.drive)),

@@ -82,10 +82,10 @@ class Inputs:
 
     @cached_property
     def game_replay(self) -> Path:
-        """10 s or 100 s on that track."""
+        """1.5 s on that track, or the 15 s that a replay may have."""
         from tests.race.record.altd_replays import replay
 
-        table = replay(self.game_track, ticks=self.pick(600, 6000))
+        table = replay(self.game_track, ticks=self.pick(90, 900))
         return self._write("replay.json", json.dumps(table))
 
     @cached_property
