@@ -22,7 +22,8 @@ def restarted(track: Track, options: MapOptions, file: StrPath | None) -> Track:
     if options.start is None and options.finish is None and not options.reverse:
         return track
     if track.is_open or options.finish:
-        return msgspec.structs.replace(_stretch(track, options, file), car=track.car)
+        stretch = _stretch(track, options, file)
+        return msgspec.structs.replace(stretch, car=track.car, file_sha256=track.file_sha256)
     drafts = [_draft(index, piece) for index, piece in enumerate(track.pieces)]
     start = options.start or (track.start.x_m, track.start.y_m, track.start.heading_rad)
     origin = track.origin if options.start else (0.0, 0.0)
