@@ -9,6 +9,7 @@ import time
 
 from pilotlab.shmup.emulate.game import EmulatedGame
 from pilotlab.shmup.emulate.memory_map import load_map
+from pilotlab.shmup.emulate.run import EPISODE_FRAMES
 from pilotlab.shmup.pilot.planner import Planner
 from pilotlab.shmup.play.attach.session import ATTACH_CONFIG
 from pilotlab.shmup.play.loop import play_game
@@ -22,7 +23,7 @@ def main() -> None:
     parser.add_argument("games", nargs="*", default=list(HUMAN_SCORES))
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--seeds", type=int, default=10)
-    parser.add_argument("--frames", type=int, default=108_000)
+    parser.add_argument("--frames", type=int, default=EPISODE_FRAMES)
     options = parser.parse_args()
     for game in options.games:
         scores, frames, start_s = [], 0, time.process_time()

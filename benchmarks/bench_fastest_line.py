@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 import shapely
 
-from benchmarks.bench_racing_line import GT, peer_line
+from benchmarks.bench_racing_line import GT, add_peer_option, peer_line
 from benchmarks.ideal_lap import flying_lap_s, resampled
 from pilotlab import race
 from pilotlab.core.errors import InputError
@@ -104,13 +104,7 @@ def raced(folder: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--peer-circuits",
-        type=int,
-        default=3,
-        metavar="N",
-        help="run the peer on the N shortest circuits, where it does best; all 15 take minutes",
-    )
+    add_peer_option(parser)
     parser.add_argument(
         "--raced", type=Path, metavar="FOLDER", help="a copy of ForzaETH's race_stack"
     )

@@ -127,8 +127,7 @@ def generated() -> None:
     )
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def add_peer_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--peer-circuits",
         type=int,
@@ -136,6 +135,11 @@ def main() -> None:
         metavar="N",
         help="run the peer on the N shortest circuits, where it does best; all 15 take minutes",
     )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add_peer_option(parser)
     peer_circuits = parser.parse_args().peer_circuits
     plan_racing_line(load_track("meadow"))  # loads the kernels
     if data := os.environ.get("PILOTLAB_TEST_DATA"):

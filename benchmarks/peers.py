@@ -24,7 +24,7 @@ class PeerRate(NamedTuple):
     note: str  # what was measured, or why nothing was
 
 
-def f1tenth_gym_rate(cpu_s: float = 3.0) -> PeerRate:
+def f1tenth_gym_rate() -> PeerRate:
     """Steps of f1tenth_gym 1.0: one car with 16 beams, following the Spielberg centre line."""
     name = f"f1tenth_gym, {F1TENTH_BEAMS} beams"
     try:
@@ -62,11 +62,11 @@ def f1tenth_gym_rate(cpu_s: float = 3.0) -> PeerRate:
             raise RuntimeError(f"f1tenth_gym gave scans of shape {seen['scans'].shape}")
         return len(actions) + 1  # a reset takes one step too
 
-    rate = rate_per_cpu_s(drive, cpu_s)
+    rate = rate_per_cpu_s(drive, cpu_s=3)
     return PeerRate(name, rate, f"one car on {F1TENTH_MAP} at {F1TENTH_SPEED_MPS:g} m/s, no policy")
 
 
-def highway_env_rate(cpu_s: float = 3.0) -> PeerRate:
+def highway_env_rate() -> PeerRate:
     """Physics ticks of highway-env's racetrack-v0 with its defaults, steered along its lane."""
     name = "highway-env racetrack-v0"
     try:
@@ -90,7 +90,7 @@ def highway_env_rate(cpu_s: float = 3.0) -> PeerRate:
         return steps * ticks_per_step
 
     drive()
-    rate = rate_per_cpu_s(drive, cpu_s)
+    rate = rate_per_cpu_s(drive, cpu_s=3)
     env.close()
     return PeerRate(name, rate, f"default settings, {ticks_per_step} ticks a step")
 

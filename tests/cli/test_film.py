@@ -87,7 +87,7 @@ def test_earlier_results_need_force_and_then_go_but_other_files_stay(render, tmp
         (("--budget", "nan"), "budget"),
         (("--budget", 0.5, "--scheduler", "off"), "a budget needs the scheduler"),
         (("--priors", "p.json", "--scheduler", "reorder"), "--priors: needs the scheduler priors"),
-        (("--size", "big"), "--size: must be like 640x360"),
+        (("--size", "big"), "--size: must be a width and a height"),
         (("--subtile-width", 0), "--subtile-width: "),
         (("--size", "99999x9"), "--size: expected `int` <= 8192"),
     ],

@@ -6,18 +6,17 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
+from pilotlab.blackbox.reader import MCAP_START
 from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
 from pilotlab.files.folder import ResultKind, holding_folder
-
-_MCAP_MAGIC = b"\x89MCAP"
 
 
 def _recognise(folder: Path) -> Iterator[str]:
     for path in folder.glob("episode-*.mcap"):
         if re.fullmatch(r"episode-[0-9]{6,}", path.stem) and path.is_file():
             with path.open("rb") as file:
-                if file.read(len(_MCAP_MAGIC)) == _MCAP_MAGIC:
+                if file.read(len(MCAP_START)) == MCAP_START:
                     yield path.name
 
 

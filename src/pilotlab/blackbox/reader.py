@@ -27,6 +27,8 @@ from pilotlab.files.documents import MAX_VALUES, has_too_many_values
 from pilotlab.files.inputs import note_inputs
 from pilotlab.files.sharing import open_to_read
 
+MCAP_START = b"\x89MCAP"  # the first bytes of a file of any MCAP version
+
 
 class Message(NamedTuple, Generic[T]):
     topic: str
@@ -56,9 +58,9 @@ class Recording:
         name: str = "recording",
         limits: Limits = LIMITS,
     ) -> None:
-        self._source = source if isinstance(source, bytes) else Path(source)
-        if isinstance(self._source, Path):
-            note_inputs(self._source)
+        self.source = source if isinstance(source, bytes) else Path(source)
+        if isinstance(self.source, Path):
+            note_inputs(self.source)
         self._limits = limits
         self._cut: bool | None = None
         self.name: StrPath = name if isinstance(source, bytes) else source
@@ -106,7 +108,7 @@ class Recording:
 
     @contextmanager
     def _open(self) -> Iterator[McapFile]:
-        source = self._source
+        source = self.source
         try:
             with io.BytesIO(source) if isinstance(source, bytes) else open_to_read(source) as file:
                 yield McapFile(file, self.name, self._limits)

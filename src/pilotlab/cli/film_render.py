@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pilotlab.cli.options import Force, Json, Threads
+from pilotlab.cli.options import Force, Json, Threads, parse_size
 from pilotlab.cli.output import compile_status, console, finish, say
-from pilotlab.core.errors import InputError
+from pilotlab.core.wording import counted
 
 if TYPE_CHECKING:
     from pilotlab.film.output import FilmResult
@@ -171,7 +171,7 @@ def render(
             seconds=seconds,
             haze=haze,
             frames=frames,
-            size=None if size is None else _sides(size),
+            size=parse_size(size),
             antialias=antialias,
             fps=fps,
             scheduler=scheduler and scheduler.value,
@@ -189,17 +189,8 @@ def render(
     finish(figures_of(result), as_json, lines=_summary(result, out))
 
 
-def _sides(size: str) -> tuple[int, int]:
-    try:
-        width, height = map(int, size.lower().split("x"))
-    except ValueError:
-        raise InputError("must be like 640x360", place="size") from None
-    return width, height
-
-
 def _summary(result: "FilmResult", out: Path) -> Iterator[str]:
-    count = len(result.frames)
-    frames = f"{count} frames" if count > 1 else "1 frame"
+    frames = counted(len(result.frames), "frame")
     yield f"Traced {result.rays:,} rays in {frames}, in {result.trace_cpu_s:.3g} CPU-seconds."
     if any(frame.filled_pixels is not None for frame in result.frames):
         filled = sum(frame.filled_pixels or 0 for frame in result.frames)

@@ -9,6 +9,7 @@ import typer
 from pilotlab.cli.options import Force, Json, Threads
 from pilotlab.cli.output import compile_status, console, finish, say
 from pilotlab.core.errors import InputError
+from pilotlab.core.wording import counted
 
 _SAMPLES, _SIZE, _LIGHT, _PICTURES = "What the samples are", "Size and shape", "Light", "Pictures"
 _LISTS = {  # how many numbers each may have, and an example
@@ -215,7 +216,7 @@ def schlieren(
         result = render_schlieren(
             **options, on_frame=lambda count: status.update(f"Traced frame {count}")
         )
-    frames = f"{result.frames} frames" if result.frames > 1 else "1 frame"
+    frames = counted(result.frames, "frame")
     lines = [
         f"The peak deflection is {result.peak_deflection_rad:.4g} rad, and the peak optical path"
         f" difference {result.peak_opd_m:.4g} m.",

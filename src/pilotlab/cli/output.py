@@ -5,12 +5,13 @@ import json
 import math
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import msgspec
 import typer
+from rich.cells import cell_len
 from rich.console import Console
 
 from pilotlab.cli.flags import with_flags
@@ -67,6 +68,15 @@ def finish(
             typer.echo(printable(with_flags(line)))
     if not ok:
         raise typer.Exit(EXIT_FAILED)
+
+
+def table_lines(rows: Sequence[Sequence[str]], text_columns: Container[int]) -> Iterator[str]:
+    """The `text_columns` are set to the left, and all others to the right."""
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
+        cells = enumerate(zip(row, gaps, strict=True))
+        yield "  ".join(c + gap if i in text_columns else gap + c for i, (c, gap) in cells).rstrip()
 
 
 @contextmanager

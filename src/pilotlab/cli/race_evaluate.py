@@ -1,20 +1,21 @@
 """`pilotlab race evaluate`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from rich.cells import cell_len
 
 from pilotlab import race
 from pilotlab.cli.options import Json, Threads
-from pilotlab.cli.output import compile_status, finish
+from pilotlab.cli.output import compile_status, finish, table_lines
 from pilotlab.cli.race_options import (
     CloseGaps,
     Despeckle,
     Finish,
     Grip,
     MaxSpeed,
+    OtherCar,
+    PolicyName,
     Reverse,
     Start,
     Via,
@@ -30,12 +31,7 @@ _ENDINGS = {"stalled": "stalled", "wrong_way": "turned back", "active": "timed o
 
 
 def evaluate(
-    policy: Annotated[
-        str,
-        typer.Argument(
-            metavar="POLICY", help="A policy file, a training folder or a bundled name."
-        ),
-    ],
+    policy: PolicyName,
     tracks: Annotated[
         list[str], typer.Argument(metavar="TRACK...", help="Track files, maps or bundled names.")
     ],
@@ -46,15 +42,7 @@ def evaluate(
     ideal: Annotated[
         bool, typer.Option("--ideal/--no-ideal", help="Plan each track's ideal lap, to compare.")
     ] = True,
-    car: Annotated[
-        str | None,
-        typer.Option(
-            "--car",
-            metavar="CAR",
-            help="Drive another car: gt, rally, f1tenth or a file.",
-            show_default="the policy's",
-        ),
-    ] = None,
+    car: OtherCar = None,
     max_speed: MaxSpeed = None,
     grip: Grip = None,
     start: Start = None,
@@ -105,7 +93,7 @@ def _report(result: "Evaluation") -> Iterator[str]:
     for row in result.tracks:
         times = _number(row.lap_s, 2), _number(row.ideal_lap_s, 2), _number(row.ratio, 3)
         rows.append([_name(row), str(row.laps), *times, str(row.contacts), _verdict(row)])
-    yield from _table(rows, text_columns=(0, 6))
+    yield from table_lines(rows, text_columns=(0, 6))
     count = len(result.tracks)
     yield f"Clean on {result.clean} of {count}, with the car '{result.car}'."
     for track, reason in dict.fromkeys((row.track, row.no_ideal_reason) for row in result.tracks):
@@ -119,13 +107,13 @@ def _report(result: "Evaluation") -> Iterator[str]:
             [_name(row), *map(str, own)] for row, own in zip(result.tracks, counts, strict=True)
         ]
         rows += [["All", *(str(sum(column)) for column in zip(*counts, strict=True))]] * (count > 1)
-        yield from _table(rows, text_columns=(0,))
+        yield from table_lines(rows, text_columns=(0,))
     if result.stress_clean:
         yield "\nUnder stress: the clean lap in seconds, or x and the metres before it went wrong."
         rows = [["Track", *result.stress_clean]]
         rows += [[_name(row), *map(_cell, row.stress.values())] for row in result.tracks]
         rows.append(["Clean", *(f"{clean} of {count}" for clean in result.stress_clean.values())])
-        yield from _table(rows, text_columns=(0,))
+        yield from table_lines(rows, text_columns=(0,))
 
 
 def _name(row: "TrackOutcome") -> str:
@@ -153,11 +141,3 @@ def _cell(drive: "Outcome") -> str:
 
 def _number(value: float | None, decimals: int) -> str:
     return "-" if value is None else f"{value:.{decimals}f}"
-
-
-def _table(rows: Sequence[Sequence[str]], text_columns: tuple[int, ...]) -> Iterator[str]:
-    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
-        cells = enumerate(zip(row, gaps, strict=True))
-        yield "  ".join(c + gap if i in text_columns else gap + c for i, (c, gap) in cells).rstrip()

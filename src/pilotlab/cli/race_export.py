@@ -8,15 +8,11 @@ import typer
 from pilotlab import race
 from pilotlab.cli.options import Force, Json
 from pilotlab.cli.output import finish
-
-_Policy = Annotated[
-    str,
-    typer.Argument(metavar="POLICY", help="A policy file, a training folder or a bundled name."),
-]
+from pilotlab.cli.race_options import PolicyName
 
 
 def deploy(
-    policy: _Policy,
+    policy: PolicyName,
     out: Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder for the car.")],
     force: Force = False,
     as_json: Json = False,
@@ -32,7 +28,7 @@ def deploy(
 
 
 def export_policy(
-    policy: _Policy,
+    policy: PolicyName,
     out: Annotated[Path, typer.Option("--out", metavar="FILE.onnx", help="The model.")],
     scan: Annotated[
         bool,

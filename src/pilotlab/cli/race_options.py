@@ -13,6 +13,22 @@ from pilotlab.cli.output import say
 
 _TRACK, _CAR = "The track", "The car's limits"
 
+TrackName = Annotated[
+    str, typer.Argument(metavar="TRACK", help="A track file, a ROS map or a bundled name.")
+]
+PolicyName = Annotated[
+    str,
+    typer.Argument(metavar="POLICY", help="A policy file, a training folder or a bundled name."),
+]
+OtherCar = Annotated[
+    str | None,
+    typer.Option(
+        "--car",
+        metavar="CAR",
+        help="Drive another car: gt, rally, f1tenth or a file.",
+        show_default="the policy's",
+    ),
+]
 Start = Annotated[
     str | None,
     typer.Option(

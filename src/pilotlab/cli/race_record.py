@@ -1,12 +1,11 @@
 """`pilotlab race record`."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from pilotlab import race
-from pilotlab.cli.options import Force, Json
+from pilotlab.cli.options import Force, Json, RecordingOut
 from pilotlab.cli.output import compile_status, finish, say
 from pilotlab.cli.race_options import (
     CloseGaps,
@@ -14,13 +13,17 @@ from pilotlab.cli.race_options import (
     Finish,
     Grip,
     MaxSpeed,
+    OtherCar,
+    PolicyName,
     Reverse,
     Start,
+    TrackName,
     Via,
     Wall,
     telling,
 )
 from pilotlab.cli.race_traffic import Obstacles, Opponents, Replays, TrafficSeed
+from pilotlab.core.wording import counted
 
 if TYPE_CHECKING:
     from pilotlab.race.record.samples import Summary
@@ -36,16 +39,9 @@ _LAPS_LISTED = 5
 
 
 def record(
-    track: Annotated[
-        str, typer.Argument(metavar="TRACK", help="A track file, a ROS map or a bundled name.")
-    ],
-    policy: Annotated[
-        str,
-        typer.Argument(
-            metavar="POLICY", help="A policy file, a training folder or a bundled name."
-        ),
-    ],
-    out: Annotated[Path, typer.Option("--out", metavar="FILE.mcap", help="The recording.")],
+    track: TrackName,
+    policy: PolicyName,
+    out: RecordingOut,
     seconds: Annotated[
         float | None, typer.Option("--seconds", metavar="S", help="Drive for S seconds.")
     ] = None,
@@ -55,15 +51,7 @@ def record(
     every: Annotated[
         int, typer.Option("--every", metavar="N", help="Sample every Nth tick, of 60 a second.")
     ] = 6,
-    car: Annotated[
-        str | None,
-        typer.Option(
-            "--car",
-            metavar="CAR",
-            help="Drive another car: gt, rally, f1tenth or a file.",
-            show_default="the policy's",
-        ),
-    ] = None,
+    car: OtherCar = None,
     start: Start = None,
     reverse: Reverse = False,
     despeckle: Despeckle = False,
@@ -125,8 +113,8 @@ def drive_line(drive: "Summary") -> str:
 
     times = [f"{lap_s:.3f} s" for lap_s in drive.lap_times_s[:_LAPS_LISTED]]
     times += ["..."] * (drive.laps > _LAPS_LISTED)
-    laps = f"{_count(drive.laps, 'lap')} ({', '.join(times)})" if times else "no complete lap"
-    contact = f"{_count(drive.contacts, 'tick')} of" if drive.contacts else "no"
+    laps = f"{counted(drive.laps, 'lap')} ({', '.join(times)})" if times else "no complete lap"
+    contact = f"{counted(drive.contacts, 'tick')} of" if drive.contacts else "no"
     ending = f"the car {_ENDINGS[drive.status]} at {drive.ticks / TICK_HZ:.2f} s"
     if drive.overtakes is None:
         return f"{laps}, {contact} wall contact; {ending}."
@@ -137,10 +125,6 @@ def drive_line(drive: "Summary") -> str:
         "cars behind": drive.rear_contacts,
     }
     parts = ", ".join(f"{ticks:,} with {what}" for what, ticks in touched.items() if ticks)
-    passes = _count(drive.overtakes, "overtake")
-    passes += f", overtaken {_count(drive.overtaken, 'time')}" if drive.overtaken else ""
+    passes = counted(drive.overtakes, "overtake")
+    passes += f", overtaken {counted(drive.overtaken, 'time')}" if drive.overtaken else ""
     return f"{laps}, {passes}, {contact} contact{parts and f' ({parts})'}; {ending}."
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -19,6 +19,7 @@ from pilotlab.cli.race_options import (
     MaxSpeed,
     Reverse,
     Start,
+    TrackName,
     Via,
     Wall,
     telling,
@@ -38,9 +39,7 @@ class Line(StrEnum):
 
 
 def route(
-    track: Annotated[
-        str, typer.Argument(metavar="TRACK", help="A track file, a map or a bundled name.")
-    ],
+    track: TrackName,
     out: Annotated[Path, typer.Option("--out", metavar="FILE.csv", help="The line's points.")],
     line: Annotated[
         Line,

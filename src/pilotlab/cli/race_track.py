@@ -14,17 +14,17 @@ from pilotlab.cli.race_options import (
     Finish,
     Reverse,
     Start,
+    TrackName,
     Via,
     Wall,
     telling,
     temporary_picture,
 )
+from pilotlab.core.wording import counted
 
 
 def track(
-    track: Annotated[
-        str, typer.Argument(metavar="TRACK", help="A track file, a ROS map or a bundled name.")
-    ],
+    track: TrackName,
     out: Annotated[
         list[Path] | None,
         typer.Option(
@@ -46,7 +46,7 @@ def track(
     as_json: Json = False,
 ) -> None:
     """Measure and draw a track, and export its centre line with widths."""
-    from pilotlab.race.track.measure import counted, describe_start
+    from pilotlab.race.track.measure import describe_start
     from pilotlab.race.track.picture import draw_finding
 
     with telling():

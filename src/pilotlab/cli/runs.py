@@ -1,6 +1,5 @@
 """`pilotlab verify` and `pilotlab export`."""
 
-import re
 from collections.abc import Iterator
 from contextlib import nullcontext
 from pathlib import Path
@@ -9,11 +8,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 import pilotlab
-from pilotlab.cli.options import Force, Json
+from pilotlab.cli.options import Force, Json, parse_size
 from pilotlab.cli.output import compile_status, finish, progress_bar
 from pilotlab.cli.race_record import drive_line
 from pilotlab.cli.shmup_play import MapOfRecording, summary_lines
-from pilotlab.core.errors import InputError
 
 if TYPE_CHECKING:
     from pilotlab.blackbox.verification import Verification
@@ -48,14 +46,6 @@ def _verdict(result: "Verification[Any]") -> Iterator[str]:
     if hasattr(rerun, "samples"):
         yield f"Re-run: {drive_line(rerun)}"
     yield from result.notes
-
-
-def _size(text: str | None) -> tuple[int, int] | None:
-    if text is None:
-        return None
-    if not (sides := re.fullmatch(r"([0-9]{1,6})\s*[xX]\s*([0-9]{1,6})", text.strip())):
-        raise InputError("must be a width and a height, such as 1280x720", place="size")
-    return int(sides[1]), int(sides[2])
 
 
 def export(
@@ -112,7 +102,7 @@ def export(
             overlays=overlays,
             speed=speed,
             fps=fps,
-            size=_size(size),
+            size=parse_size(size),
             camera=camera,
             smooth=not no_smooth,
             force=force,

@@ -1,12 +1,11 @@
 """`pilotlab shmup attach`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from pilotlab import shmup
-from pilotlab.cli.options import Force, Json
+from pilotlab.cli.options import Force, Json, RecordingOut
 from pilotlab.cli.output import finish, say
 from pilotlab.cli.shmup_play import (
     Architecture,
@@ -33,7 +32,7 @@ def attach(
         list[str],
         typer.Argument(metavar="-- COMMAND...", help="The game's program and its arguments."),
     ],
-    out: Annotated[Path, typer.Option("--out", metavar="FILE.mcap", help="The recording.")],
+    out: RecordingOut,
     pilot: PilotName = None,
     architecture: Architecture = None,
     horizon: Horizon = None,

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from pilotlab import shmup
-from pilotlab.cli.options import Force, Json
+from pilotlab.cli.options import Force, Json, RecordingOut
 from pilotlab.cli.output import finish, say
 from pilotlab.cli.shmup_attach import Horizon
 from pilotlab.cli.shmup_play import (
@@ -26,7 +26,7 @@ def emulate(
             metavar="GAME", help="A memory map: a TOML file, or riverraid, demon_attack or assault."
         ),
     ],
-    out: Annotated[Path, typer.Option("--out", metavar="FILE.mcap", help="The recording.")],
+    out: RecordingOut,
     pilot: PilotName = None,
     seed: Annotated[
         int, typer.Option("--seed", metavar="N", help="Varies the moment of the start.")

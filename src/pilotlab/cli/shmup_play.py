@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pilotlab import shmup
-from pilotlab.cli.options import Force, Json
+from pilotlab.cli.options import Force, Json, RecordingOut
 from pilotlab.cli.output import compile_status, console, finish, say
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ _PROGRESS_FRAMES = 250
 
 
 def play(
-    out: Annotated[Path, typer.Option("--out", metavar="FILE.mcap", help="The recording.")],
+    out: RecordingOut,
     levels: Annotated[
         list[str] | None,
         typer.Argument(metavar="LEVEL...", help="Level files or bundled names, played in a row."),

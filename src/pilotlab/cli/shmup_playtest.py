@@ -10,7 +10,7 @@ import typer
 
 from pilotlab import shmup
 from pilotlab.cli.options import Force, Json, Threads
-from pilotlab.cli.output import compile_status, console, finish, say
+from pilotlab.cli.output import EXIT_BAD_INPUT, compile_status, console, finish, say, table_lines
 from pilotlab.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -177,18 +177,14 @@ def playtest(
             say(f"{each.name}: {each.detail}")
     finish(result, as_json, lines=_lines(result), ok=not require or result.all_survivable)
     if len(errors) == len(result.patterns):
-        raise typer.Exit(2)
+        raise typer.Exit(EXIT_BAD_INPUT)
 
 
 def _lines(result: "Playtest") -> Iterator[str]:
-    from rich.cells import cell_len, set_cell_size
-
     from pilotlab.shmup.lab.playtest.wording import DIFFICULTY, HEADINGS, rules_text
 
     rows = [list(HEADINGS), *map(_cells, result.by_difficulty())]
-    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        yield "  ".join(map(set_cell_size, row, widths)).rstrip()
+    yield from table_lines(rows, text_columns=range(len(HEADINGS)))
     yield ""
     yield f"{result.counts_text()}. Hit box: the largest radius that survived, in pixels."
     yield DIFFICULTY

@@ -24,7 +24,7 @@ __all__ = ["Canvas", "Outline", "Shape", "lines", "polygons", "segments"]
 Box = tuple[float, float, float, float]  # left, top, width, height
 
 # The same as the inspector's dark theme. A colour is "#rrggbb", or "#rrggbbaa" with an opacity.
-SURFACE, RAISED, LINE, OUTLINE = "#0f1319", "#1a202a", "#262e3a", "#465164"
+SURFACE, LINE, OUTLINE = "#0f1319", "#262e3a", "#465164"
 TEXT, MUTED, FAINT = "#e6eaf0", "#9aa5b5", "#7b8798"
 ACCENT, GOOD, WARNING, BAD = "#58a6ff", "#3ddc84", "#f2c14e", "#ff6b6b"
 

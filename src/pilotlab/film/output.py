@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from pilotlab.core.errors import InputError
 from pilotlab.core.video import write_video
+from pilotlab.core.wording import counted
 from pilotlab.files import StrPath
 from pilotlab.files.documents import convert
 from pilotlab.files.folder import OutputFolder, output_folder
@@ -43,7 +44,7 @@ from pilotlab.film.schedule.logs import (
 )
 from pilotlab.film.schedule.priors import Priors, load_priors, save_priors
 from pilotlab.film.schedule.settings import MAX_PRIOR_WEIGHT, Schedule, make_schedule
-from pilotlab.film.sheet import counted, film_png
+from pilotlab.film.sheet import film_png
 from pilotlab.film.stage import BYTES_PER_RAY, Stage
 
 Picture = NDArray[np.uint8]

@@ -90,7 +90,7 @@ def render_frames(
     budget = (schedule.budget or 1) if min(tiling.traced_shape) >= LEAST_SIDE else 1
     for number in range(count):
         cut, start = number in stage.path.cuts, time.thread_time()
-        plan = scheduler.plan(number, cut)
+        plan = scheduler.plan(cut)
         rank_cpu_s = time.thread_time() - start
         arrays, world = new_arrays(*tiling.traced_shape), stage.world(number)
         on_finished = partial(report, number, arrays) if on_subtile else None

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from numpy.typing import ArrayLike, NDArray
 
 from pilotlab.core.errors import InputError
+from pilotlab.core.wording import counted
 from pilotlab.files import StrPath
 from pilotlab.files.documents import convert
 from pilotlab.files.folder import OutputFolder, output_folder
@@ -46,7 +47,6 @@ from pilotlab.film.readers.volume import (
     Volume,
 )
 from pilotlab.film.scene import AIR_GLADSTONE_DALE_M3_PER_KG, Index, Number, Positive, Share, Vector
-from pilotlab.film.sheet import counted
 from pilotlab.kernel.jit import thread_count
 
 Spacing = float | Sequence[float] | None

@@ -36,7 +36,3 @@ def film_png(picture_of: Callable[[int], NDArray[np.uint8]], frames: int) -> byt
         return encode_png(picture_of(0))
     shown = np.linspace(0, frames - 1, min(frames, _SHOWN_FRAMES)).round().astype(int).tolist()
     return sheet_png({f"frame {n}": picture_of(n) for n in shown}, 2 if frames in (2, 4) else 3)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

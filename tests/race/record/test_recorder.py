@@ -10,11 +10,16 @@ from pilotlab.core.errors import InputError
 from pilotlab.race.record import recorder
 from pilotlab.race.record.recorder import record_bytes, record_drive
 from pilotlab.race.record.recording import open_race
-from pilotlab.race.record.sampler import take_sample
+from pilotlab.race.record.sampler import Sampler
 from pilotlab.race.sim.drive import start_drive
 from pilotlab.race.sim.rules import Limits, Rewards
 from tests.race.drivers import PEDALS, car_with, constant, wall_follower
 from tests.race.record.examples import mcap_bytes, meadow, wanderer
+
+
+def take_sample(drive, origin, layout):
+    ((sample,),) = Sampler(drive, origin, layout).follow([None])
+    return sample
 
 
 def recorded(policy, **options):

@@ -14,6 +14,7 @@ from PIL import Image
 from pilotlab.blackbox.layout import LIMITS, Limits
 from pilotlab.blackbox.reader import Recording
 from pilotlab.core.errors import InputError, UnavailableError
+from pilotlab.core.wording import counted
 from pilotlab.files import StrPath
 from pilotlab.files.documents import convert
 from pilotlab.files.folder import read_result
@@ -34,7 +35,7 @@ from pilotlab.film.scene import MAX_FRAMES, Scene
 from pilotlab.film.scene_file import unpack_scene
 from pilotlab.film.schedule.logs import Counts, ExecOrder, ExecSummary
 from pilotlab.film.schedule.priors import Priors
-from pilotlab.film.sheet import counted, film_png
+from pilotlab.film.sheet import film_png
 from pilotlab.film.tiling import Tiling
 
 

@@ -14,7 +14,7 @@ class FilmRerun(msgspec.Struct, frozen=True):
     rays: int
 
 
-def verify_film(recording: FilmRecording, *, threads: int | None = None) -> Verification[FilmRerun]:
+def verify_film(recording: FilmRecording) -> Verification[FilmRerun]:
     """Raises `UnavailableError` if the recording does not hold what a re-run needs."""
     difference, frames, rays = None, 0, 0
     for frame in render_frames(
@@ -22,7 +22,6 @@ def verify_film(recording: FilmRecording, *, threads: int | None = None) -> Veri
         len(recording.frames),
         schedule=recording.schedule,
         priors=recording.priors(),
-        threads=threads,
     ):
         frames, rays = frames + 1, rays + frame.summary.rays
         if difference := first_difference(_differences(recording, frame), frame=frame.number):

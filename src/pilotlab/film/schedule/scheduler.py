@@ -24,7 +24,7 @@ class Scheduler:
         if schedule.mode != "off":
             self._load_kernels()
 
-    def plan(self, frame: int, cut: bool) -> Plan:
+    def plan(self, cut: bool) -> Plan:
         if cut:
             self._history[:], self._has_history = 0, False
         ranked, schedule = self._rank(), self._schedule

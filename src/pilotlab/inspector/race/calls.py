@@ -22,7 +22,7 @@ from pilotlab.inspector.race.scans import read_scans, shelve
 from pilotlab.race.lab.draw_road import piece_areas
 from pilotlab.race.logs.laps import likely_car
 from pilotlab.race.record.altd.log import GameLog
-from pilotlab.race.record.logs import DriveLog, Log, as_saved
+from pilotlab.race.record.logs import GIVE_UP_S, DriveLog, Log, as_saved
 from pilotlab.race.record.recording import RaceRecording, open_race
 from pilotlab.race.record.validate import check_selection
 from pilotlab.race.run_files import HISTORY_FILE
@@ -33,8 +33,6 @@ from pilotlab.race.track.load import load_track
 from pilotlab.race.track.model import Track
 from pilotlab.race.track.options import MapOptions
 from pilotlab.race.train.history import read_history
-
-GIVE_UP_S = 900  # of simulated time, on a lap that does not end
 
 # Read by path: a bare name would mean a file of that name in the working folder first.
 _RACE = Path(race.__file__).parent

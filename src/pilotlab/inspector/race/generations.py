@@ -11,7 +11,7 @@ from pilotlab.core.errors import InputError
 from pilotlab.inspector.library import Library
 from pilotlab.inspector.packet import Block, read_packet
 from pilotlab.inspector.race.drawing import track_drawing
-from pilotlab.race.record.logs import MCAP_LIMITS, Header
+from pilotlab.race.record.logs import GIVE_UP_S, MCAP_LIMITS, Header
 from pilotlab.race.run_files import (
     CURVE_FILE,
     HISTORY_FILE,
@@ -95,7 +95,6 @@ def drive_champion(library: Library, packet: bytearray) -> bytes:
     policy = load_policy(source)
     if request.generation is None and _is_saved(library, folder / RECORDING_FILE, policy):
         return block.packet({"file": None})
-    from pilotlab.race.lab.generations import GIVE_UP_S
     from pilotlab.race.record.recorder import record_bytes
     from pilotlab.race.train.folder import read_track
 

@@ -51,8 +51,8 @@ class Fit:
         self._facing = np.exp(1j * self._predictor.windows.turns[:, _COMPARED])
         self.unknowns = [*car_unknowns(base), *setup_unknowns(base)]
         self._index = {each.name: number for number, each in enumerate(self.unknowns)}
-        ends = [[_steps(each, end) for each in self.unknowns for end in (each.low, each.high)]]
-        self._low, self._high = np.clip(np.reshape(ends, (-1, 2)), -_FARTHEST, _FARTHEST).T
+        ends = [[_steps(each, end) for end in (each.low, each.high)] for each in self.unknowns]
+        self._low, self._high = np.clip(ends, -_FARTHEST, _FARTHEST).T
         self._at = np.zeros(len(self.unknowns))
         self._free = set(self._index)
         self._miss_m = self._weight = 1.0

@@ -18,7 +18,7 @@ from pilotlab.race.identify.windows import (
 )
 from pilotlab.race.record.car_log import Floats
 from pilotlab.race.sim.car import Car
-from pilotlab.race.sim.controls import _follow_speed
+from pilotlab.race.sim.controls import follow_speed
 from pilotlab.race.sim.dynamics import roll
 from pilotlab.race.sim.model import chassis_of
 from pilotlab.race.sim.state import CARS, LANES, CarLanes, Chassis, Table
@@ -91,7 +91,7 @@ def _drive(
                 for lane in range(LANES):
                     cars.steering_angle[lane] = cars.steering[lane] * chassis.max_steering
             for lane in range(LANES):
-                _follow_speed(chassis, cars, lane)
+                follow_speed(chassis, cars, lane)
             for lane in range(LANES):
                 roll(chassis, cars, lane)
             for lane in range(LANES):

@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
 from pilotlab.kernel.streams import u64
+from pilotlab.race.record.logs import GIVE_UP_S
 from pilotlab.race.run_files import (
     CHAMPIONS_FOLDER,
     HISTORY_FILE,
@@ -40,7 +41,6 @@ from pilotlab.race.train.history import Generation, read_history
 
 MAX_CHAMPIONS = 50
 EVERY_TICKS = 6  # between samples
-GIVE_UP_S = 900
 _GIVE_UP_WINNER_LAPS = 2  # so that one crawler does not keep the others waiting
 _SAMPLED = ("x", "y", "cos", "sin", "progress", "piece", "status", "ticks")
 _SAMPLE = np.dtype([(name, STATE[name]) for name in _SAMPLED])
@@ -111,7 +111,7 @@ def race_generations(folder: StrPath, *, check: Callable[[Path], None] | None = 
         if (policy.car, policy.layout) != (best.car, best.layout):
             cause = f"has another car or layout than {POLICY_FILE}, so it is from another run"
             raise InputError(cause, folder / champion_file(number))
-    model, start = _grounds(track, best.car, best.layout)
+    model, start = _model_and_start(track, best.car, best.layout)
     samples = _drive_together(model, start, policies, best.car.noise_seed)
     champions = [
         Champion(
@@ -172,7 +172,7 @@ def _saved_generations(folder: Path) -> list[int]:
 
 
 @lru_cache(1)  # a page that follows a run asks again every few seconds
-def _grounds(track: Track, car: Car, layout: Layout) -> tuple[Model, Table]:
+def _model_and_start(track: Track, car: Car, layout: Layout) -> tuple[Model, Table]:
     model = build_model(track, car, layout, Rewards(), Limits(laps=1, contacts=1))
     return model, standing_start(track, car, model.road)
 

@@ -4,14 +4,14 @@ import warnings
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, SupportsFloat
+from typing import Any
 
 import gymnasium
 import msgspec
 import numpy as np
 from gymnasium.spaces import flatdim, flatten
 
-from pilotlab.blackbox.episodes import EpisodeFolder
+from pilotlab.blackbox.episode_wrapper import EpisodeWrapper
 from pilotlab.blackbox.writer import write_recording
 from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
@@ -30,7 +30,7 @@ _MAX_NAME = 1000
 _MAX_VALUE = 1e30
 
 
-class RecordEpisodes(gymnasium.Wrapper[Any, Any, Any, Any]):
+class RecordEpisodes(EpisodeWrapper):
     """Write `folder/episode-000000.mcap`, and so on, with a sample for each step.
 
     Put it outside all other wrappers: it then records the observations that the agent gets and
@@ -47,45 +47,20 @@ class RecordEpisodes(gymnasium.Wrapper[Any, Any, Any, Any]):
         agent: str = "an outside agent",
         force: bool = False,
     ) -> None:
-        super().__init__(env)
         race = env.unwrapped
         if not isinstance(race, RaceEnv):
             raise InputError("RecordEpisodes wraps one race environment, not a vector of them")
-        if flatdim(env.observation_space) > MAX_OBSERVATION:
-            raise InputError(f"a recorded observation has at most {MAX_OBSERVATION:,} values")
-        self._folder = EpisodeFolder(folder, force)
-        self.recordings = self._folder.recordings  # those that are complete
-        self._when, self._agent, self._episodes = when, agent[:_MAX_NAME], 0
+        super().__init__(env, folder, when, force, MAX_OBSERVATION)
+        self._agent = agent[:_MAX_NAME]
         self._chosen: tuple[Path, Cars, Episode] | None = None
         self._file: _EpisodeFile | None = None
         self._given: Observation | None = None
         race.witnesses.append(self)
 
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Any, dict[str, Any]]:
-        observation, info = self.env.reset(seed=seed, options=options)
-        self._note(observation)
-        return observation, info
-
-    def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
-        episodes = self._episodes
-        observation, reward, terminated, truncated, info = self.env.step(action)
-        if (terminated or truncated) and episodes == self._episodes:
-            self._finish()
-        self._note(observation)
-        return observation, reward, terminated, truncated, info
-
-    def close(self) -> None:
-        self._finish()
-        self._folder.close()
-        super().close()
-
     def began(self, cars: Cars, episode: Episode) -> None:
-        self._finish()
-        if self._when(self._episodes):
-            self._chosen = self._folder.path(self._episodes), cars, episode
-        self._episodes, self._given = self._episodes + 1, None
+        if path := self._next_path():
+            self._chosen = path, cars, episode
+        self._given = None
 
     def acted(self) -> None:
         if self._chosen is None:

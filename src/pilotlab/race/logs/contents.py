@@ -12,7 +12,7 @@ import zstandard
 
 from pilotlab.core.errors import InputError
 from pilotlab.race.logs.ros_types import decoder, full_name
-from pilotlab.race.logs.storage import BagFile, BagLimitError, Topic, plain
+from pilotlab.race.logs.storage import BagFile, BagLimitError, Topic, unpacked_message
 from pilotlab.race.record.car_log import Floats
 from pilotlab.race.record.readings import MAX_BEAMS, pack_ranges
 
@@ -99,7 +99,7 @@ class Contents:
         if kind not in READERS:
             return
         try:
-            message = decoder(kind, topic.definition, topic.encoding)(plain(data))
+            message = decoder(kind, topic.definition, topic.encoding)(unpacked_message(data))
             found = list(READERS[kind](self, name, message))
         except _UNDECODABLE:
             self.unusable[name] += 1

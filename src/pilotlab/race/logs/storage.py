@@ -208,7 +208,7 @@ class BagLimitError(Exception):
     """Not a ValueError, as an InputError is, which would be taken for the end of a cut bag."""
 
 
-def plain(data: bytes) -> bytes:
+def unpacked_message(data: bytes) -> bytes:
     """ROS 2 can pack each message by itself."""
     return _unzstd(data, 4 * MIB) if data.startswith(ZSTD_MAGIC) else data
 

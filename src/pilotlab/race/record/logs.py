@@ -46,6 +46,7 @@ LOG_CHANNELS: dict[str, container.Channel[Any]] = {
 
 MAX_SECONDS = 2 * 3600
 MAX_TICKS = MAX_SECONDS * TICK_HZ
+GIVE_UP_S = 900  # of simulated time, on a lap that someone waits to see and that does not end
 MAX_SAMPLES = 250_000
 MAX_NUMBERS = 15_000_000  # in all samples together; this bounds the memory of an opened recording
 MAX_BYTES = 512 * container.MIB

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from pilotlab.blackbox.layout import Channel, in_mib
-from pilotlab.blackbox.reader import Recording
+from pilotlab.blackbox.reader import MCAP_START, Recording
 from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
 from pilotlab.files.folder import read_result
@@ -44,7 +44,6 @@ from pilotlab.race.sim.policy import Policy
 from pilotlab.race.track.altd.saved import tracks_beside
 from pilotlab.race.track.model import Track
 
-_MCAP_MAGIC = b"\x89MCAP"
 _PART_SAMPLES = 256  # which stay in the processor's cache while they are worked on
 
 
@@ -186,7 +185,7 @@ def skim_race(
         nearby = chain(nearby, tracks_beside(path))
     elif len(source) > MAX_BYTES:
         raise InputError(f"is larger than the limit of {in_mib(MAX_BYTES)}", name)
-    if source.startswith(_MCAP_MAGIC):
+    if source.startswith(MCAP_START):
         return RaceRecording(name, "mcap", source)
     if not source[:1024].removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"{"):
         raise InputError("is not a recording: an MCAP file, or a JSON object in UTF-8", name)

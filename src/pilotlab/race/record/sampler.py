@@ -184,13 +184,6 @@ class Sampler:
         return [column.tolist() for column in (*self._places(cars, prefix), heading)]
 
 
-def take_sample(drive: Gauges, origin: Point, layout: Layout) -> Sample:
-    """The drive's latest tick. A `Sampler` is several times faster for many."""
-    sampler = Sampler(drive, origin, layout)
-    sampler.mark()
-    return sampler.take()[0]
-
-
 def as_agent_sample(sample: Sample, observation: tuple[float, ...] | None) -> Sample:
     """An outside agent's hidden units are not known."""
     decision = msgspec.structs.replace(sample.decision, activations=None, observation=observation)

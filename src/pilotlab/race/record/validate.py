@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, pairwise
+from typing import Any
 
 import msgspec
 
@@ -145,12 +146,16 @@ def _faults(log: Log) -> Faults:
     if isinstance(log, PoseLog):
         if log.frames[0].time_s > _LATEST_DATE_S:
             yield "frames[0].time_s", "looks like a date in milliseconds or less; give seconds"
-        for index, (before, pose) in enumerate(pairwise(log.frames), 1):
-            if pose.time_s <= before.time_s:
-                cause = f"times must rise, but {pose.time_s} follows {before.time_s}"
-                yield f"frames[{index}].time_s", cause
+        yield from _time_faults("frames", log.frames)
     else:
         yield from _header_faults(log)
+
+
+def _time_faults(key: str, rows: Iterable[Any]) -> Faults:
+    for index, (before, row) in enumerate(pairwise(rows), 1):
+        if row.time_s <= before.time_s:
+            cause = f"times must rise, but {row.time_s} follows {before.time_s}"
+            yield f"{key}[{index}].time_s", cause
 
 
 def _reading_faults(log: CarLog) -> Faults:
@@ -158,10 +163,7 @@ def _reading_faults(log: CarLog) -> Faults:
         rows = getattr(log, key)
         if len(rows) > MAX_READINGS:
             yield key, f"holds more than the limit of {MAX_READINGS:,} samples"
-        for index, (before, row) in enumerate(pairwise(rows), 1):
-            if row.time_s <= before.time_s:
-                cause = f"times must rise, but {row.time_s} follows {before.time_s}"
-                yield f"{key}[{index}].time_s", cause
+        yield from _time_faults(key, rows)
     for index, scan in enumerate(log.scans):
         if len(scan.ranges) % 2:
             yield f"scans[{index}].ranges", "must have two bytes for each beam"

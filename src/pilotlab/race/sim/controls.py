@@ -52,14 +52,14 @@ def apply_commands(model: Model, block: Block, lanes: range, slot: int) -> None:
     _normalise(channels[SPEED], arrived[oldest + SPEED], cars.speed, lanes)
     if channels[SPEED].unit >= 0:
         for lane in lanes:
-            _follow_speed(chassis, cars, lane)
+            follow_speed(chassis, cars, lane)
     else:
         for lane in lanes:
             _press(cars, lane, cars.throttle[lane], cars.brake[lane])
 
 
 @step
-def _follow_speed(chassis: Chassis, cars: CarLanes, lane: int) -> None:
+def follow_speed(chassis: Chassis, cars: CarLanes, lane: int) -> None:
     """The car's own speed loop, which runs in every tick, whatever the driver's rate."""
     forward, _ = unrotate(cars.vx[lane], cars.vy[lane], cars.cos[lane], cars.sin[lane])
     error = cars.speed[lane] * chassis.speed_scale - forward

@@ -14,7 +14,7 @@ from pilotlab.shmup.emulate.game import EmulatedGame
 from pilotlab.shmup.emulate.memory_map import load_map
 from pilotlab.shmup.pilot.config import PlannerConfig
 from pilotlab.shmup.play.attach.session import attach_config
-from pilotlab.shmup.play.loop import OnFrame, record_game
+from pilotlab.shmup.play.loop import OnFrame, check_seed, record_game
 from pilotlab.shmup.play.messages import MANEUVER, Header
 from pilotlab.shmup.play.pilots import describe_pilot, open_pilot
 from pilotlab.shmup.play.recording import Flight
@@ -47,8 +47,7 @@ def emulate_game(
     game, after `frames`, or as soon as the file `stop_file` exists. `architecture`, `horizon`,
     `prediction_reuse` and `without` change those settings of the autopilot's `config`.
     """
-    if not -(2**63) <= seed < 2**63:
-        raise InputError("must fit 64 bits", place="seed")
+    check_seed(seed)
     stop = None if stop_file is None else Path(stop_file)
     if stop and stop.exists():
         raise InputError("already exists, and would stop the run at once; remove it", stop)

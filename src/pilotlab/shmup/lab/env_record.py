@@ -4,13 +4,13 @@ import warnings
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, SupportsFloat
+from typing import Any
 
 import gymnasium
 import numpy as np
-from gymnasium.spaces import flatdim, flatten
+from gymnasium.spaces import flatten
 
-from pilotlab.blackbox.episodes import EpisodeFolder
+from pilotlab.blackbox.episode_wrapper import EpisodeWrapper
 from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
 from pilotlab.shmup.lab.env import Episode, ShmupEnv
@@ -40,7 +40,7 @@ def agent_observations(path: StrPath) -> list[Given]:
     return list(open_shmup(path).given())
 
 
-class RecordEpisodes(gymnasium.Wrapper[Any, Any, Any, Any]):
+class RecordEpisodes(EpisodeWrapper):
     """Write `folder/episode-000000.mcap`, and so on, with every frame.
 
     Put it outside all other wrappers: it then records the observations that the agent gets and
@@ -56,43 +56,16 @@ class RecordEpisodes(gymnasium.Wrapper[Any, Any, Any, Any]):
         *,
         force: bool = False,
     ) -> None:
-        super().__init__(env)
         shooter = env.unwrapped
         if not isinstance(shooter, ShmupEnv):
             raise InputError("RecordEpisodes wraps one shmup environment, not a vector of them")
-        if flatdim(env.observation_space) > MAX_GIVEN_VALUES:
-            raise InputError(f"a recorded observation has at most {MAX_GIVEN_VALUES:,} values")
-        self._folder = EpisodeFolder(folder, force)
-        self.recordings = self._folder.recordings  # those that are complete
-        self._when, self._episodes = when, 0
+        super().__init__(env, folder, when, force, MAX_GIVEN_VALUES)
         self._file: _EpisodeFile | None = None
         shooter.witnesses.append(self)
 
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Any, dict[str, Any]]:
-        observation, info = self.env.reset(seed=seed, options=options)
-        self._note(observation)
-        return observation, info
-
-    def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
-        episodes = self._episodes
-        observation, reward, terminated, truncated, info = self.env.step(action)
-        if (terminated or truncated) and episodes == self._episodes:
-            self._finish()
-        self._note(observation)
-        return observation, reward, terminated, truncated, info
-
-    def close(self) -> None:
-        self._finish()
-        self._folder.close()
-        super().close()
-
     def began(self, episode: Episode) -> None:
-        self._finish()
-        if self._when(self._episodes):
-            self._file = _EpisodeFile(self._folder.path(self._episodes), episode)
-        self._episodes += 1
+        if path := self._next_path():
+            self._file = _EpisodeFile(path, episode)
 
     def observed(self, observation: Observation) -> None:
         if self._file and self._file.is_full:

@@ -12,7 +12,7 @@ from pilotlab.files import StrPath
 from pilotlab.files.writing import output_files
 from pilotlab.shmup.pilot.config import PlannerConfig
 from pilotlab.shmup.play.games import CampaignGame, Playable, Watched
-from pilotlab.shmup.play.loop import OnFrame, play_game, record_game
+from pilotlab.shmup.play.loop import OnFrame, check_seed, play_game, record_game
 from pilotlab.shmup.play.messages import (
     LAYOUTS,
     MANEUVER,
@@ -110,8 +110,7 @@ def play_levels(
         levels = [levels]
     if not 1 <= len(levels) <= MAX_LEVELS:
         raise InputError(f"give between 1 and {MAX_LEVELS} levels")
-    if not -(2**63) <= seed < 2**63:
-        raise InputError("must fit 64 bits", place="seed")
+    check_seed(seed)
     info = describe_pilot(pilot, config)
     with output_files(None if isinstance(out, BytesIO) else out, force=force):
         loaded = tuple(each if isinstance(each, Level) else load_level(each) for each in levels)

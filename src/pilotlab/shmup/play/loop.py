@@ -29,7 +29,7 @@ def play_game(
     is_stopped: Callable[[], bool] | None = None,
 ) -> Summary:
     """Play to the game's end, or for at most `frames`. Only the pilot's decisions are timed."""
-    limit = _frame_limit(frames)
+    limit = frame_limit(frames)
     times_ms: list[float] = []
     while game.outcome == Outcome.PLAYING and len(times_ms) < limit:
         observation = game.observe()
@@ -62,7 +62,7 @@ def record_game(
     is_stopped: Callable[[], bool] | None = None,
 ) -> Summary:
     """`play_game` with a black box. If the run fails, its frames so far stay in the file."""
-    _frame_limit(frames)
+    frame_limit(frames)
     with open_black_box(header, out, force) as writer:
         recorder = Recorder(writer, header)
         summary = play_game(
@@ -93,7 +93,12 @@ def timing_of(times_ms: ArrayLike) -> Timing:
     return Timing(*map(float, (times.mean(), median, p99, times.max())))
 
 
-def _frame_limit(frames: int | None) -> int:
+def frame_limit(frames: int | None) -> int:
     if frames is not None and not 1 <= frames <= MAX_FRAMES:
         raise InputError(f"must be between 1 and {MAX_FRAMES:,}", place="frames")
     return frames or MAX_FRAMES
+
+
+def check_seed(seed: int) -> None:
+    if not -(2**63) <= seed < 2**63:
+        raise InputError("must fit 64 bits", place="seed")

@@ -89,7 +89,7 @@ class ShmupRecording:
     """
 
     def __init__(self, file: Recording) -> None:
-        self.source = file._source  # its file, or its bytes
+        self.source = file.source  # its file, or its bytes
         self.name, self.provenance = file.name, file.provenance
         self.header = _with_its_architecture(file.header(Header))
         self.first_frame = self.header.first_frame

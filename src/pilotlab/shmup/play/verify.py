@@ -11,7 +11,7 @@ from pilotlab.core.errors import UnavailableError
 from pilotlab.files import StrPath
 from pilotlab.kernel.structs import table
 from pilotlab.shmup.play.games import Playable, Watched, needs_its_map, open_emulated, open_game
-from pilotlab.shmup.play.loop import OnFrame, summarise
+from pilotlab.shmup.play.loop import summarise
 from pilotlab.shmup.play.messages import MANEUVER, Emulated, Summary
 from pilotlab.shmup.play.pilots import Pilot, open_pilot
 from pilotlab.shmup.play.recorder import frame_message
@@ -57,7 +57,7 @@ class _Watch:
 
 
 def verify_shmup(
-    recording: ShmupRecording, on_frame: OnFrame | None = None, memory_map: StrPath | None = None
+    recording: ShmupRecording, memory_map: StrPath | None = None
 ) -> Verification[ShmupRerun]:
     """Raises `UnavailableError` if neither the game nor the pilot can be run again."""
     header, first = recording.header, recording.first_frame
@@ -79,13 +79,11 @@ def verify_shmup(
 
     checkpoints, difference, frames = set(recording.checkpoint_frames), None, 0
     watch = _Watch(recording, emulated) if emulated else None
-    for frames, frame in enumerate(recording.frames(), 1):
-        number = frame.message.frame
+    for frame in recording.frames():
+        number, frames = frame.message.frame, frames + 1
         found = _rerun(recording, frame, game, pilot, number in checkpoints, watch)
         if difference := first_difference(found, frame=number):
             break
-        if on_frame:
-            on_frame(frames)
     result = summarise(game, frames) if game else None
     if difference is None and result and recording.summary:
         claimed = msgspec.structs.replace(recording.summary, decision_ms=None, notes=result.notes)

@@ -17,8 +17,8 @@ from pilotlab.shmup.pilot.config import PlannerConfig
 from pilotlab.shmup.play.attach.game import AttachedGame
 from pilotlab.shmup.play.attach.protocol import End, Frame, Hello, Input, as_text, released
 from pilotlab.shmup.play.attach.scan import SentBodies, read_message
-from pilotlab.shmup.play.loop import summarise, timing_of
-from pilotlab.shmup.play.messages import MANEUVER, MAX_FRAMES, Header, Summary
+from pilotlab.shmup.play.loop import frame_limit, summarise, timing_of
+from pilotlab.shmup.play.messages import MANEUVER, Header, Summary
 from pilotlab.shmup.play.pilots import describe_pilot, in_mode, open_pilot, warm_up
 from pilotlab.shmup.play.recorder import Recorder, open_black_box
 from pilotlab.shmup.rules.observation import Observation
@@ -65,14 +65,13 @@ class Autopilot:
         self._info = describe_pilot(pilot, config or (ATTACH_CONFIG if pilot == MANEUVER else None))
         flier = open_pilot(self._info)
         assert flier is not None
-        if frames is not None and not 1 <= frames <= MAX_FRAMES:
-            raise InputError(f"must be between 1 and {MAX_FRAMES:,}", place="frames")
+        self._limit = frame_limit(frames)
         self._file = ExitStack()
         if out is not None:
             refuse_overwrite(Path(out), force)
             self._file.enter_context(claiming(Path(out)))  # until the recording claims it
         self.summary: Summary | None = None  # once the run is over
-        self._pilot, self._limit, self._out, self._force = flier, frames or MAX_FRAMES, out, force
+        self._pilot, self._out, self._force = flier, out, force
         self._game: AttachedGame | None = None
         self._recorder: Recorder | None = None
         self._times_ms: list[float] = []
