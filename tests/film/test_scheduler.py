@@ -123,7 +123,7 @@ def test_ranking_matches_a_plain_sort(mode, count):
     for frame in range(12):
         if cut := frame % 5 == 4:
             twin.history = None
-        assert scheduler.plan(frame, cut).order.tolist() == [twin.order()]
+        assert scheduler.plan(cut).order.tolist() == [twin.order()]
         rays = random.choice([2, 4], (1, count))
         hits, no_candidate = random.integers(rays + 1), random.integers(rays + 1)
         scheduler.learn(Counts(rays, hits, no_candidate, rays < 0))
@@ -214,7 +214,7 @@ def test_any_value_in_priors_is_refused_or_gives_a_whole_order(tmp_path_factory,
     except InputError:
         return
     tiling = Tiling(load_scene("curved_minimal").film)
-    order = Scheduler(tiling, Schedule("priors"), priors).plan(0, False).order
+    order = Scheduler(tiling, Schedule("priors"), priors).plan(False).order
     assert (np.sort(order) == np.arange(10)).all()
 
 
