@@ -118,9 +118,6 @@ class ArenaRunner:
         self.fly(inputs)
         return int(self._run.flights[0].culled)
 
-    def survives(self, inputs: Inputs, radius_px: float) -> bool:
-        return bool((self.fly(inputs, radius_px)["gap"] >= 0).all())
-
     def shots_after(self, inputs: Inputs) -> Any:
         self.fly(inputs)
         shots: Any = self._run.shots
