@@ -9,7 +9,6 @@ from pathlib import Path
 
 from pilotlab.race.track.altd.tiles import OUTWARDS, Port, Square, known_tile
 
-WINDING = 40  # the first tracks; the rest have more straights
 PORTS = [(0, "square"), (1, "square"), (2, "square"), (1, "divided"), (1, "diagonal")]
 
 
@@ -33,23 +32,15 @@ def random_ring(dice: random.Random, length: int) -> list[Square]:
     return ring
 
 
-def stretched(ring: list[Square]) -> list[Square]:
-    """Twice as large, so with a straight between any two bends."""
-    steps = zip(ring, ring[1:] + ring[:1], strict=True)
-    return [square for (x, y), (a, b) in steps for square in ((2 * x, 2 * y), (x + a, y + b))]
-
-
-def random_track(dice: random.Random, *, straights: bool = False) -> dict[str, object]:
-    """With `straights` it has many more posts, narrowings and forks."""
-    length, choices = dice.randrange(16, 40), tiles_by_way()
-    ring = stretched(random_ring(dice, length // 3)) if straights else random_ring(dice, length)
+def random_track(dice: random.Random) -> dict[str, object]:
+    ring, choices = random_ring(dice, dice.randrange(16, 40)), tiles_by_way()
     steps = zip(ring, ring[-1:] + ring[:-1], strict=True)
     entries = [Port(OUTWARDS.index((a - x, b - y)), 1, "square") for (x, y), (a, b) in steps]
 
     def way(index: int) -> tuple[Port, Port]:
         return entries[index], entries[(index + 1) % len(ring)].facing()
 
-    for _ in range(len(ring) // 2 if straights else 3 * len(ring)):
+    for _ in range(3 * len(ring)):
         index = dice.randrange(1, len(ring))
         before, entries[index] = entries[index], Port(entries[index].side, *dice.choice(PORTS))
         if way(index - 1) not in choices or way(index) not in choices:
@@ -68,12 +59,12 @@ def random_track(dice: random.Random, *, straights: bool = False) -> dict[str, o
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--count", type=int, default=70)
+    parser.add_argument("--count", type=int, default=40)
     options = parser.parse_args()
     options.folder.mkdir(parents=True, exist_ok=True)
     for seed in range(options.count):
         with (options.folder / f"tiles-{seed:02}.track").open("x", encoding="utf-8") as file:
-            json.dump(random_track(random.Random(seed), straights=seed >= WINDING), file)
+            json.dump(random_track(random.Random(seed)), file)
 
 
 if __name__ == "__main__":

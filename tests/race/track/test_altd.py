@@ -91,7 +91,7 @@ def test_diagonals_that_meet_at_a_right_angle_make_a_square_corner(path):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_any_tiles_that_connect_give_a_sound_track(path, seed):
-    path.write_text(json.dumps(random_track(random.Random(seed), straights=seed > 1)))
+    path.write_text(json.dumps(random_track(random.Random(seed))))
     assert_sound(race.load_track(path))
 
 
