@@ -100,6 +100,7 @@ def test_its_own_car_can_steer_round_the_tightest_hairpin(path):
     assert_sound(race.load_track(path))
     assert race.plan(path, line="racing").available
     assert not race.plan(path, line="racing", car="gt").available
+    assert race.evaluate("rally", path, ideal=False).clean
 
 
 @pytest.mark.parametrize(
