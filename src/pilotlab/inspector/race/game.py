@@ -64,7 +64,7 @@ def game_settings(log: GameLog) -> dict[str, Any]:
     header = {"track": log.track.name, **log.header} if log.track else dict(log.header)
     if log.replay.telemetry:
         sensors = {
-            index: ", ".join(f"{key} {value}" for key, value in row.items()).replace("$type ", "")
+            str(index): ", ".join(f"{k} {v}" for k, v in row.items()).replace("$type ", "")
             for index, row in enumerate(header["telemetry"]["sensors"])
         }
         header["telemetry"] = header["telemetry"] | {"sensors": sensors}
