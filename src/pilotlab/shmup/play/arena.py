@@ -28,9 +28,9 @@ from pilotlab.shmup.play.arena_frame import (
 from pilotlab.shmup.play.arena_info import Arena, ArenaRules
 from pilotlab.shmup.play.arena_log import unpack_log
 from pilotlab.shmup.play.messages import Totals
+from pilotlab.shmup.rules.copying import copy_table
 from pilotlab.shmup.rules.fixed import FRACTION_BITS, ONE, to_fixed
 from pilotlab.shmup.rules.observation import MAX_BODIES, Body, Observation, Row, Status
-from pilotlab.shmup.world.game import copy_table
 from pilotlab.shmup.world.state import Event, Happening, Outcome
 
 FPS = 60

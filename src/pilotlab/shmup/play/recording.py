@@ -43,6 +43,7 @@ from pilotlab.shmup.play.messages import (
 )
 from pilotlab.shmup.play.screens import Screens
 from pilotlab.shmup.play.tables import LAST_BLOCK, Codec, unpacker
+from pilotlab.shmup.rules.copying import copy_table
 from pilotlab.shmup.rules.observation import (
     MAX_INPUT_DELAY,
     MAX_ROWS,
@@ -293,7 +294,7 @@ class ShmupRecording:
         observation = Observation(
             tables["status"],
             tables["body"],
-            np.frombuffer(bytearray(terrain.tobytes()), terrain.dtype),  # type: ignore[arg-type]
+            copy_table(terrain),
             scripts.copy(),
             tables.get("traits"),
             tables.get("detail"),

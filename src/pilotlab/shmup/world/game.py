@@ -13,6 +13,7 @@ from pilotlab.kernel.structs import dtype_of, table
 from pilotlab.shmup.bulletml.faults import check
 from pilotlab.shmup.bulletml.pool import Pool, new_pool
 from pilotlab.shmup.bulletml.storage import pool_from_bytes, pool_to_bytes
+from pilotlab.shmup.rules.copying import copy_table
 from pilotlab.shmup.rules.observation import MAX_BODIES, Body, Observation, Row, Status
 from pilotlab.shmup.world.barrage import run_patterns
 from pilotlab.shmup.world.frame import begin_level, play_frame
@@ -152,8 +153,3 @@ def _check_indices(stage: CompiledLevel, status: Any, progress: Any, bodies: Any
 def _require(fits: bool, name: str) -> None:
     if not fits:
         raise InputError(f"the game's snapshot does not fit its level ({name})")
-
-
-def copy_table(structs: Any) -> Any:
-    """As bytes: NumPy copies structs field by field, many times slower."""
-    return np.frombuffer(bytearray(structs.tobytes()), structs.dtype)

@@ -17,6 +17,7 @@ from pilotlab.shmup.play.attach.ship import Declarations
 from pilotlab.shmup.play.attach.tracker import Tracker
 from pilotlab.shmup.play.attach.view import View, fixed_pair
 from pilotlab.shmup.play.messages import Attached, Totals
+from pilotlab.shmup.rules.copying import copy_table
 from pilotlab.shmup.rules.observation import DOWN, FIRE, LEFT, RIGHT, UP, Kind, Observation
 from pilotlab.shmup.world.state import Event, Happening, Outcome
 
@@ -145,7 +146,7 @@ class AttachedGame:
         status["pending"][0, : len(self._pending)] = self._pending
         full_shield = status["setup"]["full_shield"]
         full_shield[0] = max(full_shield[0], self._ship["shield"])
-        return np.frombuffer(bytearray(status.tobytes()), status.dtype)
+        return copy_table(status)
 
     def _report(self, report: Report, damage: int, lives_lost: int) -> None:
         if damage or report.hit_by is not None:
