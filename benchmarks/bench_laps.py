@@ -19,11 +19,12 @@ NEVER = float("inf")
 LAPS = 10
 
 
-def reversals_per_s(track, policy) -> float:
-    """How often the front wheels change their direction of travel, however slightly."""
+def steering_per_s(track, policy) -> tuple[float, float]:
+    """How often the front wheels change their direction, however slightly, and their degrees."""
     columns = race.drive(track, policy, every=1).columns
-    ways = np.sign(np.diff(columns["steering_angle_rad"]))
-    return np.count_nonzero(np.diff(ways[ways != 0])) / columns["time_s"][-1]
+    moves, seconds = np.diff(columns["steering_angle_rad"]), columns["time_s"][-1]
+    reversals = np.count_nonzero(np.diff(np.sign(moves[moves != 0])))
+    return reversals / seconds, np.degrees(abs(moves).sum()) / seconds
 
 
 def main() -> None:
@@ -34,7 +35,9 @@ def main() -> None:
     if not folder:
         print("PILOTLAB_TEST_DATA does not name a folder of outside circuits.")
         return
-    print("circuit  first lap, M ticks  lap, s  ideal, s  ratio  ten laps  reversals/s  CPU s")
+    print(
+        "circuit  first lap, M ticks  lap, s  ideal, s  ratio  ten laps  reversals/s  deg/s  CPU s"
+    )
     ratios = []
     for name in options.circuits or sorted(path.stem for path in folder.glob("tracks/*.csv")):
         track, began = race.load_track(folder / "tracks" / f"{name}.csv"), time.process_time()
@@ -46,7 +49,8 @@ def main() -> None:
         ratios.append(lap_s / ideal_s)
         row = f"{name:15} {(run.first_lap_ticks or NEVER) / 1e6:11.1f} {lap_s:7.2f} {ideal_s:9.2f}"
         row += f" {ratios[-1]:6.3f} {'clean' if lasts else 'CONTACT':>9}"
-        print(f"{row} {reversals_per_s(track, run.policy):12.1f} {cpu_s:6.0f}", flush=True)
+        reversals, degrees = steering_per_s(track, run.policy)
+        print(f"{row} {reversals:12.1f} {degrees:6.1f} {cpu_s:6.0f}", flush=True)
     print(f"The median ratio is {statistics.median(ratios):.3f}, and the worst {max(ratios):.3f}.")
 
 

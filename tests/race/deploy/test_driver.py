@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 from pilotlab import race
 from pilotlab.race.deploy.driver import STOPS
@@ -21,7 +22,7 @@ from tests.race.deploy.world import (
     reckless,
     scan,
 )
-from tests.race.drivers import car_with, wall_follower
+from tests.race.drivers import car_with, constant, wall_follower
 
 BAD_INPUT, BLIND, AHEAD, TRAPPED = STOPS
 DEGREES = np.degrees(HOKUYO).round(6)
@@ -256,6 +257,19 @@ def test_it_gives_the_simulators_own_commands(make, name):
         assert target == pytest.approx(np.clip(wanted, 0, car.top_speed_mps), abs=1e-4)
         compared += target > 1
     assert compared > 100
+
+
+@pytest.mark.parametrize("rate_hz", [30, 60])
+def test_smoothed_steering_follows_the_simulators_wheels(make, rate_hz):
+    plain = constant(steering=0.2)
+    layout = replace(plain.layout, steering_smoothing_s=0.25)
+    policy = make_policy(plain.car, layout, plain.genome())
+    driver, drive = make(policy), race.start_drive("meadow", policy)
+    for _ in range(rate_hz // 4):
+        drive.advance(60 // rate_hz)
+        steering, _ = driver.drive(np.full(360, 50.0), 0, np.radians(1), 0, 0, 1 / rate_hz)
+        assert steering == pytest.approx(drive["steering_angle"], rel=0.04)
+    assert steering / (0.2 * policy.car.steering_rad) == pytest.approx(1 - 1 / np.e, abs=0.05)
 
 
 @pytest.mark.parametrize(("rate_hz", "lidar"), [(25, "from 0 to 360"), (100, "coarse")])

@@ -170,7 +170,16 @@ def test_the_golden_drive_has_the_same_bits_on_every_processor():
 def test_the_tick_is_float32_unfused_and_vectorised():
     drive = start_drive(MEADOW, constant())
     fresh = jit.numba.njit(**jit._OPTIONS)(cpu._advance_live_cars.py_func)  # cached has no IR
-    fresh(drive.model, drive.fleet, 0, 0, 0, (np.zeros(0, ROW),) * 3, np.zeros(LANES, int))
+    fresh(
+        drive.model,
+        drive.fleet,
+        0,
+        0,
+        0,
+        (np.zeros(0, ROW),) * 3,
+        np.zeros(LANES, int),
+        np.zeros((0, 0), "f4"),
+    )
     (module,) = fresh.inspect_llvm().values()
     # The wrapper that unpacks Python's floats is not the tick.
     functions = re.findall(r"^define .*?^}", module, re.MULTILINE | re.DOTALL)

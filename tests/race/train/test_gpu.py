@@ -19,7 +19,7 @@ from pilotlab.kernel.float32 import ZERO, greater
 from pilotlab.race.sim.car import load_car
 from pilotlab.race.sim.traffic import Traffic
 from pilotlab.race.train.gpu_check import as_real_car, differences, drive_on_cpu, outcome
-from pilotlab.race.train.rollout import Scores
+from pilotlab.race.train.rollout import CpuRollouts, Scores
 from tests.race.track.halls import drawn, save
 from tests.race.train.small import evolution
 
@@ -150,7 +150,7 @@ def test_the_simulator_gives_the_cpus_bits(equipped, tmp_path):
             heats.starts[k][:, 0] + heats.starts[f"v{k}"][:, 0] / 10 for k in "xy"
         )
         heats.starts["x"][:, 1], heats.starts["y"][:, 1] = opponent["x"] + 1, opponent["y"] + 1
-    parts = [heats._replace(ticks=14), heats._replace(ticks=2).part(1, 2)]
+    parts = [heats._replace(ticks=14, glimpses=7), heats._replace(ticks=2, glimpses=0).part(1, 2)]
     assert len(set(heats.tracks)) == 2
     (tmp_path / "work").write_bytes(pickle.dumps((run.models, distribution, parts)))
     env = os.environ | {"NUMBA_ENABLE_CUDASIM": "1", "NUMBA_DISABLE_JIT": "1"}
@@ -161,6 +161,8 @@ def test_the_simulator_gives_the_cpus_bits(equipped, tmp_path):
         expected = outcome(*drive_on_cpu(run.models, distribution, part, threads=1))
         assert differences(expected, outcome(cars, scores.rewards)) == (0, None)
         assert scores.ticks == expected["ticks"].sum()
+        on_cpu = CpuRollouts(run.models, 1).start(distribution, part)()
+        np.testing.assert_array_equal(scores.glimpses, on_cpu.glimpses)
     scores, cars = simulated[0]
     assert cars["contacts"].any()
     assert cars["obstacle_contacts"].any() == cars["opponent_contacts"].any() == equipped
@@ -180,7 +182,7 @@ def test_the_gate_sees_one_flipped_bit(faulty, run_cli, monkeypatch, tmp_path):
         def start(self, distribution, heats):
             self.cars, rewards = drive_on_cpu(self.models, distribution, heats, threads=1)
             self.cars["vx"].view("u4")[0, 5] ^= faulty and len(self.models) > 1
-            return lambda: Scores(rewards, int(self.cars["ticks"].sum()), 0)
+            return lambda: Scores(rewards, int(self.cars["ticks"].sum()), 0, None)
 
         def final_cars(self):
             most_contacts.append(self.cars["contacts"].max())

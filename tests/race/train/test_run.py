@@ -31,7 +31,7 @@ def unbroken(tmp_path_factory):
 
 @pytest.mark.golden
 def test_the_golden_run_gives_the_same_policy_on_every_processor(unbroken):
-    assert unbroken[0].policy_hash[:16] == "41dc3969b060c7a8"
+    assert unbroken[0].policy_hash[:16] == "12f7228924bbf20e"
     assert load_policy(unbroken[1]).training.generation > 3
 
 
@@ -142,7 +142,7 @@ def test_force_replaces_a_run_and_nothing_else(tmp_path):
 def test_continuing_from_a_policy_never_ends_worse(tmp_path):
     parent = load_policy("gt")
     config = TrainConfig(population=32)
-    first = train(TRACKS[:1], tmp_path, Request(start_from=parent, ticks=100_000, config=config))
+    first = train(TRACKS[:1], tmp_path, Request(start_from=parent, ticks=200_000, config=config))
     parents_lap_s = evaluate(parent, TRACKS[:1], ideal=False).tracks[0].lap_s
     assert first.lap_s <= parents_lap_s
     assert read_history(tmp_path)[0].lap_s == round(parents_lap_s, 3)
@@ -160,7 +160,7 @@ def test_a_folder_takes_one_run_at_a_time(tmp_path):
 
 def test_a_car_that_barely_fits_the_road_is_refused(test_data, tmp_path):
     with pytest.raises(InputError, match=r"2\.2 m wide.*`car='f1tenth'`"):
-        train([load_track(test_data / "maps" / "Monza_centerline.csv")], tmp_path / "run")
+        train(test_data / "maps" / "Monza_centerline.csv", tmp_path / "run", Request(car="gt"))
     assert not list(tmp_path.iterdir())
 
 

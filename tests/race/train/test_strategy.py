@@ -9,7 +9,7 @@ from pilotlab.race.train.config import Mutation
 from pilotlab.race.train.founder import default_layout, founder_genome
 from pilotlab.race.train.mirror import mirror_of, weight_tables
 from pilotlab.race.train.population import MAX_MIXED
-from pilotlab.race.train.rollout import _draw_group
+from pilotlab.race.train.rollout import draw_group
 from pilotlab.race.train.strategy import Strategy
 from pilotlab.race.train.whitening import matrices
 
@@ -20,7 +20,7 @@ LAYOUT = default_layout(GT)
 def drivers(distribution, groups):
     weights = np.zeros((groups, len(distribution.centre)), ROW)
     for group in range(groups):
-        _draw_group(distribution, group, weights[group], np.zeros(MAX_MIXED, ROW))
+        draw_group(distribution, group, weights[group], np.zeros(MAX_MIXED, ROW))
     return weights["value"].transpose(0, 2, 1).reshape(groups * LANES, -1)
 
 

@@ -74,8 +74,10 @@ def test_heats_span_the_ranges_of_the_car_file_unless_the_config_has_its_own(hal
     shares = drawn["grip"] / SMALL.grip_mps2
     assert np.percentile(1 / shares, [0, 50, 100]) == pytest.approx([0.5, 1.25, 2], abs=0.05)
     np.testing.assert_allclose(drawn["rear_stiffness"] * shares, 5.4562, rtol=1e-5)
+    caps = drawn["top_speed"][drawn["top_speed"] < 8]
+    assert (len(caps) / len(drawn), min(caps), max(caps)) == pytest.approx((0.12, 1.2, 4), rel=0.15)
     assert set(drawn["delay"]) == set(range(7))
-    assert len(np.unique(cars(TrainConfig(variation=Variation())))) == 1
+    assert len(np.unique(cars(TrainConfig(variation=Variation(), capped=0)))) == 1
 
 
 def test_a_range_that_takes_the_delay_past_its_limit_is_refused():
@@ -105,8 +107,16 @@ def test_a_hall_gets_a_sturdy_smooth_driver_with_no_option(hall, trained):
 
 
 @pytest.mark.parametrize("cap", [2, 4])
-def test_the_bundled_driver_gets_round_under_a_speed_cap(cap, hall):
-    assert race.evaluate("f1tenth", hall, laps=3, max_speed=cap, ideal=False).clean
+def test_default_drivers_get_round_under_a_speed_cap(cap, hall, trained):
+    """2 m/s is the ROS node's."""
+    for policy in ("f1tenth", trained.policy):
+        assert race.evaluate(policy, hall, laps=3, max_speed=cap, ideal=False).clean
+
+
+def test_a_few_stress_drives_are_sure_to_be_capped(hall):
+    for seed in range(3):
+        tests = Evolution(new_job([hall], Request(seed=seed))).tests(Trials(), "choosing")
+        assert sum(test.model.chassis.top_speed < 8 for test in tests) == 2
 
 
 def test_a_target_speed_is_recorded_exported_and_verified(hall, trained, tmp_path):
@@ -156,6 +166,7 @@ def test_a_run_says_when_nothing_improved_and_when_its_driver_fails(run_cli, tmp
 
 
 def test_episodes_also_start_on_the_flying_lap():
-    run = Evolution(new_job([meadow()], Request(start_from=wall_follower())))
+    request = Request(start_from=wall_follower(), config=TrainConfig(end_on_exits=False))
+    run = Evolution(new_job([meadow()], request))
     state, tried = run.try_champion(run.first_state(), "cpu")
-    assert len(state.lessons[0].path) == pytest.approx(tried.lap_s + 10, abs=1.5)
+    assert len(state.lessons[0].path) == pytest.approx(tried.lap_s + 20, abs=1.5)

@@ -38,6 +38,7 @@ def describe(policy: Policy) -> dict[str, Any]:
         # A speed loop pushes in proportion to its error, so pedals need a target this far ahead.
         "pedal_period_s": 1 / car.loop.gain_per_s,
         "lidar_range_m": car.scanner.range_m,
+        "steering_smoothing_s": layout.steering_smoothing_s or 0.0,
         "delay_s": car.command_delay_ticks / TICK_HZ,
         # What a driver carries from step to step, and the readings that a car cannot give.
         "state": {

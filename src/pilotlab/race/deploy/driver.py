@@ -106,6 +106,7 @@ class Pilot:
         self.car, self.sensors, self.outputs = about["car"], about["sensors"], about["outputs"]
         self.start: dict[str, float] = about["state"]
         self.delay_s, self.lidar_range_m = about["delay_s"], about["lidar_range_m"]
+        self.smoothing_s = about["steering_smoothing_s"]
         self.offsets = _floats([sensor["offset"] for sensor in self.sensors])
         self.roots = _floats([s["range_m"] if s.get("root") else 0 for s in self.sensors])
         self.scales = _floats([sensor["scale"] for sensor in self.sensors])
@@ -150,6 +151,8 @@ class Pilot:
 
         # A car that brakes in a bend must go on turning, even when it is blind.
         held = np.where(np.abs(state["steering_command"]) < np.inf, state["steering_command"], 0.0)
+        if self.smoothing_s:
+            steering = held + (steering - held) * given.dt / (self.smoothing_s + given.dt)
         steering = np.where(sound & sees, steering, held)
         speed = np.where(np.any(stops), 0.0, speed)
         turn = self.car["steering_rate_radps"] * given.dt

@@ -24,7 +24,7 @@ from pilotlab.race.sim import remote
 from pilotlab.race.sim.car import Car, choose_car
 from pilotlab.race.sim.drive import drive_noise_key
 from pilotlab.race.sim.layout import Layout, Sensor
-from pilotlab.race.sim.model import build_model, new_fleet, put_bodies
+from pilotlab.race.sim.model import build_model, new_fleet, put_bodies, smoothed
 from pilotlab.race.sim.placing import TrafficPlan
 from pilotlab.race.sim.policy import Policy, load_policy
 from pilotlab.race.sim.rules import MEETINGS, STATUSES, Control, Limits, Rewards
@@ -109,12 +109,15 @@ def open_courses(settings: Settings) -> list[Course]:
     like = settings.like
     policy = like if like is None or isinstance(like, Policy) else load_policy(like)
     wanted = settings.car or (policy.car if policy else default_car(tracks))
-    car = as_saved(choose_car(tracks[0], wanted))
+    car = choose_car(tracks[0], wanted)
+    # An agent's recording has no layout to hold that smoothing, so its car does.
+    car = as_saved(smoothed(car, policy.layout) if policy else car)
     changes = {
         "sensors": settings.sensors,
         "outputs": settings.controls,
         "decision_interval": settings.ticks_per_step,
         "hidden_layers": (),
+        "steering_smoothing_s": 0.0,
     }
     fields = msgspec.structs.asdict(policy.layout if policy else pedal_layout(car))
     fields |= {key: value for key, value in changes.items() if value is not None}

@@ -3,14 +3,17 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from pilotlab.kernel.float32 import f32
 from pilotlab.kernel.jit import kernel, step
 from pilotlab.kernel.streams import u64
+from pilotlab.race.sim.glimpses import glimpse, glimpsed_lane, span_ticks
 from pilotlab.race.sim.rules import ACTIVE
 from pilotlab.race.sim.state import LANES, ROW, CarLanes, Fleet, Model, StartRow, Table
 from pilotlab.race.sim.tick import place, run_ticks
 
 _TICKS_BETWEEN_SWAPS = 16
 _VECTOR = 8  # lanes; what a whole vector leaves over would be driven one by one
+_NO_GLIMPSES = np.zeros((0, 0), f32)
 _KEY_ROWS = 2  # CARS begins with its only wide field, the noise key
 
 
@@ -21,14 +24,23 @@ def reset(model: Model, fleet: Fleet, index: int, start: StartRow, noise_key: u6
         place(model, fleet, index, lane, start, noise_key)
 
 
-def advance_block(model: Model, fleet: Fleet, index: int, first_tick: int, end_tick: int) -> None:
+def advance_block(
+    model: Model,
+    fleet: Fleet,
+    index: int,
+    first_tick: int,
+    end_tick: int,
+    glimpses: NDArray[f32] = _NO_GLIMPSES,
+) -> None:
     """Of a retired car, only the fields of `TRAFFIC_STATE` keep their meaning.
 
-    Lanes change places meanwhile, so no other thread may use the block's weights.
+    Lanes change places meanwhile, so no other thread may use the block's weights. `glimpses`
+    gets inputs of the networks, at even intervals; see the module `glimpses`.
     """
     cars = fleet.cars[index : index + 1].view(ROW)[_KEY_ROWS:]
     rows = cars, fleet.hits[index].view(ROW), fleet.bodies[index].view(ROW)
-    _advance_live_cars(model, fleet, index, first_tick, end_tick, rows, np.empty(LANES, np.int64))
+    came_from = np.empty(LANES, np.int64)
+    _advance_live_cars(model, fleet, index, first_tick, end_tick, rows, came_from, glimpses)
 
 
 @kernel
@@ -40,11 +52,12 @@ def _advance_live_cars(
     end_tick: int,
     rows: tuple[Table, Table, Table],
     came_from: NDArray[np.int64],
+    glimpses: NDArray[f32],
 ) -> None:
     """Retired cars move to the last lanes, which are left out, and move back at the end."""
     cars: CarLanes = fleet.cars[index]
-    live = LANES
-    for tick in range(first_tick, end_tick, _TICKS_BETWEEN_SWAPS):
+    live, spans = LANES, len(glimpses) or -((first_tick - end_tick) // _TICKS_BETWEEN_SWAPS)
+    for span in range(spans):
         for lane in range(live - 1, -1, -1):
             if cars.status[lane] != ACTIVE:
                 live -= 1
@@ -52,9 +65,20 @@ def _advance_live_cars(
                 _swap_cars(fleet, index, rows, lane, live)
         # Unsigned lanes need no test for a negative index, which would keep LLVM from vectorising.
         lanes = range(u64(0), u64((live + _VECTOR - 1) // _VECTOR * _VECTOR))
-        run_ticks(model, fleet, index, lanes, tick, min(tick + _TICKS_BETWEEN_SWAPS, end_tick))
+        first, end = span_ticks(span, spans, end_tick - first_tick)
+        run_ticks(model, fleet, index, lanes, first_tick + first, first_tick + end)
+        if len(glimpses):
+            place_now = glimpsed_lane(span)
+            for last in range(LANES - 1, live - 1, -1):
+                place_now = _swapped(place_now, last, came_from[last])
+            glimpse(fleet, index, place_now, glimpses[span])
     for lane in range(live, LANES):
         _swap_cars(fleet, index, rows, lane, came_from[lane])
+
+
+@step
+def _swapped(lane: int, a: int, b: int) -> int:
+    return b if lane == a else a if lane == b else lane
 
 
 @step

@@ -46,7 +46,7 @@ class Variation(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     brake: tuple[Factor, Factor] = (1.0, 1.0)
     speed_gain: tuple[Factor, Factor] = (1.0, 1.0)
     speed_scale: tuple[Factor, Factor] = (1.0, 1.0)  # on the target that the speed loop aims for
-    speed_cap: tuple[Factor, Factor] = (1.0, 1.0)  # on the top speed; a draw above 1 is no cap
+    speed_cap: tuple[Factor, Factor] = (0.15, 0.5)  # on the top speed, in capped heats only
     # Added to the car's own.
     delay_s: tuple[Seconds, Seconds] = (0.0, 0.0)
     steering_lag_s: tuple[Seconds, Seconds] = (0.0, 0.0)

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, get_args
 import msgspec
 from msgspec import Meta
 
+from pilotlab.race.sim.equipment import Seconds
 from pilotlab.race.sim.rules import CONTROLS, Control
 
 MAX_SENSORS = 4096
@@ -60,6 +61,8 @@ class Layout(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     hidden_layers: HiddenLayers  # their widths
     outputs: Outputs
     decision_interval: DecisionInterval  # ticks for which a decision is held
+    # The wheels follow the steering command with this time constant, besides the car's own lag.
+    steering_smoothing_s: Seconds | msgspec.UnsetType = msgspec.UNSET
 
     def __post_init__(self) -> None:
         for control in self.outputs:

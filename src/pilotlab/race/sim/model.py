@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from pilotlab.core.errors import InputError
@@ -59,7 +60,7 @@ class _Geometry:
 
 
 def build_model(track: Track, car: Car, layout: Layout, rewards: Rewards, limits: Limits) -> Model:
-    chassis = chassis_of(car)
+    chassis = chassis_of(smoothed(car, layout))
     reach = Reach(
         ray=float(max(sensor.range_m or 0 for sensor in layout.sensors)),
         body=exact.hypot(car.length_m, car.width_m) / 2 + float(chassis.max_move),
@@ -71,7 +72,7 @@ def build_model(track: Track, car: Car, layout: Layout, rewards: Rewards, limits
 
 def with_car(model: Model, car: Car, layout: Layout) -> Model:
     """Another car on the same wall index: one that is no larger and no faster."""
-    return model._replace(chassis=chassis_of(car), brain=_brain(car, layout))
+    return model._replace(chassis=chassis_of(smoothed(car, layout)), brain=_brain(car, layout))
 
 
 def scoring(car: Car, rewards: Rewards, limits: Limits) -> Scoring:
@@ -156,6 +157,13 @@ def _stations(track: Track) -> Table:
     dx, dy = np.diff([[s.x_m for s in ring], [s.y_m for s in ring]])
     stations["distance"][1:] = np.cumsum(np.sqrt(dx * dx + dy * dy))
     return stations
+
+
+def smoothed(car: Car, layout: Layout) -> Car:
+    """To the wheels, a driver that smooths its steering is so much more lag."""
+    if not layout.steering_smoothing_s:
+        return car
+    return replace(car, steering_lag_s=(car.steering_lag_s or 0) + layout.steering_smoothing_s)
 
 
 def chassis_of(car: Car) -> Chassis:

@@ -111,6 +111,7 @@ def _version(car: Car, layout: Layout) -> Literal[1, 2]:
     unset = [field.name for field in msgspec.structs.fields(Car) if field.default is msgspec.UNSET]
     is_new = any(getattr(car, name) is not msgspec.UNSET for name in unset)
     is_new |= any(sensor.root for sensor in layout.sensors)
+    is_new |= layout.steering_smoothing_s is not msgspec.UNSET
     return 2 if is_new or "speed" in layout.outputs else 1
 
 

@@ -83,6 +83,7 @@ class RayRollouts:
                 np.concatenate([part.rewards for part in scores]),
                 sum(part.ticks for part in scores),
                 sum(part.cpu_s for part in scores),
+                np.concatenate([part.glimpses for part in scores]),
             )
 
         return finish

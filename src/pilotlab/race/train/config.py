@@ -1,7 +1,7 @@
 """The settings of a training run, and their TOML file."""
 
 from pathlib import Path
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 
 import msgspec
 from msgspec import Meta
@@ -11,7 +11,7 @@ from pilotlab.files import StrPath
 from pilotlab.files.documents import convert, read_typed_table
 from pilotlab.files.reading import locate
 from pilotlab.race.sim.car import Car
-from pilotlab.race.sim.equipment import Share, Variation
+from pilotlab.race.sim.equipment import Seconds, Share, Variation
 from pilotlab.race.sim.handicap import Handicap
 from pilotlab.race.sim.layout import DecisionInterval, HiddenLayers, Outputs, Sensors
 from pilotlab.race.sim.rules import Rewards, Weight
@@ -20,10 +20,12 @@ from pilotlab.race.sim.traffic import Traffic
 HEAT_SIZE = 32  # drivers that are compared with each other: one block of cars
 MAX_HEATS = 2**15
 MAX_TICKS = 10**15
+MOST_GUIDED_HEATS = 64  # by default
 
 _BUNDLED = Path(__file__).with_name("configs")
 _MAX_FILE_BYTES = 2**20
 
+Settings = TypeVar("Settings", bound=msgspec.Struct)
 Spread = Annotated[float, Meta(ge=1e-6, le=10)]
 Laps = Annotated[int, Meta(ge=1, le=100)]
 
@@ -49,12 +51,16 @@ FULL_SIZE_VARIATION = Variation(grip=(0.997, 1.003), stiffness=(0.995, 1.005))
 
 
 class _Usual(NamedTuple):
-    """The defaults that depend on the car."""
+    """The defaults that depend on the car, by the names of their settings."""
 
     ticks: int
     scouting: float
+    capped: float
+    end_on_exits: bool
     end: float
+    slowdown: float
     caution: float
+    run_on_s: float
     pedals: float
     variation: Variation
 
@@ -62,16 +68,24 @@ class _Usual(NamedTuple):
 _MODEL_CAR = _Usual(
     ticks=60_000_000,
     scouting=0.2,
+    capped=0.12,
+    end_on_exits=False,  # its bends follow each other within seconds
     end=0.02,
+    slowdown=0.4,
     caution=1.0,
+    run_on_s=10.0,
     pedals=-0.2,
     variation=MODEL_CAR_VARIATION,
 )
 _FULL_SIZE = _Usual(
     ticks=150_000_000,
     scouting=0.0,
-    end=0.006,
+    capped=0.0,
+    end_on_exits=True,
+    end=0.012,
+    slowdown=0.8,
     caution=0.0,
+    run_on_s=20.0,
     pedals=-0.02,
     variation=FULL_SIZE_VARIATION,
 )
@@ -80,14 +94,17 @@ _FULL_SIZE = _Usual(
 class Mutation(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     # The standard deviation of a weight's change; it shrinks geometrically over the run.
     start: Spread = 0.1
-    end: Spread | None = None  # this and `caution` take what suits the car
+    end: Spread | None = None  # here and below, None takes what suits the car
     until_lap: Annotated[float, Meta(ge=1, le=10)] = 2.0  # a factor on it, until the first lap
     # Changes are mirrored, so that what is learnt in a left bend holds in a right one. This much
     # of the deviation is added to each weight alone.
     asymmetry: Annotated[float, Meta(ge=0, le=10)] = 0.35
     learning_rate: Annotated[float, Meta(gt=0, le=10)] = 0.6
-    slowdown: Annotated[float, Meta(gt=0, le=1)] = 0.4  # the share of that rate left at the end
+    slowdown: Annotated[float, Meta(gt=0, le=1)] | None = None  # the share of it left at the end
     whiten: bool = True  # shape the changes to the inputs that champions have seen
+    # Once there has been a lap, step by the network's derivatives; see `guide`. That takes the
+    # coordinating machine's time for each heat, so None leaves large generations without.
+    guided: bool | None = None
     # "heat" lets every heat count alike, which finds the fastest lap. "generation" weighs rewards
     # as they are, so that one rare crash can outweigh many small gains.
     compare: Literal["heat", "generation"] = "heat"
@@ -108,7 +125,7 @@ class Shaping(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class Trials(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """How champions are tried, and the winner chosen."""
 
-    run_on_s: Annotated[float, Meta(ge=0, le=600)] = 10.0  # past the line, into a flying lap
+    run_on_s: Annotated[float, Meta(ge=0, le=600)] | None = None  # past the line
     laps: Laps = 10  # in a row, in the car itself
     stress_drives: Annotated[int, Meta(ge=0, le=10_000)] = 16  # in the heats' cars, over all tracks
     stress_laps: Laps = 2
@@ -134,10 +151,13 @@ class TrainConfig(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     # None takes what suits the car, or what the policy to continue from has.
     variation: Variation | None = None
     scouting: Share | None = None  # of the episodes, which start slowly anywhere mid-road
+    capped: Share | None = None  # of the heats and stress drives, whose car has a speed cap
+    end_on_exits: bool | None = None  # start episodes so that they end while gaining speed
     sensors: Sensors | None = None
     hidden_layers: HiddenLayers | None = None
     outputs: Outputs | None = None
     decision_interval: DecisionInterval | None = None
+    steering_smoothing_s: Seconds | None = None
 
     def __post_init__(self) -> None:
         if self.population * self.episodes > MAX_HEATS * HEAT_SIZE:
@@ -149,20 +169,19 @@ class TrainConfig(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     def for_car(self, car: Car) -> "TrainConfig":
         """With what suits the car, wherever it leaves a setting open."""
-        usual, caution = _MODEL_CAR if car.is_model else _FULL_SIZE, self.mutation.caution
-        pedals = usual.pedals if self.shaping.pedals is None else self.shaping.pedals
+        usual = _MODEL_CAR if car.is_model else _FULL_SIZE
+        guided = self.groups * self.episodes <= MOST_GUIDED_HEATS
         return replace(
-            self,
-            ticks=self.ticks or usual.ticks,
-            scouting=usual.scouting if self.scouting is None else self.scouting,
-            mutation=replace(
-                self.mutation,
-                end=self.mutation.end or usual.end,
-                caution=usual.caution if caution is None else caution,
-            ),
-            shaping=replace(self.shaping, pedals=pedals),
+            _filled(self, usual._asdict()),
+            mutation=_filled(self.mutation, usual._asdict() | {"guided": guided}),
+            shaping=_filled(self.shaping, usual._asdict()),
+            trials=_filled(self.trials, usual._asdict()),
             variation=self.variation or car.variation or usual.variation,
         )
+
+
+def _filled(table: Settings, values: dict[str, Any]) -> Settings:
+    return replace(table, **{k: v for k, v in values.items() if getattr(table, k, 0) is None})
 
 
 def load_config(name: TrainConfig | StrPath) -> TrainConfig:

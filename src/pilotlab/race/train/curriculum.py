@@ -25,13 +25,15 @@ _STALL_RUN_UPS = (0.0, 0.3)
 _SCOUTING_SHARE = 0.7  # of the other episodes, until there has been a lap
 _SCOUTING_SPEEDS = (0.07, 0.28)  # shares of the top speed
 _LATER_SPEEDS = (-0.35, 0.35)  # after a lap; the half below zero start at rest
+_EXIT_SECONDS = np.array([-1, 0, 1])  # from an episode's end
+_LEVEL_SPEED = 1.0  # m²/s²; a car at its top speed gains none, and is no less on a straight
 _BOXED_PACE = 0.6  # of the top speed
 
 
 class Lessons(NamedTuple):
     """What the trials on one track have shown. Both tables are of START."""
 
-    path: Table  # of the latest clean lap; before the first, of the latest trial
+    path: Table  # along the latest clean lap; before the first, of the latest trial
     troubles: Table  # oldest first
     lapped: bool
 
@@ -59,14 +61,28 @@ def first_lessons(track_starts: TrackStarts) -> Lessons:
     return Lessons(track_starts.standing, np.zeros(0, START), lapped=False)
 
 
-def learn(lessons: Lessons, trial: Trial, episode_s: float) -> Lessons:
+def learn(lessons: Lessons, trial: Trial, episode_s: float, end_on_exits: bool = False) -> Lessons:
     if trial.lap_ticks is not None and not trial.crashed:
-        return Lessons(trial.path, lessons.troubles[1:], lapped=True)
+        path = _before_exits(trial.path, trial.lap_ticks, episode_s) if end_on_exits else trial.path
+        return Lessons(path, lessons.troubles[1:], lapped=True)
     shares = _CRASH_RUN_UPS if trial.crashed else _STALL_RUN_UPS
     run_ups = [max(len(trial.path) - 1 - round(share * episode_s), 0) for share in shares]
     troubles = np.concatenate([lessons.troubles, trial.path[run_ups]])[-_TROUBLES_KEPT:]
     path = lessons.path if lessons.lapped else trial.path[: run_ups[0] + 1]
     return Lessons(path, troubles, lessons.lapped)
+
+
+def _before_exits(path: Table, lap_ticks: int, episode_s: float) -> Table:
+    """The starts from which an episode ends while the car gains speed, and the standing start.
+
+    One that ended on the way into a bend would reward the driver that is too fast to take it.
+    """
+    gaining = np.diff(path["vx"] * path["vx"] + path["vy"] * path["vy"]) > -_LEVEL_SPEED
+    seconds = np.arange(len(path))
+    around = seconds[:, None] + round(episode_s) + _EXIT_SECONDS
+    is_exit = np.append(gaining, False).take(around, mode="clip").all(axis=1)
+    unknown = (around[:, -1] >= len(gaining)) & (seconds * TICK_HZ < lap_ticks)
+    return np.asarray(path[is_exit | unknown | (seconds == 0)])
 
 
 def plan_heats(

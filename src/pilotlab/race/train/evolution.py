@@ -2,11 +2,13 @@
 
 import math
 import time
+from collections.abc import Callable, Iterable
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from pilotlab.kernel.streams import stream_key
 from pilotlab.race.sim.model import with_car
@@ -15,10 +17,11 @@ from pilotlab.race.sim.rules import TICK_HZ
 from pilotlab.race.sim.starts import standing_start, station_starts
 from pilotlab.race.train.config import Trials
 from pilotlab.race.train.curriculum import Lessons, TrackStarts, first_lessons, learn, plan_heats
+from pilotlab.race.train.guide import GLIMPSES, group_gradient
 from pilotlab.race.train.history import Generation
 from pilotlab.race.train.job import Job
 from pilotlab.race.train.population import Distribution
-from pilotlab.race.train.rollout import Heats, Rollouts
+from pilotlab.race.train.rollout import Heats, Rollouts, Scores
 from pilotlab.race.train.strategy import Strategy, StrategyState
 from pilotlab.race.train.stress import Test, affordable, encounter_ticks, plan_tests
 from pilotlab.race.train.trial import drive_trial
@@ -26,6 +29,8 @@ from pilotlab.race.train.trial import drive_trial
 _HEAT_TICKS_PER_TRIAL_TICK = 20  # so single laps take at most a twentieth of the budget
 _HEAT_TICKS_PER_STRESS_TICK = 10
 _WORTH_WATCHING = 0.8  # of a lap; until then coarse changes do more than whitened ones
+
+Mapper = Callable[[Callable[[int], Any], range], Iterable[Any]]  # `map`, or a pool's
 
 
 class Contender(msgspec.Struct, frozen=True):
@@ -128,16 +133,22 @@ class Evolution:
         spread = self._strategy.spread(state.tally.ticks / job.budget)
         spread *= 1 if state.tally.first_lap_ticks else job.config.mutation.until_lap
         distribution = self._strategy.ask(state.search, spread, stream_key(job.seed, number))
-        return distribution, plan_heats(job, self._track_starts, state.lessons, number)
+        heats = plan_heats(job, self._track_starts, state.lessons, number)
+        is_guided = job.config.mutation.guided and state.tally.first_lap_ticks
+        return distribution, heats._replace(glimpses=GLIMPSES if is_guided else 0)
 
-    def advance(self, state: State, rollouts: Rollouts) -> tuple[State, Generation]:
-        """The previous champion has its trial while the heats run."""
+    def advance(
+        self, state: State, rollouts: Rollouts, each: Mapper = map
+    ) -> tuple[State, Generation]:
+        """The previous champion has its trial while the heats run. `each` runs the guide."""
         distribution, heats = self.plan(state)
         finish = rollouts.start(distribution, heats)
         tried = None
         if state.tally.ticks >= state.tally.next_trial_at:
             state, tried = self.try_champion(state, rollouts.device)
-        scores = finish()
+        scores, gradient = finish(), None
+        if heats.glimpses:
+            gradient = self._guide(distribution, scores, each)
         tally = msgspec.structs.replace(
             state.tally,
             generation=state.tally.generation + 1,
@@ -146,7 +157,9 @@ class Evolution:
         )
         lapped = tally.first_lap_ticks is not None
         share_done = min(tally.ticks / self.job.budget, 1.0)
-        search = self._strategy.tell(state.search, distribution, scores.rewards, share_done, lapped)
+        search = self._strategy.tell(
+            state.search, distribution, scores.rewards, share_done, lapped, gradient
+        )
         state = State(search, state.lessons, tally)
         if self._is_last(tally):
             state, tried = self.try_champion(state, rollouts.device, last=True)
@@ -161,13 +174,27 @@ class Evolution:
             best_lap_s=_rounded_lap(state.tally.best),
         )
 
+    def _guide(
+        self, distribution: Distribution, scores: Scores, each: Mapper
+    ) -> NDArray[np.float64]:
+        """The heats' gradients, added in order."""
+        groups, episodes, lanes = scores.rewards.shape
+        leads = self._strategy.leads(scores.rewards.reshape(-1, 1, lanes), lapped=True)
+        leads = leads.reshape(groups, episodes, -1)
+        setting = self.job.founder.layout, self.models[0].brain.channels, distribution
+
+        def of_group(group: int) -> NDArray[np.float64]:
+            return group_gradient(*setting, group, scores.glimpses[group], leads[group])
+
+        return sum(each(of_group, range(groups)), np.zeros(len(distribution.centre)))
+
     def try_champion(
         self, state: State, device: str, last: bool = False
     ) -> tuple[State, Contender]:
         policy, began = self.champion(state, device), time.thread_time()
         genome, config, tally = policy.genome(), self.job.config, state.tally
         trials = [
-            drive_trial(t.model, genome, t.start, t.noise_key, config.trials.run_on_s)
+            drive_trial(t.model, genome, t.start, t.noise_key, config.trials.run_on_s or 0)
             for t in self._tests
             if not t.varied
         ]
@@ -192,7 +219,7 @@ class Evolution:
             best=tried if tried.beats(tally.best, config.trials.crash_cost) else tally.best,
         )
         lessons = tuple(
-            learn(old, trial, config.episode_s)
+            learn(old, trial, config.episode_s, bool(config.end_on_exits))
             for old, trial in zip(state.lessons, trials, strict=True)
         )
         search = state.search

@@ -14,6 +14,8 @@ _SETTINGS: Table = {
     "population": 256,
     "episode_s": 10.0,
     "scouting": 0.0,
+    "capped": 0.0,
+    "end_on_exits": False,
     "mutation": {
         "start": 0.25,
         "end": 0.04,
@@ -21,6 +23,7 @@ _SETTINGS: Table = {
         "caution": 0.0,
         "slowdown": 1.0,
         "whiten": False,
+        "guided": False,
     },
     "shaping": {"steering": 0.0, "pedals": 0.0, "end_speed_s": 0.0},
     "trials": {"run_on_s": 0.0, "laps": 3, "stress_drives": 0, "crash_cost": 0.02, "after": 0.0},

@@ -25,6 +25,9 @@ _LIDAR_RAYS = (
 _BASIC_HIDDEN_UNITS = 16
 _HIDDEN_LAYERS = (24, 16)
 _MODEL_CAR_HIDDEN_LAYERS = (16, 12)
+# A ray jumps as it passes a wall's corner, and would jerk the wheels. In units of the time that a
+# car takes to swerve: the root of its length over its grip.
+_SMOOTHING = 0.13
 _HIDDEN_SPREAD = 0.3
 _OUTPUT_SPREAD = 0.03
 # Per control: its bias, and its weight on a reflex that asks for more speed.
@@ -69,11 +72,14 @@ def default_car(tracks: Iterable[Track]) -> Car:
 
 def default_layout(car: Car) -> Layout:
     """What training gives a driver. A model car's senses and commands only what a real one can."""
+    top, turn_s = car.top_speed_mps, math.sqrt(car.length_m / car.grip_mps2)
     if not car.is_model:
         plain = pedal_layout(car)
         rooted = tuple(replace(s, root=s.kind == "ray") for s in plain.sensors)
-        return replace(plain, sensors=rooted, hidden_layers=_HIDDEN_LAYERS)
-    top, turn_s = car.top_speed_mps, math.sqrt(car.length_m / car.grip_mps2)
+        easing_s = round(min(_SMOOTHING * turn_s, 1.0), 2)
+        return replace(
+            plain, sensors=rooted, hidden_layers=_HIDDEN_LAYERS, steering_smoothing_s=easing_s
+        )
     sensors = (
         *_rays(car, _LIDAR_RAYS),
         Sensor("forward_speed", scale=_rounded(top / 4), offset=_rounded(top / 2)),

@@ -1,6 +1,6 @@
 """Heats on a GPU: the CPU's tick, under a loop that gives each car a thread.
 
-Tracks stay on the device and drivers are drawn there; only rewards come back.
+Tracks stay on the device and drivers are drawn there; only rewards and glimpses come back.
 """
 
 import time
@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from pilotlab.kernel.cuda import exact_compilation, gpu_kernel, to_device
 from pilotlab.kernel.float32 import f32
 from pilotlab.kernel.streams import u64
+from pilotlab.race.sim.glimpses import glimpse, glimpsed_lane, span_ticks
 from pilotlab.race.sim.model import new_fleet, shared_bodies
 from pilotlab.race.sim.progress import heat_score
 from pilotlab.race.sim.state import LANES, ROW, START, VARIANT, Brain, Fleet, Model, Table
@@ -36,6 +37,7 @@ class Board(NamedTuple):
     variants: Table
     rewards: NDArray[f32]  # (heats, lanes)
     ticks: NDArray[np.int32]  # (heats, lanes)
+    glimpses: NDArray[f32]  # (heats, glimpses, inputs)
 
 
 def draw_drivers(
@@ -63,7 +65,12 @@ def drive_cars(
         )
         model = Model(nominal.road, car, brain, nominal.scoring, nominal.paths)
         place(model, fleet, heat, lane, board.starts[heat], board.noise_keys[heat])
-        run_ticks(model, fleet, heat, range(u64(lane), u64(lane + 1)), 0, ticks)
+        wanted = board.glimpses.shape[1]
+        for span in range(wanted or 1):
+            first, end = span_ticks(span, wanted or 1, ticks)
+            run_ticks(model, fleet, heat, range(u64(lane), u64(lane + 1)), first, end)
+            if wanted and lane == glimpsed_lane(span):
+                glimpse(fleet, heat, lane, board.glimpses[heat, span])
         board.rewards[heat, lane] = heat_score(model.scoring, fleet.cars[heat], lane)
         board.ticks[heat, lane] = fleet.cars[heat].ticks[lane]
 
@@ -81,13 +88,15 @@ class GpuRollouts:
         no_chassis: Any = ()
         self._models = [to_device(model._replace(chassis=no_chassis)) for model in models]
         self._streams = [cuda.stream() for _ in range(min(len(models), _STREAMS))]
-        self._shape = (0, 0)
+        self._shape: tuple[int, ...] = ()
 
     def start(self, distribution: Distribution, heats: Heats) -> Callable[[], Scores]:
         began = time.thread_time()
         groups, episodes = heats.starts.shape
-        if self._shape != (groups, episodes):
-            self._allocate(groups, episodes, len(distribution.centre), heats.bodies.shape[-1])
+        if self._shape != (groups, episodes, heats.glimpses):
+            self._allocate(
+                groups, episodes, heats.glimpses, len(distribution.centre), heats.bodies.shape[-1]
+            )
         fleet, board = self._fleet, self._board
         board.starts.copy_to_device(heats.starts.ravel())
         board.noise_keys.copy_to_device(heats.noise_keys.ravel())
@@ -113,7 +122,10 @@ class GpuRollouts:
             cuda.synchronize()
             rewards = board.rewards.copy_to_host().reshape(groups, episodes, LANES)
             ticks = int(board.ticks.copy_to_host().sum(dtype=np.int64))
-            return Scores(rewards, ticks, launch_s + time.thread_time() - resumed)
+            glimpses = heats.empty_glimpses(distribution)
+            if heats.glimpses:
+                glimpses = board.glimpses.copy_to_host().reshape(glimpses.shape)
+            return Scores(rewards, ticks, launch_s + time.thread_time() - resumed, glimpses)
 
         return finish
 
@@ -124,7 +136,9 @@ class GpuRollouts:
     def close(self) -> None:
         cuda.synchronize()
 
-    def _allocate(self, groups: int, episodes: int, weights: int, bodies: int) -> None:
+    def _allocate(
+        self, groups: int, episodes: int, glimpses: int, weights: int, bodies: int
+    ) -> None:
         count = groups * episodes
         drivers = np.zeros((groups, weights), ROW)
         self._fleet = to_device(new_fleet(self._brain, count, drivers, bodies))
@@ -136,9 +150,10 @@ class GpuRollouts:
                 np.zeros(count, VARIANT),
                 np.zeros((count, LANES), f32),
                 np.zeros((count, LANES), np.int32),
+                np.zeros((count, glimpses, self._brain.widths[0]), f32),
             )
         )
-        self._shape = (groups, episodes)
+        self._shape = (groups, episodes, glimpses)
 
 
 def _blocks(heats: int) -> int:

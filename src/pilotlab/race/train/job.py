@@ -75,7 +75,8 @@ class Job(NamedTuple):
     def variants(self, dice: NDArray[np.float64]) -> Table:
         """Cars for heats and stress drives: the handicapped one, varied."""
         car = self.config.handicap.apply(self.founder.car)
-        return draw_variants(car, self.founder.layout, self.config.variation or Variation(), dice)
+        variation, capped = self.config.variation or Variation(), self.config.capped or 0
+        return draw_variants(car, self.founder.layout, variation, dice, capped)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -29,17 +29,24 @@ class Heats(NamedTuple):
     variants: Table  # VARIANT (groups, episodes): each heat's car
     bodies: Table  # BODY (groups, episodes, bodies): each heat's traffic
     ticks: int  # that an episode lasts
+    glimpses: int = 0  # wanted of each heat; at most its ticks
 
     def part(self, first: int, end: int) -> "Heats":
         rows = slice(first, end)
         tables = self.tracks[rows], self.starts[rows], self.noise_keys[rows], self.variants[rows]
-        return Heats(self.first_group + first, *tables, self.bodies[rows], self.ticks)
+        return Heats(
+            self.first_group + first, *tables, self.bodies[rows], self.ticks, self.glimpses
+        )
+
+    def empty_glimpses(self, distribution: Distribution) -> NDArray[f32]:
+        return np.zeros((*self.starts.shape, self.glimpses, distribution.widths[0]), f32)
 
 
 class Scores(NamedTuple):
     rewards: NDArray[f32]  # (groups, episodes, lanes)
     ticks: int  # of live cars
     cpu_s: float
+    glimpses: NDArray[f32]  # (groups, episodes, glimpses, inputs)
 
 
 class Rollouts(Protocol):
@@ -63,12 +70,13 @@ class CpuRollouts:
 
     def start(self, distribution: Distribution, heats: Heats) -> Callable[[], Scores]:
         rewards = np.empty((*heats.starts.shape, LANES), f32)
+        glimpses = heats.empty_glimpses(distribution)
         queue = self._queue = iter(range(heats.starts.size))
 
         def work() -> tuple[int, float]:
             began, ticks = time.thread_time(), 0
             scoring = self._models[0].scoring
-            for heat, fleet in drive_heats(self._models, distribution, heats, queue):
+            for heat, fleet in drive_heats(self._models, distribution, heats, queue, glimpses):
                 ticks += collect(scoring, fleet, rewards.reshape(-1, LANES)[heat])
             return ticks, time.thread_time() - began
 
@@ -77,7 +85,9 @@ class CpuRollouts:
 
         def finish() -> Scores:
             done = [work(), *(other.result() for other in others)]
-            return Scores(rewards, sum(ticks for ticks, _ in done), sum(s for _, s in done))
+            return Scores(
+                rewards, sum(ticks for ticks, _ in done), sum(s for _, s in done), glimpses
+            )
 
         return finish
 
@@ -88,26 +98,31 @@ class CpuRollouts:
 
 
 def drive_heats(
-    models: Sequence[Model], distribution: Distribution, heats: Heats, numbers: Iterator[int]
+    models: Sequence[Model],
+    distribution: Distribution,
+    heats: Heats,
+    numbers: Iterator[int],
+    glimpses: NDArray[f32] | None = None,
 ) -> Iterator[tuple[int, Fleet]]:
     """Drive the numbered heats one by one, and yield the one-block fleet as each leaves it."""
     weights = np.zeros((1, len(distribution.centre)), ROW)
     fleet = new_fleet(models[0].brain, 1, weights, heats.bodies.shape[-1])
     scratch = np.zeros(MAX_MIXED, ROW)
+    glimpses = heats.empty_glimpses(distribution) if glimpses is None else glimpses
     for number in numbers:
         group, episode = divmod(number, heats.starts.shape[1])
         model = with_variant(models[heats.tracks[group]], heats.variants[group, episode])
-        _draw_group(distribution, heats.first_group + group, fleet.weights[0], scratch)
+        draw_group(distribution, heats.first_group + group, fleet.weights[0], scratch)
         start, noise_key = heats.starts[group, episode], heats.noise_keys[group, episode]
         cpu.reset(model, fleet, 0, start, noise_key)
         if fleet.bodies.size:
             fleet.bodies[0] = shared_bodies(heats.bodies[group, episode])
-        cpu.advance_block(model, fleet, 0, 0, heats.ticks)
+        cpu.advance_block(model, fleet, 0, 0, heats.ticks, glimpses[group, episode])
         yield number, fleet
 
 
 @kernel
-def _draw_group(distribution: Distribution, group: int, weights: Table, scratch: Table) -> None:
+def draw_group(distribution: Distribution, group: int, weights: Table, scratch: Table) -> None:
     draw_drivers(distribution, group, range(u64(0), u64(LANES)), weights, scratch)
 
 

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from pathlib import Path
 from typing import get_args
@@ -34,7 +35,7 @@ from pilotlab.race.track.options import (
 from pilotlab.race.train.cluster import RayRollouts
 from pilotlab.race.train.config import MAX_TICKS, TrainConfig
 from pilotlab.race.train.devices import Device, local_rollouts
-from pilotlab.race.train.evolution import Contender, Evolution, Tally
+from pilotlab.race.train.evolution import Contender, Evolution, Mapper, Tally
 from pilotlab.race.train.folder import (
     Checkpoint,
     RunWriter,
@@ -197,21 +198,22 @@ class _Run:
             else local_rollouts(self._evolution.models, device or "cpu", thread_count(threads))
         )
         with outlasting_readers():
-            with closing(rollouts):
+            with closing(rollouts), ThreadPoolExecutor(thread_count(threads)) as pool:
                 self._evolution.warm_up(rollouts)  # nothing is written until it is known to work
                 if self._writer:
                     self._writer.begin(self._state, self._history)
                 with suppress(KeyboardInterrupt):
                     if self._folder and on_start:
                         on_start(self._folder.stage)
-                    self._evolve(rollouts, on_progress or (lambda tally, budget: None))
+                    each = pool.map if thread_count(threads) > 1 else map
+                    self._evolve(rollouts, each, on_progress or (lambda tally, budget: None))
             return self._conclude(rollouts.device)
 
-    def _evolve(self, rollouts: Rollouts, on_progress: OnProgress) -> None:
+    def _evolve(self, rollouts: Rollouts, each: Mapper, on_progress: OnProgress) -> None:
         evolution, writer, saved_at = self._evolution, self._writer, time.monotonic()
         on_progress(self._state.tally, evolution.job.budget)
         while not self._state.tally.done:
-            state, row = evolution.advance(self._state, rollouts)
+            state, row = evolution.advance(self._state, rollouts, each)
             if writer:
                 writer.keep_champion(row.generation, evolution.champion(state, rollouts.device))
             self._history.append(row)

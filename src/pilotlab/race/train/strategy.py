@@ -28,6 +28,7 @@ from pilotlab.race.train.whitening import first_moments, matrices, mixing_of, pr
 _MOMENTUM = 0.8
 _AVERAGING = 0.9
 _MAX_GAIN = 16.0
+_GUIDED_GAIN = 5.0  # the guide's estimate is shorter than the plain one, and far surer
 _RANKED = 0.6
 _RANK_DEVIATION = math.sqrt((LANES * LANES - 1) / 12)
 _LEVEL_HEAT = 1e-6  # a spread of rewards that says nothing
@@ -93,29 +94,48 @@ class Strategy:
         rewards: NDArray[f32],
         share_done: float = 0.0,
         lapped: bool = False,
+        gradient: NDArray[np.float64] | None = None,
     ) -> StrategyState:
-        """`rewards` is (groups, episodes, lanes)."""
-        pairs = np.zeros(len(rewards) * LANES // 2)
-        ascent = np.zeros(len(search.centre))
-        weigh = _weigh_pairs if self._mutation.compare == "heat" else _weigh_pairs_together
-        weigh(rewards, pairs)
-        if lapped and (caution := self._mutation.caution):
-            together = np.zeros(len(pairs))
-            _weigh_pairs_together(rewards, together)
-            pairs = (pairs + caution * together) / (1 + caution)
-        _sum_changes(distribution, pairs, ascent)
-        mixed = [t for t in weight_tables(self._layout, ascent) if t.shape[1] <= MAX_MIXED]
-        for table, square in zip(mixed, matrices(self._layout, distribution.mixing), strict=True):
-            table[:] = product(table, square)
+        """`rewards` is (groups, episodes, lanes). `gradient` is the sum of the guide's."""
+        if gradient is None:
+            ascent = np.zeros(len(search.centre))
+            _sum_changes(distribution, self.leads(rewards, lapped), ascent)
+        else:
+            # The covariance of the changes, times the gradient, is what their sum estimates.
+            mixed, shared = self._mixed(distribution, gradient), distribution.shared.astype(float)
+            draws = np.bincount(distribution.source, shared * mixed, len(mixed))
+            own = distribution.own.astype(float)
+            ascent = _GUIDED_GAIN * (shared * draws[distribution.source] + own * own * mixed)
+        ascent = self._mixed(distribution, ascent)
         # More drivers give a surer estimate, which can be followed farther.
-        gain = self._mutation.learning_rate * min(math.sqrt(len(pairs)), _MAX_GAIN)
-        gain *= exact.exp(exact.log(self._mutation.slowdown) * share_done)
+        gain = self._mutation.learning_rate * min(math.sqrt(len(rewards) * LANES // 2), _MAX_GAIN)
+        gain *= exact.exp(exact.log(self._mutation.slowdown or 1) * share_done)
         velocity = _MOMENTUM * search.velocity + (1 - _MOMENTUM) * gain * ascent / rewards.size
         centre = np.clip(search.centre + velocity, -MAX_WEIGHT, MAX_WEIGHT)
         champion = _AVERAGING * search.champion + (1 - _AVERAGING) * centre
         return StrategyState(
             centre.astype(f32), velocity.astype(f32), champion.astype(f32), search.moments
         )
+
+    def leads(self, rewards: NDArray[f32], lapped: bool) -> NDArray[np.float64]:
+        """By how much each pair's plus side beat its minus side."""
+        pairs = np.zeros(len(rewards) * LANES // 2)
+        weigh = _weigh_pairs if self._mutation.compare == "heat" else _weigh_pairs_together
+        weigh(rewards, pairs)
+        if lapped and (caution := self._mutation.caution):
+            together = np.zeros(len(pairs))
+            _weigh_pairs_together(rewards, together)
+            pairs = (pairs + caution * together) / (1 + caution)
+        return pairs
+
+    def _mixed(
+        self, distribution: Distribution, genome: NDArray[np.float64]
+    ) -> NDArray[np.float64]:
+        genome = genome.copy()
+        mixed = [t for t in weight_tables(self._layout, genome) if t.shape[1] <= MAX_MIXED]
+        for table, square in zip(mixed, matrices(self._layout, distribution.mixing), strict=True):
+            table[:] = product(table, square)
+        return genome
 
 
 @kernel

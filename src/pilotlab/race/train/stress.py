@@ -16,7 +16,7 @@ from pilotlab.kernel.streams import stream_key, uniforms
 from pilotlab.race.sim.drive import drive_noise_key
 from pilotlab.race.sim.rules import TICK_HZ
 from pilotlab.race.sim.state import Model, StartRow, Table
-from pilotlab.race.sim.variants import DICE, with_variant
+from pilotlab.race.sim.variants import CAP_DIE, DICE, with_variant
 from pilotlab.race.train.config import Trials
 from pilotlab.race.train.curriculum import TrackStarts
 from pilotlab.race.train.job import Job
@@ -66,6 +66,8 @@ def plan_tests(
     count, seconds = drives + encounters, job.config.episode_s
     dice = uniforms(stream_key(job.seed, "stress", purpose), count * (DICE + 2))
     dice = dice.reshape(count, DICE + 2)
+    if 0 < (job.config.capped or 0) < 1:  # or chance might leave none of so few drives capped
+        dice[:drives, CAP_DIE] = _evenly(dice[:drives, CAP_DIE])
     for number, variant in enumerate(job.variants(dice[:, :DICE])):
         track, (place, noise) = number % len(heat_models), dice[number, DICE:]
         standing, stations, *_ = starts = track_starts[track]
@@ -79,6 +81,11 @@ def plan_tests(
             (bodies,) = starts.traffic_ahead(ahead, key, seconds)
             laps = _laps(model, _ENDLESS_LAPS)
             yield Test(track, True, model, start, key, laps, bodies, round(seconds * TICK_HZ))
+
+
+def _evenly(dice: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Evenly spaced from 0 to 1, in the order of the dice."""
+    return (dice.argsort(kind="stable").argsort() + 0.25) / max(len(dice), 1)
 
 
 def _laps(model: Model, wanted: int) -> int:

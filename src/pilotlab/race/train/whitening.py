@@ -76,7 +76,7 @@ def _joined(parts: list[Matrix]) -> NDArray[f32]:
 
 def _whitener(moments: Matrix) -> Matrix:
     """Scaled so that a unit's sum changes as much, on average, as it would without it."""
-    identity, total = np.eye(len(moments)), _trace(moments)
+    identity, total = np.eye(len(moments)), trace(moments)
     if (moments == identity).all():
         return identity
     root = moments / total + identity * (_DAMPING / len(moments))
@@ -84,10 +84,10 @@ def _whitener(moments: Matrix) -> Matrix:
     for _ in range(_ROUNDS):
         correction = 1.5 * identity - 0.5 * product(inverse, root)
         root, inverse = product(root, correction), product(correction, inverse)
-    return inverse * math.sqrt(total / _trace(product(inverse, product(moments, inverse))))
+    return inverse * math.sqrt(total / trace(product(inverse, product(moments, inverse))))
 
 
-def _trace(matrix: Matrix) -> float:
+def trace(matrix: Matrix) -> float:
     return math.fsum(matrix.diagonal().tolist())
 
 
