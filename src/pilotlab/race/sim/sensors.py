@@ -6,6 +6,7 @@ import numpy as np
 
 from pilotlab.kernel.float32 import ZERO, clamp, f32, lesser, rotate, unrotate
 from pilotlab.kernel.jit import step
+from pilotlab.kernel.prefetch import prefetch
 from pilotlab.kernel.simd import Vector, choose, least, load, smaller, spread
 from pilotlab.kernel.streams import bits, normal, u64
 from pilotlab.kernel.structs import Table as Lanes
@@ -22,6 +23,7 @@ from pilotlab.race.sim.layout import (
 from pilotlab.race.sim.rules import ACTIVE
 from pilotlab.race.sim.state import (
     NO_PACK,
+    PACK,
     PACK_WIDTH,
     Block,
     CarLanes,
@@ -37,6 +39,7 @@ from pilotlab.race.sim.state import (
 _RANGE_DRAWS = u64(1 << 40)
 _DROPOUT_DRAWS = u64(2 << 40)
 _SPARE_BITS, _DRAW_SPAN = u64(40), f32(2**24)  # a float32 holds 24 of a draw's bits
+_LAST_END_BYTE = PACK.fields["normal_x"][1] - 1  # type: ignore[index]  # a ray reads up to there
 
 
 @step
@@ -59,8 +62,8 @@ def sense(model: Model, block: Block, lanes: range) -> None:
         sensor, inputs = model.brain.sensors[index], block.units[index].value
         kind, offset, divisor = sensor.kind, sensor.offset, sensor.divisor
         if kind == RAY:
-            hit = block.hits[index]
-            _cast_rays(model.road, sensor.range, cars, hit, lanes, has_traffic)
+            hit, coming = block.hits[index], block.hits[min(index + 1, len(block.hits) - 1)]
+            _cast_rays(model.road, sensor.range, cars, hit, coming, lanes, has_traffic)
             _scan(chassis, block, index, sensor.range, lanes)
             if sensor.root:
                 reach = sensor.range
@@ -147,19 +150,22 @@ def _aim_rays(road: Road, sensors: Table, block: Block, lanes: range) -> None:
                 hit.pack[lane] = cars.sensor_lists[lane] + direction_bin(dx, dy)  # its list, so far
             for lane in lanes:
                 hit.pack[lane] = road.lists[hit.pack[lane]]
-    for index in range(len(sensors)):
-        if sensors[index].kind == RAY:
-            hit = block.hits[index]
-            for lane in lanes:
-                hit.second_pack[lane] = road.packs[hit.pack[lane]].next
 
 
 @step
 def _cast_rays(
-    road: Road, limit: f32, cars: CarLanes, hit: RayLanes, lanes: range, has_traffic: bool
+    road: Road,
+    limit: f32,
+    cars: CarLanes,
+    hit: RayLanes,
+    coming: RayLanes,
+    lanes: range,
+    has_traffic: bool,
 ) -> None:
-    """One sensor's ray for each car."""
+    """One sensor's ray for each car. Meanwhile the walls of the `coming` sensor's are fetched."""
     for lane in lanes:
+        prefetch(road.packs[coming.pack[lane]], 0)
+        prefetch(road.packs[coming.pack[lane]], _LAST_END_BYTE)
         if cars.status[lane] == ACTIVE:
             hit.distance[lane] = _nearest_wall(road, cars, hit, lane, limit)
     if has_traffic:
@@ -176,7 +182,8 @@ def _nearest_wall(road: Road, cars: CarLanes, hit: RayLanes, lane: int, limit: f
     """At least `limit` if no wall is nearer than that."""
     x, y = cars.sensor_x[lane], cars.sensor_y[lane]
     dx, dy = hit.dx[lane], hit.dy[lane]
-    pack, following = road.packs[hit.pack[lane]], hit.second_pack[lane]
+    pack = road.packs[hit.pack[lane]]
+    following = pack.next
     nearest = _distances(pack, x, y, dx, dy, spread(limit, PACK_WIDTH))
     while following != NO_PACK:
         pack = road.packs[following]

@@ -138,11 +138,10 @@ class RayLanes:
     distance: Lanes[f32]  # this and the point that was hit are free of sensor noise
     x: Lanes[f32]
     y: Lanes[f32]
-    # While the ray is cast: its direction, and the first two packs of the walls in its way.
+    # While the ray is cast: its direction, and the first pack of the walls in its way.
     dx: Lanes[f32]
     dy: Lanes[f32]
     pack: Lanes[u32]
-    second_pack: Lanes[u32]
     to_body: Lanes[f32]  # the distance to the nearest traffic, if there is any
 
 
