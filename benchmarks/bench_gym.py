@@ -5,16 +5,12 @@ the timed runs replay actions that were worked out beforehand. The cars start al
 and their resets, observations, rewards and infos are in the time.
 """
 
-import os
-from pathlib import Path
-
 import gymnasium
 import numpy as np
 
-from benchmarks.peers import F1TENTH_BEAMS, F1TENTH_MAP, f1tenth_gym_rate, rate_per_cpu_s
+from benchmarks.peers import F1TENTH_BEAMS, f1tenth_gym_rate, rate_per_cpu_s
 from benchmarks.rows import Row, print_rows
-from pilotlab.race import load_track
-from pilotlab.race.track.generate import random_circuit
+from benchmarks.workload import peers_map
 
 RACE = "pilotlab.gym:pilotlab/Race-v0"
 STEPS = 600
@@ -48,10 +44,8 @@ def car_steps_per_cpu_s(env, cars):
 
 
 def rows(vectors=(1024,)):
-    path = Path(os.environ.get("PILOTLAB_TEST_DATA", "")) / "maps" / f"{F1TENTH_MAP}_map.yaml"
-    track = load_track(path) if path.is_file() else random_circuit(0, "small")
     settings = {
-        "track": track,
+        "track": peers_map(),
         "car": "f1tenth",
         "sensors": [*BEAMS, {"kind": "forward_speed"}],
         "controls": ["steering", "throttle"],

@@ -4,7 +4,9 @@ import os
 import time
 from pathlib import Path
 
+from benchmarks.peers import F1TENTH_MAP
 from pilotlab.race import Track, TrainConfig, load_track
+from pilotlab.race.track.generate import random_circuit
 from pilotlab.race.train.evolution import Evolution, State
 from pilotlab.race.train.job import Request, new_job
 from pilotlab.race.train.rollout import CpuRollouts, Rollouts
@@ -19,6 +21,12 @@ def circuit(name: str) -> Track:
     """A bundled track stands in where there is no outside data."""
     folder = circuits_folder()
     return load_track(folder / "tracks" / f"{name}.csv" if folder else "pretzel")
+
+
+def peers_map() -> Track:
+    """The map that f1tenth_gym is timed on. A generated circuit stands in without outside data."""
+    path = Path(os.environ.get("PILOTLAB_TEST_DATA", "")) / "maps" / f"{F1TENTH_MAP}_map.yaml"
+    return load_track(path) if path.is_file() else random_circuit(0, "small")
 
 
 def in_mid_training(track: Track, config: TrainConfig) -> tuple[Evolution, State]:

@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 from numba.core.errors import TypingError
 
-from pilotlab.kernel.jit import kernel
+from pilotlab.kernel.float32 import ONE, ZERO, clamp, length, snap
+from pilotlab.kernel.jit import kernel, step
 from pilotlab.kernel.simd import (
+    abreast,
     choose,
     every,
     fma,
@@ -17,6 +19,7 @@ from pilotlab.kernel.simd import (
     smaller,
     spread,
     store_at,
+    strip,
     unpack,
 )
 
@@ -48,6 +51,26 @@ def test_compiled_vectors_have_the_bits_of_numpys_arrays(element, width):
     assert vectors[0].tobytes() == vectors[1].tobytes()
     assert results[0].tobytes() == results[1].tobytes()
     assert 0 < results[1, :, 2].mean() < 1
+
+
+def test_a_step_gives_a_strip_the_bits_that_it_gives_each_lane():
+    @step
+    def mix(row, lane):
+        a, b = row.a[lane], row.b[lane]
+        row.b[lane] = choose(a == b, ONE, clamp(snap(a) / abreast(length(a, b)), ZERO, b))
+
+    def both_ways(rows):
+        for lane in range(3, 19):
+            mix(rows[0], lane)
+        mix(rows[1], strip(3, 16))
+
+    odd = [0.0, -0.0, 1e-7, 0.5, np.nan]
+    numbers = np.random.default_rng(0).normal(size=(2, 20)).astype("f4")
+    numbers[:, 4:9], numbers[0, 9:14], numbers[1, 14:19] = odd, odd, odd
+    rows = np.array([tuple(numbers)] * 2, [("a", "f4", 20), ("b", "f4", 20)])
+    kernel(both_ways)(rows)
+    assert rows[0].tobytes() == rows[1].tobytes()
+    assert rows["b"][1, [0, 1, 2, 4, 5, 19]].tolist() == [*numbers[1, :3], 1, 1, numbers[1, 19]]
 
 
 def test_nothing_is_widened_silently():

@@ -2,14 +2,15 @@
 
 A bare literal would widen an expression to float64, hence the named constants. Minimum and
 maximum are comparisons, because the instructions of that name differ on NaN and signed zero.
+Nothing here branches, so each function also takes vectors.
 """
 
-import math
 from typing import TypeAlias
 
 import numpy as np
 
 from pilotlab.kernel.jit import step
+from pilotlab.kernel.simd import choose, root
 
 f32: TypeAlias = np.float32
 
@@ -24,12 +25,12 @@ _COS_TERMS = (f32(1 / 24), f32(1 / 720), f32(1 / 40320))
 
 @step
 def lesser(a: f32, b: f32) -> f32:
-    return a if a < b else b
+    return choose(a < b, a, b)
 
 
 @step
 def greater(a: f32, b: f32) -> f32:
-    return a if a > b else b
+    return choose(a > b, a, b)
 
 
 @step
@@ -41,12 +42,12 @@ def clamp(value: f32, low: f32, high: f32) -> f32:
 @step
 def snap(value: f32) -> f32:
     """Zero for a tiny value, so that a decay ends instead of sticking at a denormal."""
-    return ZERO if abs(value) < _TINY else value
+    return choose(abs(value) < _TINY, ZERO, value)
 
 
 @step
 def length(x: f32, y: f32) -> f32:
-    return f32(math.sqrt(x * x + y * y))
+    return root(x * x + y * y)
 
 
 @step

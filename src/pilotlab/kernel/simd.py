@@ -13,7 +13,7 @@ import itertools
 import operator
 from collections.abc import Callable
 from functools import reduce
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
 from llvmlite import ir
@@ -25,6 +25,7 @@ from numpy.typing import NDArray
 Vector: TypeAlias = NDArray[Any]
 Mask: TypeAlias = NDArray[np.bool_]
 Either = TypeVar("Either", float, Vector)
+Like = TypeVar("Like")
 
 
 def load(field: Vector) -> Vector:
@@ -53,17 +54,37 @@ def unpack(vector: Vector) -> tuple[Any, ...]:
     return tuple(vector)
 
 
-def choose(condition: Mask, chosen: Any, otherwise: Any) -> Vector:
-    return np.asarray(np.where(condition, chosen, otherwise))
+def strip(first: int, width: int) -> Any:
+    """An index that reads or writes so many numbers of a record's field, as one vector.
+
+    So a step that is written for one element, and never branches, also serves for a strip.
+    """
+    return slice(first, first + width)
+
+
+def choose(condition: Any, chosen: Like, otherwise: Any) -> Like:
+    """Also of lone numbers."""
+    if isinstance(condition, np.ndarray):
+        return cast(Like, np.where(condition, cast(Any, chosen), otherwise))
+    return chosen if condition else otherwise
+
+
+def abreast(value: Like) -> Like:
+    """The same value, but all of a wide vector is worked out before any part of it goes on.
+
+    To save registers, LLVM would take each part through a long sum by itself, and the processor
+    would then wait for every result in turn.
+    """
+    return value
 
 
 def every(condition: Mask) -> bool:
     return bool(condition.all())
 
 
-def root(vector: Vector) -> Vector:
-    roots: Vector = np.sqrt(vector)
-    return roots
+def root(square: Like) -> Like:
+    """Also of a lone number."""
+    return cast(Like, np.sqrt(cast(Any, square)))
 
 
 def fma(a: Any, b: Any, c: Either) -> Either:
@@ -101,6 +122,7 @@ _SCALARS = {
     types.boolean: ir.IntType(1),
 }
 _INDEX = ir.IntType(32)
+_FIRST = ir.IntType(64)
 _DATA = 4  # where Numba's array structure keeps its pointer
 _FINITE = ("nnan", "nsz")  # with which the lesser or greater of two takes one instruction
 
@@ -119,6 +141,15 @@ class _Vector(types.Type):  # type: ignore[misc]
 class _Model(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, kind: _Vector) -> None:
         super().__init__(manager, kind, kind.layout)
+
+
+class _Strip(types.Type):  # type: ignore[misc]
+    def __init__(self, width: int) -> None:
+        self.width = width
+        super().__init__(f"strip of {width}")
+
+
+register_model(_Strip)(lambda manager, kind: models.PrimitiveModel(manager, kind, _FIRST))
 
 
 def _define(
@@ -180,6 +211,16 @@ def _store(builder: ir.IRBuilder, _: Any, array: Any, first: Any, vector: Any) -
     builder.store(vector, *_address(builder, vector.type, array, first))
 
 
+def _abreast(builder: ir.IRBuilder, _: Any, value: Any) -> Any:
+    if not isinstance(value.type, ir.VectorType):
+        return value
+    slot = cgutils.alloca_once(builder, value.type)
+    signature = ir.FunctionType(ir.VoidType(), [slot.type])
+    builder.store(value, slot)
+    builder.asm(signature, "", "r,~{memory}", [slot], side_effect=True)
+    return builder.load(slot)
+
+
 def _spread(builder: ir.IRBuilder, kind: _Vector, value: Any, *_: Any) -> Any:
     if isinstance(value.type, ir.VectorType):
         return value
@@ -224,6 +265,12 @@ def _smaller(builder: ir.IRBuilder, a: Any, b: Any) -> Any:
 
 def _least(builder: ir.IRBuilder, _: Any, vector: Any) -> Any:
     width = vector.type.count
+    if not builder.module.triple.startswith("nvptx"):  # NVVM lacks this; ARM has an instruction
+        bits = _as_integers(builder, vector)
+        signature = ir.FunctionType(bits.type.element, [bits.type])
+        name = f"llvm.vector.reduce.umin.v{width}{bits.type.element}"
+        reduction = cgutils.get_or_insert_function(builder.module, signature, name)
+        return builder.bitcast(builder.call(reduction, [bits]), vector.type.element)
     for power in reversed(range((width - 1).bit_length())):
         partners = [min(index ^ 1 << power, width - 1) for index in range(width)]
         vector = _smaller(builder, vector, _shuffle(builder, vector, partners))
@@ -266,6 +313,24 @@ _define(
     _store,
 )
 _define(
+    strip,
+    (types.Integer, types.IntegerLiteral),
+    lambda first, width: first.bitwidth == _FIRST.width and _Strip(width.literal_value),
+    lambda builder, kind, first, width: first,
+)
+_define(
+    operator.getitem,
+    (types.NestedArray, _Strip),
+    lambda field, part: _Vector(field.dtype, part.width),
+    _load,
+)
+_define(
+    operator.setitem,
+    (types.NestedArray, _Strip, _Vector),
+    lambda field, part, vector: vector == _Vector(field.dtype, part.width) and types.none,
+    _store,
+)
+_define(
     spread,
     (types.Float, types.IntegerLiteral),
     lambda value, width: _Vector(value, width.literal_value),
@@ -284,12 +349,23 @@ _define(
     lambda mask: mask.element == types.boolean and types.boolean,
     lambda builder, _, mask: reduce(builder.and_, _elements(builder, mask)),
 )
+_define(abreast, (_Vector,), lambda vector: vector, _abreast)
+_define(abreast, (types.Float,), lambda number: number, _abreast)
 _define(least, (_Vector,), lambda vector: vector.element, _least)
 _define(
     fma,
     (types.Float,) * 3,
     lambda a, b, c: a == b == c and a,
     lambda builder, _, *values: _intrinsic("fmuladd")(builder, *values),
+)
+_define(
+    root, (types.Float,), lambda a: a, lambda builder, _, value: _intrinsic("sqrt")(builder, value)
+)
+_define(
+    choose,
+    (types.Boolean, types.Float, types.Float),
+    lambda _, a, b: a == b and a,
+    lambda builder, _, *values: builder.select(*values),
 )
 _elementwise(fma, "nnn", "n", _intrinsic("fmuladd"))
 _elementwise(root, "n", "n", _intrinsic("sqrt"))
@@ -302,7 +378,7 @@ _elementwise(operator.neg, "n", "n", ir.IRBuilder.fneg)
 _elementwise(operator.invert, "m", "m", ir.IRBuilder.not_)
 for _name, _method in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
     _elementwise(getattr(operator, _name), "nn", "n", getattr(ir.IRBuilder, _method))
-for _name, _sign in {"lt": "<", "le": "<=", "gt": ">", "ge": ">="}.items():
+for _name, _sign in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "=="}.items():
     _elementwise(getattr(operator, _name), "nn", "m", _comparison(_sign))
 _elementwise(operator.and_, "mm", "m", ir.IRBuilder.and_)
 _elementwise(operator.or_, "mm", "m", ir.IRBuilder.or_)

@@ -4,12 +4,15 @@ A kernel takes a struct by pointer, however large, so calls stay cheap and compi
 state is copied or hashed as plain bytes. The classes only describe: values live in NumPy arrays.
 """
 
+import math
 from functools import cache
 from typing import Annotated, Any, Generic, TypeVar, get_args, get_origin, get_type_hints
 
 import numpy as np
+from numpy.typing import NDArray
 
 T = TypeVar("T")
+_CACHE_LINE_BYTES = 64
 
 Wide = Annotated[int, np.dtype("<i8")]  # a plain `int` field has 32 bits, and wraps when stored
 
@@ -46,3 +49,10 @@ def dtype_of(struct: Any) -> np.dtype[Any]:
 def table(struct: type, length: int = 1) -> Any:
     """A zeroed array of structs. An item's fields read and write as attributes."""
     return np.zeros(length, dtype_of(struct))
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: np.dtype[Any]) -> NDArray[Any]:
+    """Zeros that begin with a cache line, so that no row of vectors lies in more than it must."""
+    size = math.prod(shape) * dtype.itemsize
+    spare = np.zeros(size + _CACHE_LINE_BYTES, np.uint8)
+    return spare[-spare.ctypes.data % _CACHE_LINE_BYTES :][:size].view(dtype).reshape(shape)

@@ -8,6 +8,7 @@ from pilotlab.race.sim import cpu
 from pilotlab.race.sim.drive import Drive, start_drive
 from pilotlab.race.sim.layout import Layout, Sensor
 from pilotlab.race.sim.model import build_model, new_fleet
+from pilotlab.race.sim.network import lone_weights
 from pilotlab.race.sim.policy import load_policy, make_policy
 from pilotlab.race.sim.rules import STALL_TICKS, Limits, Rewards
 from pilotlab.race.sim.starts import standing_start
@@ -27,7 +28,7 @@ def random_policy(hidden_layers, sensors=7, interval=1, seed=0, car=None):
     return make_policy(car or car_with(), layout, genome)
 
 
-@pytest.mark.parametrize(("hidden", "sensors"), [((), 1), ((5,), 4), ((8, 3, 6), 7)])
+@pytest.mark.parametrize(("hidden", "sensors"), [((), 1), ((5,), 4), ((8, 37, 16), 7)])
 def test_the_network_equals_numpy(hidden, sensors):
     policy = random_policy(hidden, sensors)
     drive = start_drive(MEADOW, policy)
@@ -92,7 +93,7 @@ def test_reversing_over_the_line_and_back_earns_nothing():
     drive.advance(240)
     assert (drive["turns"], drive["laps"]) == (-1, 0)
     assert drive["progress"] < -20
-    drive.fleet.weights["value"][0, :, 0] = constant(throttle=1).genome()
+    drive.fleet.weights[:] = lone_weights(drive.model.brain.widths, constant(throttle=1).genome())
     drive.fleet.cars["farthest_tick"] = 1000
     drive.advance(450)
     assert (drive["turns"], drive["laps"]) == (0, 0)
@@ -132,7 +133,7 @@ def test_retirements():
 
 def test_a_block_gives_each_car_the_bits_that_it_gets_alone():
     car = car_with(sensor_noise=0.02, command_delay_ticks=2)
-    policies = [random_policy((6,), interval=2, seed=seed, car=car) for seed in range(LANES)]
+    policies = [random_policy((19,), interval=2, seed=seed, car=car) for seed in range(LANES)]
     model = build_model(MEADOW, car, policies[0].layout, Rewards(steering=-1.0), Limits())
     start = standing_start(MEADOW, car, model.road)[0]
     start["vx"] = 25

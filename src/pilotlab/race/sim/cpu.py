@@ -7,12 +7,12 @@ from pilotlab.kernel.float32 import f32
 from pilotlab.kernel.jit import kernel, step
 from pilotlab.kernel.streams import u64
 from pilotlab.race.sim.glimpses import glimpse, glimpsed_lane, span_ticks
+from pilotlab.race.sim.network import QUARTER
 from pilotlab.race.sim.rules import ACTIVE
 from pilotlab.race.sim.state import LANES, ROW, CarLanes, Fleet, Model, StartRow, Table
-from pilotlab.race.sim.tick import place, run_ticks
+from pilotlab.race.sim.tick import OF_CARS, OF_UNITS, place, run_ticks
 
 _TICKS_BETWEEN_SWAPS = 16
-_VECTOR = 8  # lanes; what a whole vector leaves over would be driven one by one
 _NO_GLIMPSES = np.zeros((0, 0), f32)
 _KEY_ROWS = 2  # CARS begins with its only wide field, the noise key
 
@@ -64,9 +64,9 @@ def _advance_live_cars(
                 came_from[live] = lane
                 _swap_cars(fleet, index, rows, lane, live)
         # Unsigned lanes need no test for a negative index, which would keep LLVM from vectorising.
-        lanes = range(u64(0), u64((live + _VECTOR - 1) // _VECTOR * _VECTOR))
+        lanes = range(u64(0), u64((live + QUARTER - 1) // QUARTER * QUARTER))
         first, end = span_ticks(span, spans, end_tick - first_tick)
-        run_ticks(model, fleet, index, lanes, first_tick + first, first_tick + end)
+        run_ticks(model, fleet, index, lanes, first_tick + first, first_tick + end, OF_CARS)
         if len(glimpses):
             place_now = glimpsed_lane(span)
             for last in range(LANES - 1, live - 1, -1):
@@ -95,5 +95,5 @@ def _swap_cars(fleet: Fleet, index: int, rows: tuple[Table, Table, Table], a: in
 
 @kernel
 def advance_car(model: Model, fleet: Fleet, first_tick: int, end_tick: int) -> None:
-    """Only the first lane of the first block."""
-    run_ticks(model, fleet, 0, range(u64(0), u64(1)), first_tick, end_tick)
+    """Only the first lane of the first block, whose weights are `network.lone_weights`."""
+    run_ticks(model, fleet, 0, range(u64(0), u64(1)), first_tick, end_tick, OF_UNITS)

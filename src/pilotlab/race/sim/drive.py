@@ -1,7 +1,8 @@
 """One car driven on the CPU a few ticks at a time, and read-outs of the kernels' own memory."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 import msgspec
@@ -17,6 +18,7 @@ from pilotlab.race.sim import cpu, remote
 from pilotlab.race.sim.car import Car
 from pilotlab.race.sim.layout import RAY, Layout
 from pilotlab.race.sim.model import build_model, new_fleet, shared_bodies
+from pilotlab.race.sim.network import lone_weights
 from pilotlab.race.sim.placing import TrafficPlan
 from pilotlab.race.sim.policy import Policy, load_policy
 from pilotlab.race.sim.rules import ACTIVE, CONTROLS, SPEED, STATUSES, Limits, Rewards, Status
@@ -159,12 +161,15 @@ class Drive(Gauges):
         noise_key: int = 0,
         bodies: Table = NO_BODIES,
     ) -> None:
-        weights = np.zeros((1, len(genome)), ROW)
-        weights["value"][0, :, 0] = genome
+        weights = lone_weights(model.brain.widths, genome)
         super().__init__(model, new_fleet(model.brain, 1, weights, len(bodies)))
         self._start, self._noise_key, self._bodies = start, u64(noise_key), shared_bodies(bodies)
-        self._advance = bind(cpu.advance_car, model, self.fleet, rest=(0, 0))
         self.reset()
+
+    @cached_property
+    def _advance(self) -> Callable[[int, int], None]:
+        """Binding takes as long as a lap, and training's drives do without it."""
+        return bind(cpu.advance_car, self.model, self.fleet, rest=(0, 0))
 
     def __repr__(self) -> str:
         return f"<Drive: {self.status} at tick {self.tick:,}, {self['progress']:,.1f} m along>"

@@ -2,7 +2,7 @@
 
 Side forces are solved for the end of the tick (backward Euler). Slip angles then need no division
 by speed, and the car is as stable at rest and in reverse as it is at speed. Nothing here
-branches, so the whole step vectorises; it writes only the `next_` fields.
+branches, so a lane may also be a strip of them; it writes only the `next_` fields.
 """
 
 from typing import NamedTuple
@@ -22,6 +22,7 @@ from pilotlab.kernel.float32 import (
     unrotate,
 )
 from pilotlab.kernel.jit import step
+from pilotlab.kernel.simd import abreast, choose
 from pilotlab.race.sim.rules import TICK_HZ
 from pilotlab.race.sim.state import DT, CarLanes, Chassis
 
@@ -44,7 +45,7 @@ class _Axle(NamedTuple):
 def roll(chassis: Chassis, cars: CarLanes, lane: int) -> None:
     steering = cars.steering_angle[lane]
     turn = (cars.steering[lane] * chassis.max_steering - steering) / (ONE + chassis.steering_lag)
-    steering = snap(steering + clamp(turn, -chassis.steering_step, chassis.steering_step))
+    steering = snap(steering + clamp(abreast(turn), -chassis.steering_step, chassis.steering_step))
     cars.next_steering_angle[lane] = steering
     forward, left, torque = _tyre_forces(chassis, cars, lane, steering)
     cars.next_acceleration[lane] = snap(forward)
@@ -54,10 +55,10 @@ def roll(chassis: Chassis, cars: CarLanes, lane: int) -> None:
     forward, left = rotate(forward, left, ONE, HALF * DT * yaw_rate)
     ax, ay = rotate(forward, left, cos, sin)
     vx, vy = cars.vx[lane] + ax * DT, cars.vy[lane] + ay * DT
-    speed = greater(length(vx, vy), _CRAWL)
-    kept = lesser(ONE / (ONE + chassis.drag * speed * DT), chassis.top_speed / speed)
+    speed = greater(abreast(length(vx, vy)), _CRAWL)
+    kept = abreast(lesser(ONE / (ONE + chassis.drag * speed * DT), chassis.top_speed / speed))
     vx, vy = snap(vx * kept), snap(vy * kept)
-    yaw_rate += torque * chassis.inverse_inertia * DT
+    yaw_rate = yaw_rate + torque * chassis.inverse_inertia * DT
     yaw_rate = snap(clamp(yaw_rate, -MAX_YAW_RATE, MAX_YAW_RATE))
 
     turn_cos, turn_sin = cos_sin(yaw_rate * DT)
@@ -81,10 +82,10 @@ def _tyre_forces(
     grip = chassis.grip * cars.grip[lane]
     drive, brake = _drive(chassis, cars, lane, forward), cars.braking[lane] * chassis.brake
     cos, sin = cos_sin(steering)
-    left -= forward * yaw_rate * DT  # the body turns under its velocity
+    left = left - forward * yaw_rate * DT  # the body turns under its velocity
 
     # Drive and brakes are shared as the load is, so that both axles use their grip alike.
-    rolling, slip = unrotate(forward, left + chassis.front_axle * yaw_rate, cos, sin)
+    rolling, slip = unrotate(forward, left + chassis.front_axle * yaw_rate, abreast(cos), sin)
     limit, lever = grip * front_load, chassis.front_axle * cos
     front = _Axle(
         limit,
@@ -104,7 +105,7 @@ def _tyre_forces(
 
     # Each axle's force moves the other sideways too; a pass and a half settles that.
     coupling = DT * (cos - lever * chassis.rear_axle * chassis.inverse_inertia)
-    front_guess = clamp(-front.slip / front.give, -front.limit, front.limit)
+    front_guess = clamp(abreast(-front.slip / front.give), -front.limit, front.limit)
     rear_x, rear_y = _saturate(chassis, rear, coupling * front_guess)
     along, across = _saturate(chassis, front, coupling * rear_y)
     front_x, front_y = rotate(along, across, cos, sin)
@@ -117,7 +118,7 @@ def _drive(chassis: Chassis, cars: CarLanes, lane: int, forward: f32) -> f32:
     """What the motor and the boost ask of the tyres. Also draws on the store, or refills it."""
     energy, asked = cars.boost_energy[lane], cars.boost[lane]
     boost = lesser(asked, energy / chassis.boost_drain)
-    energy += chassis.boost_recharge if asked == ZERO else -boost * chassis.boost_drain
+    energy = energy + choose(asked == ZERO, chassis.boost_recharge, -boost * chassis.boost_drain)
     cars.next_boost_energy[lane] = snap(clamp(energy, ZERO, ONE))
     most = (chassis.top_speed - forward) * _HZ + chassis.drag * forward * forward
     least = lesser(-(chassis.reverse_speed + forward) * _HZ, ZERO)
@@ -139,12 +140,12 @@ def _push(drive: f32, brake: f32, rolling: f32) -> f32:
 
 @step
 def _give(chassis: Chassis, compliance: f32, lever: f32) -> f32:
-    return compliance + DT * (ONE + lever * lever * chassis.inverse_inertia)
+    return abreast(compliance) + DT * (ONE + lever * lever * chassis.inverse_inertia)
 
 
 @step
 def _saturate(chassis: Chassis, axle: _Axle, extra_slip: f32) -> tuple[f32, f32]:
-    side = -(axle.slip + extra_slip) / axle.give
-    share = axle.limit / greater(length(axle.push, side), axle.limit)
-    share *= ONE - chassis.fade * (ONE - share)
+    side = abreast(-(axle.slip + extra_slip) / axle.give)
+    share = abreast(axle.limit / greater(abreast(length(axle.push, side)), axle.limit))
+    share = share * (ONE - chassis.fade * (ONE - share))
     return axle.push * share, side * share

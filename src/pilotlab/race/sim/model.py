@@ -11,6 +11,7 @@ from pilotlab.core.errors import InputError
 from pilotlab.files.documents import content_hash
 from pilotlab.kernel import exact
 from pilotlab.kernel.float32 import f32
+from pilotlab.kernel.structs import aligned_zeros
 from pilotlab.race.sim.car import Car
 from pilotlab.race.sim.layout import SENSOR_KINDS, Layout
 from pilotlab.race.sim.rules import (
@@ -92,10 +93,10 @@ def scoring(car: Car, rewards: Rewards, limits: Limits) -> Scoring:
 def new_fleet(brain: Brain, blocks: int, weights: Table, bodies: int = 0) -> Fleet:
     """`weights` is ROW (groups, weights); each group drives `blocks / groups` blocks in a row."""
     return Fleet(
-        cars=np.zeros(blocks, CARS),
+        cars=aligned_zeros((blocks,), CARS),
         weights=weights,
-        units=np.zeros((blocks, brain.widths.sum()), ROW),
-        hits=np.zeros((blocks, len(brain.sensors)), RAY_HIT),
+        units=aligned_zeros((blocks, brain.widths.sum()), ROW),
+        hits=aligned_zeros((blocks, len(brain.sensors)), RAY_HIT),
         commands=np.zeros((blocks, (brain.delay + 1) * len(CONTROLS)), ROW),
         bodies=np.zeros((blocks, bodies), BODIES),
     )

@@ -58,13 +58,17 @@ def distance_along(road: Road, cars: CarLanes, lane: int) -> f32:
     piece, station = cars.piece[lane], cars.station[lane]
     x, y = cars.x[lane], cars.y[lane]
     first, end = road.pieces[piece].first_station, road.pieces[piece + _NEXT].first_station
-    while station > first and _past(road.stations[station], x, y) < ZERO:
+    past = _past(road.stations[station], x, y)
+    while past < ZERO and station > first:
         station = np.uint32(station - _NEXT)
-    while station + _NEXT < end and _past(road.stations[station + _NEXT], x, y) > ZERO:
+        past = _past(road.stations[station], x, y)
+    past_next = _past(road.stations[station + _NEXT], x, y)
+    while past_next > ZERO and station + _NEXT < end:
         station = np.uint32(station + _NEXT)
+        past, past_next = past_next, _past(road.stations[station + _NEXT], x, y)
     cars.station[lane] = station
     behind, ahead = road.stations[station], road.stations[station + _NEXT]
-    done, left = greater(_past(behind, x, y), ZERO), greater(-_past(ahead, x, y), ZERO)
+    done, left = greater(past, ZERO), greater(-past_next, ZERO)
     share = done / greater(done + left, _MIN_SPAN)
     return f32(behind.distance + (ahead.distance - behind.distance) * share)
 

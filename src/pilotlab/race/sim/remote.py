@@ -17,7 +17,7 @@ from pilotlab.race.sim.progress import total_reward
 from pilotlab.race.sim.rules import ACTIVE, MEETINGS, TICK_HZ
 from pilotlab.race.sim.sensors import sense
 from pilotlab.race.sim.state import LANES, Block, CarLanes, Fleet, Model, Table
-from pilotlab.race.sim.tick import obey, place
+from pilotlab.race.sim.tick import OF_CARS, obey, place
 
 MEASURES = ("x_m", "y_m", "speed_mps", "progress_m", "last_lap_s", "reward", "sin", "cos")
 COUNTS = ("status", "tick", "contacts", "laps", *MEETINGS)
@@ -62,7 +62,7 @@ def act(model: Model, fleet: Fleet, actions: NDArray[f32], clock: int, ticks: in
             for lane in lanes:
                 unit[lane] = rows[lane, output] + ZERO  # turns -0 into 0, as a network's sum does
         for tick in range(clock, clock + ticks):
-            obey(model, block, lanes, tick % (brain.delay + 1))
+            obey(model, block, lanes, tick % (brain.delay + 1), OF_CARS)
             if len(actions) == 1 and block.cars.status[0] != ACTIVE:
                 break  # a recording reads the commands of the last tick
 

@@ -39,6 +39,7 @@ from pilotlab.race.sim.state import (
 _RANGE_DRAWS = u64(1 << 40)
 _DROPOUT_DRAWS = u64(2 << 40)
 _SPARE_BITS, _DRAW_SPAN = u64(40), f32(2**24)  # a float32 holds 24 of a draw's bits
+_FAR = f32(np.inf)
 _LAST_END_BYTE = PACK.fields["normal_x"][1] - 1  # type: ignore[index]  # a ray reads up to there
 
 
@@ -55,6 +56,7 @@ def sense(model: Model, block: Block, lanes: range) -> None:
         cars.sensor_lists[lane] = first_list(model.road.pieces[cars.piece[lane]], x, y)
     alike = _draw_alike(cars, lanes) if chassis.sensor_noise > ZERO else False
     _aim_rays(model.road, model.brain.sensors, block, lanes)
+    _cast_rays(model.road, model.brain.sensors, block, lanes)
     has_traffic = len(block.bodies) > 0
     if has_traffic:
         see_bodies(model, block, lanes)
@@ -62,8 +64,7 @@ def sense(model: Model, block: Block, lanes: range) -> None:
         sensor, inputs = model.brain.sensors[index], block.units[index].value
         kind, offset, divisor = sensor.kind, sensor.offset, sensor.divisor
         if kind == RAY:
-            hit, coming = block.hits[index], block.hits[min(index + 1, len(block.hits) - 1)]
-            _cast_rays(model.road, sensor.range, cars, hit, coming, lanes, has_traffic)
+            _end_rays(sensor.range, cars, block.hits[index], lanes, has_traffic)
             _scan(chassis, block, index, sensor.range, lanes)
             if sensor.root:
                 reach = sensor.range
@@ -139,7 +140,7 @@ def _reading(kind: int, cars: CarLanes, lane: int) -> f32:
 
 @step
 def _aim_rays(road: Road, sensors: Table, block: Block, lanes: range) -> None:
-    """Look up every ray's walls in short loops, so that the waits for memory overlap."""
+    """Each ray's direction and list of walls, and the first car's packs."""
     cars = block.cars
     for index in range(len(sensors)):
         if sensors[index].kind == RAY:
@@ -147,27 +148,31 @@ def _aim_rays(road: Road, sensors: Table, block: Block, lanes: range) -> None:
             for lane in lanes:
                 dx, dy = rotate(cos, sin, cars.sensor_cos[lane], cars.sensor_sin[lane])
                 hit.dx[lane], hit.dy[lane] = dx, dy
-                hit.pack[lane] = cars.sensor_lists[lane] + direction_bin(dx, dy)  # its list, so far
-            for lane in lanes:
-                hit.pack[lane] = road.lists[hit.pack[lane]]
+                hit.list[lane] = cars.sensor_lists[lane] + direction_bin(dx, dy)
+            hit.pack[lanes.start] = road.lists[hit.list[lanes.start]]
 
 
 @step
-def _cast_rays(
-    road: Road,
-    limit: f32,
-    cars: CarLanes,
-    hit: RayLanes,
-    coming: RayLanes,
-    lanes: range,
-    has_traffic: bool,
-) -> None:
-    """One sensor's ray for each car. Meanwhile the walls of the `coming` sensor's are fetched."""
+def _cast_rays(road: Road, sensors: Table, block: Block, lanes: range) -> None:
+    """Each ray's distance to the nearest wall, if that is in range.
+
+    While one car's rays are cast, the next one's walls are on their way from memory.
+    """
+    cars, hits = block.cars, block.hits
     for lane in lanes:
-        prefetch(road.packs[coming.pack[lane]], 0)
-        prefetch(road.packs[coming.pack[lane]], _LAST_END_BYTE)
-        if cars.status[lane] == ACTIVE:
-            hit.distance[lane] = _nearest_wall(road, cars, hit, lane, limit)
+        x, y = cars.sensor_x[lane], cars.sensor_y[lane]
+        coming = min(lane + u64(1), lanes.stop - u64(1))
+        for index in range(u64(len(sensors))):
+            hit = hits[index]
+            if sensors[index].kind == RAY:
+                number = hit.pack[coming] = road.lists[hit.list[coming]]
+                prefetch(road.packs[number], 0)
+                prefetch(road.packs[number], _LAST_END_BYTE)
+                hit.distance[lane] = _nearest_wall(road, x, y, hit, lane)
+
+
+@step
+def _end_rays(limit: f32, cars: CarLanes, hit: RayLanes, lanes: range, has_traffic: bool) -> None:
     if has_traffic:
         for lane in lanes:
             hit.distance[lane] = lesser(hit.distance[lane], hit.to_body[lane])
@@ -178,16 +183,12 @@ def _cast_rays(
 
 
 @step
-def _nearest_wall(road: Road, cars: CarLanes, hit: RayLanes, lane: int, limit: f32) -> f32:
-    """At least `limit` if no wall is nearer than that."""
-    x, y = cars.sensor_x[lane], cars.sensor_y[lane]
+def _nearest_wall(road: Road, x: f32, y: f32, hit: RayLanes, lane: int) -> f32:
     dx, dy = hit.dx[lane], hit.dy[lane]
     pack = road.packs[hit.pack[lane]]
-    following = pack.next
-    nearest = _distances(pack, x, y, dx, dy, spread(limit, PACK_WIDTH))
-    while following != NO_PACK:
-        pack = road.packs[following]
-        following = pack.next
+    nearest = _distances(pack, x, y, dx, dy, spread(_FAR, PACK_WIDTH))
+    while pack.next != NO_PACK:
+        pack = road.packs[pack.next]
         nearest = smaller(nearest, _distances(pack, x, y, dx, dy, nearest))
     return f32(least(nearest))
 
@@ -197,5 +198,5 @@ def _distances(pack: PackRow, x: f32, y: f32, dx: f32, dy: f32, missed: Vector) 
     ax, ay, bx, by = load(pack.ax) - x, load(pack.ay) - y, load(pack.bx) - x, load(pack.by) - y
     # Two walls compute the same side for the corner they share, so no ray slips between.
     a_left, b_left = dx * ay - dy * ax, dx * by - dy * bx
-    distance = (ax * by - ay * bx) / (b_left - a_left)
+    distance: Vector = (ax * by - ay * bx) / (b_left - a_left)
     return choose((a_left <= ZERO) & (b_left >= ZERO) & (distance > ZERO), distance, missed)

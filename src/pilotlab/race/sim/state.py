@@ -138,9 +138,10 @@ class RayLanes:
     distance: Lanes[f32]  # this and the point that was hit are free of sensor noise
     x: Lanes[f32]
     y: Lanes[f32]
-    # While the ray is cast: its direction, and the first pack of the walls in its way.
+    # While the ray is cast: its direction, the list of the walls in its way, and its first pack.
     dx: Lanes[f32]
     dy: Lanes[f32]
+    list: Lanes[u32]
     pack: Lanes[u32]
     to_body: Lanes[f32]  # the distance to the nearest traffic, if there is any
 
@@ -182,7 +183,7 @@ RAY_HIT = _dtype(RayLanes, lanes=True)
 
 class Block(NamedTuple):
     cars: CarLanes
-    weights: Table  # ROW (weights), in the order of `Policy.genome`
+    weights: Table  # ROW (weights), in the order of `Policy.genome`; or `network.lone_weights`
     units: Table  # ROW (inputs, each hidden layer, outputs) of the latest decision
     hits: Table  # RAY_HIT (sensors) of the latest decision; only the rays' are used
     commands: Table  # ROW ((delay + 1) * controls): a ring of raw commands on their way

@@ -1,24 +1,40 @@
 """The tick. Training, recording, the CPU and the GPU all run this one source."""
 
+from typing import Any
+
 from pilotlab.kernel.float32 import ZERO
 from pilotlab.kernel.jit import step
+from pilotlab.kernel.simd import strip
 from pilotlab.kernel.streams import u64
 from pilotlab.race.sim.bodies import count_passes, meet_bodies
 from pilotlab.race.sim.contact import find_near_walls, meet_walls
 from pilotlab.race.sim.controls import apply_commands, carry_on, clear_commands
 from pilotlab.race.sim.dynamics import roll
-from pilotlab.race.sim.network import infer
+from pilotlab.race.sim.network import infer, infer_alone, infer_in_strips
 from pilotlab.race.sim.progress import distance_along, follow_gates, keep_score
 from pilotlab.race.sim.rules import ACTIVE
 from pilotlab.race.sim.sensors import sense
 from pilotlab.race.sim.state import CLOCK_STEP, Block, CarLanes, Fleet, Model, StartRow
 
+# What the network's vectors hold. A GPU's thread has none, and `None` keeps them from its compiler.
+OF_CARS, OF_UNITS = range(2)
+_STRIP = 16
+
 
 @step
 def run_ticks(
-    model: Model, fleet: Fleet, index: int, lanes: range, first_tick: int, end_tick: int
+    model: Model,
+    fleet: Fleet,
+    index: int,
+    lanes: range,
+    first_tick: int,
+    end_tick: int,
+    vectors: int | None,
 ) -> None:
-    """Drive one block from the state at `first_tick` to `end_tick`, or until all have retired."""
+    """Drive one block from the state at `first_tick` to `end_tick`, or until all have retired.
+
+    `OF_UNITS` is for the first lane alone, and needs `lone_weights`.
+    """
     brain = model.brain
     cars: CarLanes = fleet.cars[index]
     weights = fleet.weights[index // (len(fleet.cars) // len(fleet.weights))]
@@ -30,18 +46,30 @@ def run_ticks(
             return
         if held < CLOCK_STEP:
             sense(model, block, lanes)
-            infer(brain, block, lanes)
-        obey(model, block, lanes, slot)
+            if vectors is None:
+                for lane in lanes:
+                    infer(brain, block, lane)
+            elif vectors == OF_CARS:
+                infer_in_strips(brain, block, lanes)
+            else:
+                infer_alone(brain, block)
+        obey(model, block, lanes, slot, vectors)
         held += CLOCK_STEP - (brain.period if held + CLOCK_STEP >= brain.period else 0)
         slot = 0 if slot == brain.delay else slot + 1
 
 
 @step
-def obey(model: Model, block: Block, lanes: range, slot: int) -> None:
+def obey(model: Model, block: Block, lanes: range, slot: int, vectors: int | None) -> None:
     """One tick under the decision that the output units hold, whoever made it."""
     cars = block.cars
     apply_commands(model, block, lanes, slot)
-    for lane in lanes:
+    # Each of the tyres' sums waits for the last, so it takes many cars to keep a processor busy.
+    first: Any = lanes.start  # unsigned, as the lanes are
+    if vectors is not None:
+        while lanes.stop - first >= u64(_STRIP):
+            roll(model.chassis, cars, strip(first, _STRIP))
+            first += u64(_STRIP)
+    for lane in range(first, lanes.stop):
         roll(model.chassis, cars, lane)
     for lane in lanes:  # apart, so that the processor waits for many look-ups at once
         find_near_walls(model.road, cars, lane)

@@ -68,7 +68,7 @@ def drive_cars(
         wanted = board.glimpses.shape[1]
         for span in range(wanted or 1):
             first, end = span_ticks(span, wanted or 1, ticks)
-            run_ticks(model, fleet, heat, range(u64(lane), u64(lane + 1)), first, end)
+            run_ticks(model, fleet, heat, range(u64(lane), u64(lane + 1)), first, end, None)
             if wanted and lane == glimpsed_lane(span):
                 glimpse(fleet, heat, lane, board.glimpses[heat, span])
         board.rewards[heat, lane] = heat_score(model.scoring, fleet.cars[heat], lane)

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pilotlab.kernel.float32 import f32
+from pilotlab.kernel.jit import kernel
 from pilotlab.race.sim.layout import Layout
 from pilotlab.race.sim.rules import CONTROLS, Control
 from pilotlab.race.sim.state import LANES, ROW, Table
@@ -95,8 +96,18 @@ def explain(
 def _solved(matrix: Matrix, right: NDArray[np.float64]) -> NDArray[np.float64]:
     """Gauss-Jordan, of a positive definite matrix. LAPACK's last bits depend on the processor."""
     rows = np.column_stack([matrix, right])
-    for index in range(len(rows)):
-        pivot = rows[index] / rows[index, index]
-        rows -= rows[:, index, None] * pivot
-        rows[index] = pivot
+    _eliminate(rows)
     return rows[:, -1]
+
+
+@kernel
+def _eliminate(rows: Matrix) -> None:
+    for index in range(len(rows)):
+        pivot, divisor = rows[index], rows[index, index]
+        for column in range(len(pivot)):
+            pivot[column] /= divisor
+        for other in range(len(rows)):
+            if other != index:
+                factor = rows[other, index]
+                for column in range(len(pivot)):
+                    rows[other, column] -= factor * pivot[column]

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from pilotlab.kernel.float32 import f32
 from pilotlab.kernel.jit import kernel
 from pilotlab.kernel.streams import u64
+from pilotlab.kernel.structs import aligned_zeros
 from pilotlab.race.sim import cpu
 from pilotlab.race.sim.model import new_fleet, shared_bodies
 from pilotlab.race.sim.progress import heat_score
@@ -105,7 +106,7 @@ def drive_heats(
     glimpses: NDArray[f32] | None = None,
 ) -> Iterator[tuple[int, Fleet]]:
     """Drive the numbered heats one by one, and yield the one-block fleet as each leaves it."""
-    weights = np.zeros((1, len(distribution.centre)), ROW)
+    weights = aligned_zeros((1, len(distribution.centre)), ROW)
     fleet = new_fleet(models[0].brain, 1, weights, heats.bodies.shape[-1])
     scratch = np.zeros(MAX_MIXED, ROW)
     glimpses = heats.empty_glimpses(distribution) if glimpses is None else glimpses
@@ -123,7 +124,9 @@ def drive_heats(
 
 @kernel
 def draw_group(distribution: Distribution, group: int, weights: Table, scratch: Table) -> None:
-    draw_drivers(distribution, group, range(u64(0), u64(LANES)), weights, scratch)
+    # Were the lanes a constant, LLVM would unroll their loops instead of vectorising them.
+    lanes = range(u64(0), u64(min(len(scratch), LANES)))
+    draw_drivers(distribution, group, lanes, weights, scratch)
 
 
 @kernel

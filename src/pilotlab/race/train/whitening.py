@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from pilotlab.kernel.float32 import f32
 from pilotlab.kernel.jit import kernel
+from pilotlab.kernel.simd import load_at, store_at
 from pilotlab.race.sim.layout import Layout
 from pilotlab.race.train.mirror import mirror_images
 from pilotlab.race.train.population import MAX_MIXED
@@ -24,6 +25,7 @@ Matrix = NDArray[np.float64]
 _DAMPING = 0.03  # of the mean moment; it bounds the gain of a direction that never varies
 _ROUNDS = 18  # of Newton-Schulz: enough for the worst matrix that the damping allows
 _MEMORY = 2000  # samples that the earlier moments count as
+_STRIP = 16
 
 
 def first_moments(layout: Layout) -> NDArray[f32]:
@@ -93,7 +95,16 @@ def trace(matrix: Matrix) -> float:
 
 @kernel
 def _multiply(left: Matrix, right: Matrix, out: Matrix) -> None:
+    columns = right.shape[1]
+    in_strips = columns // _STRIP * _STRIP  # whose sums stay in registers
     for row in range(len(left)):
-        for inner in range(len(right)):
-            for column in range(right.shape[1]):
-                out[row, column] += left[row, inner] * right[inner, column]
+        for first in range(0, in_strips, _STRIP):
+            sums = load_at(out, row * columns + first, _STRIP)
+            for inner in range(len(right)):
+                sums = sums + left[row, inner] * load_at(right, inner * columns + first, _STRIP)
+            store_at(out, row * columns + first, sums)
+        for column in range(in_strips, columns):
+            total = out[row, column]
+            for inner in range(len(right)):
+                total += left[row, inner] * right[inner, column]
+            out[row, column] = total
