@@ -18,6 +18,8 @@ TRIAL_LAPS = 10  # in f1tenth_benchmarks
 GYM_LAPS = 3
 GYM_STEP_HZ = 100
 STALL_S = 10
+DUEL_S = 8
+LOOK_AHEAD_M = 0.8  # of the opponent's pure pursuit
 # The defaults of f1tenth_gym's environment, which its Simulator must be given.
 GYM_CAR = {
     **{"mu": 1.0489, "C_Sf": 4.718, "C_Sr": 5.4562, "lf": 0.15875, "lr": 0.17145, "h": 0.074},
@@ -87,11 +89,11 @@ def gym_simulator() -> type:
     return importlib.import_module("f110_gym.envs.base_classes").Simulator
 
 
-def gym_at(map_file: Path, start, seed: int, car: dict = GYM_CAR):
+def gym_at(map_file: Path, start, seed: int, car: dict = GYM_CAR, cars: int = 1):
     with warnings.catch_warnings(action="ignore"):  # that its default integrator is new
-        sim = gym_simulator()(car, 1, seed)
+        sim = gym_simulator()(car, cars, seed)
     sim.set_map(str(map_file), Path(yaml.safe_load(map_file.read_text())["image"]).suffix)
-    sim.reset(np.array([start]))
+    sim.reset(np.array([start] * cars))
     return sim
 
 
@@ -131,6 +133,42 @@ def gym_run(
     return Outcome(np.diff(ends).tolist(), failures, float(np.mean(stops)))
 
 
+class Duel(NamedTuple):
+    collided: bool
+    passed: bool  # at the end, by a whole length and without a collision
+    stopped_share: float
+
+
+def gym_duel(driver, sim, start, rival_start, line, rival_line, rival_mps, rate_hz: int) -> Duel:
+    """Both cars begin at rest. The rival follows its own line, and progress is along `line`."""
+    sim.reset(np.array([start, rival_start]))
+    lidar = sim.agents[0].scan_simulator
+    beams = -lidar.fov / 2, lidar.get_increment()
+    own, rival, pursuit = (
+        _Progress(*way)
+        for way in ((line, start[:2]), (line, start[:2]), (rival_line, rival_start[:2]))
+    )
+    for share in np.linspace(0, 1, 5):  # so that both are counted from the same place
+        rival.at(np.add(np.multiply(start[:2], 1 - share), np.multiply(rival_start[:2], share)))
+    commands, stops, commanded, lead_m = np.zeros((2, 2)), [], 0, 0.0
+    for step in range(1, DUEL_S * GYM_STEP_HZ + 1):
+        seen = sim.step(commands)
+        if seen["collisions"][0]:
+            return Duel(True, False, float(np.mean(stops or [0])))
+        if step * rate_hz // GYM_STEP_HZ > len(stops):
+            motion = seen["linear_vels_x"][0], seen["ang_vels_z"][0]
+            dt, commanded = (step - commanded) / GYM_STEP_HZ, step
+            commands[0] = driver.drive(seen["scans"][0], *beams, *motion, dt)
+            stops.append(driver.stopped_because is not None)
+            place, rival_place = zip(seen["poses_x"], seen["poses_y"], strict=True)
+            goal = pursuit.ahead_of(rival_place, LOOK_AHEAD_M) - complex(*rival_place)
+            aside_m = (goal * np.exp(-1j * seen["poses_theta"][1])).imag
+            bend = 2 * aside_m / abs(goal) ** 2
+            commands[1] = np.arctan(bend * (GYM_CAR["lf"] + GYM_CAR["lr"])), rival_mps
+            lead_m = own.at(place) - rival.at(rival_place)
+    return Duel(False, lead_m > GYM_CAR["length"], float(np.mean(stops)))
+
+
 class _Progress:
     """Metres along a closed line, by its nearest point among those round the last one."""
 
@@ -148,3 +186,7 @@ class _Progress:
         near = self._points.take(self._index + self._WINDOW, mode="wrap")
         self._index += self._WINDOW[abs(near - complex(*place)).argmin()]
         return (self._index - self._first) * self._SPACING_M
+
+    def ahead_of(self, place, metres: float) -> complex:
+        self.at(place)
+        return self._points.take(self._index + round(metres / self._SPACING_M), mode="wrap")

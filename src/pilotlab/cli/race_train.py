@@ -20,6 +20,7 @@ from pilotlab.cli.race_options import (
     Wall,
     telling,
 )
+from pilotlab.cli.race_traffic import OBSTACLES, OPPONENTS, Replays
 from pilotlab.cli.training_progress import training_progress
 from pilotlab.cli.watch import watching
 from pilotlab.files.handover import UNFINISHED
@@ -58,7 +59,7 @@ def train(
             parser=_count,
             metavar="N",
             help="Car-ticks to spend.",
-            show_default="150e6; for a model car 60e6",
+            show_default="150e6; for a model car 60e6; with traffic 45e6 and 15e6",
         ),
     ] = None,
     seed: Annotated[
@@ -74,7 +75,8 @@ def train(
             "--config",
             metavar="FILE",
             help="Sensors, layers, population, mutation and rewards. Bundled: gpu, gt-learn,"
-            " gt-steady, f1tenth-learn, f1tenth-steady, f1tenth-safe, f1tenth-sure.",
+            " gt-steady, f1tenth-learn, f1tenth-steady, f1tenth-safe, f1tenth-sure, traffic-learn,"
+            " traffic-steady.",
         ),
     ] = None,
     start_from: Annotated[
@@ -101,6 +103,9 @@ def train(
     wall: Wall = None,
     max_speed: MaxSpeed = None,
     grip: Grip = None,
+    obstacles: Annotated[int | None, OBSTACLES] = None,
+    opponents: Annotated[int | None, OPPONENTS] = None,
+    replay: Replays = None,
     threads: Threads = None,
     force: Force = False,
     as_json: Json = False,
@@ -125,6 +130,9 @@ def train(
                 finish=finish_at,
                 via=via,
                 wall=wall,
+                obstacles=obstacles,
+                opponents=opponents,
+                replay=replay,
                 device=device,
                 ray=ray,
                 threads=threads,
@@ -141,6 +149,9 @@ def _endurance(track: "TrackResult") -> str:
     text = f"Clean for {track.clean_laps} of {track.laps} laps in a row"
     if track.stress_drives:
         text += f", and in {track.stress_clean} of {track.stress_drives} drives with a varied car"
+    if track.encounters:
+        text += f". Clean in {track.encounters_clean} of {track.encounters} new encounters"
+        text += f", {track.encounters_passed} with an overtake" * bool(track.encounters_passed)
     return f"{text}."
 
 

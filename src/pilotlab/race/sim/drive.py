@@ -29,7 +29,7 @@ from pilotlab.race.track.load import load_track
 from pilotlab.race.track.model import Track
 
 _LAP_POLL_TICKS = 30  # shorter than any lap, so that none goes unseen
-NO_BODIES = np.zeros(0, BODY)
+NO_BODIES: Table = np.zeros(0, BODY)
 
 
 class Decision(NamedTuple):

@@ -83,7 +83,7 @@ class TrafficPlan:
         return self.place(starts, np.reshape(dice, (len(starts), *shape)))
 
     def place(self, starts: Table, dice: Floats, within_m: float = math.inf) -> Table:
-        """`dice` is (starts, bodies, BODY_DICE). Boxes crowd into `within_m`, as far as they may."""
+        """`dice` is (starts, bodies, BODY_DICE). Boxes crowd into `within_m`, if they can."""
         bodies, opponents = np.zeros(dice.shape[:2], BODY), self.traffic.opponents
         if not self.traffic:
             return bodies

@@ -20,7 +20,7 @@ from pilotlab.race.sim.layout import Layout
 
 POLICY_VERSION = 2
 MAX_WEIGHT = 1e4  # keeps every sum in the network finite
-_BUNDLED = Path(__file__).with_name("policies")
+BUNDLED_POLICIES = Path(__file__).with_name("policies")
 _MAX_FILE_BYTES = 16 * 2**20
 
 Weights = tuple[Annotated[float, msgspec.Meta(ge=-MAX_WEIGHT, le=MAX_WEIGHT)], ...]
@@ -117,17 +117,17 @@ def _version(car: Car, layout: Layout) -> Literal[1, 2]:
 
 def bundled_policies() -> list[str]:
     """The names of the drivers that come with pilotlab."""
-    return bundled_names(_BUNDLED)
+    return bundled_names(BUNDLED_POLICIES)
 
 
 def load_policy(name: Policy | StrPath) -> Policy:
-    """Read a driver: `"gt"`, `"f1tenth"`, a JSON file or a training folder."""
+    """Read a driver: a bundled name such as `"gt"`, a JSON file or a training folder."""
     if isinstance(name, Policy):
         return name
     if Path(name).is_dir():
         read_result(Path(name), TRAINING)
     trained = Path(name) / POLICY_FILE
-    path = trained if trained.is_file() else locate(name, _BUNDLED, "policy")
+    path = trained if trained.is_file() else locate(name, BUNDLED_POLICIES, "policy")
     if path.suffix.lower() != ".json":
         raise InputError("is not a policy; those are .json files", path)
     table = read_table(path, _MAX_FILE_BYTES)

@@ -23,6 +23,9 @@ MAX_TICKS = 10**15
 MOST_GUIDED_HEATS = 64  # by default
 
 _BUNDLED = Path(__file__).with_name("configs")
+_PRACTICE_TICKS = 15_000_000
+_FULL_SIZE_TIME = 3.0  # such a car takes about this much longer to drive its own length
+_MOST_PRACTICE_TICKS = 100_000_000
 _MAX_FILE_BYTES = 2**20
 
 Settings = TypeVar("Settings", bound=msgspec.Struct)
@@ -61,6 +64,7 @@ class _Usual(NamedTuple):
     slowdown: float
     caution: float
     run_on_s: float
+    after: float
     pedals: float
     variation: Variation
 
@@ -74,6 +78,7 @@ _MODEL_CAR = _Usual(
     slowdown=0.4,
     caution=1.0,
     run_on_s=10.0,
+    after=0.5,
     pedals=-0.2,
     variation=MODEL_CAR_VARIATION,
 )
@@ -86,6 +91,7 @@ _FULL_SIZE = _Usual(
     slowdown=0.8,
     caution=0.0,
     run_on_s=20.0,
+    after=0.5,
     pedals=-0.02,
     variation=FULL_SIZE_VARIATION,
 )
@@ -131,7 +137,20 @@ class Trials(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     stress_laps: Laps = 2
     encounters: Annotated[int, Meta(ge=0, le=100_000)] = 200  # short drives, if there is traffic
     crash_cost: Annotated[float, Meta(ge=0, le=10)] = 0.01  # of the lap time, for each that fails
-    after: Share = 0.5  # of the budget; until then single laps decide
+    after: Share | None = None  # of the budget; until then single laps decide
+
+
+class PracticeSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """Learning by gradients, before any evolution; see `practice`."""
+
+    share: Share | None = None  # of the budget; by default none without traffic
+    cars: Annotated[int, Meta(ge=HEAT_SIZE, le=4096, multiple_of=HEAT_SIZE)] = 512
+    episode_s: Annotated[float, Meta(ge=1, le=30)] | None = None
+    learning_rate: Annotated[float, Meta(gt=0, le=0.1)] = 0.001
+    shake: Annotated[float, Meta(ge=0.01, le=2)] = 0.22  # of the commands, in half full locks
+    contact: Weight = -40.0  # for a contact or a stop, which ends the episode
+    horizon_s: Annotated[float, Meta(ge=0.1, le=60)] | None = None  # over which rewards fade
+    smoothing: Annotated[float, Meta(ge=0, le=100)] = 0.15  # draws a command to its neighbours
 
 
 class TrainConfig(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -147,6 +166,7 @@ class TrainConfig(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     shaping: Shaping = Shaping()
     trials: Trials = Trials()
     handicap: Handicap = Handicap()  # in heats and stress drives, beneath the variation
+    practice: PracticeSettings = PracticeSettings()
     traffic: Traffic | None = None  # each heat and each test draws its own
     # None takes what suits the car, or what the policy to continue from has.
     variation: Variation | None = None
@@ -169,10 +189,25 @@ class TrainConfig(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     def for_car(self, car: Car) -> "TrainConfig":
         """With what suits the car, wherever it leaves a setting open."""
-        usual = _MODEL_CAR if car.is_model else _FULL_SIZE
+        usual, share = _MODEL_CAR if car.is_model else _FULL_SIZE, 0.0
+        if self.traffic:
+            # The rest of a budget for a GPU or a cluster goes to evolution there.
+            share = min(_MOST_PRACTICE_TICKS / (self.ticks or 1), 1.0)
+            # The widest bodies would hardly fit past a box, and a capped car catches no opponent.
+            margin_m = (usual.variation.margin_m[0] / 2, usual.variation.margin_m[1] * 2 / 3)
+            usual = usual._replace(
+                variation=replace(usual.variation, margin_m=margin_m), capped=0.0
+            )
+        slower = 1.0 if car.is_model else _FULL_SIZE_TIME
+        times = {"episode_s": 5 * slower, "horizon_s": 3 * slower}
+        is_wanted = share or self.practice.share
+        practice = _filled(self.practice, {"share": share, **times} if is_wanted else {})
+        if practice.share == 1:  # its rare failures fall most at the very end
+            usual = usual._replace(ticks=round(_PRACTICE_TICKS * slower), after=0.8)
         guided = self.groups * self.episodes <= MOST_GUIDED_HEATS
         return replace(
             _filled(self, usual._asdict()),
+            practice=practice,
             mutation=_filled(self.mutation, usual._asdict() | {"guided": guided}),
             shaping=_filled(self.shaping, usual._asdict()),
             trials=_filled(self.trials, usual._asdict()),

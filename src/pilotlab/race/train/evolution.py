@@ -149,20 +149,25 @@ class Evolution:
         scores, gradient = finish(), None
         if heats.glimpses:
             gradient = self._guide(distribution, scores, each)
+        lapped = state.tally.first_lap_ticks is not None
+        share_done = min((state.tally.ticks + scores.ticks) / self.job.budget, 1.0)
+        search = self._strategy.tell(
+            state.search, distribution, scores.rewards, share_done, lapped, gradient
+        )
+        return self._end_generation(state._replace(search=search), scores, tried, rollouts.device)
+
+    def _end_generation(
+        self, state: State, scores: Scores, tried: Contender | None, device: str
+    ) -> tuple[State, Generation]:
         tally = msgspec.structs.replace(
             state.tally,
             generation=state.tally.generation + 1,
             ticks=state.tally.ticks + scores.ticks,
             rollout_cpu_s=state.tally.rollout_cpu_s + scores.cpu_s,
         )
-        lapped = tally.first_lap_ticks is not None
-        share_done = min(tally.ticks / self.job.budget, 1.0)
-        search = self._strategy.tell(
-            state.search, distribution, scores.rewards, share_done, lapped, gradient
-        )
-        state = State(search, state.lessons, tally)
+        state = state._replace(tally=tally)
         if self._is_last(tally):
-            state, tried = self.try_champion(state, rollouts.device, last=True)
+            state, tried = self.try_champion(state, device, last=True)
             state = state._replace(tally=msgspec.structs.replace(state.tally, done=True))
         return state, Generation(
             generation=state.tally.generation,
@@ -201,7 +206,8 @@ class Evolution:
         progress = math.fsum(trial.progress for trial in trials) / len(trials)
         tried = Contender(policy, tuple(trial.lap_ticks for trial in trials), progress)
         # The founder is tested too, so that a run which goes on from a policy never ranks lower.
-        if last or not tally.generation or tally.ticks >= config.trials.after * self.job.budget:
+        is_late = tally.ticks >= (config.trials.after or 0) * self.job.budget
+        if last or not tally.generation or is_late:
             tried, own_ticks, stress_ticks = self._test(tried, tally.best)
         else:
             untested = (1 + self._stress_drives) * sum(map(bool, tried.lap_ticks))

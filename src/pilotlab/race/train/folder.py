@@ -50,6 +50,7 @@ class Progress(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     tally: Tally
     history: tuple[Generation, ...]
     moments: bytes = b""  # of the search; version 1 has none
+    practice: bytes = b""
 
 
 class Checkpoint(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -65,7 +66,7 @@ class Checkpoint(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_field
 
     def state(self) -> State:
         moments = self.progress.moments or first_moments(self.founder.layout).tobytes()
-        parts = *self.progress.search, moments
+        parts = *self.progress.search, moments, self.progress.practice
         search = StrategyState(*(np.frombuffer(part, f32).copy() for part in parts))
         lessons = tuple(
             Lessons(
@@ -111,7 +112,7 @@ class RunWriter:
         write_history(self._folder.file(HISTORY_FILE).parent, history)
 
     def _save_checkpoint(self, state: State, history: list[Generation]) -> None:
-        centre, velocity, champion, moments = (part.tobytes() for part in state.search)
+        centre, velocity, champion, *learnt = (part.tobytes() for part in state.search)
         lessons = tuple(
             (one.path.tobytes(), one.troubles.tobytes(), one.lapped) for one in state.lessons
         )
@@ -121,7 +122,7 @@ class RunWriter:
             track_hashes=self._track_hashes,
             founder=self._job.founder,
             progress=Progress(
-                (centre, velocity, champion), lessons, state.tally, tuple(history), moments
+                (centre, velocity, champion), lessons, state.tally, tuple(history), *learnt
             ),
         )
         checkpoint = msgspec.structs.replace(checkpoint, hash=content_hash(checkpoint))

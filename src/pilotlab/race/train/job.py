@@ -20,7 +20,7 @@ from pilotlab.race.sim.equipment import Variation
 from pilotlab.race.sim.layout import Layout
 from pilotlab.race.sim.model import build_model, scoring
 from pilotlab.race.sim.placing import TrafficPlan
-from pilotlab.race.sim.policy import Policy, load_policy, make_policy
+from pilotlab.race.sim.policy import BUNDLED_POLICIES, Policy, load_policy, make_policy
 from pilotlab.race.sim.rules import TICK_HZ, Limits
 from pilotlab.race.sim.state import Model, Table
 from pilotlab.race.sim.traffic import Replay, Traffic
@@ -30,11 +30,13 @@ from pilotlab.race.track.options import MapOptions
 from pilotlab.race.train.config import TrainConfig, load_config
 from pilotlab.race.train.first_recipe import began_with
 from pilotlab.race.train.founder import default_car, default_layout, founder_genome
+from pilotlab.race.train.growing import for_traffic, grown
 from pilotlab.race.train.imitation import has_side_ways, imitating
 
 MAX_TRACKS = 1000
 MAX_SEED = 2**63 - 1
 _MIN_ROAD_WIDTHS = 1.25  # of the car
+_ALIKE = 1.25  # the most by which a car may be larger or smaller than a driver's own
 _LONG_RUN_TICKS = 30_000_000
 _MAX_POPULATION_WEIGHTS = 2**29
 
@@ -115,6 +117,7 @@ def new_job(tracks: Sequence[Track], request: Request) -> Job:
     car = _car(request, tracks[0], parent.car if parent else default_car(tracks))
     for track in tracks:
         _check_room(track, car)
+    parent = parent or _traffic_driver(config, car)
     layout = _layout(config, parent.layout if parent else default_layout(car))
     if parent and layout != parent.layout:
         raise InputError(
@@ -128,7 +131,31 @@ def new_job(tracks: Sequence[Track], request: Request) -> Job:
     genome = parent.genome() if parent else founder_genome(car, layout, seed, steers)
     if not parent and car.is_model and any(map(has_side_ways, tracks)):
         genome = imitating(genome, tracks, car, layout, seed)
-    return Job(tuple(tracks), make_policy(car, layout, genome), config, seed)
+    return Job(
+        tuple(tracks), make_policy(car, *_fitted(config, layout, genome, seed)), config, seed
+    )
+
+
+def _traffic_driver(config: TrainConfig, car: Car) -> Policy | None:
+    """A bundled one that suits the car, so that the whole budget goes to the traffic."""
+    if not config.traffic or any(getattr(config, name) for name in Layout.__struct_fields__):
+        return None
+    for name in ("f1tenth-traffic", "gt") if car.name != "rally" else ("rally",):
+        driver = load_policy(BUNDLED_POLICIES / f"{name}.json")
+        sizes = car.length_m / driver.car.length_m, car.width_m / driver.car.width_m
+        sees = all(car.scanner.sees(sensor.angle_deg or 0) for sensor in driver.layout.sensors)
+        is_alike = all(1 / _ALIKE <= size <= _ALIKE for size in sizes)
+        if sees and is_alike and car.is_model == driver.car.is_model:
+            return driver
+    return None
+
+
+def _fitted(
+    config: TrainConfig, layout: Layout, genome: NDArray[f32], seed: int
+) -> tuple[Layout, NDArray[f32]]:
+    """With what traffic needs, as far as the config leaves the layout open."""
+    wanted = _layout(config, for_traffic(layout)) if config.traffic else layout
+    return wanted, genome if wanted == layout else grown(genome, layout, wanted, seed)
 
 
 def _check_room(track: Track, car: Car) -> None:
@@ -154,9 +181,16 @@ def changed_option(job: Job, request: Request) -> str | None:
         "`max_speed=`": request.max_speed_mps in (None, founder.car.top_speed_mps),
         "`grip=`": request.grip_mps2 in (None, founder.car.grip_mps2),
         "`car=`": _car(request, job.tracks[0], founder.car) == founder.car,
-        "`start_from=`": not parent or parent.genome().tobytes() == founder.genome().tobytes(),
+        "`start_from=`": not parent or _is_founder(parent, job),
     }
     return next((option for option, agrees in agreement.items() if not agrees), None)
+
+
+def _is_founder(parent: Policy, job: Job) -> bool:
+    if parent.layout != _layout(job.config, parent.layout):
+        return False
+    _, genome = _fitted(job.config, parent.layout, parent.genome(), job.seed)
+    return genome.tobytes() == job.founder.genome().tobytes()
 
 
 def _config(request: Request, default: TrainConfig, ticks: int | None = None) -> TrainConfig:

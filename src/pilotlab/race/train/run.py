@@ -1,9 +1,11 @@
 """A whole training run: evolve, checkpoint, and leave the best policy with its recording."""
 
+import logging
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, closing, nullcontext, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
@@ -13,6 +15,7 @@ from pilotlab.files.folder import OutputFolder, output_folder
 from pilotlab.files.writing import outlasting_readers, replacing
 from pilotlab.kernel.jit import thread_count
 from pilotlab.race.record.recorder import Recorder
+from pilotlab.race.record.replays import ReplayOption, choose_traffic
 from pilotlab.race.run_files import (
     CHECKPOINT_FILE,
     CURVE_FILE,
@@ -35,22 +38,30 @@ from pilotlab.race.track.options import (
 from pilotlab.race.train.cluster import RayRollouts
 from pilotlab.race.train.config import MAX_TICKS, TrainConfig
 from pilotlab.race.train.devices import Device, local_rollouts
-from pilotlab.race.train.evolution import Contender, Evolution, Mapper, Tally
+from pilotlab.race.train.evolution import Contender, Mapper, Tally
 from pilotlab.race.train.folder import (
     Checkpoint,
     RunWriter,
     load_checkpoint,
 )
 from pilotlab.race.train.job import Job, Request, changed_option, check_track_count, new_job
+from pilotlab.race.train.practising import new_evolution
 from pilotlab.race.train.results import TrackResult, TrainingRun, TrainResult
 from pilotlab.race.train.rollout import Rollouts
 from pilotlab.race.train.track_options import as_trained, open_tracks, saved_options
+from pilotlab.race.train.trial import Stint
 
 _CHECKPOINT_EVERY_S = 2.0
 _TRACK_OPTIONS = (
     "`tracks=`, `start=`, `finish=`, `reverse=`, `via=`, `wall=`, `despeckle=` or `close_gaps=`"
 )
 _NO_CHECKPOINT = "has no checkpoint to resume; `force=True` replaces its run"
+_ONLY_PRACTICE = (
+    "The whole budget goes to practice, which runs on this machine's CPU. A config's"
+    " practice.share below 1 leaves the rest to evolution on the GPU or the cluster."
+)
+
+_log = logging.getLogger(__name__)
 
 OnProgress = Callable[[Tally, int], None]
 
@@ -73,6 +84,9 @@ def evolve(
     finish: PointOption = None,
     via: PlacesOption = None,
     wall: PlacesOption = None,
+    obstacles: int | None = None,
+    opponents: int | None = None,
+    replay: ReplayOption = None,
     device: Device | None = None,
     ray: str | None = None,
     threads: int | None = None,
@@ -88,6 +102,9 @@ def evolve(
     is a policy to go on from.
     `car` is `"gt"`, `"f1tenth"` or a file; `max_speed` (m/s), `grip` (m/s²) and `boost=False`
     change it. `device`, `ray` and `threads` change the speed, never the policy.
+
+    `obstacles` and `opponents` put that much traffic on the road, and `replay` names recordings for
+    opponents to repeat. The driver then learns by practice, on a smaller default budget.
 
     `out` saves the run in a folder, and `resume` continues the run there. With `force`, an earlier
     run stays whole until the new one, which grows in the subfolder `unfinished`, is done. Ctrl-C
@@ -113,6 +130,8 @@ def evolve(
         _counted(tracks),
     )
     with _opened(out, resume, force) as folder:
+        replays = choose_traffic(obstacles or 0, opponents or 0, replay).replays
+        request = replace(request, obstacles=obstacles, opponents=opponents, replays=replays)
         inherited = _resumed_options(folder)
         if start_from and request.parent:
             parents = as_trained(given.over(inherited), sources, start_from, request.parent)
@@ -178,7 +197,7 @@ class _Run:
         else:
             job = new_job(tracks, request)
         self._folder, self._writer = folder, RunWriter(folder, job, options) if folder else None
-        self._evolution = Evolution(job)
+        self._evolution = new_evolution(job)
         self._state = saved.state() if saved else self._evolution.first_state()
         self._history = list(saved.progress.history) if saved else []
 
@@ -192,6 +211,8 @@ class _Run:
     ) -> TrainingRun:
         if device not in (None, *get_args(Device)):
             raise InputError(suggest(str(device), get_args(Device)), place="device")
+        if (ray or device == "cuda") and self._evolution.job.config.practice.share == 1:
+            _log.warning(_ONLY_PRACTICE)
         rollouts: Rollouts = (
             RayRollouts(self._evolution.job, ray, thread_count(threads), device)
             if ray
@@ -230,7 +251,8 @@ class _Run:
             self._writer.save(self._state, history)
         # Interrupted in the first generation, a run has only its founder.
         best = tally.best or self._evolution.try_champion(self._state, device, last=True)[1]
-        recorder, place = Recorder(job.tracks[0], best.policy, rewards=job.config.rewards), None
+        rewards, traffic, place = job.config.rewards, job.config.traffic, None
+        recorder = Recorder(job.tracks[0], best.policy, rewards=rewards, traffic=traffic)
         if folder:
             folder.finished, place = tally.done, folder.path if tally.done else folder.stage
             with replacing(folder.file(RECORDING_FILE)) as scratch:
@@ -264,8 +286,12 @@ class _Run:
         """With fresh cars: the winner was picked for passing the others, and so flatters them."""
         job, genome = self._evolution.job, best.policy.genome()
         drives: list[list[tuple[int, int]]] = [[] for _ in job.tracks]  # laps driven, and asked for
+        met: list[list[Stint]] = [[] for _ in job.tracks]
         for test in self._evolution.tests(job.config.trials, "reporting"):
-            drives[test.track].append((test.drive(genome).laps, test.laps))
+            if test.ticks:
+                met[test.track].append(test.drive(genome))
+            else:
+                drives[test.track].append((test.drive(genome).laps, test.laps))
         return [
             TrackResult(
                 track=track.name,
@@ -274,8 +300,13 @@ class _Run:
                 laps=own[1],
                 stress_clean=sum(driven == asked for driven, asked in varied),
                 stress_drives=len(varied),
+                encounters=len(stints),
+                encounters_clean=sum(stint.clean for stint in stints),
+                encounters_passed=sum(stint.clean and stint.overtakes > 0 for stint in stints),
             )
-            for track, ticks, (own, *varied) in zip(job.tracks, best.lap_ticks, drives, strict=True)
+            for track, ticks, (own, *varied), stints in zip(
+                job.tracks, best.lap_ticks, drives, met, strict=True
+            )
         ]
 
 

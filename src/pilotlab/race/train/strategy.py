@@ -43,6 +43,7 @@ class StrategyState(NamedTuple):
     # The running average of the centre, which itself jitters nearly as much as its samples.
     champion: NDArray[f32]
     moments: NDArray[f32]  # of the layers' inputs in champions' trials; see `whitening`
+    practice: NDArray[f32] = np.zeros(0, f32)  # its critic and Adam's moments, while it lasts
 
 
 class Strategy:

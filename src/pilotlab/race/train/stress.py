@@ -22,6 +22,7 @@ from pilotlab.race.train.curriculum import TrackStarts
 from pilotlab.race.train.job import Job
 from pilotlab.race.train.trial import Stint, drive_stint
 
+_ENCOUNTER_S = {True: 8, False: 24}  # for a model car or not
 _BUDGET_SHARE = 0.05  # that one champion's tests may take
 _USUAL_PACE = 0.4  # of the top speed, to guess a lap's ticks
 _FEWEST_LAPS = 3
@@ -63,7 +64,7 @@ def plan_tests(
         -(-wanted // len(heat_models)) * len(heat_models)  # as many on each
         for wanted in (rules.stress_drives, rules.encounters * bool(job.config.traffic))
     )
-    count, seconds = drives + encounters, job.config.episode_s
+    count, seconds = drives + encounters, _ENCOUNTER_S[job.founder.car.is_model]
     dice = uniforms(stream_key(job.seed, "stress", purpose), count * (DICE + 2))
     dice = dice.reshape(count, DICE + 2)
     if 0 < (job.config.capped or 0) < 1:  # or chance might leave none of so few drives capped
@@ -80,7 +81,7 @@ def plan_tests(
         else:
             (bodies,) = starts.traffic_ahead(ahead, key, seconds)
             laps = _laps(model, _ENDLESS_LAPS)
-            yield Test(track, True, model, start, key, laps, bodies, round(seconds * TICK_HZ))
+            yield Test(track, True, model, start, key, laps, bodies, seconds * TICK_HZ)
 
 
 def _evenly(dice: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -108,4 +109,5 @@ def affordable(job: Job, models: Sequence[Model]) -> Trials:
 
 
 def encounter_ticks(job: Job, rules: Trials) -> int:
-    return rules.encounters * round(job.config.episode_s * TICK_HZ) if job.config.traffic else 0
+    seconds = _ENCOUNTER_S[job.founder.car.is_model]
+    return rules.encounters * seconds * TICK_HZ if job.config.traffic else 0

@@ -70,7 +70,9 @@ def drive_stint(
     drive = Drive(_for_laps(model, laps), genome, start, noise_key, bodies)
     cpu.advance_car(drive.model, drive.fleet, 0, ticks or _tick_limit(model, laps))
     clean = _clean_laps(drive) == laps or (ticks is not None and drive.active)
-    return Stint(drive.tick, _clean_laps(drive), clean, drive["overtakes"] - drive["overtaken"])
+    return Stint(
+        drive.tick, _clean_laps(drive), bool(clean), drive["overtakes"] - drive["overtaken"]
+    )
 
 
 def _clean_laps(drive: Drive) -> int:
