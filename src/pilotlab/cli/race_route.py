@@ -56,7 +56,7 @@ def route(
             "--car",
             metavar="CAR",
             help="gt, rally, f1tenth or a file.",
-            show_default="gt; on a map f1tenth, on a .track rally",
+            show_default="gt; on a map or at model scale f1tenth, on a .track rally",
         ),
     ] = None,
     margin: Annotated[
@@ -74,7 +74,7 @@ def route(
             "--spare",
             metavar="M",
             help="On a racing or fastest line, keep the car's whole body M metres from every wall.",
-            show_default="0.1 for gt, 0.15 for f1tenth",
+            show_default="0.1 for gt and rally, 0.15 for f1tenth",
         ),
     ] = None,
     cell: Annotated[
@@ -101,8 +101,8 @@ def route(
     """Plan the fastest line, a racing line or a suggested route, certified to clear every wall.
 
     The suggested route is a geometric guide: it may miss a route that exists, is not the fastest
-    line, and knows nothing of the car's body or dynamics. The other two take the same lanes, fit
-    the whole body, and come with speeds and a lap time. The fastest line's is the ideal lap.
+    line, and knows nothing of the car's body or dynamics. The other two fit the whole body, and
+    come with speeds and a lap time. The fastest line's is the ideal lap.
     """
     with telling(), compile_status():
         found = race.plan(

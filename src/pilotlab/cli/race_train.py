@@ -48,8 +48,8 @@ def train(
         typer.Option(
             "--car",
             metavar="CAR",
-            help="gt, f1tenth or a file.",
-            show_default="gt; on a map f1tenth",
+            help="gt, rally, f1tenth or a file.",
+            show_default="gt; on a map or at model scale f1tenth, on a .track rally",
         ),
     ] = None,
     ticks: Annotated[

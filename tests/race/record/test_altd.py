@@ -87,7 +87,7 @@ def test_an_unknown_tile_or_odd_conditions_are_told_and_lose_nothing(tmp_path):
 @pytest.mark.parametrize(
     ("keys", "value", "message"),
     [
-        (["version"], 3, "version: invalid enum value 3"),
+        (["version"], 3, "version: is 3; pilotlab reads"),
         (["kind"], "training", "kind: unknown name 'training'"),
         (["physics_hz"], 120, "physics_hz: must be 60"),
         (["requested_ticks"], 901, "requested_ticks: expected `int` <= 900"),

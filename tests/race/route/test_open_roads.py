@@ -9,6 +9,7 @@ import shapely
 
 from pilotlab import race
 from tests.race.route.body_oracle import as_complex, bodies
+from tests.race.track import halls
 
 CAR = msgspec.structs.replace(race.load_car("f1tenth"), power_w=1e6)
 KINDS = "suggested", "racing", "fastest"
@@ -27,6 +28,14 @@ def test_a_straight_road_is_driven_flat_out(tmp_path):
         assert line.length_m == pytest.approx(20, abs=0.01)
         assert line.lap_s == line.flying_lap_s == pytest.approx(20 / 8 + 8 / 9.51 / 2, rel=1e-3)
         assert (line.speed_mps[0], line.speed_mps[-1]) == (0, 8)
+
+
+@pytest.mark.parametrize("kind", KINDS[1:])
+def test_a_start_at_the_side_of_a_wide_road_goes_straight_to_the_finish(tmp_path, kind):
+    path = halls.save(tmp_path, halls.drawn(shapely.box(-1, -8, 12, 1)))
+    line = race.plan(path, line=kind, start=(0, 0, 0), finish=(10, -6))
+    assert line.curvature_sum_per_m < 0.01
+    assert line.length_m == pytest.approx(10, abs=0.3)
 
 
 def test_a_winding_road_is_covered_from_end_to_end(tmp_path):

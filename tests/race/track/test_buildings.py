@@ -79,7 +79,7 @@ def test_a_drawn_wall_makes_a_lap_of_an_empty_room(tmp_path):
         ([(12, 0), (15, -2), (8, -2)], 23, "clockwise"),
         ([(15, -2), (-2, -2)], 43, "clockwise"),
         ([(-2, -2), (15, -2)], 43, "anticlockwise"),
-        ((15, -2), 43, None),
+        ((15, -2), 23, None),
     ],
 )
 def test_the_lap_passes_the_named_places_in_order(tmp_path, via, lap_m, direction):
@@ -88,6 +88,39 @@ def test_the_lap_passes_the_named_places_in_order(tmp_path, via, lap_m, directio
     assert shapely.dwithin(shapely.LineString(middle(found.track)), shapely.points(via), 0.3).all()
     if direction:
         assert (found.length_m, found.direction) == (pytest.approx(lap_m, abs=1), direction)
+
+
+@pytest.mark.parametrize("via", [(), [(15, -2)], [(15, -2), (-2, -2)]])
+def test_no_corridor_cuts_the_lap_short(tmp_path, via):
+    track = race.load_track(save(tmp_path, scanned(TWO_BLOCKS)), via=via, despeckle=True)
+    route = race.plan(track)
+    assert route.length_m == pytest.approx(track_length_m(track), rel=0.06)
+    assert all(shapely.LineString(route.points).dwithin(shapely.Point(at), 0.5) for at in via)
+
+
+@pytest.mark.parametrize("y_m", [0, -3])
+def test_a_named_place_chooses_between_two_equal_ways(tmp_path, y_m):
+    ring = [(-2, -1.5), (2, -1.5)], [(9, -1.5), (13, -1.5), (13, -8), (-2, -8), (-2, -1.5)]
+    lanes = [(2, 0), (9, 0), (9, -3), (2, -3), (2, 0)]
+    path = save(tmp_path, scanned(corridors(*ring, lanes)))
+    route = race.plan(path, via=(5.5, y_m), despeckle=True)
+    assert shapely.LineString(route.points).dwithin(shapely.Point(5.5, y_m), 0.5)
+
+
+def test_a_heading_against_the_order_of_the_places_is_refused(tmp_path):
+    path, clockwise = save(tmp_path, building()), [(8, -2), (3, -5)]
+    assert race.survey(path, start=(1, 0, 0), via=clockwise).direction == "clockwise"
+    with pytest.raises(MapError, match="against the order of the `via=` places"):
+        race.load_track(path, start=(1, 0, math.pi), via=clockwise)
+
+
+def test_a_loop_is_found_beside_a_far_larger_lobby(tmp_path):
+    lobby = shapely.box(-2, -24, 22, -7) | corridors([(3, -5), (3, -8)])
+    x, y = np.meshgrid(np.arange(-4, 36, 0.1), np.arange(2, -26, -0.1))
+    free = shapely.contains_xy(corridors(BLOCK) | lobby, x + 0.05, y - 0.05)
+    picture = np.where(free, FREE, OCCUPIED).astype(np.uint8)
+    path = save(tmp_path, picture, resolution=0.1, origin=[-4, -26, 0])
+    assert race.survey(path).length_m == LAP_M
 
 
 def test_a_crack_that_no_car_passes_is_sealed_unasked(tmp_path):

@@ -34,6 +34,13 @@ def ends(track):
     return np.add([(s.x_m, s.y_m) for s in (stations[0], stations[-1])], track.origin)
 
 
+@pytest.mark.parametrize(("heading", "x_m"), [(0, 10), (math.pi, 90)])
+def test_a_finish_behind_the_car_is_refused(tmp_path, heading, x_m):
+    path = line_file(tmp_path, [(0, 0), (100, 0)])
+    with pytest.raises(InputError, match="lies behind the start"):
+        race.load_track(path, start=(50, 0, heading), finish=(x_m, 0))
+
+
 def test_a_line_whose_ends_are_apart_runs_from_its_first_row_to_its_last(tmp_path):
     found = race.survey(line_file(tmp_path, arc(12, 180)), out=tmp_path / "again.csv")
     assert found.direction == "open road"

@@ -79,6 +79,7 @@ def measure_room(levels: Levels, draft: Draft, demands: Demands, trust_m: float)
     forwards = ring.tangents.copy()
     if levels.finish_left is not None:
         forwards[-1] = -1j * levels.finish_left  # the last point slides along the finish line
+        trusts_m = np.minimum(trusts_m, _short_of_the_finish_m(ring, levels.finish_left))
     centre = leeway(ring.places, forwards, nearby, radius_m, ring.closed)
     # Outside a bend, the nose and the tail run wide of the centre.
     overhangs = np.array([0.5, 1.0]) * half_length_m / spacing_m
@@ -89,6 +90,13 @@ def measure_room(levels: Levels, draft: Draft, demands: Demands, trust_m: float)
     if not ring.closed:
         _hold_to_the_start(levels, ring, centre)
     return Room(1j * forwards, trusts_m, centre, probes)
+
+
+def _short_of_the_finish_m(ring: Ring, finish_left: complex) -> Floats:
+    """If a line meets the finish askew, longer moves would carry its last points past the end."""
+    left_m = np.maximum(ring.along_m[-1] - ring.along_m, ring.lengths_m[-1])
+    askew = np.abs((ring.tangents / finish_left).real)
+    return np.asarray(_FOLDING * left_m / np.maximum(askew, 1e-9))
 
 
 def _hold_to_the_start(levels: Levels, ring: Ring, centre: Leeway) -> None:

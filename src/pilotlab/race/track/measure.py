@@ -70,10 +70,6 @@ def describe_start(track: Track) -> str:
     return f"{x:.12g},{y:.12g},{heading:g} (x, y, heading in radians), {way}"
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def road_profile(track: Track) -> Profile:
     """Widths are along central-difference normals, as the centre-line format has them.
 

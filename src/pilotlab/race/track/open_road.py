@@ -10,7 +10,7 @@ from shapely.geometry.base import BaseGeometry
 
 from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
-from pilotlab.kernel.exact import atan2, hypot
+from pilotlab.kernel.exact import atan2, cos_sin, hypot
 from pilotlab.race.track.assemble import MIN_BRIDGE_PIECES, Draft, assemble, overlap, turned
 from pilotlab.race.track.geometry import polygons, snap, subtract
 from pilotlab.race.track.model import GRID_M, Point, Pose, Segment, Station, Track
@@ -19,6 +19,7 @@ from pilotlab.race.track.rays import cast, ring_walls, wall_lines
 
 _SPARE_PIECES = 3  # kept behind the start and beyond the finish, for the body and the rays
 _CLEAR_M = 0.02  # between a line and the next gate, or the next station
+_FACING_AWAY = -0.5  # the cosine of the start's heading from the road's
 
 
 class Spot(NamedTuple):
@@ -67,6 +68,10 @@ def open_road(
     road[-1] = replace(road[-1], stations=(*(before or road[-1].stations[:1]), last_station))
     if heading_rad is None:
         heading_rad = atan2(first.along_y, first.along_x)
+    cos, sin = cos_sin(heading_rad)
+    if cos * first.along_x + sin * first.along_y < _FACING_AWAY:
+        cause = "lies behind the start, as the car faces; turn the heading of `start=` about"
+        raise InputError(cause, file, "`finish=`")
     return assemble(name, origin, Pose(*start.point, heading_rad), road, file, finish_line)
 
 

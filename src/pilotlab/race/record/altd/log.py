@@ -48,6 +48,9 @@ class GameLog(PoseLog, frozen=True, kw_only=True):
 
 
 def game_log(table: dict[str, Any], document: bytes, name: StrPath) -> GameLog:
+    if (version := table.get("version", 1)) not in (1, 2):
+        cause = f"is {str(version)[:20]}; pilotlab reads the game's replays of versions 1 and 2"
+        raise InputError(cause, name, "version")
     replay = convert(table, Replay, name)
     if replay.version == 1:
         replay = replace(replay, telemetry=None)

@@ -11,7 +11,7 @@ from pilotlab.core.errors import InputError
 from pilotlab.kernel.exact import cos_sin
 from pilotlab.race.track.maps.cleaning import sealed
 from pilotlab.race.track.maps.grid import Grid, Mask
-from pilotlab.race.track.maps.loop import corridor_loops, loop_along
+from pilotlab.race.track.maps.loop import Loop, corridor_loops, loop_along
 from pilotlab.race.track.maps.mesh import Indices, points_of
 from pilotlab.race.track.maps.search import Road, RoadFinder, bordering
 from pilotlab.race.track.maps.sight import enclosed
@@ -45,17 +45,26 @@ class Chooser:
                 road = remedy[1]
             elif not self.options.via:
                 return road
-        if road.is_sound and road.loop and self._passes_via(road.loop.rungs):
+        if road.is_sound and road.loop and self._is_binding(road.loop):
             return road
         if named is not None:
             return self._in_building(named, seals) or self._through_places(seals)
         if road.loop:
             return self._in_building(road.region, seals) or road
-        return self._corridor(road.region, seals) or road
+        if not road.region.any():
+            return road
+        lap = self._in_building(road.region, seals)
+        if lap and not lap.leaves_out_most:
+            return lap
+        return self._corridor(road.region, seals) or lap or road
 
     @cached_property
     def _via(self) -> list[Floats]:
         return [self.grid.pixels(place) for place in self.options.via]
+
+    def _is_binding(self, loop: Loop) -> bool:
+        """Whether a car must drive all of it, and pass the places, whichever way it takes."""
+        return not loop.has_short_cut and all(map(self._passes_via, (loop.rungs, *loop.bypasses)))
 
     def _passes_via(self, rungs: Indices) -> bool:
         return all(passes(rungs, place, _ON_LAP_WIDTHS) for place in self._via) and (
@@ -76,8 +85,6 @@ class Chooser:
         return self._along(region, loop.rungs, seals, False)._replace(loop=loop)
 
     def _corridor(self, region: Mask, seals: Indices) -> Road | None:
-        if not region.any():
-            return None
         ways, start = Ways(region, self.grid.pixel_m), _nearest(region, self.search.start)
         rungs = ways.road([start, ways.farthest(start)], None)
         if rungs is None:

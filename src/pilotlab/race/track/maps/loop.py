@@ -66,6 +66,9 @@ class Loop(NamedTuple):
     forks: list[Gap]  # where the lap takes the shorter of two roads
     leaks: list[Gap]
     reaches_edge: bool  # of the picture
+    # The rungs of each lap that passes one block on its other side, and is not much longer.
+    bypasses: tuple[Indices, ...] = ()
+    has_short_cut: bool = False  # one of those is much shorter
 
     @property
     def is_sound(self) -> bool:
@@ -140,6 +143,8 @@ def find_loop(region: Mask, pixel_m: float) -> Loop | None:
     )
     if not (goes_round or leaks):
         return None
+    others = [] if leaks else list(_bypasses(mesh, islands, set(forks), sizes, ladder, pixel_m))
+    saved = [(ladder.travelled[-1] - other.travelled[-1]) / ladder.width for other in others]
     return Loop(
         rungs=plain_mesh.points[plain.ends],
         share=share,
@@ -148,6 +153,8 @@ def find_loop(region: Mask, pixel_m: float) -> Loop | None:
         forks=list(forks.values()),
         leaks=leaks,
         reaches_edge=bool(reaches_edge),
+        bypasses=tuple(mesh.points[other.ends] for other in others),
+        has_short_cut=max(saved, default=0) > _SHORT_CUT,
     )
 
 
@@ -174,7 +181,7 @@ def corridor_loops(region: Mask, pixel_m: float) -> Iterator[Loop]:
         if (
             wide <= _EVEN * narrow
             and not shapely.LinearRing(ladder.middles).is_ccw  # which is inside the island
-            and ladder.widths.min() >= min(_APART * ladder.width, _DOOR_M / pixel_m)
+            and _is_open(ladder, pixel_m)
             and ladder.evenly(on_frame[ladder.ends[:, 1]].astype(float)).mean() < _OPEN_EDGE_SHARE
         ):
             rooms = mesh.rooms(mesh.widths > 0)
@@ -263,6 +270,21 @@ def _short_cuts(mesh: Mesh, islands: _Islands, ladder: _Ladder) -> dict[int, Gap
             if through.max() < _AT_GAP * width and around - through.sum() > _SHORT_CUT * width:
                 found[island] = gap
     return found
+
+
+def _bypasses(
+    mesh: Mesh, islands: _Islands, flipped: set[int], sizes: Floats, lap: _Ladder, pixel_m: float
+) -> Iterator[_Ladder]:
+    for block in (1 + np.argsort(-sizes[1:], kind="stable")[:_BLOCKS_TRIED]).tolist():
+        if block != islands.infield and sizes[block] >= _OTHER_WALL * lap.width:
+            other = _ladder(mesh, islands.inner_points(flipped ^ {block}))
+            longer = other.travelled[-1] - lap.travelled[-1]
+            if longer < _SHORT_CUT * lap.width and _is_open(other, pixel_m):
+                yield other
+
+
+def _is_open(ladder: _Ladder, pixel_m: float) -> bool:
+    return bool(ladder.widths.min() >= min(_APART * ladder.width, _DOOR_M / pixel_m))
 
 
 def _rooms(

@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from pilotlab.core.wording import counted
 from pilotlab.race.track.finding import Finding
 from pilotlab.race.track.maps.grid import Grid
 from pilotlab.race.track.maps.loop import Gap
 from pilotlab.race.track.maps.search import Road
 from pilotlab.race.track.maps.sight import SIGHT_M
-from pilotlab.race.track.measure import counted, describe_start
+from pilotlab.race.track.measure import describe_start
 from pilotlab.race.track.model import Track
 from pilotlab.race.track.options import MapOptions
 from pilotlab.race.track.sections import Floats, norms, steps

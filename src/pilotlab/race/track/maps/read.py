@@ -10,6 +10,7 @@ from scipy import ndimage
 
 from pilotlab.core.errors import InputError
 from pilotlab.files.reading import as_text
+from pilotlab.kernel.exact import cos_sin
 from pilotlab.race.track.assemble import origin_between
 from pilotlab.race.track.finding import Finding, MapError
 from pilotlab.race.track.maps.choice import Chooser, turn_of
@@ -155,10 +156,20 @@ def _build(grid: Grid, road: Road, loop: Loop, options: MapOptions, path: Path) 
     else:
         places = [np.subtract(place, origin) for place in options.via]
         order = [np.array(start)] * (len(places) == 2) + places
+        if facing is not None:
+            _check_heading(middle, start, facing, order)
         is_turned = facing is None and turn_of(middle.points, order) == -1
         reverse = options.reverse != is_turned
         track = start_at(as_text(path.stem), origin, drafts, start, facing, reverse, path)
     return msgspec.structs.replace(track, car="f1tenth")
+
+
+def _check_heading(middle: Middle, start: Point, heading_rad: float, places: list[Floats]) -> None:
+    along = middle.along[norms(middle.points - start).argmin()]
+    turn = 1 if (along * cos_sin(heading_rad)).sum() >= 0 else -1
+    if turn_of(middle.points[::turn], places) == -1:
+        cause = "its heading goes round against the order of the `via=` places; change either"
+        raise InputError(cause, place="`start=`")
 
 
 def _with_room(road: shapely.Polygon, middle: Middle, wanted: Point) -> Point:
