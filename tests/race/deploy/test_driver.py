@@ -227,7 +227,7 @@ def test_no_input_gives_a_command_out_of_range(make):
         assert 0 <= speed <= 8, given
 
 
-@pytest.mark.parametrize("name", ["f1tenth", "pedals"])
+@pytest.mark.parametrize("name", ["f1tenth", "f1tenth-traffic", "pedals"])
 def test_it_gives_the_simulators_own_commands(make, name):
     policy = wall_follower() if name == "pedals" else race.load_policy(name)
     track = "meadow" if name == "pedals" else race.generate(seed=2000, scale="small")[0]
@@ -240,7 +240,8 @@ def test_it_gives_the_simulators_own_commands(make, name):
         for sensor, scaled in zip(sensors, decision.inputs, strict=True):
             read[sensor.kind] = scaled * sensor.divisor + (sensor.offset or 0)
             if sensor.kind == "ray":
-                ranges[round(sensor.angle_deg * 4)] = read["ray"]
+                squared = read["ray"] ** 2 / sensor.range_m
+                ranges[round(sensor.angle_deg * 4)] = squared if sensor.root else read["ray"]
         speed = read["forward_speed"]
         steering, target = ask(driver, ranges, angles, speed=speed, yaw_rate=read["yaw_rate"])
         output = dict(zip(policy.layout.outputs, decision.outputs, strict=True))

@@ -201,6 +201,13 @@ def test_an_error_ends_it_with_a_stop(run):
     assert [speed for *_, speed in run.ros.sent[-2:]] == [2, 0]
 
 
+@pytest.mark.skipif(not hasattr(signal, "SIGHUP"), reason="needs SIGHUP")
+@pytest.mark.parametrize(("before", "ends"), [(signal.SIG_DFL, True), (signal.SIG_IGN, False)])
+def test_a_hang_up_ends_it_as_ctrl_c_does_unless_under_nohup(run, monkeypatch, before, ends):
+    monkeypatch.setattr(signal, "getsignal", lambda _: before)
+    assert (signal.SIGHUP in run([], end_s=0.1).handlers) == ends
+
+
 def test_the_package_declares_what_the_node_imports():
     files = race.deploy_policy("f1tenth").files
     manifest = etree.fromstring(files["pilotlab_driver/package.xml"])

@@ -21,6 +21,7 @@ from examples.race_laser_scan import Driver  # noqa: E402
 
 POLICIES = {
     "gt": lambda: load_policy("gt"),
+    "rays with a root": lambda: load_policy("f1tenth-traffic"),
     "two hidden layers": wanderer,
     "no hidden layer": lambda: constant(throttle=3, brake=-1),
 }
@@ -41,8 +42,9 @@ def test_onnxruntime_reproduces_a_recording(tmp_path, name, gemm, tolerance):
     readings[:, rays] = [frame.decision.rays.distance_m for frame in log.frames]
     found = session.run(["commands", "controls"], {"readings": np.float32(readings)})
     for values, part in zip(found, ("raw", "applied"), strict=True):
-        recorded = [[getattr(getattr(f, part), c) for c in about["outputs"]] for f in log.frames]
-        np.testing.assert_allclose(values, recorded, rtol=0, atol=tolerance)
+        own = about["outputs"][: len(policy.layout.outputs)]  # a speed loop's pedals follow
+        recorded = [[getattr(getattr(f, part), c) for c in own] for f in log.frames]
+        np.testing.assert_allclose(values[:, : len(own)], recorded, rtol=0, atol=tolerance)
     assert about["policy_hash"] == log.policy_hash
 
 

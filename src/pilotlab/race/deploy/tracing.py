@@ -66,9 +66,9 @@ class Graph:
     def _name(self, value: object) -> str:
         if isinstance(value, Tensor):
             return value.name
-        is_index = isinstance(value, np.ndarray) and value.dtype == np.int64
+        kind = value.dtype if isinstance(value, np.ndarray) else None  # indices and truths stay so
         name = f"constant_{len(self._constants)}"
-        self._constants[name] = np.array(value, np.int64 if is_index else np.float32)
+        self._constants[name] = np.array(value, kind if kind in (np.int64, bool) else np.float32)
         return name
 
 

@@ -85,8 +85,11 @@ class DriverNode:
 def main() -> None:
     rclpy.init()
     # These replace rclpy's handlers, which shut it down before a last stop could be sent.
-    signals = []
-    for number in (signal.SIGINT, signal.SIGTERM):
+    signals, endings = [], [signal.SIGINT, signal.SIGTERM]
+    # A lost SSH connection ends the node too, unless it runs under nohup.
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        endings.append(signal.SIGHUP)
+    for number in endings:
         signal.signal(number, lambda number, _: signals.append(number))
     driver = DriverNode()
     try:
