@@ -76,7 +76,9 @@ def test_the_f1tenth_policy_never_turns_back_at_a_u_turn(sizes_m, reverse, tmp_p
 def test_the_gt_policy_laps_real_circuits(test_data):
     tracks = [load_track(path) for path in sorted(test_data.glob("circuits/tracks/*.csv"))]
     assert len(tracks) == 15
-    assert evaluate(load_policy("gt"), tracks, ideal=False).clean >= 14
+    result = evaluate(load_policy("gt"), tracks, ideal=False)
+    assert result.clean >= 14
+    assert all(track.lap_s for track in result.tracks)
 
 
 def test_the_f1tenth_policy_laps_real_maps(test_data):

@@ -90,7 +90,7 @@ def document():
 @pytest.mark.parametrize(
     ("path", "value", "field"),
     [
-        ("traffic.seed", 99, "raw_steering"),
+        ("traffic.seed", 99, "y_m"),
         ("frames.3.traffic.bodies.2.width_m", 9, "obstacle_0_width_m"),
         ("frames.3.traffic.bodies.1.present", False, "opponent_1_present"),
         ("frames.10.traffic.overtakes", 1, "overtakes"),
