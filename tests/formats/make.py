@@ -89,7 +89,7 @@ def open_road(out):
 def traffic(out):
     """A box, an opponent on a line and one that replays a drive."""
     track, policy = load_track(TYPED / "track.toml"), load_policy(out)
-    slower = drive(track, policy, seconds=16, max_speed=4)
+    slower = drive(track, policy, seconds=22, max_speed=4)
     drive(
         track,
         policy,
@@ -98,6 +98,7 @@ def traffic(out):
         obstacles=1,
         opponents=2,
         replay=slower,
+        traffic_seed=3,
         out=out / "race-traffic.mcap",
     )
     export_recording(out / "race-traffic.mcap", out / "exchange-2-traffic.json")

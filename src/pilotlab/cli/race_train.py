@@ -146,7 +146,8 @@ def train(
 
 
 def _endurance(track: "TrackResult") -> str:
-    text = f"Clean for {track.clean_laps} of {track.laps} laps in a row"
+    text = "That is on the empty road. In traffic it is clean" if track.encounters else "Clean"
+    text += f" for {track.clean_laps} of {track.laps} laps in a row"
     if track.stress_drives:
         text += f", and in {track.stress_clean} of {track.stress_drives} drives with a varied car"
     if track.encounters:

@@ -226,6 +226,30 @@ def test_a_replay_repeats_its_recording_on_its_levels_and_then_leaves():
             race.start_drive(other, "gt", traffic=choose_traffic(replay=lap))
 
 
+def ring(folder, radius_m, width_m):
+    turns = np.linspace(0, 2 * np.pi, 60, endpoint=False)
+    rows = [(radius_m * np.cos(a), radius_m * np.sin(a), width_m / 2, width_m / 2) for a in turns]
+    path = folder / f"ring-{radius_m}-{width_m}.csv"
+    np.savetxt(path, rows, delimiter=",", header="x_m,y_m,w_tr_right_m,w_tr_left_m")
+    return race.load_track(path)
+
+
+def test_a_replay_that_would_be_absent_or_drive_through_walls_is_refused(tmp_path):
+    track = ring(tmp_path, 5, 1.6)
+    lap, brief = (race.drive(track, "f1tenth", max_speed=2, seconds=s) for s in (8, 1))
+    assert race.start_drive(track, "f1tenth", traffic=choose_traffic(replay=lap)).bodies()[0][-1]
+    with pytest.raises(InputError, match="ends before its starting place"):
+        race.start_drive(track, "f1tenth", traffic=choose_traffic(replay=[lap, brief]))
+    with pytest.raises(InputError, match="off it for 100% of its drive"):
+        race.start_drive(ring(tmp_path, 7, 1.6), "f1tenth", traffic=choose_traffic(replay=lap))
+
+
+def test_a_road_that_is_too_narrow_for_boxes_says_how_wide_it_must_be(tmp_path):
+    with pytest.raises(InputError, match=r"too narrow for a box .* about 1\.4 m"):
+        race.start_drive(ring(tmp_path, 5, 1.2), "f1tenth", traffic=Traffic(1))
+    assert race.start_drive(ring(tmp_path, 5, 1.4), "f1tenth", traffic=Traffic(1)).bodies()
+
+
 def test_too_much_traffic_is_refused():
     with pytest.raises(InputError, match=r"has room for \d+ obstacles"):
         race.start_drive("meadow", "gt", traffic=Traffic(obstacles=32))
@@ -234,7 +258,6 @@ def test_too_much_traffic_is_refused():
             choose_traffic(opponents=count)
 
 
-@pytest.mark.golden
 @pytest.mark.golden
 def test_the_golden_drive_in_traffic_has_the_same_bits_on_every_processor():
     """A change here is a change of the rules: raise RULES_VERSION with the hash."""

@@ -1,5 +1,7 @@
 """Training in traffic: the learner against closed forms, and whole runs."""
 
+from types import SimpleNamespace
+
 import msgspec
 import numpy as np
 import pytest
@@ -114,6 +116,18 @@ def test_a_run_in_traffic_resumes_to_the_same_end_and_reports_its_encounters(tmp
     assert whole.recording.log.traffic.bodies == 2
     assert whole.tracks[0].encounters == 6
     assert load_policy(out / champion_file(4)).hash[:12] == "78b426b6f985"
+
+
+def test_a_result_names_neither_an_idle_device_nor_encounters_with_nothing(tmp_path, monkeypatch):
+    idle = SimpleNamespace(device="cuda", close=lambda: None)
+    monkeypatch.setattr("pilotlab.race.train.run.local_rollouts", lambda *_: idle)
+    road = tmp_path / "road.csv"
+    rows = "".join(f"{x / 2},0,1,1\n" for x in range(30))
+    road.write_text(f"x_m,y_m,w_tr_right_m,w_tr_left_m\n{rows}")
+    settings = config(practice={"cars": 32, "episode_s": 1}, trials=TESTS | {"encounters": 30})
+    run = race.evolve(road, opponents=1, config=settings, ticks=1, device="cuda", threads=1)
+    assert run.device == run.policy.training.device == "cpu"
+    assert 10 < run.tracks[0].encounters < 25  # the others began too near the finish
 
 
 def test_the_bundled_driver_passes_traffic_on_tracks_that_it_never_saw():

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from pilotlab.kernel.jit import kernel
 from pilotlab.race.sim.car import Car
-from pilotlab.race.sim.state import Road
+from pilotlab.race.sim.state import Road, Table
 
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.int64]
@@ -110,6 +110,15 @@ def _nominal_middle(road: Road, distances_m: Floats) -> Floats:
     before = np.minimum(np.searchsorted(along, distances_m, "right"), len(along) - 1) - 1
     share = (distances_m - along[before]) / np.maximum(along[before + 1] - along[before], 1e-9)
     return np.asarray(places[before] + (places[before + 1] - places[before]) * share[:, None])
+
+
+def are_on_road(road: Road, distances_m: Floats, places: Floats, headings: Floats) -> Table:
+    """For poses that lie so far along the track."""
+    pieces = pieces_at(road, distances_m)
+    order, found = pieces.argsort(), np.zeros(len(pieces), bool)
+    leftward = np.ascontiguousarray(headings[order, ::-1] * (-1, 1))
+    found[order] = _room(road, pieces[order], places[order], leftward, np.zeros(1))[:, 0] > 0
+    return found
 
 
 def _room(road: Road, pieces: Ints, middle: Floats, leftward: Floats, offsets: Floats) -> Floats:

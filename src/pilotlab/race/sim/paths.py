@@ -7,7 +7,7 @@ import numpy as np
 from pilotlab.core.errors import InputError
 from pilotlab.kernel import exact
 from pilotlab.race.sim.car import Car
-from pilotlab.race.sim.lines import Floats, Lines, norms, pieces_at, road_width_m
+from pilotlab.race.sim.lines import Floats, Lines, are_on_road, norms, pieces_at, road_width_m
 from pilotlab.race.sim.rules import TICK_HZ
 from pilotlab.race.sim.state import POINT, Road, Table
 from pilotlab.race.sim.traffic import Replay
@@ -16,6 +16,7 @@ from pilotlab.race.track.model import Track
 _SPARE_SHARE = 0.85  # of the racing speed, that an opponent keeps to in a bend
 _SEARCH_SECTIONS = 12  # round where a replay was last, besides those that it can have driven
 _OFF_ROAD_WIDTHS = 3.0  # of the road, from its middle
+_OFF_ROAD_SHARE = 0.1  # of a replay's poses; a real car's log is never quite exact
 
 
 def line_path(road: Road, car: Car, lines: Lines, line: int) -> tuple[Table, float]:
@@ -55,8 +56,10 @@ def replay_path(track: Track, road: Road, lines: Lines, replay: Replay) -> Table
     places = poses[:, 1:3] - track.origin
     headings = np.array([exact.cos_sin(angle) for angle in poses[:, 3].tolist()])
     distances_m, aside_m = _follow(lines, places, headings[0])
-    if aside_m > _OFF_ROAD_WIDTHS * road_width_m(road):
-        raise InputError(f"does not keep to the road of {track.name}", replay.name)
+    off_road = 1 - are_on_road(road, distances_m, places, headings).mean()
+    if off_road > _OFF_ROAD_SHARE or aside_m > _OFF_ROAD_WIDTHS * road_width_m(road):
+        cause = f"does not keep to the road of {track.name}: it is off it for {off_road:.0%}"
+        raise InputError(f"{cause} of its drive. Is it of this track?", replay.name)
     if distances_m[-1] <= distances_m[0]:
         raise InputError(f"does not drive the way that {track.name} goes", replay.name)
     seconds = np.append(np.diff(poses[:, 0]), 1)

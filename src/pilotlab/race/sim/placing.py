@@ -12,7 +12,7 @@ from pilotlab.kernel.streams import stream_key, uniforms
 from pilotlab.race.sim.car import Car
 from pilotlab.race.sim.lines import LINES, Floats, Ints, Lines, lay_lines, norms, pieces_at
 from pilotlab.race.sim.paths import line_path, replay_path
-from pilotlab.race.sim.state import BODY, NO_PATHS, NO_POINT, Paths, Road, Table
+from pilotlab.race.sim.state import BODY, NO_PATHS, NO_POINT, START, Paths, Road, Table
 from pilotlab.race.sim.traffic import Replay, Traffic
 from pilotlab.race.track.model import Track
 
@@ -26,6 +26,7 @@ _BOX_FREE = 2.0  # and of boxes
 # In widths of the car.
 _BOX_SIDES = (1.0, 1.6)
 _PASSING = 1.3  # from a box to a line that is left open; the line's other side has its clearance
+_BOXED_ROAD = 4.5  # about the narrowest road on which that leaves room for a box
 _FULL_SPEED = 1e6  # m/s, which holds no replay back
 
 
@@ -46,6 +47,10 @@ class TrafficPlan:
         self._check_count("opponents", int(self._free_m / (_GAPS[0] * car.length_m)))
         self._box_room = _box_room(lines, car) if traffic.obstacles else np.zeros((0, LINES))
         self._sites = np.flatnonzero(self._box_room.any(axis=1))
+        if traffic.obstacles and not len(self._sites):
+            cause = f"its road is too narrow for a box that leaves the car '{car.name}' a way past"
+            needed_m = _BOXED_ROAD * car.width_m
+            raise InputError(f"{cause}; `obstacles=` needs about {needed_m:.2g} m", track.name)
         self._box_step = math.ceil(_BOX_SPACING * car.length_m / lines.spacing_m)
         kept_free = math.ceil(_BOX_FREE * car.length_m / lines.spacing_m)
         self._box_span = len(self._sites) - kept_free
@@ -66,6 +71,17 @@ class TrafficPlan:
         for row, piece in zip(hidden, track.pieces, strict=True):
             row[list(piece.hidden)] = 1
         self.paths = Paths(np.concatenate([NO_PATHS.points, *tables]), hidden)
+        self._check_replays(track)
+
+    def _check_replays(self, track: Track) -> None:
+        """One that ends before its place on the grid would never be on the road."""
+        start, dice = np.zeros(1, START), np.zeros((1, self.traffic.bodies, BODY_DICE))
+        start["x"], start["y"], dice[..., 0] = track.start.x_m, track.start.y_m, 1  # farthest
+        for replay, body in zip(self.traffic.replays, self.place(start, dice)[0], strict=False):
+            if not body["present"]:
+                cause = f"ends before its starting place, up to {_GAPS[1]:g} car lengths ahead"
+                advice = "replay a longer drive"
+                raise InputError(f"{cause} of the car behind it; {advice}", replay.name)
 
     @property
     def _free_m(self) -> float:

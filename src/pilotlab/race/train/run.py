@@ -211,13 +211,16 @@ class _Run:
     ) -> TrainingRun:
         if device not in (None, *get_args(Device)):
             raise InputError(suggest(str(device), get_args(Device)), place="device")
-        if (ray or device == "cuda") and self._evolution.job.config.practice.share == 1:
+        only_practice = self._evolution.job.config.practice.share == 1
+        if only_practice and (ray or device == "cuda"):
             _log.warning(_ONLY_PRACTICE)
         rollouts: Rollouts = (
             RayRollouts(self._evolution.job, ray, thread_count(threads), device)
             if ray
             else local_rollouts(self._evolution.models, device or "cpu", thread_count(threads))
         )
+        if only_practice:  # the result and the policy say where cars really drove
+            rollouts.device = "cpu"
         with outlasting_readers():
             with closing(rollouts), ThreadPoolExecutor(thread_count(threads)) as pool:
                 self._evolution.warm_up(rollouts)  # nothing is written until it is known to work
@@ -288,10 +291,10 @@ class _Run:
         drives: list[list[tuple[int, int]]] = [[] for _ in job.tracks]  # laps driven, and asked for
         met: list[list[Stint]] = [[] for _ in job.tracks]
         for test in self._evolution.tests(job.config.trials, "reporting"):
-            if test.ticks:
-                met[test.track].append(test.drive(genome))
-            else:
+            if not test.ticks:
                 drives[test.track].append((test.drive(genome).laps, test.laps))
+            elif test.bodies["present"].any():  # an open road has none beyond its finish
+                met[test.track].append(test.drive(genome))
         return [
             TrackResult(
                 track=track.name,
