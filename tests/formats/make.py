@@ -1,7 +1,6 @@
 """Write a sample of each format that pilotlab itself writes, from the typed samples in `v1`.
 
-    python -m tests.formats.make tests/formats/v2 \\
-        [race] [open_road] [traffic] [log] [shmup] [outside] [playtest] [emulated] [film]
+    python -m tests.formats.make tests/formats/v2 [race] [traffic] [film] ...
 
 Run it when a format's version rises. A released version's samples are never made again.
 """
@@ -19,7 +18,8 @@ import gymnasium
 import msgspec
 
 from pilotlab.film.output import render_film
-from pilotlab.race import drive, import_bag
+from pilotlab.race import RecordEpisodes as RecordDrives
+from pilotlab.race import drive, evolve, import_bag
 from pilotlab.race.record.recorder import record_drive
 from pilotlab.race.sim.car import load_car
 from pilotlab.race.sim.policy import load_policy
@@ -46,6 +46,7 @@ from tests.shmup.bulletml.samples import change, document, fire, wait
 
 TYPED = Path(__file__).with_name("v1")
 FRAMES = 53  # past the second checkpoint
+BULKY = shutil.ignore_patterns("*.png", "*.mcap")
 
 
 def race_request(typed):
@@ -53,21 +54,20 @@ def race_request(typed):
     return Request(car=load_car(typed / "car.toml"), seed=1, config=config)
 
 
+def stop(tally, budget):
+    if tally.generation == 2:
+        raise KeyboardInterrupt
+
+
 def race(out):
     """`training` was stopped after two generations; `policy.json` is what the whole run gives.
 
     The car and the config are typed into `out`, with the keys that its version adds.
     """
-
-    def stop(tally, budget):
-        if tally.generation == 2:
-            raise KeyboardInterrupt
-
     track = load_track(TYPED / "track.toml")
     train([track], "whole", race_request(out))
     train([track], "stopped", race_request(out), on_progress=stop)
-    bulky = shutil.ignore_patterns("*.png", "*.mcap")
-    shutil.copytree("stopped", out / "training", ignore=bulky)
+    shutil.copytree("stopped", out / "training", ignore=BULKY)
     shutil.copy("whole/policy.json", out)
     record_drive(track, load_policy("whole"), out / "race.mcap", seconds=2, every=40)
     export_recording(out / "race.mcap", out / "exchange-2.json")
@@ -104,6 +104,28 @@ def traffic(out):
     export_recording(out / "race-traffic.mcap", out / "exchange-2-traffic.json")
 
 
+def practice(out):
+    """A run in traffic that was stopped while it practised, and the policy of the whole run."""
+    track = load_track(TYPED / "track.toml")
+    slower = drive(track, "gt", seconds=40, every=60, max_speed=6)
+    options = {"config": out / "config-traffic.toml", "replay": slower, "seed": 1}
+    evolve(track, out="practised", **options)
+    evolve(track, out="practising", on_progress=stop, **options)
+    shutil.copytree("practising", out / "training-traffic", ignore=BULKY)
+    shutil.copy("practised/policy.json", out / "policy-traffic.json")
+
+
+def agent(out):
+    """An outside agent's drive in traffic, with a whole scan and a target speed."""
+    options = {"beams": 5, "controls": ["steering", "speed"], "opponents": 1, "random_start": True}
+    env = gymnasium.make("pilotlab.gym:pilotlab/Race-v0", track=TYPED / "track.toml", **options)
+    with RecordDrives(env, "drives") as env:
+        env.reset(seed=0)
+        for speed in range(4):
+            env.step([0.125, speed])
+    shutil.copy(env.recordings[0], out / "race-agent.mcap")
+
+
 def shmup(out):
     play_levels(TYPED / "level.toml", out / "shmup-campaign.mcap", seed=1, frames=FRAMES)
     play_from(out / "shmup-campaign.mcap", out / "shmup-continued.mcap", from_frame=48, frames=4)
@@ -135,6 +157,7 @@ def playtest(out):
     Path("carrier.xml").write_text(document(fire(270, 8, back)))
     result = playtest_patterns("carrier.xml", "playtest", field=(100, 150), tries=1).patterns[0]
     shutil.copy(result.recording, out / "shmup-playtest.mcap")
+    shutil.copy("playtest/playtest.json", out)
 
 
 def log(out):
@@ -175,10 +198,8 @@ def film(out):
 
 if __name__ == "__main__":
     folder = Path(sys.argv[1]).resolve()
-    makers = {
-        maker.__name__: maker
-        for maker in (race, altd, open_road, traffic, log, shmup, outside, playtest, emulated, film)
-    }
+    races = race, altd, open_road, traffic, practice, agent, log
+    makers = {each.__name__: each for each in (*races, shmup, outside, playtest, emulated, film)}
     folder.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
         for world in sys.argv[2:] or makers:

@@ -63,6 +63,26 @@ def test_a_training_folder_resumes_to_the_policy_that_its_own_release_reached(
     assert result.policy_hash == load_policy(samples).hash
 
 
+def test_a_run_that_was_stopped_in_practice_resumes_with_its_critic_and_its_replay(tmp_path):
+    folder = shutil.copytree(V2 / "training-traffic", tmp_path / "run")
+    checkpoint, typed = load_checkpoint(folder), load_config(V2 / "config-traffic.toml")
+    assert checkpoint.progress.practice
+    assert len(checkpoint.config.traffic.replays) == 1
+    assert checkpoint.config.traffic.pace == typed.traffic.pace == (0.3, 0.5)
+    result = train([load_track(V1 / "track.toml")], folder, Request(), resume=True)
+    stored = load_policy(V2 / "policy-traffic.json")
+    assert (result.policy_hash, result.improved) == (stored.hash, True)
+    assert (stored.version, stored.layout.steering_smoothing_s) == (2, 0.05)
+
+
+def test_an_agents_drive_keeps_its_scan_its_target_speed_and_its_traffic():
+    recording = open_recording(V2 / "race-agent.mcap")
+    assert sum(sensor.kind == "ray" for sensor in recording.log.sensors) == 5
+    assert recording.values["output_speed"] == (0, 1, 2, 3)
+    assert recording.log.traffic.bodies == 1
+    assert verify_recording(recording).identical
+
+
 @pytest.mark.parametrize("name", ["race.mcap", "exchange-2.json"])
 @pytest.mark.parametrize("samples", [V1, V2])
 def test_a_race_recording_verifies_and_exports_all_that_it_held(samples, name, tmp_path):

@@ -4,6 +4,7 @@ import csv
 import json
 from pathlib import Path
 
+import msgspec
 import pytest
 from msgspec.structs import replace
 
@@ -12,10 +13,12 @@ from pilotlab.inspector.shmup.calls import replay
 from pilotlab.runs.recordings import export_recording, open_recording, verify_recording
 from pilotlab.shmup.lab.analysis import analyse_frames
 from pilotlab.shmup.lab.env_record import agent_observations
+from pilotlab.shmup.lab.playtest.results import Playtest, recordings_in
 from pilotlab.shmup.play.attach.session import Autopilot
 from pilotlab.shmup.play.campaign import play_from
 from pilotlab.shmup.play.tables import pack
 from pilotlab.shmup.world.load import load_level
+from tests.formats.test_samples import holds
 from tests.shmup.play.examples import rewritten, saved
 
 V1 = Path(__file__).with_name("v1")
@@ -87,6 +90,13 @@ def test_a_playtests_recording_keeps_its_margin_and_its_close_calls(tmp_path):
     assert min(frame.observation.bodies["x"].min() for frame in recording.frames()) < -10 * 2**16
     assert recording.close_calls[0].body == 3
     assert open_recording(sample("pattern")).header.game.rules.bullet_margin_px is None
+
+
+def test_a_playtests_summary_opens_whole_and_names_its_recordings():
+    path = V1.with_name("v1-additions") / "playtest.json"
+    playtest = msgspec.json.decode(path.read_bytes(), type=Playtest)
+    assert holds(json.loads(msgspec.json.encode(playtest)), json.loads(path.read_text()))
+    assert recordings_in(path.parent)[0].name == "recordings/carrier-rank0.5.mcap"
 
 
 def test_the_typed_samples_are_those_that_were_recorded():
