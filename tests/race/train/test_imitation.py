@@ -9,10 +9,10 @@ from tests.race.track.halls import drawn, save
 from tests.race.track.test_buildings import building
 
 
-@pytest.mark.parametrize("reverse", [False, True])
-def test_the_founder_passes_side_corridors_that_lie_straight_ahead(tmp_path, reverse):
+@pytest.mark.parametrize(("reverse", "opponents"), [(False, 0), (True, 0), (False, 1)])
+def test_the_founder_passes_side_corridors_that_lie_straight_ahead(tmp_path, reverse, opponents):
     track = race.load_track(save(tmp_path, building()), reverse=reverse)
-    founder = new_job([track], Request(seed=1)).founder
+    founder = new_job([track], Request(seed=1, opponents=opponents)).founder
     assert race.evaluate(founder, track, laps=2, ideal=False).clean == 1
 
 

@@ -15,7 +15,10 @@ from pilotlab.kernel.exact import cos_sin_deg
 from pilotlab.kernel.float32 import f32
 from pilotlab.kernel.streams import stream_key, uniforms
 from pilotlab.race.sim.car import Car
+from pilotlab.race.sim.drive import start_drive
 from pilotlab.race.sim.layout import Layout
+from pilotlab.race.sim.policy import Policy
+from pilotlab.race.sim.rules import TICK_HZ, Limits
 from pilotlab.race.track.geometry import course
 from pilotlab.race.track.model import Track
 from pilotlab.race.track.rays import cast, wall_lines
@@ -24,6 +27,7 @@ from pilotlab.race.train.mirror import weight_tables
 from pilotlab.race.train.whitening import product
 
 _SIDE_WAY_WIDTHS = 1.5  # free space this far from the centre line is a side way
+_LONGEST_LAP_S = 3600
 _POSES = 4000
 _ASIDE, _ASKEW = 0.3, 0.5  # of a pose: in road widths, and as the tangent of its heading
 _AIM_LENGTHS = 2.0  # of the car, ahead
@@ -40,6 +44,13 @@ def has_side_ways(track: Track) -> bool:
         > _SIDE_WAY_WIDTHS * max(*widths[index : index + 2], np.median(widths))
         for index, piece in enumerate(track.pieces)
     )
+
+
+def laps(policy: Policy, track: Track) -> bool:
+    """Whether it finds its way round the empty road, even if it touches a wall."""
+    drive = start_drive(track, policy, Limits(laps=1))
+    drive.advance(_LONGEST_LAP_S * TICK_HZ)
+    return drive.status == "finished"
 
 
 def imitating(

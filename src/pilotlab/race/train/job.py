@@ -31,7 +31,7 @@ from pilotlab.race.train.config import TrainConfig, load_config
 from pilotlab.race.train.first_recipe import began_with
 from pilotlab.race.train.founder import default_car, default_layout, founder_genome
 from pilotlab.race.train.growing import for_traffic, grown
-from pilotlab.race.train.imitation import has_side_ways, imitating
+from pilotlab.race.train.imitation import has_side_ways, imitating, laps
 
 MAX_TRACKS = 1000
 MAX_SEED = 2**63 - 1
@@ -129,7 +129,9 @@ def new_job(tracks: Sequence[Track], request: Request) -> Job:
     # Steering to the open side gives a first lap soon, but keeps a long run off the racing line.
     steers = car.is_model or (config.ticks or 0) < _LONG_RUN_TICKS
     genome = parent.genome() if parent else founder_genome(car, layout, seed, steers)
-    if not parent and car.is_model and any(map(has_side_ways, tracks)):
+    junctions = [t for t in tracks if not request.parent and car.is_model and has_side_ways(t)]
+    # The bundled traffic driver has met no junction, and practice never finds the way past one.
+    if any(not parent or not laps(make_policy(car, layout, genome), t) for t in junctions):
         genome = imitating(genome, tracks, car, layout, seed)
     return Job(
         tuple(tracks), make_policy(car, *_fitted(config, layout, genome, seed)), config, seed
