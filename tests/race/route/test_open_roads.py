@@ -38,6 +38,22 @@ def test_a_start_at_the_side_of_a_wide_road_goes_straight_to_the_finish(tmp_path
     assert line.length_m == pytest.approx(10, abs=0.3)
 
 
+def test_a_road_that_ends_in_a_bend_leaves_room_for_the_nose():
+    line = race.plan("glacier", line="fastest", finish=(91.86, 207.45))
+    walls = np.reshape(line.track.pieces[-1].walls, (-1, 2, 2)) + line.track.origin
+    assert line.available
+    swept = shapely.union_all(bodies(line.points, line.car)[-10:-1])
+    assert shapely.multilinestrings(walls).distance(swept) >= 0.1
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_no_line_follows_a_finish_down_a_side_corridor(tmp_path, kind):
+    junction = shapely.box(-5, -1, 12, 1) | shapely.box(5, -9, 7, 1)
+    path = halls.save(tmp_path, halls.drawn(junction))
+    line = race.plan(path, line=kind, start=(0, 0, 0), finish=(6, 0))
+    assert line.length_m == pytest.approx(6, abs=0.5)
+
+
 def test_a_winding_road_is_covered_from_end_to_end(tmp_path):
     steps = 0.25 * np.exp(1.4j * np.sin(np.linspace(0.5, 11, 140)))
     centre = 100 + 50j + np.r_[0, np.cumsum(steps)]

@@ -168,6 +168,14 @@ def test_a_map_with_a_finish_is_an_open_road(tmp_path, options, length_m):
     assert track_length_m(track) == pytest.approx(length_m, abs=0.15)
 
 
+def test_a_finish_line_stops_at_a_barrier_that_the_road_goes_round(tmp_path):
+    barrier = shapely.box(-3, -3.3, 4.05, -3.05)
+    path = save(tmp_path, drawn(shapely.box(-5.5, -6.5, 7.55, -1.45) - barrier))
+    track = race.load_track(path, start=(0.16, -2.25, 0), finish=(4.5, -4.73))
+    line = shapely.LineString(np.reshape(track.finish, (2, 2)) + track.origin)
+    assert not line.intersects(shapely.LineString(middle(track)[:-2]))
+
+
 def test_one_long_corridor_is_driven_to_its_far_end(tmp_path):
     path = save(tmp_path, scanned(corridors([(-1, 0), (12, 0), (12, -8)])))
     found = race.survey(path)

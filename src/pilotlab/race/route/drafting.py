@@ -15,6 +15,7 @@ from pilotlab.race.route.ring import Floats, Places, Ring, curve_at, even_marks,
 
 _FEWEST_STEPS = 32
 _FOLDING = 0.5  # of the radius of a bend: the normals meet at its centre
+_ASKEW = 0.7  # the sine of the angle from square on at which a line meets the finish
 
 
 class Demands(NamedTuple):
@@ -24,6 +25,9 @@ class Demands(NamedTuple):
     half_length_m: float  # 0 for the centre point alone
     sharpest_per_m: float
     spacing_m: float
+    # If given, an open line's end keeps this much more room where the road has it, and is not
+    # drawn far along the finish.
+    end_room_m: float | None = None
 
 
 class Draft(NamedTuple):
@@ -75,6 +79,7 @@ def measure_room(levels: Levels, draft: Draft, demands: Demands, trust_m: float)
     spacing_m = float(ring.lengths_m.mean())
     trusts_m = 1 / np.maximum(np.abs(ring.curvature_per_m) / _FOLDING, 1 / trust_m)
     reach_m = trusts_m + radius_m + spacing_m + (half_length_m + spacing_m) * (half_length_m > 0)
+    reach_m[-1] += demands.end_room_m or 0
     nearby = levels.nearby(ring.places, draft.pieces(levels), reach_m)
     forwards = ring.tangents.copy()
     if levels.finish_left is not None:
@@ -89,6 +94,10 @@ def measure_room(levels: Levels, draft: Draft, demands: Demands, trust_m: float)
         probes.append(Probe(share, leeway(path, along, nearby, radius_m, ring.closed)))
     if not ring.closed:
         _hold_to_the_start(levels, ring, centre)
+    if levels.finish_left is not None and demands.end_room_m is not None:
+        wide = leeway(ring.places, forwards, nearby, radius_m + demands.end_room_m, False)
+        askew = (ring.tangents[-1] / levels.finish_left).real
+        _hold_the_end(centre, wide.least_m[-1], wide.most_m[-1], askew)
     return Room(1j * forwards, trusts_m, centre, probes)
 
 
@@ -97,6 +106,17 @@ def _short_of_the_finish_m(ring: Ring, finish_left: complex) -> Floats:
     left_m = np.maximum(ring.along_m[-1] - ring.along_m, ring.lengths_m[-1])
     askew = np.abs((ring.tangents / finish_left).real)
     return np.asarray(_FOLDING * left_m / np.maximum(askew, 1e-9))
+
+
+def _hold_the_end(centre: Leeway, least_m: float, most_m: float, askew: float) -> None:
+    if least_m > most_m:
+        least_m = most_m = (least_m + most_m) / 2
+    elif askew > _ASKEW:
+        most_m = min(most_m, max(least_m, 0))
+    elif askew < -_ASKEW:
+        least_m = max(least_m, min(most_m, 0))
+    bounds_m = np.clip((least_m, most_m), centre.least_m[-1], centre.most_m[-1])
+    centre.least_m[-1], centre.most_m[-1] = bounds_m
 
 
 def _hold_to_the_start(levels: Levels, ring: Ring, centre: Leeway) -> None:

@@ -12,6 +12,7 @@ from pilotlab.race.track.model import Point
 
 # An anchor lies a whole number of these shares along its opening, whose ends are on the track's
 # grid. It is then exactly on both pieces' edges, also once the track's origin is added to it.
+_ROOMY = 0.5  # of the room in the middle of a lane
 _SHARES = 4096
 
 
@@ -33,11 +34,20 @@ def lane_anchors(before: Region, after: Region, margin_m: float, cell_m: float) 
     return anchors
 
 
-def finish_anchors(last: Region, margin_m: float, cell_m: float) -> list[Point]:
-    """The midpoint of each lane across the finish line of an open road."""
+def finish_anchors(last: Region, end: Point, margin_m: float, cell_m: float) -> list[Point]:
+    """Where the road ends, or else the midpoint of each lane across its finish line.
+
+    At a junction the line runs on down a side way, so its own middle may be far from the road.
+    """
     line = last.gates.geoms[1]
     right, left = np.array(line.coords)
     if anchors := _midpoints(last, last, right, left, margin_m, cell_m):
+        share = np.round(line.project(shapely.Point(end), normalized=True) * _SHARES) / _SHARES
+        own = right + share * (left - right)
+        nearest = min(anchors, key=lambda anchor: math.dist(anchor, own))
+        room_m, rivals_m = point_clearances_m(last, np.array([own, nearest]))
+        if room_m > max(needed_clearance_m(margin_m, cell_m), _ROOMY * rivals_m):
+            anchors[anchors.index(nearest)] = (float(own[0]), float(own[1]))
         return anchors
     reason = f"no lane across the finish {_fits(margin_m, cell_m)}"
     raise NoRoomError(reason, last.piece, (line.centroid.x, line.centroid.y))

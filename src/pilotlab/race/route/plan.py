@@ -81,7 +81,8 @@ def _certified(
     start = track.start.x_m, track.start.y_m
     _check_start(regions[0], start, margin_m)
     _check_cell(regions, cell_m)
-    stages = _stages(regions, start, margin_m, cell_m, closed)
+    end = track.pieces[-1].stations[-1]
+    stages = _stages(regions, start, None if closed else (end.x_m, end.y_m), margin_m, cell_m)
 
     paused_cpu_s = time.thread_time()
     compile_kernels()
@@ -148,16 +149,16 @@ def _check_cell(regions: Sequence[Region], cell_m: float) -> None:
 
 
 def _stages(
-    regions: Sequence[Region], start: Point, margin_m: float, cell_m: float, closed: bool
+    regions: Sequence[Region], start: Point, end: Point | None, margin_m: float, cell_m: float
 ) -> list[Crossing]:
     """The pieces in order, and on a loop the first again unless the start is on its gate."""
     first, last = regions[0], regions[-1]
     stages = [
         Crossing(before, lane_anchors(before, after, margin_m, cell_m))
-        for before, after in pairwise([*regions, first] if closed else regions)
+        for before, after in pairwise(regions if end else [*regions, first])
     ]
-    if not closed:
-        return [*stages, Crossing(last, finish_anchors(last, margin_m, cell_m))]
+    if end:
+        return [*stages, Crossing(last, finish_anchors(last, end, margin_m, cell_m))]
     if first.gates.geoms[0].distance(shapely.Point(start)) <= ON_GATE_M:
         return [*stages[:-1], Crossing(last, [start])]
     return [*stages, Crossing(first, [start])]

@@ -16,6 +16,7 @@ from pilotlab.race.track.geometry import polygons, snap, subtract
 from pilotlab.race.track.model import GRID_M, Point, Pose, Segment, Station, Track
 from pilotlab.race.track.outline import canonical_ring
 from pilotlab.race.track.rays import cast, ring_walls, wall_lines
+from pilotlab.race.track.sections import Floats
 
 _SPARE_PIECES = 3  # kept behind the start and beyond the finish, for the body and the rays
 _CLEAR_M = 0.02  # between a line and the next gate, or the next station
@@ -138,12 +139,26 @@ def _cross_section(
     station = Station(x, y, along_x / length, along_y / length)
 
     sides = np.outer((1, -1), (station.along_y, -station.along_x))
-    rim = max(polygons(_space(draft)), key=lambda part: part.area).exterior
-    reach_m, _ = cast(ring_walls(np.array(canonical_ring(rim.coords))), np.array(point), sides)
-    ends = point + sides * np.nan_to_num(reach_m, posinf=0).clip(_CLEAR_M)[:, None]
+    ends = point + sides * _reach_m(draft, np.array(point), sides).clip(_CLEAR_M)[:, None]
     right, left_end = map(snap, ends.tolist())
     before = stations[: split - (split > 0 and done < _CLEAR_M)]
     return (*right, *left_end), before, station, stations[split + (left < _CLEAR_M) :]
+
+
+def _reach_m(draft: Draft, point: Floats, sides: Floats) -> Floats:
+    """To the outer walls, past any obstacle but one that has the road's other stretch behind it."""
+    area = max(polygons(_space(draft)), key=lambda part: part.area)
+    rim, *holes = (ring_walls(np.array(canonical_ring(r.coords))) for r in shapely.get_rings(area))
+    reach_m = np.nan_to_num(cast(rim, point, sides)[0], posinf=0)
+    if len(draft.stations) > 1:
+        middle = shapely.LineString([(s.x_m, s.y_m) for s in draft.stations])
+        for hole in holes:
+            for side, hit_m in enumerate(cast(hole, point, sides)[0]):
+                if hit_m < reach_m[side]:
+                    behind = point + np.outer((hit_m, reach_m[side]), sides[side])
+                    if middle.intersects(shapely.LineString(behind)):
+                        reach_m[side] = hit_m
+    return reach_m
 
 
 def _meet(a: Segment, b: Segment) -> bool:
