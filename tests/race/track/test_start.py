@@ -9,6 +9,7 @@ from pilotlab.race.track.geometry import free_space, track_length_m
 from pilotlab.race.track.load import bundled_tracks, load_track
 from pilotlab.race.track.measure import measure_track, write_centre_line
 from pilotlab.race.track.options import MapOptions
+from tests.race.track import altd_files
 from tests.race.track.invariants import assert_sound
 
 
@@ -67,3 +68,11 @@ def test_an_exported_centre_line_reads_back_as_the_same_road(tmp_path, name):
         for t in (track, again)
     )
     assert (before ^ after).area < 0.06 * before.area
+
+
+def test_the_place_that_is_offered_is_not_inside_a_post(tmp_path):
+    path = altd_files.save_track(tmp_path / "post.track", altd_files.ring(3, 2) | {(1, 0): (11, 0)})
+    with pytest.raises(InputError, match="not on the road") as caught:
+        load_track(path, start=(48, -16))
+    offered = load_track(path, start=caught.value.cause.split()[-1])
+    assert offered.start.x_m + offered.origin[0] == pytest.approx(48, abs=3)

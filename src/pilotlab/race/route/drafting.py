@@ -79,7 +79,6 @@ def measure_room(levels: Levels, draft: Draft, demands: Demands, trust_m: float)
     spacing_m = float(ring.lengths_m.mean())
     trusts_m = 1 / np.maximum(np.abs(ring.curvature_per_m) / _FOLDING, 1 / trust_m)
     reach_m = trusts_m + radius_m + spacing_m + (half_length_m + spacing_m) * (half_length_m > 0)
-    reach_m[-1] += demands.end_room_m or 0
     nearby = levels.nearby(ring.places, draft.pieces(levels), reach_m)
     forwards = ring.tangents.copy()
     if levels.finish_left is not None:
@@ -95,7 +94,9 @@ def measure_room(levels: Levels, draft: Draft, demands: Demands, trust_m: float)
     if not ring.closed:
         _hold_to_the_start(levels, ring, centre)
     if levels.finish_left is not None and demands.end_room_m is not None:
-        wide = leeway(ring.places, forwards, nearby, radius_m + demands.end_room_m, False)
+        end, wide_m = ring.places[-1:], radius_m + demands.end_room_m
+        walls = levels.nearby(end, draft.pieces(levels)[-1:], trusts_m[-1:] + wide_m)
+        wide = leeway(end, forwards[-1:], walls, wide_m)
         askew = (ring.tangents[-1] / levels.finish_left).real
         _hold_the_end(centre, wide.least_m[-1], wide.most_m[-1], askew)
     return Room(1j * forwards, trusts_m, centre, probes)

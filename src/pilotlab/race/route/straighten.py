@@ -29,7 +29,8 @@ def straighter_drafts(
     coarse_m = max(_COARSE_SPACING * clearance_m, demands.spacing_m)
     draft = _along_route(levels, route, pieces, coarse_m)
     # An open line may end facing a wall, and a nose that is already through it is never drawn back.
-    centre_only = demands._replace(half_length_m=0.0, end_room_m=demands.half_length_m)
+    demands = demands._replace(end_room_m=demands.half_length_m)
+    centre_only = demands._replace(half_length_m=0.0)
     for _ in range(_COARSE_ROUNDS):
         before, uneven = draft, _straighter(levels, draft, centre_only, _COARSE_TRUST * coarse_m)
         draft = evened(levels, uneven, step_count(uneven.ring, coarse_m))
@@ -38,7 +39,7 @@ def straighter_drafts(
 
     steps = step_count(draft.ring, demands.spacing_m)
     draft = evened(levels, draft, steps)
-    trust_m, demands = _FINE_TRUST * demands.spacing_m, demands._replace(end_room_m=0.0)
+    trust_m = _FINE_TRUST * demands.spacing_m
     for left in reversed(range(_FINE_ROUNDS)):
         before, draft = draft, evened(levels, _straighter(levels, draft, demands, trust_m), steps)
         if _settled(before, draft) or left < _FINE_ROUNDS / 3:

@@ -122,7 +122,7 @@ def _locate(
         and shapely.intersects_xy(subtract(draft.footprint, draft.obstacles), *point)
     ]
     if not found:
-        x, y = _nearest([s for draft in drafts for s in draft.stations], point)[:2]
+        x, y = _nearest([s for draft in drafts for s in _clear_stations(draft)], point)[:2]
         cause = (
             f"({point[0] + origin[0]:.10g}, {point[1] + origin[1]:.10g}) is not on the road; "
             f"the nearest place in the middle of it is {x + origin[0]:.2f},{y + origin[1]:.2f}"
@@ -130,6 +130,12 @@ def _locate(
         raise InputError(cause, file, f"`{option}=`")
     x, y = facing or (0.0, 0.0)
     return max(found, key=lambda at: round(abs(at[1][0] * x + at[1][1] * y), 1))
+
+
+def _clear_stations(draft: Draft) -> list[Station]:
+    """The middle of the road may run through a post."""
+    posts = shapely.MultiPolygon([shapely.Polygon(ring) for ring in draft.obstacles])
+    return [s for s in draft.stations if not shapely.intersects_xy(posts, s.x_m, s.y_m)]
 
 
 def _nearest(stations: Sequence[Station], point: Point) -> Segment:
