@@ -112,7 +112,8 @@ def brief_signature(member: Any) -> str:
         for each in inspect.signature(member).parameters.values()
         if each.name != "self" and not each.name.startswith("_")
     ]
-    return re.sub(r"<[^<>]*(<lambda>[^<>]*)?>", "...", str(inspect.Signature(parameters)))
+    unreadable = r"<[^<>]*(<lambda>[^<>]*)?>|array\([^()]*\)"  # defaults, as Python prints them
+    return re.sub(unreadable, "...", str(inspect.Signature(parameters)))
 
 
 if __name__ == "__main__":

@@ -100,7 +100,7 @@ def evolve(
 
     `ticks` is the budget of car-ticks, by default 150 million, or 60 for a model car. `start_from`
     is a policy to go on from.
-    `car` is `"gt"`, `"f1tenth"` or a file; `max_speed` (m/s), `grip` (m/s²) and `boost=False`
+    `car` is a bundled name or a file; `max_speed` (m/s), `grip` (m/s²) and `boost=False`
     change it. `device`, `ray` and `threads` change the speed, never the policy.
 
     `obstacles` and `opponents` put that much traffic on the road, and `replay` names recordings for
