@@ -14,7 +14,7 @@ NAME = "赛道 مضمار 🏁 \U0010fffd" + os.fsdecode(b"\xff") * (sys.platfor
 
 
 @pytest.mark.filterwarnings("error")
-def test_an_open_road_of_any_name_goes_through_the_commands(run_cli, tmp_path):
+def test_an_open_road_of_any_name_goes_through_the_commands(run_cli, tmp_path, caplog):
     folder = tmp_path / NAME
     folder.mkdir()
     track = save(folder, drawn(corridors([(-1, 0), (6, 0), (6, -8)]))).rename(
@@ -42,6 +42,7 @@ def test_an_open_road_of_any_name_goes_through_the_commands(run_cli, tmp_path):
     assert run("race", "route", track, *options, *out(".csv"))["length_m"] == pytest.approx(
         8.5, abs=1
     )
+    assert b"Uses the picture" in caplog.text.encode()  # as a log file would have to
 
 
 def test_a_letter_that_our_font_lacks_is_drawn_in_another_or_as_a_question_mark():

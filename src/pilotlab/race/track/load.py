@@ -87,7 +87,8 @@ def open_track(source: Track | StrPath, options: MapOptions) -> Track:
     track, finding = survey_track(source, options)
     for note in finding.notes:
         is_last = note is finding.notes[-1]
-        LOG.info("%s: %s", track.name, note, extra={"finding": finding if is_last else None})
+        extra = {"finding": finding if is_last else None}
+        LOG.info("%s: %s", track.name, as_text(note), extra=extra)
     return track
 
 

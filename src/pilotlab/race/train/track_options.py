@@ -7,6 +7,7 @@ from pathlib import Path
 from pilotlab.core.errors import InputError, suggest
 from pilotlab.files import StrPath
 from pilotlab.files.documents import convert, read_typed_table
+from pilotlab.files.reading import as_text
 from pilotlab.race.run_files import OPTIONS_FILE
 from pilotlab.race.sim.policy import Policy
 from pilotlab.race.track.load import LOG, open_track, track_name
@@ -53,8 +54,9 @@ def as_trained(
     lacking = " ".join(word for word in given.over(saved).spelled() if word not in given.spelled())
     names = [track_name(track) for track in tracks if lacking and not isinstance(track, Track)]
     if known := [name for name in names if name in policy.training.tracks]:
+        told = ", ".join(known), lacking, as_text(str(folder))
         if path.is_dir() and known == names:
-            LOG.info("%s: Using %s, which %s trained with.", ", ".join(known), lacking, folder)
+            LOG.info("%s: Using %s, which %s trained with.", *told)
             return saved
-        LOG.warning("%s: Not using %s, which %s trained with.", ", ".join(known), lacking, folder)
+        LOG.warning("%s: Not using %s, which %s trained with.", *told)
     return MapOptions()
