@@ -199,7 +199,8 @@ def _track_to_plan(request: Selection) -> Track:
 
 
 def _bundled_files(kind: Kind) -> dict[str, Path]:
-    return {f"bundled:{path.stem}": path for path in sorted(_BUNDLED[kind].glob("*.*"))}
+    paths = sorted(_BUNDLED[kind].glob("*.*"), key=lambda path: path.stem)
+    return {f"bundled:{path.stem}": path for path in paths}
 
 
 def _source(library: Library, packet: bytearray, kind: Kind) -> Path:

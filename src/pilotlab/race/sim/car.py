@@ -111,7 +111,7 @@ class Car(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
 
 
 def load_car(name: Car | StrPath) -> Car:
-    """Read a car: `"gt"`, `"f1tenth"` or a TOML file. A loaded car is returned as it is."""
+    """Read a car: `"gt"`, `"f1tenth"`, `"rally"` or a TOML file. A loaded car stays as it is."""
     if isinstance(name, Car):
         return name
     path = locate(name, _BUNDLED, "car")
