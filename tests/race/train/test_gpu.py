@@ -144,12 +144,10 @@ def test_the_simulator_gives_the_cpus_bits(equipped, tmp_path):
     assert ("speed" in run.job.founder.layout.outputs) == equipped
     distribution, heats = run.plan(run.try_champion(run.first_state(), "cpu")[0])
     heats.starts["vx"], heats.starts["vy"] = 40 * heats.starts["sin"], -40 * heats.starts["cos"]
-    if equipped:  # the cars slide into a box, or begin by touching an opponent
-        box, opponent = heats.bodies[:, 0, 1], heats.bodies[:, 1, 0]
-        box["x"], box["y"] = (
-            heats.starts[k][:, 0] + heats.starts[f"v{k}"][:, 0] / 10 for k in "xy"
-        )
-        heats.starts["x"][:, 1], heats.starts["y"][:, 1] = opponent["x"] + 1, opponent["y"] + 1
+    if equipped:  # the first heat's cars slide into a box, or begin by touching an opponent
+        starts, box, opponent = heats.starts[:1], heats.bodies[:1, 0, 1], heats.bodies[:1, 1, 0]
+        box["x"], box["y"] = (starts[k][:, 0] + starts[f"v{k}"][:, 0] / 10 for k in "xy")
+        starts["x"][:, 1], starts["y"][:, 1] = opponent["x"] + 1, opponent["y"] + 1
     parts = [heats._replace(ticks=14, glimpses=7), heats._replace(ticks=2, glimpses=0).part(1, 2)]
     assert len(set(heats.tracks)) == 2
     (tmp_path / "work").write_bytes(pickle.dumps((run.models, distribution, parts)))
