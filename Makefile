@@ -16,8 +16,8 @@ RUN := "$(UV)" run --no-sync
 # Many tests start Python afresh, which is several times slower without bytecode files.
 unexport PYTHONDONTWRITEBYTECODE
 
-# tests/conftest.py forms the groups.
-WORKERS ?= 2
+# tests/conftest.py forms the groups. A third worker keeps two cores busy while others wait.
+WORKERS ?= 3
 PYTEST := $(RUN) pytest --numprocesses $(WORKERS) --dist loadgroup
 
 .PHONY: demo test test-bounds test-wheel test-newer-python lint bench install install-dev browser
