@@ -23,7 +23,7 @@ MAX_TICKS = 10**15
 MOST_GUIDED_HEATS = 64  # by default
 
 _BUNDLED = Path(__file__).with_name("configs")
-_PRACTICE_TICKS = 15_000_000
+_PRACTICE_TICKS = 30_000_000
 _FULL_SIZE_TIME = 3.0  # such a car takes about this much longer to drive its own length
 _MOST_PRACTICE_TICKS = 100_000_000
 _MAX_FILE_BYTES = 2**20
