@@ -30,6 +30,7 @@ ROOT = Path(__file__).parents[1]
 SHORTER = {
     "race train": "--ticks 100000",
     "race record": "--seconds 2",
+    "race record .*--out rival": "--seconds 10",  # a replay has to reach its starting place
     "race generate .*--count": "--count 1",
     "shmup play ": "--frames 60",
     "shmup compare .*--to-frame": "--to-frame 50",
