@@ -18,7 +18,8 @@ unexport PYTHONDONTWRITEBYTECODE
 
 # tests/conftest.py forms the groups. A third worker keeps two cores busy while others wait.
 WORKERS ?= 3
-PYTEST := $(RUN) pytest --numprocesses $(WORKERS) --dist loadgroup
+PYTEST := OPENBLAS_NUM_THREADS=1 $(RUN) pytest --numprocesses $(WORKERS) --dist loadgroup \
+	--no-loadscope-reorder
 
 .PHONY: demo test test-bounds test-wheel test-newer-python lint bench install install-dev browser
 .NOTPARALLEL:

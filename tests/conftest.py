@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 from dataclasses import dataclass
@@ -20,6 +21,12 @@ settings.load_profile("quick")
 
 # The first of these words in a test's path is its group.
 GROUPS = ("browser", "shmup", "film")
+# Groups with these words go first. The files' tests fork, which is cheap while a worker is small,
+# and the others are slow, so that a worker would be left alone with one at the end.
+FIRST = ("tests/files", "shmup", "browser", "faults", "train", "doc_", "identify", "film", "sim")
+
+# Each full collection walks all of Numba's objects.
+gc.set_threshold(50_000, 20, 20)
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -29,9 +36,13 @@ def pytest_collection_modifyitems(items):
     Any other file is a group by itself, for the sake of its module's fixtures.
     """
     for item in items:
-        path = item.nodeid.partition("::")[0]
-        group = next((word for word in GROUPS if word in path), path)
-        item.add_marker(pytest.mark.xdist_group(group))
+        item.add_marker(pytest.mark.xdist_group(group_of(item)))
+    items.sort(key=lambda item: [word not in group_of(item) for word in FIRST])
+
+
+def group_of(item):
+    path = item.nodeid.partition("::")[0]
+    return next((word for word in GROUPS if word in path), path)
 
 
 @pytest.fixture(scope="session")
