@@ -14,7 +14,7 @@ for module in pkgutil.walk_packages(pilotlab.__path__, "pilotlab."):
     try:
         importlib.import_module(module.name)
     except ModuleNotFoundError as error:
-        if not error.name.startswith(("gymnasium", "numba.cuda", "pyvista")):
+        if not error.name.startswith(("gymnasium", "numba.cuda", "pyvista", "stable_baselines3")):
             raise
 """
 NEED_AN_EXTRA = {
