@@ -1,9 +1,11 @@
 import gc
 import json
 import os
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -43,6 +45,18 @@ def pytest_collection_modifyitems(items):
 def group_of(item):
     path = item.nodeid.partition("::")[0]
     return next((word for word in GROUPS if word in path), path)
+
+
+@pytest.fixture(autouse=True)
+def unchanged_process():
+    """Chance decides which tests share a worker, so the test that changes it is the one to fail."""
+
+    def state():
+        return sys.getrecursionlimit(), gc.isenabled(), gc.get_threshold(), np.geterr()
+
+    before = state()
+    yield
+    assert state() == before
 
 
 @pytest.fixture(scope="session")

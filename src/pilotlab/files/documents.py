@@ -20,6 +20,7 @@ T = TypeVar("T")
 
 MAX_DEPTH = 32
 MAX_VALUES = 8_000_000
+TOO_DEEP = f"is nested too deeply; the limit is {MAX_DEPTH} levels"
 
 _CONTAINERS = (dict, list, tuple)
 _MAX_NAME_CHARACTERS = 80  # in a message
@@ -27,7 +28,6 @@ _MAX_NAME_CHARACTERS = 80  # in a message
 _DEEP_KEY = re.compile(
     r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+)""" + f"{{{MAX_DEPTH}}}"
 )
-_TOO_DEEP = f"is nested too deeply; the limit is {MAX_DEPTH} levels"
 
 
 def read_table(path: Path, limit_bytes: int) -> dict[str, Any]:
@@ -46,7 +46,7 @@ def parse_table(text: str, file: StrPath, *, is_json: bool) -> dict[str, Any]:
     if has_too_many_values(text):
         raise InputError(f"holds more than the limit of {MAX_VALUES:,} values", file)
     if not is_json and _DEEP_KEY.search(text):
-        raise InputError(_TOO_DEEP, file)
+        raise InputError(TOO_DEEP, file)
     try:
         table = msgspec.json.decode(text) if is_json else tomllib.loads(text)
         huge = _find(table, lambda value: isinstance(value, int) and value.bit_length() > 1000)
@@ -54,7 +54,7 @@ def parse_table(text: str, file: StrPath, *, is_json: bool) -> dict[str, Any]:
         cause = re.sub(r"\(byte (\d+)\)", lambda at: _line_of(text, int(at[1])), str(error))
         raise InputError(f"is not valid {'JSON' if is_json else 'TOML'}: {cause}", file) from None
     except RecursionError:
-        raise InputError(_TOO_DEEP, file) from None
+        raise InputError(TOO_DEEP, file) from None
     if not isinstance(table, dict):
         raise InputError("must hold one JSON object", file)
     if huge:
@@ -82,7 +82,7 @@ def convert(data: object, struct: type[T], file: StrPath | None = None) -> T:
             raise InputError("must be a finite number", file, place.lstrip("."))
         return msgspec.convert(data, struct)
     except RecursionError:
-        raise InputError(_TOO_DEEP, file) from None
+        raise InputError(TOO_DEEP, file) from None
     except msgspec.ValidationError as error:
         raise explained(error, struct, file) from None
 

@@ -1,6 +1,6 @@
 import re
-
-from mypy import api
+import subprocess
+import sys
 
 from pilotlab.race.sim import state
 from pilotlab.race.sim.rules import CONTROLS
@@ -15,7 +15,8 @@ def test_mypy_sees_the_cars_fields(tmp_path, pytestconfig):
         "    block.cars.laps[0] = block.cars.vx[0]\n"
     )
     source = str(pytestconfig.rootpath / "src/pilotlab/race/sim/state.py")
-    report = api.run([source, str(tmp_path / "use.py"), "--follow-imports=silent"])[0]
+    command = [sys.executable, "-m", "mypy", source, tmp_path / "use.py", "--follow-imports=silent"]
+    report = subprocess.run(command, capture_output=True, text=True).stdout
     assert re.findall(r"use.py:(\d): error.*\[(.*)\]", report) == [
         ("4", "attr-defined"),
         ("5", "assignment"),

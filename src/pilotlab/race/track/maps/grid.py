@@ -5,6 +5,7 @@ import os
 import unicodedata
 import warnings
 from difflib import get_close_matches
+from itertools import accumulate
 from pathlib import Path, PureWindowsPath
 from typing import Annotated, Any, Literal, NamedTuple
 
@@ -16,7 +17,7 @@ from numpy.typing import ArrayLike, NDArray
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from pilotlab.core.errors import InputError
-from pilotlab.files.documents import convert
+from pilotlab.files.documents import MAX_DEPTH, TOO_DEEP, convert
 from pilotlab.files.reading import read_bytes, read_text
 from pilotlab.kernel.exact import cos_sin
 from pilotlab.race.track.model import MAX_EXTENT_M
@@ -108,15 +109,16 @@ def _meanings(settings: _Settings) -> tuple[Mask, Mask]:
 def _read_settings(path: Path) -> _Settings:
     text = read_text(path, MAX_YAML_BYTES)
     try:
+        too_deep = _is_too_deep(text)
         # Every value stays text, since PyYAML's own numbers would not include 5e-2.
-        table = yaml.load(text, yaml.BaseLoader)
+        table = None if too_deep else yaml.load(text, yaml.BaseLoader)
     except yaml.MarkedYAMLError as error:
         place = f"line {error.problem_mark.line + 1}" if error.problem_mark else None
         raise InputError(f"is not valid YAML: {error.problem}", path, place) from None
     except (yaml.YAMLError, ValueError, OverflowError):
         raise InputError("is not valid YAML: it holds a forbidden character", path) from None
-    except RecursionError:
-        raise InputError("is nested too deeply", path) from None
+    if too_deep:
+        raise InputError(TOO_DEEP, path)
     fields = {key.lower(): value for key, value in table.items()} if isinstance(table, dict) else {}
     # Map savers add keys of their own, so only a near miss of an absent key is an error.
     absent = [key for key in _Settings.__struct_fields__ if key not in fields]
@@ -129,6 +131,15 @@ def _read_settings(path: Path) -> _Settings:
         raise InputError(f"has no {' or '.join(missing)}, so it is not a ROS map file", path)
     known = [key for key in _Settings.__struct_fields__ if key in fields]
     return convert({key: _typed(key, fields[key], path) for key in known}, _Settings, path)
+
+
+def _is_too_deep(text: str) -> bool:
+    """Judged before loading, where the depth that fails would be the interpreter's own."""
+    steps = (
+        isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        for event in yaml.parse(text, yaml.BaseLoader)
+    )
+    return any(depth > MAX_DEPTH for depth in accumulate(steps))
 
 
 def _typed(key: str, value: Any, path: Path) -> object:
