@@ -11,6 +11,7 @@ from typing import Any, get_args
 
 import typer
 
+from pilotlab.cli.help import argument_name
 from pilotlab.cli.main import app
 from pilotlab.race.record.exchange import exchange_schema
 
@@ -54,7 +55,7 @@ def command_sections(command: Any, name: str) -> Iterator[str]:
 
 def parameter_row(parameter: Any) -> str:
     if parameter.param_type_name == "argument":
-        spelling = parameter.metavar or parameter.name.upper()
+        spelling = argument_name(parameter)
     else:
         spelling = " / ".join([*parameter.opts, *parameter.secondary_opts])
         spelling += "" if parameter.is_flag else f" {parameter.metavar or value_of(parameter)}"

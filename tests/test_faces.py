@@ -71,6 +71,12 @@ def test_a_wrong_type_names_its_parameter(keywords, message):
     assert str(refusal.value) == message
 
 
+def test_a_name_that_needs_gymnasium_says_how_to_get_it():
+    code = "import sys, pilotlab; sys.modules['gymnasium'] = None; pilotlab.race.sb3_vec_env"
+    said = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr
+    assert "sb3_vec_env needs the extra 'gym'" in said
+
+
 def test_a_video_replaces_no_file_without_force(tmp_path):
     (tmp_path / "a.gif").write_bytes(b"mine")
     frames = [np.zeros((4, 4, 3), np.uint8)]

@@ -57,6 +57,16 @@ def test_no_help_page_loads_a_heavy_library():
     assert b"Usage" in done.stdout
 
 
+def test_a_narrow_help_page_spells_every_flag_under_its_heading(run_cli, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "60")
+    page = run_cli("view", "--help").stdout
+    options, track = page.split("The track:")
+    assert page.startswith("Usage: pilotlab view [OPTIONS] [PATH...]")
+    assert "--prediction-reuse / --no-prediction-reuse" in options
+    assert "--start X,Y,HEADING" in track
+    assert "..." not in run_cli("--help").stdout.partition("Commands:")[2]
+
+
 def test_the_package_runs_as_a_module():
     printed = subprocess.check_output([sys.executable, "-m", "pilotlab", "--version"], text=True)
     assert printed == f"pilotlab {__version__}\n"

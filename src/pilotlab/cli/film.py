@@ -1,9 +1,8 @@
 """The `pilotlab film` group."""
 
-import typer
-
 from pilotlab.cli import film_render, film_schlieren
+from pilotlab.cli.help import group
 
-app = typer.Typer(no_args_is_help=True, help="Render through media that bend light.")
-app.command()(film_render.render)
-app.command()(film_schlieren.schlieren)
+app = group(
+    film_render.render, film_schlieren.schlieren, help="Render through media that bend light."
+)

@@ -64,7 +64,7 @@ def schlieren(
     volumes: Annotated[
         list[Path],
         typer.Argument(
-            metavar="VOLUME...",
+            metavar="VOLUME",
             help="A NumPy, NRRD, VTK, CGNS, PLOT3D, Exodus, HDF5, MATLAB or TIFF file."
             " Several, or a folder of them, are a time series.",
         ),

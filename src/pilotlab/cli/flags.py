@@ -37,7 +37,7 @@ def error_with_flags(error: InputError) -> str:
 def _flag(name: str, value: str = "") -> str:
     parameter = _running.get(name)
     if parameter and parameter.param_type_name == "argument":
-        return str(parameter.metavar or name.upper()).rstrip(".")
+        return str(parameter.metavar or name.upper())
     if value == "False" and parameter and parameter.secondary_opts:
         return str(parameter.secondary_opts[0])
     prefix = "--no-" if value == "False" else "--"

@@ -12,6 +12,7 @@ import typer
 from pilotlab import __version__
 from pilotlab.cli import demo, film, race, runs, shmup, view
 from pilotlab.cli.flags import error_with_flags, use_flags_of
+from pilotlab.cli.help import group
 from pilotlab.cli.output import (
     EXIT_BAD_INPUT,
     EXIT_FAILED,
@@ -21,17 +22,15 @@ from pilotlab.cli.output import (
 )
 from pilotlab.core.errors import InputError, UnavailableError
 
-app = typer.Typer(
-    no_args_is_help=True,
+app = group(
+    demo.demo,
+    view.view,
+    runs.verify,
+    runs.export,
     add_completion=False,
     pretty_exceptions_enable=False,
-    rich_markup_mode="markdown",
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(demo.demo)
-app.command()(view.view)
-app.command()(runs.verify)
-app.command()(runs.export)
 app.add_typer(race.app, name="race")
 app.add_typer(shmup.app, name="shmup")
 app.add_typer(film.app, name="film")

@@ -1,7 +1,5 @@
 """The `pilotlab race` group."""
 
-import typer
-
 from pilotlab.cli import (
     race_evaluate,
     race_export,
@@ -13,16 +11,19 @@ from pilotlab.cli import (
     race_track,
     race_train,
 )
+from pilotlab.cli.help import group
 
-app = typer.Typer(no_args_is_help=True, help="Evolve, record and plan for race cars.")
-app.command()(race_train.train)
-app.command()(race_record.record)
-app.command()(race_evaluate.evaluate)
-app.command()(race_export.deploy)
-app.command()(race_export.export_policy)
-app.command("import")(race_logs.import_)
-app.command()(race_logs.identify)
-app.command()(race_route.route)
-app.command()(race_generate.generate)
-app.command()(race_gpu.check_gpu)
-app.command()(race_track.track)
+app = group(
+    race_train.train,
+    race_record.record,
+    race_evaluate.evaluate,
+    race_export.deploy,
+    race_export.export_policy,
+    race_logs.import_,
+    race_logs.identify,
+    race_route.route,
+    race_generate.generate,
+    race_gpu.check_gpu,
+    race_track.track,
+    help="Evolve, record and plan for race cars.",
+)

@@ -33,7 +33,7 @@ _ENDINGS = {"stalled": "stalled", "wrong_way": "turned back", "active": "timed o
 def evaluate(
     policy: PolicyName,
     tracks: Annotated[
-        list[str], typer.Argument(metavar="TRACK...", help="Track files, maps or bundled names.")
+        list[str], typer.Argument(metavar="TRACK", help="Track files, maps or bundled names.")
     ],
     laps: Annotated[int, typer.Option("--laps", metavar="N", help="Drive N laps of each.")] = 1,
     stress: Annotated[

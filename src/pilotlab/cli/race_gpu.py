@@ -22,7 +22,7 @@ from pilotlab.cli.race_options import (
 def check_gpu(
     tracks: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[TRACK]...", help="Where to drive.", show_default="all bundled"),
+        typer.Argument(metavar="TRACK", help="Where to drive.", show_default="all bundled"),
     ] = None,
     config: Annotated[
         str, typer.Option("--config", metavar="FILE", help="Sets how many cars, and for how long.")

@@ -117,7 +117,7 @@ def _import_lines(log: "ImportedLog") -> Iterator[str]:
 def identify(
     recordings: Annotated[
         list[Path],
-        typer.Argument(metavar="RECORDING...", help="Imported logs of one car on one floor."),
+        typer.Argument(metavar="RECORDING", help="Imported logs of one car on one floor."),
     ],
     out: Annotated[
         Path,

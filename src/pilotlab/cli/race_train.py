@@ -40,7 +40,7 @@ def _count(text: str) -> int:
 def train(
     tracks: Annotated[
         list[str],
-        typer.Argument(metavar="TRACK...", help="Track files, ROS maps or bundled names."),
+        typer.Argument(metavar="TRACK", help="Track files, ROS maps or bundled names."),
     ],
     out: Annotated[Path, typer.Option("--out", metavar="DIR", help="The training folder.")],
     car: Annotated[

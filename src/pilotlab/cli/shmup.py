@@ -1,7 +1,5 @@
 """The `pilotlab shmup` group."""
 
-import typer
-
 from pilotlab.cli import (
     shmup_attach,
     shmup_compare,
@@ -10,13 +8,16 @@ from pilotlab.cli import (
     shmup_playtest,
     shmup_trace,
 )
+from pilotlab.cli.help import group
 
-app = typer.Typer(no_args_is_help=True, help="Fly and playtest scrolling shooters.")
-app.command()(shmup_play.play)
-app.command()(shmup_play.generate)
-app.command()(shmup_compare.compare)
-app.command()(shmup_compare.profile)
-app.command()(shmup_playtest.playtest)
-app.command()(shmup_attach.attach)
-app.command()(shmup_emulate.emulate)
-app.command()(shmup_trace.trace)
+app = group(
+    shmup_play.play,
+    shmup_play.generate,
+    shmup_compare.compare,
+    shmup_compare.profile,
+    shmup_playtest.playtest,
+    shmup_attach.attach,
+    shmup_emulate.emulate,
+    shmup_trace.trace,
+    help="Fly and playtest scrolling shooters.",
+)

@@ -30,7 +30,7 @@ Horizon = Annotated[
 def attach(
     command: Annotated[
         list[str],
-        typer.Argument(metavar="-- COMMAND...", help="The game's program and its arguments."),
+        typer.Argument(metavar="-- COMMAND", help="The game's program and its arguments."),
     ],
     out: RecordingOut,
     pilot: PilotName = None,

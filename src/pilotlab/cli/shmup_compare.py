@@ -31,7 +31,7 @@ def compare(
     ],
     command: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[-- COMMAND...]", help="An attached game, for the gameplay gates."),
+        typer.Argument(metavar="-- COMMAND", help="An attached game, for the gameplay gates."),
     ] = None,
     from_frame: FromFrame = None,
     to_frame: ToFrame = None,
@@ -84,10 +84,7 @@ def profile(
     to_frame: ToFrame = None,
     as_json: Json = False,
 ) -> None:
-    """Show which functions a recording's decisions spend their time in.
-
-    It takes the recorded mode, unless given --prediction-reuse or --no-prediction-reuse.
-    """
+    """Show which functions a recording's decisions spend their time in."""
     with compile_status():
         result = shmup.profile_recording(
             recording,

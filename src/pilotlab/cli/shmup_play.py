@@ -64,7 +64,7 @@ def play(
     out: RecordingOut,
     levels: Annotated[
         list[str] | None,
-        typer.Argument(metavar="LEVEL...", help="Level files or bundled names, played in a row."),
+        typer.Argument(metavar="LEVEL", help="Level files or bundled names, played in a row."),
     ] = None,
     pilot: PilotName = None,
     architecture: Architecture = None,
@@ -95,10 +95,7 @@ def play(
     force: Force = False,
     as_json: Json = False,
 ) -> None:
-    """Fly levels with the autopilot or a baseline, and record every frame.
-
-    With --no-prediction-reuse, the autopilot takes its reference path.
-    """
+    """Fly levels with the autopilot or a baseline, and record every frame."""
     with recording_progress("Playing", out) as on_frame:
         flight = shmup.fly(
             levels or (),

@@ -30,7 +30,7 @@ def playtest(
     patterns: Annotated[
         list[str],
         typer.Argument(
-            metavar="PATTERN...", help="BulletML files, CSV logs, folders of them or bundled names."
+            metavar="PATTERN", help="BulletML files, CSV logs, folders of them or bundled names."
         ),
     ],
     out: Annotated[

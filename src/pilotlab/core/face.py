@@ -16,7 +16,7 @@ from typing import Any
 
 import lazy_loader
 
-from pilotlab.core.errors import InputError
+from pilotlab.core.errors import InputError, needs_extra
 
 _PARTS = ("policy", "recording", "track", "folder")
 _NOUNS = {
@@ -38,7 +38,13 @@ def attach(package: str, file: str) -> tuple[Callable[[str], Any], Callable[[], 
     load, listing, names = lazy_loader.attach_stub(package, file)
 
     def member(name: str) -> Any:
-        if not inspect.isfunction(function := load(name)):
+        try:
+            function = load(name)
+        except ModuleNotFoundError as error:
+            if error.name != "gymnasium":  # the other extras are imported only once they are used
+                raise
+            raise ModuleNotFoundError(needs_extra(name, "gym"), name=error.name) from None
+        if not inspect.isfunction(function):
             return function
         signature = inspect.signature(function)
 

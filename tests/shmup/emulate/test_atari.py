@@ -12,7 +12,7 @@ from msgspec.structs import replace
 import pilotlab
 from pilotlab.blackbox.reader import Recording
 from pilotlab.blackbox.writer import write_recording
-from pilotlab.core.errors import InputError
+from pilotlab.core.errors import InputError, UnavailableError
 from pilotlab.shmup import emulate_game, fly
 from pilotlab.shmup.emulate.memory_map import MAPS, map_names
 from pilotlab.shmup.play.messages import CHECKPOINTS, FRAMES, SCREENS, SUMMARY, Header
@@ -181,5 +181,5 @@ def test_a_wrong_atari_map_is_named(old, new, said, tmp_path):
 
 def test_without_the_extra_it_says_how_to_get_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "ale_py", None)
-    with pytest.raises(InputError, match=r"\[emulate\]"):
+    with pytest.raises(UnavailableError, match=r"\[emulate\]"):
         emulate_game("riverraid")

@@ -1,6 +1,6 @@
 """The Atari 2600 games that come with ale-py."""
 
-from pilotlab.core.errors import InputError, needs_extra, suggest
+from pilotlab.core.errors import InputError, UnavailableError, needs_extra, suggest
 from pilotlab.shmup.emulate.emulator import BUTTON_BITS, Machine, Moment
 
 # In the order in which ALE's actions name them.
@@ -14,7 +14,7 @@ class Atari:
             import ale_py
             from ale_py import roms
         except ModuleNotFoundError:
-            raise InputError(needs_extra("An Atari game", "emulate")) from None
+            raise UnavailableError(needs_extra("An Atari game", "emulate")) from None
         if game not in (known := roms.get_all_rom_ids()):
             raise InputError(f"ale-py has no game '{game}'; {suggest(game, known)}", place="ale")
         path = roms.get_rom_path(game)
