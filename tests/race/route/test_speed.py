@@ -52,11 +52,15 @@ def test_a_straight_between_two_bends_is_full_drive_and_then_full_brakes():
     assert profile.flying_s[-1] == pytest.approx(lap_s, rel=2e-3)
 
 
-def test_no_point_asks_for_more_than_the_grip():
-    points = arc(1, 0, math.tau, 120) * (150, 40)
+@pytest.mark.parametrize("seed", range(5))
+def test_neither_end_of_a_step_asks_for_more_than_the_grip(seed):
+    points = arc(1, 0, math.tau, 120) * (150, 40) + np.random.default_rng(seed).normal(
+        0, 0.1, (120, 2)
+    )
     profile = speed_profile(points, NO_DRAG)
     lateral_mps2 = profile.speed_mps**2 * ring_of(as_places(points)).curvature_per_m
-    assert np.hypot(lateral_mps2, profile.acceleration_mps2).max() == pytest.approx(12)
+    for at_end in (lateral_mps2, np.roll(lateral_mps2, -1)):
+        assert np.hypot(at_end, profile.acceleration_mps2).max() == pytest.approx(12)
 
 
 @pytest.mark.parametrize("name", ["Spielberg", "Monza"])

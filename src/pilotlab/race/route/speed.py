@@ -1,7 +1,7 @@
 """The ideal lap on any line: a point mass within a car's grip, drive, power and drag.
 
 A forward pass finds what the car can reach, and a backward pass what it can brake from. Cornering
-takes its share of the friction circle first. There is no boost.
+takes its share of the friction circle first, at both ends of each step. There is no boost.
 """
 
 import math
@@ -60,28 +60,32 @@ def ring_profile(ring: Ring, car: Car, surface_grip: ArrayLike) -> SpeedProfile:
     def spare(i: int, square: float) -> float:
         return math.sqrt(max(grip[i] ** 2 - (square * bend[i]) ** 2, 0))
 
+    def arriving(i: int, coasted: float, twice_m: float) -> float:
+        """The larger root of: square = coasted + twice_m * spare(i, square)"""
+        share = 1 + (twice_m * bend[i]) ** 2
+        left = max(share * grip[i] ** 2 - (coasted * bend[i]) ** 2, 0)
+        return max((coasted + twice_m * math.sqrt(left)) / share, coasted)
+
     # Power and drag are integrated exactly: over a whole step, their first values can be far off.
     def driven(i: int, square: float) -> float:
         powered = (square**1.5 + 3 * power * step_m[i]) ** (2 / 3)
         push = min(car.drive_mps2, spare(i, square), (powered - square) / (2 * step_m[i]))
+        twice_m = -math.expm1(-2 * drag * step_m[i]) / drag if drag else 2 * step_m[i]
+        coasted = square * (1 - drag * twice_m)
+        dragged = min(coasted + twice_m * push, arriving((i + 1) % count, coasted, twice_m))
         if not drag:
-            return float(square + 2 * push * step_m[i])
-        dragged = square - (push / drag - square) * math.expm1(-2 * drag * step_m[i])
+            return float(dragged)
         held = min(
             car.drive_mps2 / drag, (power / drag) ** (2 / 3), grip[i] / math.hypot(drag, bend[i])
         )
         return float(max(dragged, min(square, held)))
 
     def braked(i: int, square: float) -> float:
-        """The brakes share the grip with the bend at both ends of the step that leads to `i`."""
-        twice_m, before = 2 * step_m[i - 1], i - 1
+        """On the step that leads to `i`."""
+        twice_m = 2 * step_m[i - 1]
         coasted = square * (1 + drag * twice_m)
-        # The larger root of: earlier = coasted + twice_m * spare(before, earlier)
-        share = 1 + (twice_m * bend[before]) ** 2
-        left = max(share * grip[before] ** 2 - (coasted * bend[before]) ** 2, 0)
-        earlier = (coasted + twice_m * math.sqrt(left)) / share
         braking = min(spare(i, square), car.brake_mps2 or math.inf)
-        return float(min(coasted + twice_m * braking, max(earlier, coasted)))
+        return float(min(coasted + twice_m * braking, arriving(i - 1, coasted, twice_m)))
 
     squares = (1 / np.maximum(bends / grips, car.top_speed_mps**-2)).tolist()
     _limit(squares, range(count), driven, ring.closed)
