@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from pilotlab.race.record import sampler
 from pilotlab.race.record.recording import open_race
 from pilotlab.race.sim.drive import Drive
 from pilotlab.race.sim.policy import save_policy
@@ -48,13 +49,14 @@ def test_earlier_files_are_safe(run_cli, command):
 
 @pytest.mark.parametrize("earlier", [False, True])
 def test_ctrl_c_keeps_every_sample_so_far(run_cli, command, monkeypatch, earlier):
-    def interrupted(drive, ticks):
-        advance(drive, ticks)
+    def interrupted(drive, ticks, *copies):
+        stop_at(drive, ticks, *copies)
         if drive.tick > 60:
             raise KeyboardInterrupt
 
-    advance, out = Drive.advance, command[-1]
-    monkeypatch.setattr(Drive, "advance", interrupted)
+    stop_at, out = Drive.stop_at, command[-1]
+    monkeypatch.setattr(Drive, "stop_at", interrupted)
+    monkeypatch.setattr(sampler, "BATCH", 5)
     if earlier:
         out.write_text("earlier")
     result = run_cli(*command, "--force")

@@ -1,10 +1,11 @@
 """Open a recording, whole or cut short, and stream its messages as structs."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Generic, NamedTuple
+from types import MappingProxyType
+from typing import Any, Generic, NamedTuple
 
 import msgspec
 
@@ -20,7 +21,7 @@ from pilotlab.blackbox.layout import (
     T,
 )
 from pilotlab.blackbox.provenance import FORMAT_VERSION, Provenance
-from pilotlab.blackbox.records import DamagedError, McapFile
+from pilotlab.blackbox.records import DamagedError, McapFile, RawMessage
 from pilotlab.core.errors import InputError
 from pilotlab.files import StrPath
 from pilotlab.files.documents import MAX_VALUES, has_too_many_values
@@ -28,6 +29,8 @@ from pilotlab.files.inputs import note_inputs
 from pilotlab.files.sharing import open_to_read
 
 MCAP_START = b"\x89MCAP"  # the first bytes of a file of any MCAP version
+
+Decode = Callable[[bytes], T]
 
 
 class Message(NamedTuple, Generic[T]):
@@ -72,27 +75,36 @@ class Recording:
     def header(self, struct: type[T]) -> T:
         """The world's own header."""
         payload = self._opening_message(1, HEADER_TOPIC)
-        return self._decode(msgspec.json.Decoder(struct), payload, HEADER_TOPIC, 0)
+        return self._decode(_decoder(struct), payload, HEADER_TOPIC, 0)
 
-    def messages(self, *channels: Channel[T]) -> Iterator[Message[T]]:
+    def messages(
+        self, *channels: Channel[T], decoders: Mapping[str, Decode[T]] = MappingProxyType({})
+    ) -> Iterator[Message[T]]:
         """The messages of these channels, in the order written, up to the last whole chunk.
 
-        Damage anywhere in the file raises `DamagedError` before the iteration ends.
+        Damage anywhere in the file raises `DamagedError` before the iteration ends. `decoders`
+        has, by topic, what decodes a channel in place of its struct's own decoder.
         """
-        decoders = {channel.topic: msgspec.json.Decoder(channel.struct) for channel in channels}
-        ended = False
+        decoders = {**{each.topic: _decoder(each.struct) for each in channels}, **decoders}
+        for topic, time_ns, payload in self.payloads(*channels):
+            value = self._decode(decoders[topic], payload, topic, time_ns)
+            yield Message(topic, time_ns / NS_PER_S, value)
+
+    def payloads(self, *channels: Channel[Any]) -> Iterator[RawMessage]:
+        """As `messages`, but each is left as the text that the file holds."""
+        topics, ended = {channel.topic for channel in channels}, False
         with self._open() as file:
             file.check_claimed_size()
-            for count, (topic, time_ns, payload) in enumerate(file.messages()):
+            for count, message in enumerate(file.messages()):
+                topic, time_ns, payload = message
                 ended = topic == END.topic
                 if ended:
-                    end = self._decode(msgspec.json.Decoder(END.struct), payload, topic, time_ns)
+                    end = self._decode(_decoder(END.struct), payload, topic, time_ns)
                     if end.messages != count:
                         cause = f"is damaged: it holds {count} of its {end.messages} messages"
                         raise DamagedError(cause, self.name)
-                if topic in decoders:
-                    value = self._decode(decoders[topic], payload, topic, time_ns)
-                    yield Message(topic, time_ns / NS_PER_S, value)
+                if topic in topics:
+                    yield message
         self._cut = not (ended and file.closed_properly)
 
     def read(self, channel: Channel[T]) -> list[T]:
@@ -118,14 +130,14 @@ class Recording:
     def _read_provenance(self) -> Provenance:
         topic = PROVENANCE.topic
         payload = self._opening_message(0, topic)
-        made_by = self._decode(msgspec.json.Decoder(_Version), payload, topic, 0)
+        made_by = self._decode(_decoder(_Version), payload, topic, 0)
         if made_by.format_version > FORMAT_VERSION:
             raise InputError(
                 f"has format version {made_by.format_version}, from pilotlab {made_by.pilotlab}; "
                 f"pilotlab {__version__} reads up to version {FORMAT_VERSION}, so upgrade it",
                 self.name,
             )
-        return self._decode(msgspec.json.Decoder(Provenance), payload, topic, 0)
+        return self._decode(_decoder(Provenance), payload, topic, 0)
 
     def _opening_message(self, position: int, expected_topic: str) -> bytes:
         with self._open() as file:
@@ -139,13 +151,15 @@ class Recording:
                     raise InputError("was cut before the end of its header", self.name)
         raise InputError(f"does not begin with a {expected_topic} message", self.name)
 
-    def _decode(
-        self, decoder: msgspec.json.Decoder[T], payload: bytes, topic: str, time_ns: int
-    ) -> T:
+    def _decode(self, decode: Decode[T], payload: bytes, topic: str, time_ns: int) -> T:
         try:
             if not has_too_many_values(payload):
-                return decoder.decode(payload)
+                return decode(payload)
             cause = f"holds more than the limit of {MAX_VALUES:,} values"
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             cause = f"invalid message: {error}"
         raise InputError(cause, self.name, f"{topic} at {time_ns / NS_PER_S:g} s")
+
+
+def _decoder(struct: type[T]) -> Decode[T]:
+    return msgspec.json.Decoder(struct).decode

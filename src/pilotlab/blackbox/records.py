@@ -128,23 +128,24 @@ class McapFile:
         return data
 
     def _split(self, data: bytes) -> Iterator[RawMessage]:
-        end = 0
-        while end < len(data):
+        end, size, topics = 0, len(data), self._topics
+        message, head_bytes = int(Opcode.MESSAGE), _MESSAGE_HEAD.size
+        while end < size:
             opcode, length = _RECORD_HEAD.unpack_from(data, end)
             start = end + _RECORD_HEAD.size
             end = start + length
-            if end > len(data):
+            if end > size:
                 raise self._damaged("a record runs past the end of its chunk")
-            if opcode != Opcode.MESSAGE:
+            if opcode != message:
                 self._declare(opcode, data[start:end])
                 continue
             channel_id, time_ns = _MESSAGE_HEAD.unpack_from(data, start)
-            if channel_id not in self._topics or length < _MESSAGE_HEAD.size:
+            if channel_id not in topics or length < head_bytes:
                 raise self._damaged("a message has no channel")
             self._messages += 1
             if self._messages > self._limits.messages:
                 raise self._too_many(self._limits.messages, "messages")
-            yield self._topics[channel_id], time_ns, data[start + _MESSAGE_HEAD.size : end]
+            yield topics[channel_id], time_ns, data[start + head_bytes : end]
 
     def _declare(self, opcode: int, body: bytes) -> None:
         self._declarations += 1

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from pilotlab.blackbox.bulk import collector_paused
 from pilotlab.core.errors import InputError, UnavailableError
 from pilotlab.core.footage import MAX_FPS, Footage, OnFrame, Shot, VideoOptions, export_video
 from pilotlab.core.video import VIDEO_SUFFIXES
@@ -70,7 +71,7 @@ def export_race(recording: RaceRecording, target: Target) -> Export:
 
         report = target.report(recording, recording.samples)
         return target.write_video(partial(recording_footage, recording), report)
-    with replacing(target.path) as scratch:
+    with replacing(target.path) as scratch, collector_paused():
         if target.suffix == ".csv":
             with scratch.open("wb") as table:
                 if not write_csv(recording.parts(), table):

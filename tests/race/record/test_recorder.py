@@ -7,7 +7,7 @@ import pytest
 import shapely
 
 from pilotlab.core.errors import InputError
-from pilotlab.race.record import recorder
+from pilotlab.race.record import logs
 from pilotlab.race.record.recorder import record_bytes, record_drive
 from pilotlab.race.record.recording import open_race
 from pilotlab.race.record.sampler import Sampler
@@ -18,8 +18,9 @@ from tests.race.record.examples import mcap_bytes, meadow, wanderer
 
 
 def take_sample(drive, origin, layout):
-    ((sample,),) = Sampler(drive, origin, layout).follow([None])
-    return sample
+    sampler = Sampler(drive, origin, layout)
+    sampler.mark()
+    return sampler.take()[0]
 
 
 def recorded(policy, **options):
@@ -156,7 +157,7 @@ def test_the_header_states_what_ran(tmp_path):
 
 
 def test_laps_that_outlast_the_limit_end_in_a_whole_recording(monkeypatch):
-    monkeypatch.setattr(recorder, "MAX_SAMPLES", 20)
+    monkeypatch.setattr(logs, "MAX_SAMPLES", 20)
     log = recorded(wall_follower())
     assert (len(log.frames), log.summary.status, log.cut) == (20, "active", False)
 

@@ -174,7 +174,7 @@ def test_opponents_lap_at_their_share_of_racing_speed():
         model = endless_model(track, policy)._replace(paths=drive.model.paths)
         first = drive.fleet.bodies["progress"][0, 0, 0]
         drive.fleet.cars["x"] = 4000  # out of its way
-        cpu.advance_car(model, drive.fleet, 0, 9000)
+        cpu.drive_car(model, drive.fleet, 9000)
         driven_m = drive.fleet.bodies["progress"][0, 0, 0] - first
         driven_m += (drive["overtaken"] - drive["overtakes"]) * model.road.length
         laps_s.append(150 * track_length_m(track) / driven_m)

@@ -107,11 +107,8 @@ class _EpisodeFile:
             traffic=traffic or None,
             **logs.car_fields(car, layout),
         )
-        rays = sum(sensor.kind == "ray" for sensor in layout.sensors)
         self._room = min(
-            logs.MAX_SAMPLES,
-            logs.MAX_NUMBERS
-            // logs.sample_numbers(sum(layout.widths) + width, rays, traffic.bodies),
+            logs.most_samples(layout, traffic.bodies, width),
             logs.MAX_TICKS // layout.decision_interval,
         )
         self.path, self._samples, self._gauges = path, 0, Gauges(course.model, cars.fleet)

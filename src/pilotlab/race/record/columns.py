@@ -1,12 +1,14 @@
 """A recording as named columns, which tables, charts and `verify` all call by the same names."""
 
+import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice, repeat
-from typing import Any, BinaryIO
+from itertools import chain, groupby, islice, repeat
+from typing import Any, BinaryIO, NamedTuple
 
 import msgspec
 import numpy as np
+from msgspec.structs import astuple
 
 from pilotlab.race.record.altd.log import GameLog, game_columns
 from pilotlab.race.record.car_log import reading_columns
@@ -14,6 +16,7 @@ from pilotlab.race.record.logs import CarLog, Header, Log, PoseLog
 from pilotlab.race.record.samples import (
     CarState,
     Controls,
+    Decision,
     Meetings,
     RewardTotals,
     Sample,
@@ -29,7 +32,7 @@ _Group = tuple[str | list[str], Sequence[Any]]
 
 # Scripts rely on these, so a log that lacks one still has the column, with empty cells.
 _ALWAYS = ("tick", "time_s", "x_m", "y_m", "heading_rad", "vx_mps", "vy_mps", "contacts")
-_ROWS_AT_ONCE = 64
+_ROWS_AT_ONCE = 128
 _NUMBER = re.compile(rb"[-+.e0-9]+")
 
 
@@ -39,7 +42,7 @@ def log_columns(log: Log) -> Columns:
 
 def sample_columns(header: Header, samples: Sequence[Sample]) -> Columns:
     """A value that was not recorded is None, and a column of nothing else is left out."""
-    return _columns(_sample_groups(header, samples))
+    return _columns(_recorded(_sample_groups(header, samples)))
 
 
 def input_names(header: Header) -> list[str]:
@@ -71,27 +74,20 @@ def _groups(log: Log) -> Iterator[_Group]:
         yield from reading_columns(log).items() if isinstance(log, CarLog) else ()
         yield from game_columns(log) if isinstance(log, GameLog) else ()
     else:
-        yield from _sample_groups(log, log.frames)
+        yield from _recorded(_sample_groups(log, log.frames))
 
 
 def _sample_groups(header: Header, samples: Sequence[Sample]) -> Iterator[_Group]:
-    groups = chain(
-        _motion(header, samples),
-        _commands(header, samples),
-        _decisions(header, samples),
-        _traffic(header, samples),
-    )
-    return ((names, values) for names, values in groups if names and _holds_any(values))
+    yield from _driving(header, samples)
+    yield from _decisions(header, [sample.decision for sample in samples])
+    yield from _traffic(header, samples)
 
 
-def _motion(header: Header, samples: Sequence[Sample]) -> Iterator[_Group]:
+def _driving(header: Header, samples: Sequence[Sample]) -> Iterator[_Group]:
     yield "tick", [sample.tick for sample in samples]
     yield "time_s", [sample.tick / header.tick_hz for sample in samples]
     yield from _fields("", CarState, [sample.state for sample in samples])
     yield from _fields("reward_", RewardTotals, [sample.rewards for sample in samples])
-
-
-def _commands(header: Header, samples: Sequence[Sample]) -> Iterator[_Group]:
     yield from _fields("raw_", Controls, [sample.raw for sample in samples])
     yield from _fields("applied_", Controls, [sample.applied for sample in samples])
     for control in recorded_controls(header.output_slots):
@@ -99,8 +95,7 @@ def _commands(header: Header, samples: Sequence[Sample]) -> Iterator[_Group]:
     yield "issued_tick", [sample.issued_tick for sample in samples]
 
 
-def _decisions(header: Header, samples: Sequence[Sample]) -> Iterator[_Group]:
-    decisions = [sample.decision for sample in samples]
+def _decisions(header: Header, decisions: Sequence[Decision]) -> Iterator[_Group]:
     yield "decision_tick", [decision.tick for decision in decisions]
     yield input_names(header), [decision.inputs for decision in decisions]
     given = [decision.observation for decision in decisions]
@@ -130,12 +125,16 @@ def _traffic(header: Header, samples: Sequence[Sample]) -> Iterator[_Group]:
 def _fields(
     prefix: str, struct: type[msgspec.Struct], parts: Sequence[msgspec.Struct | None]
 ) -> Iterator[_Group]:
-    for field in struct.__struct_fields__:
-        yield prefix + field, list(map(getattr, parts, repeat(field), repeat(None)))
+    names = [prefix + field for field in struct.__struct_fields__]
+    blank = (None,) * len(names)
+    rows = [astuple(part) if part else blank for part in parts]
+    return zip(names, zip(*rows, strict=False), strict=False)  # a subclass has more fields
 
 
-def _holds_any(values: Sequence[Any]) -> bool:
-    return values[0] is not None or values.count(None) < len(values)
+def _recorded(groups: Iterable[_Group]) -> Iterator[_Group]:
+    for names, values in groups:
+        if names and (values[0] is not None or values.count(None) < len(values)):
+            yield names, values
 
 
 def _columns(groups: Iterable[_Group]) -> Columns:
@@ -161,40 +160,68 @@ def write_csv(parts: Iterable[Log], file: BinaryIO) -> bool:
 
     No cell holds a user's text, so none can become a formula, and none needs quotes.
     """
-    headings: list[str] = []
-    for log in parts:
-        table = _table(log, headings or _ALWAYS)
-        if not headings:
-            headings = list(table)
-            file.write(f"{','.join(headings)}\n".encode())
-        if len(table) > len(headings):
+    headings: list[Sequence[str]] = [_ALWAYS, (), ()]  # of each block
+    for number, log in enumerate(parts):
+        blocks = _blocks(log)
+        tables = [_table(block, known) for block, known in zip(blocks, headings, strict=False)]
+        if not number:
+            headings = [list(table) for table in tables]
+            file.write(f"{','.join(chain(*headings))}\n".encode())
+        if sum(map(len, tables)) > sum(map(len, headings)):
             return False
-        _write_rows(table, file)
+        lines = [
+            chain.from_iterable(map(repeat, _lines(table), block.repeats))
+            for table, block in zip(tables, blocks, strict=True)
+            if table
+        ]
+        rows = map(b",".join, zip(*lines, strict=True))
+        while text := b"\n".join([*islice(rows, _ROWS_AT_ONCE), b""]):
+            file.write(text)
     return True
 
 
-def _table(log: Log, headings: Sequence[str]) -> dict[str, Sequence[Any]]:
+class _Block(NamedTuple):
+    """Columns that lie side by side, and for how many frames each of their rows holds."""
+
+    groups: Iterable[_Group]
+    repeats: list[int]
+
+
+def _blocks(log: Log) -> list[_Block]:
+    """Samples that share a decision also share its text."""
+    once = [1] * len(log.frames)
+    if isinstance(log, PoseLog):
+        return [_Block(_groups(log), once)]
+    runs = [list(run) for _, run in groupby((sample.decision for sample in log.frames), id)]
+    return [
+        _Block(_recorded(_driving(log, log.frames)), once),
+        _Block(_recorded(_decisions(log, [run[0] for run in runs])), list(map(len, runs))),
+        _Block(_recorded(_traffic(log, log.frames)), once),
+    ]
+
+
+def _table(block: _Block, headings: Sequence[str]) -> dict[str, Sequence[Any]]:
     """By the heading of each group. Those of `headings` come first, empty if need be."""
-    table: dict[str, Sequence[Any]] = {
-        heading: [(None,) * (heading.count(",") + 1)] * len(log.frames) for heading in headings
-    }
-    for names, values in _groups(log):
+    table: dict[str, Sequence[Any]] = dict.fromkeys(headings, ())
+    for names, values in block.groups:
         if not isinstance(names, str):
             table[",".join(names)] = _filled(names, values)
         elif isinstance(values[0], bool):
             table[names] = [1 if value else 0 for value in values]
         else:
             table[names] = values
+    for heading in [heading for heading, values in table.items() if not len(values)]:
+        table[heading] = [(None,) * (heading.count(",") + 1)] * len(block.repeats)
     return table
 
 
-def _write_rows(table: dict[str, Sequence[Any]], file: BinaryIO) -> None:
+def _lines(table: dict[str, Sequence[Any]]) -> Iterator[bytes]:
     rows, encoder = zip(*table.values(), strict=True), msgspec.json.Encoder()
     # JSON's rows, less their punctuation, are written ten times as fast as by the csv module.
     while text := encoder.encode_lines(islice(rows, _ROWS_AT_ONCE)):
         for mark in (b"[", b"]", b'"', b"null"):
             text = text.replace(mark, b"") if mark[0] in text else text
-        file.write(_as_python_spells(text))
+        yield from (line[:-1] for line in io.BytesIO(_as_python_spells(text)))
 
 
 def _as_python_spells(text: bytes) -> bytes:

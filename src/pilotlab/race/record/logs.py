@@ -205,6 +205,13 @@ def sample_numbers(units: int, rays: int, bodies: int) -> int:
     return _FIXED_NUMBERS + units + 3 * rays + len(TrafficBody.__struct_fields__) * bodies
 
 
+def most_samples(layout: Layout, bodies: int, observed: int = 0) -> int:
+    """How many fit into one recording, if each holds `observed` values of an agent's too."""
+    rays = sum(sensor.kind == "ray" for sensor in layout.sensors)
+    numbers = sample_numbers(sum(layout.widths) + observed, rays, bodies)
+    return min(MAX_SAMPLES, MAX_NUMBERS // numbers)
+
+
 def as_saved(value: T) -> T:
     """As it reads back from a file: checked, and with 45.0 for 45, which hashes differently."""
     return convert(as_plain(value), type(value))

@@ -14,8 +14,6 @@ from pilotlab.files import StrPath
 from pilotlab.files.writing import output_files
 from pilotlab.race.record.logs import (
     FORMAT,
-    MAX_NUMBERS,
-    MAX_SAMPLES,
     MAX_SECONDS,
     MAX_TICKS,
     MCAP_LIMITS,
@@ -26,9 +24,9 @@ from pilotlab.race.record.logs import (
     Header,
     Phases,
     as_saved,
+    most_samples,
     policy_fields,
     recording_path,
-    sample_numbers,
 )
 from pilotlab.race.record.recording import RaceRecording
 from pilotlab.race.record.sampler import Sampler, summarise
@@ -144,14 +142,7 @@ class Recorder:
 
     def _samples(self) -> Iterator[Sample]:
         sampler = Sampler(self._drive, self._track.origin, self._layout)
-        batches = chain(sampler.follow([None]), sampler.follow(self._moments()))  # tick 1 at once
-        return chain.from_iterable(batches)
-
-    def _moments(self) -> Iterator[None]:
-        drive, every, max_ticks = self._drive, self._every, self._max_ticks
-        while drive.active and drive.tick < max_ticks:
-            drive.advance(min(every - drive.tick % every, max_ticks - drive.tick))
-            yield
+        return chain.from_iterable(sampler.record(self._drive, self._every, self._max_ticks))
 
 
 def record_bytes(
@@ -188,8 +179,7 @@ def _plan(
         raise InputError("give `seconds=` or `laps=`, not both")
     if not 1 <= every <= MAX_TICKS:
         raise InputError(f"must be from 1 to {MAX_TICKS:,}", place="every")
-    rays = sum(sensor.kind == "ray" for sensor in layout.sensors)
-    max_samples = min(MAX_SAMPLES, MAX_NUMBERS // sample_numbers(sum(layout.widths), rays, bodies))
+    max_samples = most_samples(layout, bodies)
     max_ticks = min(MAX_TICKS, (max_samples - 1) * every)
     if seconds is None:
         if laps is not None and not 1 <= laps <= MAX_LAPS:

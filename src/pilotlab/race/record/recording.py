@@ -37,7 +37,7 @@ from pilotlab.race.record.logs import (
     Log,
     sample_numbers,
 )
-from pilotlab.race.record.samples import Sample, Summary
+from pilotlab.race.record.samples import Sample, SharingDecoder, Summary
 from pilotlab.race.record.validate import check_log, check_selection, checked_parts, restated
 from pilotlab.race.run_files import RECORDING_FILE, TRAINING
 from pilotlab.race.sim.policy import Policy
@@ -87,6 +87,13 @@ class RaceRecording:
             yield part
         self._passed = part, count
         self.summary = part.summary if isinstance(part, DriveLog) else None
+
+    @property
+    def packed(self) -> Recording | None:
+        """A drive's MCAP file, while its samples have not been decoded."""
+        if not isinstance(self._log, bytes):
+            return None
+        return Recording(self._log, name=self.name, limits=MCAP_LIMITS)
 
     @property
     def samples(self) -> int:
@@ -228,7 +235,9 @@ def _read_drive(file: Recording, ending_first: bool) -> Iterator[DriveLog]:
     samples: list[Sample] = []
     numbers = 0
     channels: list[Channel[Any]] = [SAMPLES, SUMMARY]
-    for _, _, value in file.messages(*channels):
+    are_held = (log.every or 1) < (log.decision_interval or 1)
+    decoders = {SAMPLES.topic: SharingDecoder().decode} if are_held else {}
+    for _, _, value in file.messages(*channels, decoders=decoders):
         if isinstance(value, Summary):
             log = replace(log, summary=value)
             continue

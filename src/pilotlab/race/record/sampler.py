@@ -1,7 +1,9 @@
 """Read a running drive into samples. Nothing here writes to the simulation."""
 
-from collections.abc import Iterable, Iterator
-from itertools import islice, repeat
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice, pairwise, repeat
+from operator import attrgetter
 from struct import iter_unpack
 from typing import Any
 
@@ -21,58 +23,63 @@ from pilotlab.race.record.samples import (
     TrafficBody,
     TrafficState,
 )
-from pilotlab.race.sim.drive import Gauges
+from pilotlab.race.sim.cpu import Words, first_block_words
+from pilotlab.race.sim.drive import Drive, Gauges
 from pilotlab.race.sim.layout import RAY, Layout
 from pilotlab.race.sim.rules import ACTIVE, CONTROLS, MEETINGS, STATUSES, TICK_HZ
 from pilotlab.race.sim.state import BODY, CARS, LANES, RAY_HIT, Table
 from pilotlab.race.track.model import Point
 
-_BATCH = 256  # samples, which still fit the processor's cache
+BATCH = 512  # samples, which still fit the processor's cache
 
 
 class Sampler:
     """Copies the car's memory at each moment, and turns many such copies into samples at once.
 
-    `origin` is the track's.
+    `origin` is the track's. Samples hold what `pack` makes of each decision, if that is given.
     """
 
-    def __init__(self, drive: Gauges, origin: Point, layout: Layout) -> None:
+    def __init__(
+        self,
+        drive: Gauges,
+        origin: Point,
+        layout: Layout,
+        pack: Callable[[Decision], Any] | None = None,
+    ) -> None:
         self._origin, self._layout, self._brain = origin, layout, drive.model.brain
-        fleet = drive.fleet
-        tables = fleet.cars[:1], fleet.units[0], fleet.hits[0], fleet.commands[0], fleet.bodies[0]
-        self._memory = [table.view(np.uint32)[::LANES] for table in tables]
-        self._copies: list[bytes] = []
+        self._is_ray, self._pack = self._brain.sensors["kind"] == RAY, pack
+        self._memory = [table[:, 0] for table in first_block_words(drive.fleet)]
+        self._ends = np.cumsum([len(part) for part in self._memory]).tolist()
+        self._copies: list[Words] = []
 
-    def follow(self, moments: Iterable[object]) -> Iterator[list[Sample]]:
-        """A sample each time that `moments` has moved the drive on, in batches.
+    def record(self, drive: Drive, every: int, end_tick: int) -> Iterator[list[Sample]]:
+        """Tick 1 at once, then each multiple of `every` and the last tick, in batches."""
+        ticks = [1, *range(max(every, 2), end_tick, every), end_tick][:end_tick]
+        for first, end in pairwise([0, *range(1, len(ticks), BATCH), len(ticks)]):
+            samples = self.stop_at(drive, ticks[first:end])
+            if not drive.active:  # the stops after it retired repeat its last tick
+                yield samples[: bisect_left(samples, drive.tick, key=attrgetter("tick")) + 1]
+                return
+            yield samples
 
-        If it fails, as on Ctrl-C, the samples so far come first.
-        """
-        try:
-            for count, _ in enumerate(moments, 1):
-                self.mark()
-                if count % _BATCH == 0:
-                    yield self.take()
-        except (Exception, KeyboardInterrupt):
-            yield self.take()
-            raise
-        yield self.take()
+    def stop_at(self, drive: Drive, ticks: Sequence[int]) -> list[Sample]:
+        """Drive to each of these ticks, and sample it."""
+        copies = np.empty((len(ticks), self._ends[-1]), np.uint32)
+        drive.stop_at(ticks, copies)
+        return self._samples(copies)
 
     def mark(self) -> None:
-        """Keep the drive's latest tick."""
-        self._copies += [part.tobytes() for part in self._memory]
+        """Keep the latest tick of a drive that something else moves on."""
+        self._copies.append(np.concatenate(self._memory))
 
     def take(self) -> list[Sample]:
         """The ticks that were marked since the last call."""
         copies, self._copies = self._copies, []
-        if not copies:
-            return []
-        count, parts = len(copies) // len(self._memory), len(self._memory)
-        cars, units, hits, commands, bodies = (
-            np.frombuffer(b"".join(copies[part::parts]), dtype).reshape(count, -1)
-            for part, dtype in enumerate(_PARTS)
-        )
-        cars, controls = cars[:, 0], self._layout.controls
+        return self._samples(np.array(copies)) if copies else []
+
+    def _samples(self, copies: Words) -> list[Sample]:
+        cars, _, _, commands, bodies = self._tables(copies)
+        count, controls = len(copies), self._layout.controls
         if cars["decision_tick"].min() < 0:
             raise ValueError("a drive has nothing to sample before its first tick")
         ticks, ring = cars["ticks"], commands.reshape(count, -1, len(CONTROLS))
@@ -96,73 +103,55 @@ class Sampler:
                 self._states(cars),
                 _rewards(cars),
                 map(Controls, *raws.T.tolist()),
-                map(Controls, *(cars[control].tolist() for control in controls)),
-                self._decisions(cars, units, hits[:, self._brain.sensors["kind"] == RAY]),
+                map(Controls, *_lists(cars, *controls)),
+                self._decisions(cars["decision_tick"], copies),
                 self._traffic(cars, bodies),
                 strict=True,
             )
         ]
 
+    def _tables(self, copies: Words) -> list[Table]:
+        cars, *rest = map(np.ndarray.view, np.hsplit(copies, self._ends[:-1]), _PARTS)
+        return [cars[:, 0], *rest]
+
     def _states(self, cars: Table) -> list[CarState]:
         speeds = hypot(cars["vx"].astype(float), cars["vy"].astype(float)).tolist()
-        motions = cars[["vx", "vy", "yaw_rate", "acceleration", "steering_angle"]].tolist()
-        counts = cars[["status", "contacts", "ticks", "piece", "laps", "lap_start_tick"]].tolist()
         return [
             CarState(
-                x_m=x,
-                y_m=y,
-                heading_rad=heading,
-                vx_mps=vx,
-                vy_mps=vy,
-                speed_mps=speed,
-                yaw_rate_radps=yaw_rate,
-                acceleration_mps2=acceleration,
-                steering_angle_rad=steering,
-                boost_energy=energy,
-                grip=grip,
-                active=status == ACTIVE,
-                status=STATUSES[status],
-                contacts=contacts,
-                statistics_updates=ticks,
-                piece=piece,
-                progress_m=progress,
-                laps=laps,
+                x, y, heading, vx, vy, speed, yaw_rate, acceleration, steering, energy, grip,
+                active=status == ACTIVE, status=STATUSES[status], contacts=contacts,
+                statistics_updates=ticks, piece=piece, progress_m=progress, laps=laps,
                 lap_start_tick=lap_start,
             )
             for (
-                x,
-                y,
-                heading,
-                speed,
-                (vx, vy, yaw_rate, acceleration, steering),
-                (energy, grip, progress),
-                (status, contacts, ticks, piece, laps, lap_start),
+                x, y, heading, speed, vx, vy, yaw_rate, acceleration, steering, energy, grip,
+                status, contacts, ticks, piece, progress, laps, lap_start,
             ) in zip(
                 *self._poses(cars, ""),
                 speeds,
-                motions,
-                cars[["boost_energy", "grip", "progress"]].tolist(),
-                counts,
+                *_lists(cars, "vx", "vy", "yaw_rate", "acceleration", "steering_angle"),
+                *_lists(cars, "boost_energy", "grip", "status", "contacts", "ticks", "piece"),
+                *_lists(cars, "progress", "laps", "lap_start_tick"),
                 strict=True,
             )
-        ]
+        ]  # fmt: skip
 
-    def _decisions(self, cars: Table, units: NDArray[np.float32], hits: Table) -> list[Decision]:
+    def _decisions(self, ticks: NDArray[np.int32], copies: Words) -> list[Decision]:
         """Samples between two decisions share one."""
-        ticks, widths = cars["decision_tick"], self._brain.widths
-        is_new = np.append(True, ticks[1:] != ticks[:-1])
-        cars, units, hits = cars[is_new], units[is_new], hits[is_new]
+        is_new, widths = np.append(True, ticks[1:] != ticks[:-1]), self._brain.widths
+        cars, units, hits, _, _ = self._tables(copies[is_new])
         first, last = widths[0], units.shape[1] - widths[-1]
         layers = units[:, :first], units[:, first:last], units[:, last:]
-        ends = (hits["distance"], *self._places(hits, ""))
+        ends = (each[:, self._is_ray] for each in (hits["distance"], *self._places(hits, "")))
         rays = map(RayHits, *self._poses(cars, "sensor_"), *map(_tuples, ends))
-        made = list(map(Decision, ticks[is_new].tolist(), *map(_tuples, layers), rays))
+        decisions = map(Decision, ticks[is_new].tolist(), *map(_tuples, layers), rays)
+        made = list(map(self._pack, decisions) if self._pack else decisions)
         return [made[index] for index in (is_new.cumsum() - 1).tolist()]
 
     def _traffic(self, cars: Table, bodies: Table) -> Iterable[TrafficState | None]:
         if not bodies.size:
             return repeat(None, len(cars))
-        flat = bodies.ravel()
+        flat = bodies.flatten()
         speeds = hypot(flat["vx"].astype(float), flat["vy"].astype(float))
         rest = speeds, 2 * flat["half_length"], 2 * flat["half_width"], flat["rear_piece"]
         present = flat["present"].astype(bool).tolist()
@@ -172,7 +161,7 @@ class Sampler:
                 bodies=tuple(islice(made, bodies.shape[1])),
                 **dict(zip(MEETINGS, counts, strict=True)),
             )
-            for counts in cars[list(MEETINGS)].tolist()
+            for counts in zip(*_lists(cars, *MEETINGS), strict=True)
         ]
 
     def _places(self, table: Table, prefix: str) -> tuple[Floats, Floats]:
@@ -209,6 +198,10 @@ def _rewards(cars: Table) -> Iterator[RewardTotals]:
     parts = [cars[f"{name}_reward"] for name in RewardTotals.__struct_fields__[1:]]
     total = sum(parts)  # in float32, as training adds them
     return map(RewardTotals, *np.array([total, *parts]).tolist())
+
+
+def _lists(table: Table, *fields: str) -> list[list[Any]]:
+    return [table[field].tolist() for field in fields]
 
 
 def _tuples(rows: NDArray[Any]) -> Iterable[tuple[float, ...]]:

@@ -26,8 +26,8 @@ class LogStruct(
     """The settings that the parts of a recording share."""
 
 
-class CarState(LogStruct, frozen=True, kw_only=True):
-    """The car after the tick. Its position is the centre of its body."""
+class _Motion(LogStruct, frozen=True):
+    """These can be given by position, which is three times as fast as so many keywords."""
 
     x_m: Number
     y_m: Number
@@ -40,6 +40,11 @@ class CarState(LogStruct, frozen=True, kw_only=True):
     steering_angle_rad: Number | None = None
     boost_energy: Number | None = None  # share of a full store
     grip: Number | None = None  # of the surface; asphalt is 1
+
+
+class CarState(_Motion, frozen=True, kw_only=True):
+    """The car after the tick. Its position is the centre of its body."""
+
     active: bool
     status: Status | None = None
     contacts: Count  # ticks so far in which the body touched a wall or traffic
@@ -138,6 +143,38 @@ class Sample(LogStruct, frozen=True, kw_only=True):
     issued_tick: Count | None = None  # the pre-physics tick at which that command was sent
     decision: Decision
     traffic: TrafficState | None = None
+
+
+class _Unread(Sample, frozen=True, kw_only=True):
+    decision: msgspec.Raw  # type: ignore[assignment]
+
+
+class SharingDecoder:
+    """Decodes samples in their order. Those that repeat a decision's text share one `Decision`."""
+
+    def __init__(self) -> None:
+        self._outer = msgspec.json.Decoder(_Unread).decode
+        self._inner = msgspec.json.Decoder(Decision).decode
+        self._text = msgspec.Raw()
+
+    def decode(self, payload: bytes) -> Sample:
+        try:
+            it = self._outer(payload)
+            if it.decision != self._text:
+                self._decision, self._text = self._inner(it.decision), it.decision
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+            return msgspec.json.decode(payload, type=Sample)  # names the fault's place in the whole
+        return Sample(
+            tick=it.tick,
+            state=it.state,
+            rewards=it.rewards,
+            raw=it.raw,
+            applied=it.applied,
+            defaults=it.defaults,
+            issued_tick=it.issued_tick,
+            decision=self._decision,
+            traffic=it.traffic,
+        )
 
 
 class TimedPose(LogStruct, frozen=True):

@@ -4,7 +4,8 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, pairwise
+from itertools import chain, islice, pairwise, repeat
+from operator import itemgetter
 from typing import Any
 
 import msgspec
@@ -19,6 +20,7 @@ from pilotlab.race.record.logs import (
     MAX_SAMPLES,
     WORLD,
     CarLog,
+    ControlRange,
     DriveLog,
     Header,
     Log,
@@ -28,7 +30,7 @@ from pilotlab.race.record.logs import (
     car_fields,
     policy_fields,
 )
-from pilotlab.race.record.samples import Decision, Sample
+from pilotlab.race.record.samples import Sample
 from pilotlab.race.sim.layout import recorded_controls
 from pilotlab.race.sim.policy import Policy
 from pilotlab.race.sim.rules import MEETINGS
@@ -37,6 +39,8 @@ from pilotlab.race.track.measure import describe_start
 from pilotlab.race.track.model import Track
 
 Faults = Iterator[tuple[str, str]]  # place, cause
+_SampleFaults = Iterator[tuple[int, str, str]]  # index in its part, field, cause
+_Steps = list[tuple[Sample, Sample]]  # each sample, after the one before it
 
 _LATEST_DATE_S = 1e11  # as Unix time, the year 5138; in milliseconds, 1973
 _MISSING = "missing samples"
@@ -237,85 +241,108 @@ def _ending_faults(log: DriveLog, passed: _Passed) -> Faults:
 
 
 def _sample_faults(log: DriveLog, passed: _Passed) -> Faults:
-    rays = sum(sensor.kind == "ray" for sensor in log.sensors)
-    before, given = passed.last or log.frames[0], passed.observed
-    for index, sample in enumerate(log.frames, passed.count):
-        for faults in (
-            _layout_faults(log, rays, sample.decision),
-            _control_faults(log, sample),
-            _order_faults(before, sample),
-            _traffic_faults(log, before, sample) if log.traffic or sample.traffic else (),
-        ):
-            for field, cause in faults:
-                yield f"frames[{index}].{field} (tick {sample.tick})", cause
-        if (observation := sample.decision.observation) is not None:
-            given = passed.observed = len(observation) if given is None else given
-            if len(observation) != given:
-                cause = f"{len(observation)} values, where an earlier frame has {given}"
-                yield f"frames[{index}].decision.observation (tick {sample.tick})", cause
-        before = sample
+    """Each check runs down all the samples, and the earliest sample's first fault is given."""
+    samples = log.frames
+    steps = list(pairwise([passed.last or samples[0], *samples]))
+    checks = [
+        *_layout_checks(log),
+        _speed_faults(log),
+        *(_control_faults(log, ends) for ends in log.control_ranges),
+        _order_faults(steps),
+        _traffic_faults(log, steps),
+        _observation_faults(log, passed),
+    ]
+    if firsts := [fault for check in checks for fault in islice(check, 1)]:
+        index, field, cause = min(firsts, key=itemgetter(0))
+        yield f"frames[{passed.count + index}].{field} (tick {samples[index].tick})", cause
     # As columns, every frame has room for one.
-    if (given or 0) * (passed.count + len(log.frames)) > MAX_NUMBERS:
+    if (passed.observed or 0) * (passed.count + len(samples)) > MAX_NUMBERS:
         yield "frames", f"holds more than the limit of {MAX_NUMBERS:,} numbers"
 
 
-def _layout_faults(header: Header, rays: int, decision: Decision) -> Faults:
-    vectors = [
-        ("inputs", decision.inputs, len(header.sensors), "sensors"),
-        ("activations", decision.activations, sum(header.hidden_layers or ()), "hidden units"),
-        ("outputs", decision.outputs, len(header.output_slots), "output slots"),
-    ]
-    if hits := decision.rays:
-        vectors += [
-            ("rays.distance_m", hits.distance_m, rays, "rays"),
-            ("rays.x_m", hits.x_m, rays, "rays"),
-            ("rays.y_m", hits.y_m, rays, "rays"),
-        ]
-    for field, values, count, noun in vectors:
+def _layout_checks(log: DriveLog) -> Iterator[_SampleFaults]:
+    decisions = [sample.decision for sample in log.frames]
+    yield _length_faults("", decisions, "inputs", len(log.sensors), "sensors")
+    yield _length_faults("", decisions, "activations", sum(log.hidden_layers or ()), "hidden units")
+    yield _length_faults("", decisions, "outputs", len(log.output_slots), "output slots")
+    hits, rays = [each.rays for each in decisions], sum(each.kind == "ray" for each in log.sensors)
+    for field in ("distance_m", "x_m", "y_m"):
+        yield _length_faults("rays.", hits, field, rays, "rays")
+
+
+def _length_faults(
+    prefix: str, parts: Iterable[object], field: str, count: int, noun: str
+) -> _SampleFaults:
+    for index, values in enumerate(map(getattr, parts, repeat(field), repeat(None))):
         if values is not None and len(values) != count:
-            yield f"decision.{field}", f"{_LAYOUT}: {len(values)} values for {count} {noun}"
+            cause = f"{_LAYOUT}: {len(values)} values for {count} {noun}"
+            yield index, f"decision.{prefix}{field}", cause
 
 
-def _control_faults(header: Header, sample: Sample) -> Faults:
-    for part, controls in (("raw", sample.raw), ("applied", sample.applied)):
-        if (controls.speed is None) == ("speed" in header.output_slots):
-            yield f"{part}.speed", "must be given if speed has an output slot, and only then"
-    for ends in header.control_ranges:
-        control = ends.control
+def _speed_faults(log: DriveLog) -> _SampleFaults:
+    has_slot = "speed" in log.output_slots
+    cause = "must be given if speed has an output slot, and only then"
+    for index, sample in enumerate(log.frames):
+        if (sample.raw.speed is None) == has_slot:
+            yield index, "raw.speed", cause
+        if (sample.applied.speed is None) == has_slot:
+            yield index, "applied.speed", cause
+
+
+def _control_faults(log: DriveLog, ends: ControlRange) -> _SampleFaults:
+    control, low, high = ends.control, ends.low, ends.high
+    for index, sample in enumerate(log.frames):
         raw, applied = getattr(sample.raw, control), getattr(sample.applied, control)
-        normal = ends.low if raw < ends.low else ends.high if raw > ends.high else raw
+        if raw is None:  # one of `_speed_faults`
+            return
+        normal = low if raw < low else high if raw > high else raw
         if applied != normal:
             cause = f"{applied} is not the normalised raw value: {raw} gives {normal}"
-            yield f"applied.{control}", cause
+            yield index, f"applied.{control}", cause
         if control in sample.defaults:
             if raw != ends.default:
-                yield f"raw.{control}", f"is marked as a default, but {raw} is not {ends.default}"
-        elif control not in header.output_slots:
-            yield "defaults", f"must name {control}, which has no output slot"
+                cause = f"is marked as a default, but {raw} is not {ends.default}"
+                yield index, f"raw.{control}", cause
+        elif control not in log.output_slots:
+            yield index, "defaults", f"must name {control}, which has no output slot"
 
 
-def _traffic_faults(header: Header, before: Sample, sample: Sample) -> Faults:
-    held = len(sample.traffic.bodies) if sample.traffic else 0
+def _order_faults(steps: _Steps) -> _SampleFaults:
+    for index, (before, sample) in enumerate(steps):
+        tick, decided, earlier = sample.tick, sample.decision.tick, before.decision.tick
+        if decided >= tick:
+            cause = f"decision tick in the future: it is {decided}, and at most {tick - 1} can be"
+            yield index, "decision.tick", cause
+        if decided < earlier:
+            cause = f"decision tick goes backwards, from {earlier} to {decided}"
+            yield index, "decision.tick", cause
+        if (issued := sample.issued_tick) is not None and issued >= tick:
+            yield index, "issued_tick", f"a command sent at tick {issued} cannot have arrived"
+        contacts, had = sample.state.contacts, before.state.contacts
+        if contacts < had:
+            yield index, "state.contacts", f"contact counter falls, from {had} to {contacts}"
+
+
+def _traffic_faults(header: Header, steps: _Steps) -> _SampleFaults:
     wanted = header.traffic.bodies if header.traffic else 0
-    if held != wanted:
-        yield "traffic.bodies", f"{held} bodies, where the header's traffic has {wanted}"
-    for name in MEETINGS:
-        had, count = (getattr(each.traffic, name, None) or 0 for each in (before, sample))
-        if count < had:
-            yield f"traffic.{name}", f"counter falls, from {had} to {count}"
+    for index, (before, sample) in enumerate(steps):
+        if not wanted and sample.traffic is None:
+            continue
+        held = len(sample.traffic.bodies) if sample.traffic else 0
+        if held != wanted:
+            yield index, "traffic.bodies", f"{held} bodies, where the header's traffic has {wanted}"
+        for name in MEETINGS:
+            had, count = getattr(before.traffic, name, 0), getattr(sample.traffic, name, 0)
+            if (count or 0) < (had or 0):
+                yield index, f"traffic.{name}", f"counter falls, from {had} to {count or 0}"
 
 
-def _order_faults(before: Sample, sample: Sample) -> Faults:
-    decided, earlier = sample.decision.tick, before.decision.tick
-    if decided >= sample.tick:
-        cause = (
-            f"decision tick in the future: it is {decided}, and at most {sample.tick - 1} can be"
-        )
-        yield "decision.tick", cause
-    if decided < earlier:
-        yield "decision.tick", f"decision tick goes backwards, from {earlier} to {decided}"
-    if sample.issued_tick is not None and sample.issued_tick >= sample.tick:
-        yield "issued_tick", f"a command sent at tick {sample.issued_tick} cannot have arrived"
-    contacts, had = sample.state.contacts, before.state.contacts
-    if contacts < had:
-        yield "state.contacts", f"contact counter falls, from {had} to {contacts}"
+def _observation_faults(log: DriveLog, passed: _Passed) -> _SampleFaults:
+    for index, sample in enumerate(log.frames):
+        if (observation := sample.decision.observation) is None:
+            continue
+        if passed.observed is None:
+            passed.observed = len(observation)
+        if len(observation) != passed.observed:
+            cause = f"{len(observation)} values, where an earlier frame has {passed.observed}"
+            yield index, "decision.observation", cause

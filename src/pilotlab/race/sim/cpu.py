@@ -12,6 +12,10 @@ from pilotlab.race.sim.rules import ACTIVE
 from pilotlab.race.sim.state import LANES, ROW, CarLanes, Fleet, Model, StartRow, Table
 from pilotlab.race.sim.tick import OF_CARS, OF_UNITS, place, run_ticks
 
+Words = NDArray[np.uint32]
+
+LAP_POLL_TICKS = 30  # shorter than any lap, so that none goes unseen
+NO_COPIES = np.zeros((0, 0), np.uint32)
 _TICKS_BETWEEN_SWAPS = 16
 _NO_GLIMPSES = np.zeros((0, 0), f32)
 _KEY_ROWS = 2  # CARS begins with its only wide field, the noise key
@@ -93,7 +97,49 @@ def _swap_cars(fleet: Fleet, index: int, rows: tuple[Table, Table, Table], a: in
             values[a], values[b] = values[b], values[a]
 
 
-@kernel
+@step
 def advance_car(model: Model, fleet: Fleet, first_tick: int, end_tick: int) -> None:
     """Only the first lane of the first block, whose weights are `network.lone_weights`."""
     run_ticks(model, fleet, 0, range(u64(0), u64(1)), first_tick, end_tick, OF_UNITS)
+
+
+def drive_car(model: Model, fleet: Fleet, end_tick: int) -> None:
+    """`advance_car`, for Python to call."""
+    stops, words = np.array([end_tick], np.int64), first_block_words(fleet)
+    while not drive_to_stops(model, fleet, words, stops, NO_COPIES):
+        pass
+
+
+def first_block_words(fleet: Fleet) -> tuple[Words, ...]:
+    """Its cars, units, hits, commands and bodies, each with a column for each lane."""
+    tables = fleet.cars[:1], fleet.units[0], fleet.hits[0], fleet.commands[0], fleet.bodies[0]
+    return tuple(table.view(np.uint32).reshape(-1, LANES) for table in tables)
+
+
+@kernel
+def drive_to_stops(
+    model: Model,
+    fleet: Fleet,
+    words: tuple[Words, ...],
+    stops: NDArray[np.int64],
+    copies: Words,
+) -> int:
+    """Drive that car to each stop, and copy its words there if `copies` has rows.
+
+    It returns the number of stops that are done, early when a lap has ended.
+    """
+    cars: CarLanes = fleet.cars[0]
+    laps = cars.laps[0]
+    for row in range(len(stops)):
+        while cars.ticks[0] < stops[row] and cars.status[0] == ACTIVE:
+            tick = cars.ticks[0]
+            advance_car(model, fleet, tick, min(stops[row], tick + LAP_POLL_TICKS))
+            if cars.laps[0] > laps:
+                return row
+        if len(copies):
+            column = 0
+            for table in words:
+                for word in range(len(table)):
+                    copies[row, column + word] = table[word, 0]
+                column += len(table)
+    return len(stops)

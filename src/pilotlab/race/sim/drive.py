@@ -28,7 +28,6 @@ from pilotlab.race.sim.traffic import Traffic
 from pilotlab.race.track.load import load_track
 from pilotlab.race.track.model import Track
 
-_LAP_POLL_TICKS = 30  # shorter than any lap, so that none goes unseen
 NO_BODIES: Table = np.zeros(0, BODY)
 
 
@@ -167,9 +166,10 @@ class Drive(Gauges):
         self.reset()
 
     @cached_property
-    def _advance(self) -> Callable[[int, int], None]:
+    def _drive(self) -> Callable[[NDArray[np.int64], cpu.Words], int]:
         """Binding takes as long as a lap, and training's drives do without it."""
-        return bind(cpu.advance_car, self.model, self.fleet, rest=(0, 0))
+        words, rest = cpu.first_block_words(self.fleet), (np.zeros(1, np.int64), cpu.NO_COPIES)
+        return bind(cpu.drive_to_stops, self.model, self.fleet, words, rest=rest)
 
     def __repr__(self) -> str:
         return f"<Drive: {self.status} at tick {self.tick:,}, {self['progress']:,.1f} m along>"
@@ -181,11 +181,13 @@ class Drive(Gauges):
 
     def advance(self, ticks: int) -> None:
         """Let the policy drive for so many ticks, of 60 a second, or until the car retires."""
-        now = self.tick
-        for first in range(now, now + ticks, _LAP_POLL_TICKS):
-            if not self.active:
-                return
-            self._advance(first, min(now + ticks, first + _LAP_POLL_TICKS))
+        self.stop_at([self.tick + ticks])
+
+    def stop_at(self, ticks: Sequence[int], copies: cpu.Words = cpu.NO_COPIES) -> None:
+        """Drive to each tick in turn. `copies` gets a row of its `first_block_words` there."""
+        stops, done = np.array(ticks, np.int64), 0
+        while done < len(stops):
+            done += self._drive(stops[done:], copies[done:])
             self.note_lap()
 
 
@@ -210,7 +212,7 @@ class AgentDrive(Gauges):
             if self.tick % interval == 0:
                 self._observe()
                 self._held[0] = outputs
-            span = min(end - self.tick, interval - self.tick % interval, _LAP_POLL_TICKS)
+            span = min(end - self.tick, interval - self.tick % interval, cpu.LAP_POLL_TICKS)
             self._act(self.tick, span)
             self.note_lap()
 

@@ -68,7 +68,7 @@ def drive_stint(
 ) -> Stint:
     """For so many laps, or until `ticks` if that comes first."""
     drive = Drive(_for_laps(model, laps), genome, start, noise_key, bodies)
-    cpu.advance_car(drive.model, drive.fleet, 0, ticks or _tick_limit(model, laps))
+    cpu.drive_car(drive.model, drive.fleet, ticks or _tick_limit(model, laps))
     clean = _clean_laps(drive) == laps or (ticks is not None and drive.active)
     return Stint(
         drive.tick, _clean_laps(drive), bool(clean), drive["overtakes"] - drive["overtaken"]
