@@ -24,7 +24,7 @@ from tests.race.deploy.world import (
 )
 from tests.race.drivers import car_with, constant, wall_follower
 
-BAD_INPUT, BLIND, AHEAD, TRAPPED = STOPS
+BAD_INPUT, BLIND, AHEAD, TRAPPED, NO_WALL = STOPS
 DEGREES = np.degrees(HOKUYO).round(6)
 ROAD = scan(corridor())
 LIDARS = {
@@ -81,6 +81,9 @@ MUST_STOP = {
     "a post at 0.5 m": (changed(abs(DEGREES) < 2, 0.5), {}, AHEAD),
     "too fast for a wall": (scan(corridor(3)), {"speed": 8}, TRAPPED),
     "too fast for the lidar": (ROAD, {"speed": 8, "range_max": 3}, TRAPPED),
+    "nothing in range": (changed(True, np.inf), {}, NO_WALL),
+    "range_max in every beam": (changed(True, 10), {"range_max": 10}, NO_WALL),
+    "only its own aerial": (np.where(DEGREES > 125, 0.3, np.inf), {}, NO_WALL),
     "angles in degrees": (ROAD, {"angle_min": -135, "angle_increment": 0.25}, BAD_INPUT),
     "time runs back": (ROAD, {"dt": -0.01}, BAD_INPUT),
     "an absurd speed": (ROAD, {"speed": 1e30}, BAD_INPUT),
@@ -98,7 +101,7 @@ MUST_STOP = {
     for value in ((np.nan,) if name.startswith("range") else (np.nan, np.inf, -np.inf))
 }
 MUST_DRIVE = {
-    "nothing in range": (changed(True, np.inf), {}),
+    "one wall, far to the side": (scan(corridor(left=25, right=99)), {}),
     "nothing within range_max": (changed(ROAD > 10, 11), {"range_max": 10}),
     "dropouts": (changed(np.arange(1081) % 10 == 0, np.nan), {}),
     "zeros": (changed(abs(DEGREES) < 2, 0), {}),
@@ -149,14 +152,12 @@ def test_full_throttle_into_a_dead_end_stops_short(make, rate_hz):
 
 
 def test_the_cars_own_grip_delay_and_lidar_set_how_fast_it_may_go(make):
-    wall, nothing = scan(corridor(4)), changed(True, np.inf)
-    assert (
-        ask(make(reckless()), wall, speed=6)[1] == ask(make(reckless()), nothing, speed=6)[1] == 8
-    )
+    wall = scan(corridor(4))
+    assert ask(make(reckless()), wall, speed=6)[1] == ask(make(reckless()), ROAD, speed=6)[1] == 8
     for car, ranges in (
         ({"grip_mps2": 4.0}, wall),
         ({"command_delay_ticks": 20}, wall),
-        ({"lidar": Lidar(range_m=2.0)}, nothing),
+        ({"lidar": Lidar(range_m=2.0)}, ROAD),
     ):
         assert ask(make(reckless(**car)), ranges, speed=6)[1] == 0, car
 
@@ -173,6 +174,7 @@ def test_a_blind_car_keeps_turning_until_it_is_reset(make):
     steering, _ = ask(driver, scan(corridor(left=3)))
     assert steering > 0
     assert ask(driver, blind) == ask(driver, ROAD, speed=np.nan) == (steering, 0)
+    assert ask(driver, changed(True, np.inf)) == (steering, 0)
     driver.reset()
     assert ask(driver, blind) == (0, 0)
 

@@ -23,10 +23,12 @@ STOPS = (
     "the scan has too few valid beams where the driver looks",
     "something is right ahead",
     "no path leaves room to stop",
+    "the scan shows no wall at all",
 )
 
 AHEAD_RAD = np.radians(5)  # to either side of the heading
 FRONT_RAD = np.radians(60)  # farther round, a lidar may be seeing its own car
+SIDE_RAD = np.radians(90)  # a road's walls are seen within this
 RAY_GAP_RAD = np.radians(10)  # how far from a ray its beam may be, besides the beams' spacing
 ECHO_GAP_RAD = np.radians(0.6)  # an echo this near to a beam without one makes that a dropout
 WIDEST_SWEEP_RAD = np.radians(400)  # a wider scan has its angles in degrees
@@ -95,6 +97,10 @@ class Scan:
         enough = _count(front & self.valid) >= np.maximum(VALID_SHARE * _count(front), 2.0)
         return enough & np.any(self.valid & self.within(AHEAD_RAD + self.spacing))
 
+    def sees_a_wall(self, range_max: Array) -> Array:
+        """A covered or stalled lidar may give no return at all, just as an empty field does."""
+        return np.any(self.valid & (self.distances < range_max) & self.within(SIDE_RAD))
+
 
 class Pilot:
     """One step of driving, which changes nothing outside itself.
@@ -147,13 +153,14 @@ class Pilot:
         # Absurd inputs can overflow in the network.
         sound = sound & (np.all(np.abs(commands) < np.inf) | ~sees)
         trapped = ~(self._spare_m(scan, given, speed) > 0)
-        stops = np.stack([~sound, ~sees, self._is_touching(scan), trapped])
+        walled = scan.sees_a_wall(given.range_max)
+        stops = np.stack([~sound, ~sees, self._is_touching(scan), trapped, ~walled])
 
         # A car that brakes in a bend must go on turning, even when it is blind.
         held = np.where(np.abs(state["steering_command"]) < np.inf, state["steering_command"], 0.0)
         if self.smoothing_s:
             steering = held + (steering - held) * given.dt / (self.smoothing_s + given.dt)
-        steering = np.where(sound & sees, steering, held)
+        steering = np.where(sound & sees & walled, steering, held)
         speed = np.where(np.any(stops), 0.0, speed)
         turn = self.car["steering_rate_radps"] * given.dt
         wheels = _clip(steering, state["steering_angle"] - turn, state["steering_angle"] + turn)
