@@ -14,7 +14,7 @@ _PATTERN = """<bulletml><action label="top"><repeat><times>100000</times><action
     </changeDirection></action></bullet>
   </fire></action></repeat><wait>6</wait>
 </action></repeat></action></bulletml>"""
-_SCENE = """
+_VIEW = """
 [camera]
 position = [0, 0, 4]
 look_at = [0, 0, 0]
@@ -22,6 +22,8 @@ fov_deg = 40
 [film]
 width = {width}
 height = {height}
+"""
+_LENS = """
 [[field]]
 kind = "luneburg"
 center = [{x:.2f}, 0, 0]
@@ -30,6 +32,18 @@ radius = 1
 kind = "sphere"
 center = [0, {y:.2f}, -3]
 radius = 1
+"""
+_GRID = """
+[[field]]
+kind = "grid"
+file = "volume.npy"
+bounds = [[-1, -1, -1], [1, 1, 1]]
+"""
+_MESH = """
+[[object]]
+kind = "mesh"
+file = "hills.obj"
+rotate_deg = [-50, 0, 0]
 """
 
 
@@ -98,8 +112,27 @@ class Inputs:
     @cached_property
     def scene(self) -> Path:
         """A ball behind a lens, at 640 x 360 or 1920 x 1080."""
-        (width, height), (x, y) = self.pick((640, 360), (1920, 1080)), self._random().random(2) / 2
-        return self._write("scene.toml", _SCENE.format(width=width, height=height, x=x, y=y))
+        x, y = self._random().random(2) / 2
+        return self._scene("scene.toml", self.pick(360, 1080), _LENS.format(x=x, y=y))
+
+    @cached_property
+    def grid_scene(self) -> Path:
+        """The volume, at 320 x 180 or 640 x 360."""
+        return self._scene(self.volume.with_suffix(".toml").name, self.pick(180, 360), _GRID)
+
+    @cached_property
+    def mesh_scene(self) -> Path:
+        """Hills of 5,000 or 500,000 triangles, at 640 x 360 or 1920 x 1080."""
+        side = self.pick(51, 501)
+        x, y = np.meshgrid(*[np.linspace(-2, 2, side)] * 2)
+        a, b = self._random().uniform(2, 6, 2)
+        number = 1 + np.arange(side**2).reshape(side, side)
+        quads = np.dstack([number[:-1, :-1], number[:-1, 1:], number[1:, 1:], number[1:, :-1]])
+        with (self.folder / "hills.obj").open("w") as file:
+            points = np.dstack([x, y, 0.2 * np.sin(a * x) * np.sin(b * y)])
+            np.savetxt(file, points.reshape(-1, 3), "v %.5f %.5f %.5f")
+            np.savetxt(file, quads[..., [0, 1, 2, 0, 2, 3]].reshape(-1, 3), "f %d %d %d")
+        return self._scene("hills.toml", self.pick(360, 1080), _MESH)
 
     @cached_property
     def volume(self) -> Path:
@@ -111,6 +144,9 @@ class Inputs:
         )
         np.save(self.folder / "volume.npy", 1.0003 + 1e-5 * swing.astype(float))
         return self.folder / "volume.npy"
+
+    def _scene(self, name: str, height: int, parts: str) -> Path:
+        return self._write(name, _VIEW.format(width=height * 16 // 9, height=height) + parts)
 
     def _centre_line(self, name: str, length_m: float, bend_m: float, half_width_m: float) -> Path:
         angle = np.linspace(0, 2 * np.pi, int(50 * length_m / bend_m), endpoint=False)

@@ -11,12 +11,15 @@ from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
+from numba.core.event import install_recorder
+
 from benchmarks.entries.calls import CALLS
 from benchmarks.entries.commands import COMMANDS, ON_REQUEST, Cost, Files, megabytes
 from benchmarks.entries.requests import REQUESTS
 
 _ENOUGH_S = 0.05  # anything quicker is repeated, and the least time counts
 _MOST_ROUNDS = 5
+_COMPILED = 3  # the row starts anew, since the compiler's memory would count as its own
 
 
 class Entry(NamedTuple):
@@ -47,29 +50,42 @@ def entries(wanted: list[str]) -> list[Entry]:
     return [entry for entry in found if not wanted or any(text in entry.name for text in wanted)]
 
 
-def _report(entry: Entry, sizes: list[Files], is_warm: bool) -> None:
+def _report(entry: Entry, sizes: list[Files], is_warm: bool, *, may_retry: bool) -> int:
+    """The exit status of the row's process."""
     costs, fault = [], None
     try:
-        if not (is_warm and entry.is_command):
-            entry.measure(sizes[0])  # compiles, or loads what was compiled
+        with install_recorder("numba:compile") as compilations:
+            if not (is_warm and entry.is_command):
+                entry.measure(sizes[0])  # compiles, or loads what was compiled
+        if compilations.buffer and may_retry:
+            return _COMPILED
         for files in sizes[: 2 if entry.sizes else 1]:
             costs.append(entry.measure(files))
     except Exception:
         fault = traceback.format_exc(-2)
     print(json.dumps([costs, fault]), flush=True)
+    return 0
+
+
+def _in_child(report) -> int:
+    """So that each row has a peak of memory of its own."""
+    if not (child := os.fork()):
+        os._exit(report())
+    return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
 
 
 def main(folder: str, seed: int, is_warm: bool) -> None:
     """It measures each row that standard input names."""
-    for library in ("numba", "scipy.interpolate", "shapely"):
+    for library in ("scipy.interpolate", "shapely"):
         import_module(library)
     sizes = [Files(Path(folder, str(is_large)), is_large, seed) for is_large in (False, True)]
     for line in sys.stdin:
         entry = next(entry for entry in entries([line.strip()]) if entry.name == line.strip())
-        if not (child := os.fork()):  # so that each row has a peak of memory of its own
-            _report(entry, sizes, is_warm)
-            os._exit(0)
-        if os.waitpid(child, 0)[1]:
+        report = partial(_report, entry, sizes, is_warm)
+        status = _in_child(partial(report, may_retry=True))
+        if status == _COMPILED:
+            status = _in_child(partial(report, may_retry=False))
+        if status:
             print(json.dumps([[], "the process died"]), flush=True)
 
 
