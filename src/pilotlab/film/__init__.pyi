@@ -1,4 +1,5 @@
 from .flow.deflections import Deflections as Deflections
+from .flow.run import SchlierenResult as SchlierenResult
 from .output import FilmResult as FilmResult
 from .output import render_film as render_film
 from .record.recording import FilmRecording as FilmRecording
@@ -33,7 +34,6 @@ from .scene_file import bundled_scenes as bundled_scenes
 from .scene_file import load_scene as load_scene
 from .schedule.settings import Schedule as Schedule
 from .schlieren import RayEnds as RayEnds
-from .schlieren import SchlierenResult as SchlierenResult
 from .schlieren import render_schlieren as render_schlieren
 from .schlieren import trace_rays as trace_rays
 from .schlieren import trace_volume as trace_volume
