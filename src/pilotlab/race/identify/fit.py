@@ -56,6 +56,7 @@ class Fit:
         self._at = np.zeros(len(self.unknowns))
         self._free = set(self._index)
         self._miss_m = self._weight = 1.0
+        self._costs: dict[tuple[bytes, float, float], float] = {}  # a scan repeats many trials
 
     def solve(self) -> dict[str, Estimate]:
         for _ in range(_ROUNDS):
@@ -103,7 +104,9 @@ class Fit:
         return softened
 
     def _cost(self, at: Floats) -> float:
-        return float(np.sum(self._data(at) ** 2))
+        if (key := (at.tobytes(), self._miss_m, self._weight)) not in self._costs:
+            self._costs[key] = float(np.sum(self._data(at) ** 2))
+        return self._costs[key]
 
     def _rescale(self) -> None:
         """The present misses tell how noisy the log is, and how good the model."""

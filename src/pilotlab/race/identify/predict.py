@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from pilotlab.kernel.float32 import ONE, ZERO, clamp, f32
 from pilotlab.kernel.jit import kernel
+from pilotlab.kernel.simd import strip
 from pilotlab.race.identify.windows import (
     HORIZON,
     LONGEST_DELAY,
@@ -22,6 +23,8 @@ from pilotlab.race.sim.controls import follow_speed
 from pilotlab.race.sim.dynamics import roll
 from pilotlab.race.sim.model import chassis_of
 from pilotlab.race.sim.state import CARS, LANES, CarLanes, Chassis, Table
+
+_STRIP = 16  # cars that roll at once, as in the tick
 
 
 class Calibration(NamedTuple):
@@ -92,8 +95,8 @@ def _drive(
                     cars.steering_angle[lane] = cars.steering[lane] * chassis.max_steering
             for lane in range(LANES):
                 follow_speed(chassis, cars, lane)
-            for lane in range(LANES):
-                roll(chassis, cars, lane)
+            for lane in range(0, LANES, _STRIP):
+                roll(chassis, cars, strip(lane, _STRIP))
             for lane in range(LANES):
                 cars.steering_angle[lane] = cars.next_steering_angle[lane]
                 cars.acceleration[lane] = cars.next_acceleration[lane]

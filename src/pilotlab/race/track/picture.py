@@ -120,8 +120,9 @@ def _draw_map(axes: Axes, finding: Finding) -> None:
     # Each block shows its darkest pixel, so that a thin wall stays whole.
     block = math.ceil(max(kinds.shape) / _MOST_PIXELS)
     rows, columns = kinds.shape
-    for axis, size in enumerate(kinds.shape):
-        kinds = np.maximum.reduceat(kinds, np.arange(0, size, block), axis)
+    kinds = np.pad(kinds, ((0, -rows % block), (0, -columns % block)))
+    kinds = np.max([kinds[row::block] for row in range(block)], axis=0)
+    kinds = np.max([kinds[:, column::block] for column in range(block)], axis=0)
     colours = np.array((_FREE, _REACHED, _UNKNOWN, _OCCUPIED), np.uint8)[kinds]
     x_m, y_m, yaw = grid.origin
     placed = Affine2D().translate(-1, -1).scale(grid.pixel_m).rotate(yaw).translate(x_m, y_m)

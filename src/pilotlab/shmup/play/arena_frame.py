@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pilotlab.kernel.jit import kernel, routine, step
+from pilotlab.kernel.streams import u64
 from pilotlab.kernel.struct_memory import clear, copy_into
 from pilotlab.kernel.structs import Table
 from pilotlab.shmup.bulletml.interpreter import NOT_FOUND, advance, start_emitter
@@ -67,25 +68,52 @@ class Run(NamedTuple):
 @kernel
 def play_frame(course: Course, run: Run, held: int, comfort: int) -> int:
     """Returns the least gap in it, up to `comfort`. Below zero is a hit, or FAULT."""
-    flight = run.flights[0]
+    gap = play_unlisted(course, run, held, comfort)
+    if gap != FAULT and len(course.log_starts) == 0:
+        list_shots(course, run)
+    return gap
+
+
+@routine
+def play_unlisted(course: Course, run: Run, held: int, comfort: int) -> int:
+    """The same in half the time, but the shots are stale until `list_shots`."""
+    flight, is_log = run.flights[0], len(course.log_starts) > 0
     setup, ship = flight.status.setup, flight.status.ship
     from_x, from_y = ship.x, ship.y
     flight.status.frame += 1
-    if len(course.log_starts) == 0 and not _run_pattern(course, run.pool, flight):
+    if is_log:
+        list_shots(course, run)
+    elif _run_pattern(course, run.pool, flight):
+        flight.count = run.pool.state[0]["count"]
+    else:
         return FAULT
-    list_shots(course, run)
     fly(setup, ship, flight.status.camera, course.terrain, held)
 
     least, flight.nearest = comfort, NOBODY
     left, right = min(from_x, ship.x), max(from_x, ship.x)
     top, bottom = min(from_y, ship.y), max(from_y, ship.y)
+    x_px, y_px, moved = ship.x / ONE, ship.y / ONE, max(right - left, bottom - top)
     for index in range(flight.count):
-        shot, within = run.shots[index], setup.half_width + max(least, 0)
+        shot, within = run.shots[u64(index)], setup.half_width + max(least, 0)
+        if not is_log:
+            bullet: Record = run.pool.bullets[u64(index)]
+            if _is_beyond(bullet, x_px, y_px, moved + within + course.halves[bullet.label]):
+                continue
+            list_shot(course, bullet, shot)
         if crosses(shot, left - within, top - within, right + within, bottom + within):
             gap = shot_gap(setup, flight.shape, shot, (from_x, from_y), (ship.x, ship.y))
             if gap < least:
                 least, flight.nearest = gap, index
     return least
+
+
+@step
+def _is_beyond(bullet: Record, x_px: float, y_px: float, reach: int) -> bool:
+    """Whether its shot's whole move is surely farther from a place in the field."""
+    across, down = abs(bullet.x - x_px) - abs(bullet.dx), abs(bullet.y - y_px) - abs(bullet.dy)
+    reach_px = reach / ONE + 1
+    # A shot's place is cut off at FAR_PX, so it may be nearer than its bullet.
+    return bool(((across > reach_px) | (down > reach_px)) & (reach_px < FAR_PX / 2))
 
 
 @step
@@ -178,15 +206,18 @@ def list_shots(course: Course, run: Run) -> None:
             copy_into(run.shots[index], course.log[first + index])
         return
     flight.count = run.pool.state[0]["count"]
-    scale = course.conditions.speed_scale
     for index in range(flight.count):
-        bullet: Record = run.pool.bullets[index]
-        shot = run.shots[index]
-        shot.id, shot.x, shot.y = bullet.id, fixed(bullet.x), fixed(bullet.y)
-        shot.before_x, shot.before_y = fixed(bullet.x - bullet.dx), fixed(bullet.y - bullet.dy)
-        shot.vx, shot.vy = fixed(bullet.vx * scale), fixed(bullet.vy * scale)
-        shot.half = 0 if bullet.emitter else course.halves[bullet.label]
-        shot.is_emitter = bullet.emitter
+        list_shot(course, run.pool.bullets[index], run.shots[index])
+
+
+@step
+def list_shot(course: Course, bullet: Record, shot: Shot) -> None:
+    scale = course.conditions.speed_scale
+    shot.id, shot.x, shot.y = bullet.id, fixed(bullet.x), fixed(bullet.y)
+    shot.before_x, shot.before_y = fixed(bullet.x - bullet.dx), fixed(bullet.y - bullet.dy)
+    shot.vx, shot.vy = fixed(bullet.vx * scale), fixed(bullet.vy * scale)
+    shot.half = 0 if bullet.emitter else course.halves[bullet.label]
+    shot.is_emitter = bullet.emitter
 
 
 @kernel

@@ -53,7 +53,8 @@ def wall_pixels(free: Mask) -> Mask:
 
 
 def points_of(mask: Mask) -> Indices:
-    return np.argwhere(mask)[:, ::-1]
+    rows, columns = np.divmod(np.flatnonzero(mask), mask.shape[1])  # far quicker than `argwhere`
+    return np.column_stack((columns, rows))
 
 
 def label_blocked(free: Mask) -> tuple[NDArray[np.signedinteger], int]:

@@ -61,9 +61,9 @@ class RoadFinder:
 
     def road(self, seals: Indices) -> Road:
         """The region at the start if it is a loop, else the largest one that is."""
-        labels, _ = ndimage.label(sealed(self.free, seals))
-        areas = np.bincount(labels.ravel())
-        areas[0] = 0
+        free = sealed(self.free, seals)
+        labels, _ = ndimage.label(free)
+        areas = np.bincount(labels[free], minlength=1)
         largest = np.argsort(-areas, kind="stable")[:_REGIONS_TRIED]
         others = largest[areas[largest] > _LEAST_REGION_SHARE * areas.sum()].tolist()
         x, y = np.rint(self.start).clip(0, np.array(labels.shape[::-1]) - 1).astype(int)

@@ -17,7 +17,7 @@ from pilotlab.shmup.lab.playtest.flights import ANY_GAP, restart
 from pilotlab.shmup.lab.playtest.results import MAX_DIFFICULTY
 from pilotlab.shmup.lab.playtest.saves import Saves, load, save
 from pilotlab.shmup.pilot.players import MOVES, UNFOCUSED_MOVES
-from pilotlab.shmup.play.arena_frame import Course, Run, play_frame
+from pilotlab.shmup.play.arena_frame import Course, Run, play_unlisted
 from pilotlab.shmup.rules.fixed import ONE, clamp
 
 LEG_FRAMES = 8  # for which a blind ship holds its keys
@@ -92,7 +92,7 @@ def _fly_leg(course: Course, run: Run, move: int, end: int) -> float:
     """How much of the ship is left."""
     flight, left, hit = run.flights[0], 1.0, False
     while flight.status.frame < end:
-        gap = play_frame(course, run, move, ANY_GAP)
+        gap = play_unlisted(course, run, move, ANY_GAP)
         hit |= gap < 0
         if 0 <= gap < ANY_GAP:
             room = 1 + gap / ONE

@@ -13,8 +13,10 @@ from pilotlab.shmup.play.arena_frame import (
     NOBODY,
     Course,
     Run,
+    list_shot,
     list_shots,
     play_frame,
+    play_unlisted,
     shot_gap,
     show_bodies,
 )
@@ -91,7 +93,7 @@ def follow(
     state: Record = run.pool.state[0]
     sequel.last_shot = sequel.last_hit = -1
     for frame in range(frames):
-        gap = play_frame(course, run, int(inputs[frame]) if frame < len(inputs) else 0, 0)
+        gap = play_unlisted(course, run, int(inputs[frame]) if frame < len(inputs) else 0, 0)
         work += frame_work(run)
         if gap == FAULT or work > budget:
             return
@@ -99,16 +101,17 @@ def follow(
         sequel.last_shot = frame if state.fired else sequel.last_shot
         sequel.frames, sequel.aims = frame + 1, state.aim_frame <= frame
         # A run takes in the frame after the last shot, so that its recording shows that shot.
-        if not state.fired and _is_at_rest(run):
+        if not state.fired and _is_at_rest(course, run):
             sequel.is_over = True
             return
 
 
 @step
-def _is_at_rest(run: Run) -> bool:
+def _is_at_rest(course: Course, run: Run) -> bool:
     for index in range(run.flights[0].count):
-        shot = run.shots[index]
-        if not run.pool.bullets[index]["finished"] or (shot.half and (shot.vx or shot.vy)):
+        shot, bullet = run.shots[index], run.pool.bullets[index]
+        list_shot(course, bullet, shot)
+        if not bullet["finished"] or (shot.half and (shot.vx or shot.vy)):
             return False
     return True
 
@@ -120,9 +123,12 @@ def fly_player(
     """Returns the frames survived."""
     status = run.flights["status"]  # type: ignore[index]
     for frame in range(frames):
-        count = show_bodies(run.flights, run.shots, bodies) if will_look(people[0]) else 0
+        count = 0
+        if will_look(people[0]):
+            list_shots(course, run)
+            count = show_bodies(run.flights, run.shots, bodies)
         command = react(people, status, bodies[:count], course.terrain)  # type: ignore[index,arg-type]
-        if play_frame(course, run, command, 0) < 0:
+        if play_unlisted(course, run, command, 0) < 0:
             return frame
     return frames
 
@@ -142,7 +148,7 @@ def stand_at_each(
             status.ship.x, status.ship.y = setup.min_x + column * across, setup.min_y + row * down
             alive = True
             while alive and status.frame < frames:
-                alive = play_frame(course, run, 0, 0) >= 0
+                alive = play_unlisted(course, run, 0, 0) >= 0
                 work += frame_work(run)
             safe[row, column] = alive
     return work

@@ -22,7 +22,7 @@ from pilotlab.shmup.play.arena_frame import (
     Shot,
     crosses,
     list_shots,
-    play_frame,
+    play_unlisted,
     shot_gap,
 )
 from pilotlab.shmup.rules.fixed import ONE, clamp
@@ -76,10 +76,11 @@ def search_inputs(
     while search.work < budget:
         end = min((leg + 1) * _LEG, len(inputs))
         if not following:
+            list_shots(course, run)
             _choose(search, course, run, inputs[leg * _LEG : end])
         alive = True
         while alive and status.frame < end:
-            alive = play_frame(course, run, int(inputs[status.frame]), 0) >= 0
+            alive = play_unlisted(course, run, int(inputs[status.frame]), 0) >= 0
             search.work += frame_work(run)
         survived = status.frame - (not alive)
         if survived > record:
@@ -100,7 +101,6 @@ def search_inputs(
             back = _SHORT_REWIND + _roll(search, min(stalls * _SHORT_REWIND, ring))
         leg = max(leg - back, oldest)
         load(saves, leg % ring, run)
-        list_shots(course, run)
         search.work += frame_work(run)
         _pick_goal(search, run, (back + 1) * _LEG)
     return False

@@ -47,7 +47,7 @@ def save(saves: Saves, slot: int, run: Run) -> bool:
 
 @step
 def load(saves: Saves, slot: int, run: Run) -> None:
-    """The run's shots are stale until they are listed again, as playing a frame does."""
+    """The run's shots are stale until they are listed again, as `play_frame` does."""
     copy_pool(_saved_pool(saves, slot, run), run.pool)
     copy_into(run.flights[0], saves.flights[slot])
 
