@@ -43,14 +43,11 @@ def print_costs(rows: list[Entry], against: str, seed: int, is_warm: bool) -> bo
         for row in rows:
             progress.print(f"Measuring {row.name} ...", end=" ")
             (ours, fault), *others = (_measured(worker, row) for worker in workers)
-            theirs, their_fault = others[0] if others else ([], None)
             progress.print(", ".join(f"{figure(cost.cpu_s)} s" for cost in ours))
-            if their_fault:
-                progress.print(f"  no ratio: {their_fault.splitlines()[-1]}", style="dim")
             if fault:
                 is_whole = False
                 progress.print(fault, style="red")
-            table.add_row(row.name, row.sizes, *_cells(ours, theirs))
+            table.add_row(row.name, row.sizes, *_cells(ours, others[0][0] if others else []))
     Console(width=200, markup=False).print(table)
     return is_whole
 

@@ -8,6 +8,7 @@ from scipy import ndimage
 from pilotlab.race.track.finding import MapError
 from pilotlab.race.track.geometry import free_space, track_length_m
 from pilotlab.race.track.load import load_track, survey_track
+from pilotlab.race.track.maps.contours import covered_by_squares
 from pilotlab.race.track.measure import measure_track
 from pilotlab.race.track.options import MapOptions
 from tests.race.track import halls
@@ -253,3 +254,11 @@ def test_published_maps_match_their_centre_lines(test_data, name):
     stations = [(s.x_m, s.y_m) for piece in track.pieces for s in piece.stations]
     assert shapely.distance(published, shapely.points(np.add(stations, track.origin))).max() < 0.3
     assert track.start.heading_rad == pytest.approx(math.atan2(*rows[1, ::-1]), abs=0.02)
+
+
+@pytest.mark.parametrize("size", range(1, 8))
+def test_cracks_are_closed_as_by_an_opening(size):
+    region = np.pad(np.random.default_rng(size).random((60, 90)) > 1 / (1 + size**2), 1)
+    opened = ndimage.grey_opening(region, size=(size, size))
+    assert opened.any()
+    assert (covered_by_squares(region, size) == opened).all()

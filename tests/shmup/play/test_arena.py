@@ -8,11 +8,12 @@ from pilotlab.shmup.bulletml.arena import arena_conditions
 from pilotlab.shmup.bulletml.interpreter import advance
 from pilotlab.shmup.bulletml.parser import load_pattern
 from pilotlab.shmup.play.arena import ArenaGame
+from pilotlab.shmup.play.arena_frame import play_frame
 from pilotlab.shmup.play.arena_info import Arena, ArenaRules
 from pilotlab.shmup.rules.fixed import ONE
 from pilotlab.shmup.rules.observation import DOWN, FOCUS, LEFT, MAX_BODIES, RIGHT, UP
 from pilotlab.shmup.world.state import Happening, Outcome
-from tests.shmup.bulletml.samples import document, fire, repeat
+from tests.shmup.bulletml.samples import document, fire, repeat, wait
 
 
 def game_of(pattern, frames=300, **rules):
@@ -63,6 +64,24 @@ def test_a_bullet_hits_between_frames_and_as_it_leaves(beside_px, hit):
     game = game_of(document(fire(180, 200)), frames=5, start_px=(160 + beside_px, 470))
     events = finish(game)
     assert (events[0].happening == Happening.HIT) == hit == bool(game.totals().lives_lost)
+
+
+def test_the_gap_is_that_of_the_nearest_bullet_however_fast_it_comes():
+    spray = repeat(20, fire("360 * $rand", "1 + 60 * $rand * $rand"))
+    game = game_of(document(repeat(200, spray + wait(1))), bullet_radius_px=3, ship_radius_px=2)
+    flight, hits = game.run.flights[0], 0
+    ship = flight.status.ship
+    for frame in range(200):
+        before = complex(ship.x, ship.y)
+        gap = play_frame(game.course, game.run, UP if frame % 100 < 60 else DOWN, 50 * ONE)
+        shots = game.run.shots[1 : flight.count]
+        starts = shots["before_x"] + 1j * shots["before_y"] - before
+        moves = shots["x"] + 1j * shots["y"] - complex(ship.x, ship.y) - starts
+        shares = (-(starts * moves.conj()).real / np.maximum(abs(moves), 1) ** 2).clip(0, 1)
+        nearest_px = abs(starts + shares * moves).min() / ONE
+        assert gap / ONE == pytest.approx(min(nearest_px - 5, 50), abs=0.01)
+        hits += gap < 0
+    assert hits > 10
 
 
 def test_an_observation_holds_the_nearest_bullets():

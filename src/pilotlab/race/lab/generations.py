@@ -32,7 +32,16 @@ from pilotlab.race.sim.drive import drive_noise_key
 from pilotlab.race.sim.layout import Layout
 from pilotlab.race.sim.model import build_model, new_fleet
 from pilotlab.race.sim.policy import Policy, load_policy
-from pilotlab.race.sim.rules import ACTIVE, FINISHED, STATUSES, TICK_HZ, Limits, Rewards, Status
+from pilotlab.race.sim.rules import (
+    ACTIVE,
+    FINISHED,
+    STALLED,
+    STATUSES,
+    TICK_HZ,
+    Limits,
+    Rewards,
+    Status,
+)
 from pilotlab.race.sim.starts import standing_start
 from pilotlab.race.sim.state import LANES, ROW, STATE, Model, Table
 from pilotlab.race.track.model import Track
@@ -191,16 +200,21 @@ def _drive_together(
     fleet = new_fleet(model.brain, blocks, weights)
     for block in range(blocks):
         cpu.reset(model, fleet, block, start[0], u64(drive_noise_key(noise_seed)))
-    fields = {name: fleet.cars[name] for name in _SAMPLED}
+    status = fleet.cars["status"]
+    status.flat[len(policies) :] = STALLED  # the spare lanes
+    fields = [fleet.cars[name] for name in _SAMPLED]
     tick, end_tick, rows = 0, GIVE_UP_S * TICK_HZ, []
     while True:
-        rows.append(np.empty(len(policies), _SAMPLE))
-        for name, values in fields.items():
-            rows[-1][name] = values.ravel()[: len(policies)]
-        if (fields["status"] == FINISHED).any():
+        rows.append([values.tobytes() for values in fields])
+        if (status == FINISHED).any():
             end_tick = min(end_tick, _GIVE_UP_WINNER_LAPS * tick)
-        if tick >= end_tick or not (fields["status"] == ACTIVE).any():
-            return np.stack(rows)
-        for block in range(blocks):
+        driving = np.flatnonzero((status == ACTIVE).any(axis=1)).tolist()
+        if tick >= end_tick or not driving:
+            break
+        for block in driving:
             cpu.advance_block(model, fleet, block, tick, tick + EVERY_TICKS)
         tick += EVERY_TICKS
+    samples = np.empty((len(rows), blocks * LANES), _SAMPLE)
+    for name, parts in zip(_SAMPLED, zip(*rows, strict=True), strict=True):
+        samples[name] = np.frombuffer(b"".join(parts), _SAMPLE[name]).reshape(samples.shape)
+    return samples[:, : len(policies)]

@@ -87,6 +87,8 @@ def _swapped(lane: int, a: int, b: int) -> int:
 
 @step
 def _swap_cars(fleet: Fleet, index: int, rows: tuple[Table, Table, Table], a: int, b: int) -> None:
+    if a == b:
+        return
     cars: CarLanes = fleet.cars[index]
     keys = cars.noise_key
     keys[a], keys[b] = keys[b], keys[a]
