@@ -19,7 +19,7 @@ from PIL import Image, ImageDraw, ImageFont
 from pilotlab.core.typefaces import font_with
 from pilotlab.core.video import Drawing, Frame, as_frame
 
-__all__ = ["Canvas", "Outline", "Shape", "lines", "polygons", "segments"]
+__all__ = ["Canvas", "Outline", "Shape", "as_layer", "lines", "polygons", "segments"]
 
 Box = tuple[float, float, float, float]  # left, top, width, height
 
@@ -78,12 +78,11 @@ class Canvas:
         self._matrix = np.array([[unit, 0, 0], [0, -unit, size_px[1]], [0, 0, 1]], float)
         self.clear(colour)
 
-    def clear(self, colour: str) -> None:
-        self.rgba.view(np.uint32)[:] = _bytes(colour).view(np.uint32)
+    def clear(self, colour: str, rows: slice = slice(None)) -> None:
+        self.rgba.view(np.uint32)[rows] = _bytes(colour).view(np.uint32)
 
     def clear_to_grid(self, colour: str, ink: str, xs: ArrayLike, ys: ArrayLike) -> None:
         """A plain ground with thin lines across and down it. They take no notice of `placed`."""
-        ground, line = _bytes(colour).astype(float), _bytes(ink)
 
         def cover(places: ArrayLike, pixels: int) -> NDArray[np.float64]:
             starts = (np.asarray(places)[:, None] - 0.5) * self.unit
@@ -93,8 +92,7 @@ class Canvas:
         def shades(shares: NDArray[np.float64]) -> NDArray[np.uint32]:
             return np.asarray(palette[np.rint(255 * shares.clip(0, 1)).astype(int)])
 
-        mixed = ground + (line - ground) * np.linspace(0, 1, 256)[:, None]
-        palette = np.rint(mixed).astype(np.uint8).view(np.uint32)[:, 0]
+        palette = _blends(colour, ink)
         pixels = self.rgba.view(np.uint32)[..., 0]
         down, across = cover(xs, pixels.shape[1]), cover(ys, pixels.shape[0])
         pixels[:] = shades(down)
@@ -166,6 +164,19 @@ class Canvas:
         return length / self.unit
 
 
+def as_layer(drawing: Drawing) -> Drawing:
+    """A copy that `Canvas.overlay` can read as it lies in memory, which is from the bottom up."""
+    return drawing[::-1].copy()[::-1]
+
+
+@lru_cache(8)
+def _blends(first: str, last: str) -> NDArray[np.uint32]:
+    """The 256 colours from one to the other."""
+    start = _bytes(first).astype(float)
+    mixed = start + (_bytes(last) - start) * np.linspace(0, 1, 256)[:, None]
+    return np.rint(mixed).astype(np.uint8).view(np.uint32)[:, 0]
+
+
 @lru_cache(64)
 def _rounded(box: Box, radius: float) -> Shape:
     left, top, width, height = box
@@ -231,4 +242,4 @@ def _lettering(
     cover, paint = np.asarray(ink.reduce(zoom)), _bytes(colour)
     layer = np.full((*cover.shape, 4), paint)
     layer[..., 3] = cover * (paint[3] / 255) + 0.5
-    return layer, (left, top), length / zoom
+    return as_layer(layer), (left, top), length / zoom

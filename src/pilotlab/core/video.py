@@ -4,7 +4,7 @@ import io
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ from pilotlab.files.writing import output_files, replacing
 
 Frame = NDArray[np.uint8]  # rows from the top, columns, and red, green and blue
 Drawing = NDArray[np.uint8]  # the same with a fourth byte, as a `Canvas` holds it
+_Codes = NDArray[np.uint32]  # a colour as the number 0xRRGGBB
 
 VIDEO_SUFFIXES = (".mp4", ".gif")
 MAX_SIDE_PX = 8192
@@ -65,7 +66,7 @@ def write_video(path: StrPath, frames: Iterable[Frame], fps: float, *, drawn: bo
     with replacing(path) as scratch:
         if suffix == ".mp4":
             return _write_mp4(scratch, checked, rate, drawn)
-        return _write_gif(scratch, map(as_frame, checked) if drawn else checked, rate)
+        return _write_gif(scratch, map(_colour_codes, checked), rate)
 
 
 def save_video(frames: Iterable[Frame], out: StrPath, *, fps: float, force: bool = False) -> int:
@@ -91,7 +92,8 @@ def _write_mp4(path: Path, frames: Iterator[Frame], fps: Fraction, drawn: bool) 
     import av
     from av.video.reformatter import VideoReformatter
 
-    to_bgr, to_yuv = VideoReformatter().reformat, VideoReformatter().reformat
+    to_bgr = partial(VideoReformatter().reformat, format="bgr24", threads=1)
+    to_yuv = partial(VideoReformatter().reformat, format="yuv420p", threads=1)
     first = next(frames)
     height, width = first.shape[:2]
     padding = ((0, height % 2), (0, width % 2), (0, 0))
@@ -105,15 +107,17 @@ def _write_mp4(path: Path, frames: Iterator[Frame], fps: Fraction, drawn: bool) 
         # Left unsaid, players guess the colour space from the size.
         codec = stream.codec_context
         codec.colorspace = codec.color_primaries = codec.color_trc = _BT709
+        if drawn:  # it is encoded while the next is drawn, which takes about as long
+            codec.thread_type, codec.thread_count = "FRAME", 2
         for frame in chain([first], frames):
             even = np.pad(frame, padding, "edge") if height % 2 or width % 2 else frame
             picture = av.VideoFrame.from_numpy_buffer(
                 np.ascontiguousarray(even), "rgba" if drawn else "rgb24"
             )
             if drawn:  # from this order of colours alone, FFmpeg converts three times as fast
-                picture = to_bgr(picture, format="bgr24")
+                picture = to_bgr(picture)
                 _offset_rounding(picture.planes[0])
-            picture = to_yuv(picture, format="yuv420p", dst_colorspace=_BT709)
+            picture = to_yuv(picture, dst_colorspace=_BT709)
             picture.pts = count
             file.mux(stream.encode(picture))
             count += 1
@@ -150,11 +154,16 @@ def _plain_failures() -> Iterator[None]:
         raise
 
 
-def _write_gif(path: Path, frames: Iterator[Frame], fps: Fraction) -> int:
+def _colour_codes(frame: Frame | Drawing) -> _Codes:
+    whole = frame if frame.shape[2] == 4 else np.dstack([frame, frame[..., :1]])
+    return np.ascontiguousarray(whole).view(">u4")[..., 0] >> 8
+
+
+def _write_gif(path: Path, frames: Iterator[_Codes], fps: Fraction) -> int:
     """Pillow's own animation writer holds every frame in memory, so this uses its parts."""
     from PIL import GifImagePlugin, Image
 
-    previous = None
+    previous, lookup = None, np.zeros(1 << 24, np.uint8)
     count = clock_cs = 0
     with path.open("wb") as file:
         for number, frame in enumerate(frames, 1):
@@ -166,29 +175,29 @@ def _write_gif(path: Path, frames: Iterator[Frame], fps: Fraction) -> int:
                 delay_cs = max(delay_cs, _GIF_LEAST_DELAY_CS)
             elif delay_cs < _GIF_LEAST_DELAY_CS:
                 continue
-            file.writelines(_gif_frame(frame, previous, delay_cs))
-            previous, count, clock_cs = frame.copy(), count + 1, clock_cs + delay_cs
+            file.writelines(_gif_frame(frame, previous, delay_cs, lookup))
+            previous, count, clock_cs = frame, count + 1, clock_cs + delay_cs
         file.write(b";")
     return count
 
 
-def _gif_frame(frame: Frame, previous: Frame | None, delay_cs: int) -> list[bytes]:
+def _gif_frame(
+    frame: _Codes, previous: _Codes | None, delay_cs: int, lookup: NDArray[np.uint8]
+) -> list[bytes]:
     """Only the pixels that changed, with a palette of their own: the rest cannot flicker."""
     from PIL import GifImagePlugin, Image
 
-    if previous is None:
-        changed = np.ones(frame.shape[:2], bool)
-    else:
-        differs = frame != previous
-        changed = differs[..., 0] | differs[..., 1] | differs[..., 2]
-        changed[0, 0] |= not changed.any()  # a frame cannot be empty
+    changed = np.ones(frame.shape, bool) if previous is None else frame != previous
+    changed[0, 0] |= not changed.any()  # a frame cannot be empty
     rows, columns = np.flatnonzero(changed.any(1)), np.flatnonzero(changed.any(0))
     box = np.s_[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
-    palette, chosen = _palette(frame[changed])
+    places = np.flatnonzero(changed)
+    pixels = frame.take(places)
+    palette = _palette(pixels, lookup)
     clear = len(palette) // 3
-    indices = np.full(changed[box].shape, clear, np.uint8)
-    indices[changed[box]] = chosen
-    picture = Image.fromarray(indices)
+    indices = np.full(frame.shape, clear, np.uint8)
+    indices.put(places, lookup.take(pixels))
+    picture = Image.fromarray(indices[box])
     picture.putpalette([*palette, 0, 0, 0])
     return GifImagePlugin.getdata(
         picture,
@@ -200,16 +209,15 @@ def _gif_frame(frame: Frame, previous: Frame | None, delay_cs: int) -> list[byte
     )
 
 
-def _palette(pixels: NDArray[np.uint8]) -> tuple[list[int], NDArray[np.uint8]]:
-    """The palette's red, green and blue values in turn, and each pixel's index into it.
+def _palette(pixels: _Codes, lookup: NDArray[np.uint8]) -> list[int]:
+    """The palette's red, green and blue values in turn. `lookup` gets each code's index.
 
     The commonest colours are exact, so that nothing leaves a trace on a flat ground. The others
     count once each, so that something small keeps its colour too.
     """
     from PIL import Image
 
-    codes = pixels.astype(np.int32) @ np.array([1 << 16, 1 << 8, 1], np.int32)
-    codes, inverse, counts = np.unique(codes, return_inverse=True, return_counts=True)
+    codes, counts = np.unique(pixels, return_counts=True)
     colours = (codes[:, None] >> (16, 8, 0)).astype(np.uint8)
     exact, rare = np.split(np.argsort(-counts, kind="stable"), [_GIF_EXACT_COLOURS])
     palette, indices = colours[exact].ravel().tolist(), np.empty(len(codes), np.uint8)
@@ -218,4 +226,5 @@ def _palette(pixels: NDArray[np.uint8]) -> tuple[list[int], NDArray[np.uint8]]:
         reduced = Image.fromarray(colours[rare][None]).quantize(_GIF_COLOURS - len(exact))
         palette += reduced.getpalette() or []
         indices[rare] = len(exact) + np.asarray(reduced)[0]
-    return palette, indices[inverse]
+    lookup[codes] = indices
+    return palette

@@ -42,6 +42,8 @@ _GLASS = polygons(
     [(0.24, -0.3), (0.24, 0.3), (0.06, 0.37), (0.06, -0.37)],
     [(-0.22, -0.35), (-0.22, 0.35), (-0.34, 0.3), (-0.34, -0.3)],
 )
+_SQUARE = np.array([(-1, 0), (0, 0), (0, 1), (-1, 1)])
+_CHEQUERS = polygons(*(_SQUARE + np.array([x, y]) for x in (0, 1) for y in range(x - 4, 4, 2)))
 
 
 class Viewport(NamedTuple):
@@ -224,11 +226,9 @@ class Painter:
             if self._track.is_open:
                 end = self._track.pieces[-1].stations[-1]
                 lines.append((end.x_m, end.y_m, math.atan2(end.along_y, end.along_x)))
-            squares = [(row, column) for row in (0, 1) for column in range(-4 + row, 4, 2)]
-            corners = np.array([(-1, 0), (0, 0), (0, 1), (-1, 1)])
             for x_m, y_m, heading_rad in lines:
                 with canvas.placed(x_m, y_m, self._road_width_m / 12, heading_rad):
-                    canvas.draw(polygons(*(corners + square for square in squares)), "#ffffffb0")
+                    canvas.draw(_CHEQUERS, "#ffffffb0")
 
     def _draw_grid(self, camera: Viewport) -> None:
         """It shows the motion when the camera follows a car."""

@@ -157,7 +157,7 @@ class _Scene:
         canvas.box((left, top, width, height), CARD, picture.LINE, 8)
         painter.draw_outline(camera, picture.OUTLINE)
         left_px, rows = int((left - 1) * canvas.unit), math.ceil((top + height + 1) * canvas.unit)
-        return camera, canvas.rgba[:rows, left_px:].copy(), left_px
+        return camera, picture.as_layer(canvas.rgba[:rows, left_px:]), left_px
 
     def _draw_inset(self, car: Body, others: list[Body]) -> None:
         painter, canvas, (camera, layer, left_px) = self._painter, self._painter.canvas, self._inset

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 _STRIP_PT = 30  # above and below the field
 _MARGIN_PT = 14
+_SPACE_PT = 3
 _ANALYSED_AT_ONCE = 25  # frames
 _WALKED_FRAMES = 8
 _MAX_NAME_LETTERS = 28
@@ -62,6 +63,7 @@ class _Screen:
         self._plans = recorded.has_decisions(recording)
         self._painter = lru_cache(1)(Painter)
         self._painted: int | None = None  # the frame that the painter holds, without overlays
+        self._box = 0, 0, 0, 0  # of the field in the last picture
         self._ahead = recording.frames()
         self._latest = next(self._ahead)
         self._paths_from = lru_cache(1)(self._analyse)
@@ -79,12 +81,17 @@ class _Screen:
             events = recorded.recent_events(recording, number)
             painter.paint(frame.observation, recording.level_at(number), events)
         self._painted = None if annotated else number
-        canvas.clear(picture.SURFACE)
+        left, top = (width_px - across + taken_px) // 2, (height_px - down) // 2
+        if (left, top, across, down) == self._box:  # its margins are still empty
+            canvas.clear(picture.SURFACE, np.s_[:top])
+            canvas.clear(picture.SURFACE, np.s_[top + down :])
+        else:
+            canvas.clear(picture.SURFACE)
+        self._box = left, top, across, down
         self._gauges(frame)
         if annotated:
             self._annotate(painter, frame)
             self._legend(frame)
-        left, top = (width_px - across + taken_px) // 2, (height_px - down) // 2
         if self._game_picture:
             self._game_picture.paste(canvas.rgba, number, left - taken_px, taken_px)
         canvas.rgba[top : top + down, left : left + across] = painter.canvas.rgba
@@ -117,8 +124,10 @@ class _Screen:
                 x += 97
             x += max(canvas.text(x, 20, f"{value:,}", 13, bold=True), 18) + 20
         name = recorded.level_name(self._recording, message.frame)[-_MAX_NAME_LETTERS:]
-        place = f"{name}, frame {message.frame:,}"
-        canvas.text(canvas.width - _MARGIN_PT, 20, place, 11, picture.MUTED, align=1)
+        # Set apart, the words are set only once.
+        x = canvas.width - _MARGIN_PT
+        x -= canvas.text(x, 20, f"{message.frame:,}", 11, picture.MUTED, align=1) + _SPACE_PT
+        canvas.text(x, 20, f"{name}, frame", 11, picture.MUTED, align=1)
 
     def _annotate(self, painter: Painter, frame: Frame) -> None:
         unit, number = self._unit, frame.message.frame

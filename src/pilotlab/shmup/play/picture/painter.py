@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pilotlab.core.picture import MUTED, Canvas, Outline, Shape, segments
+from pilotlab.core.picture import MUTED, Canvas, Outline, Shape, as_layer, segments
 from pilotlab.core.video import Drawing, Frame
 from pilotlab.shmup.play.picture import scene
 from pilotlab.shmup.play.picture.art import INKS, SPACE, SPRITES
@@ -98,7 +98,7 @@ class Painter:
         strip = Canvas((self.canvas.rgba.shape[1], _STRIP_PX), "#00000000")
         _draw(strip, tiles, self._scale)
         edges = np.flatnonzero(np.diff(strip.rgba[..., 3].any(axis=0), prepend=False, append=False))
-        return [(a, strip.rgba[:, a:b].copy()) for a, b in edges.reshape(-1, 2).tolist()]
+        return [(a, as_layer(strip.rgba[:, a:b])) for a, b in edges.reshape(-1, 2).tolist()]
 
     @contextmanager
     def _field(self) -> Iterator[None]:
@@ -135,19 +135,20 @@ def _draw(canvas: Canvas, sprites: Rows, scale: float) -> None:
 
 
 def _frames(x: Rows, y: Rows, half_width: Rows, half_height: Rows, angle: Any = 0.0) -> Rows:
-    """For each place, the matrix that takes a row of x, y and 1 there."""
+    """For each place, the six entries of the matrix that takes a row of x, y and 1 there."""
     cos, sin = np.cos(angle), np.sin(angle)
     entries = half_width * cos, half_width * sin, -half_height * sin, half_height * cos, x, y
-    return np.column_stack(entries).reshape(-1, 3, 2)
+    return np.column_stack(entries)
 
 
 def _closed(points: Rows) -> Rows:
-    """Rows of x, y and 1, which end where they began."""
-    return np.pad(np.vstack([points, points[0]]), ((0, 0), (0, 1)), constant_values=1)
+    """What turns one of `_frames` into the placed x and y of each point, and the first again."""
+    rows = np.pad(np.vstack([points, points[0]]), ((0, 0), (0, 1)), constant_values=1)
+    return np.kron(rows.T, np.eye(2))
 
 
 def _placed(closed: Rows, frames: Rows) -> Outline:
-    return Outline((closed @ frames).reshape(-1, 2), _codes(len(closed), len(frames)))
+    return Outline(frames.dot(closed).reshape(-1, 2), _codes(closed.shape[1] // 2, len(frames)))
 
 
 @lru_cache(512)
