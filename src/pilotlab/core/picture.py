@@ -2,9 +2,11 @@
 
 import math
 import re
+import string
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
+from itertools import pairwise, repeat
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -209,6 +211,9 @@ def _font(size_px: float, bold: bool) -> ImageFont.FreeTypeFont:
     return font
 
 
+_other_font = lru_cache(8)(ImageFont.truetype)
+
+
 def _runs(text: str, size_px: float, bold: bool) -> list[tuple[str, ImageFont.FreeTypeFont]]:
     """The text in stretches of one font each: ours, or an installed one for other scripts."""
     runs: list[tuple[str, str | None]] = [("", None)]
@@ -219,10 +224,34 @@ def _runs(text: str, size_px: float, bold: bool) -> list[tuple[str, ImageFont.Fr
         path = runs[-1][1] if letter == " " else other.fname if other else None
         run = runs.pop()[0] if path == runs[-1][1] else ""
         runs.append((run + (letter if is_ours or other else "?"), path))
+    *earlier, (last, path) = runs
+    # A counter's digits are set one by one, so that each is set only once in a video.
+    words = last.rstrip(string.digits)
     return [
-        (run, ImageFont.truetype(path, max(size_px, 1)) if path else _font(size_px, bold))
-        for run, path in runs
+        (run, _other_font(path, max(size_px, 1)) if path else _font(size_px, bold))
+        for run, path in [*earlier, (words, path), *zip(last[len(words) :], repeat(None))]
     ]
+
+
+@lru_cache(512)
+def _length(run: str, font: ImageFont.FreeTypeFont) -> float:
+    return font.getlength(run)
+
+
+def _advance(run: str, font: ImageFont.FreeTypeFont, following: str) -> float:
+    """From its start to that of what follows, which may be drawn closer or further."""
+    end, start = run[-1:], following[:1] if following.isdigit() else ""
+    kerning = _length(end + start, font) - _length(end, font) - _length(start, font)
+    return _length(run, font) + kerning
+
+
+@lru_cache(128)
+def _ink(run: str, font: ImageFont.FreeTypeFont) -> tuple[Image.Image, int, int]:
+    """Its picture, and that one's offset from the start of the baseline."""
+    left, top, right, bottom = map(int, font.getbbox(run, anchor="ls"))
+    ink = Image.new("L", (right - left, bottom - top))
+    ImageDraw.Draw(ink).text((-left, -top), run, 255, font, "ls")
+    return ink, left, top
 
 
 @lru_cache(512)
@@ -232,14 +261,18 @@ def _lettering(
     """The ink, its corner's offset from the start of the baseline, and the line's length."""
     zoom = math.ceil(_TYPE_PX / max(size_px, 1))
     runs = _runs(text, size_px * zoom, bold)
-    *starts, length = np.cumsum([0, *(font.getlength(run) for run, font in runs)]).tolist()
-    boxes = np.array([font.getbbox(run, anchor="ls") for run, font in runs], float)
-    boxes[:, ::2] += np.array(starts)[:, None]
-    left, top, right, bottom = (int(e // zoom) for e in (*boxes.min(0)[:2], *boxes.max(0)[2:]))
+    inks, length = [], 0.0
+    for (run, font), (following, _) in pairwise([*runs, ("", runs[0][1])]):
+        piece, x, y = _ink(run, font)
+        inks.append((piece, x + math.floor(length + 0.5), y))
+        length += _advance(run, font, following)
+    left, top = min(x for _, x, _ in inks) // zoom, min(y for _, _, y in inks) // zoom
+    right = max(x + piece.width for piece, x, _ in inks) // zoom
+    bottom = max(y + piece.height for piece, _, y in inks) // zoom
     ink = Image.new("L", (zoom * (right - left + 1), zoom * (bottom - top + 1)))
-    for start, (run, font) in zip(starts, runs, strict=True):
-        ImageDraw.Draw(ink).text((start - zoom * left, -zoom * top), run, 255, font, "ls")
+    for piece, x, y in inks:
+        ink.paste(255, (x - zoom * left, y - zoom * top), piece)
     cover, paint = np.asarray(ink.reduce(zoom)), _bytes(colour)
-    layer = np.full((*cover.shape, 4), paint)
+    layer = np.full((*cover.shape, 1), paint.view(np.uint32)).view(np.uint8)
     layer[..., 3] = cover * (paint[3] / 255) + 0.5
     return as_layer(layer), (left, top), length / zoom

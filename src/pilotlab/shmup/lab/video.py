@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 
 _STRIP_PT = 30  # above and below the field
 _MARGIN_PT = 14
-_SPACE_PT = 3
 _ANALYSED_AT_ONCE = 25  # frames
 _WALKED_FRAMES = 8
 _MAX_NAME_LETTERS = 28
@@ -124,10 +123,8 @@ class _Screen:
                 x += 97
             x += max(canvas.text(x, 20, f"{value:,}", 13, bold=True), 18) + 20
         name = recorded.level_name(self._recording, message.frame)[-_MAX_NAME_LETTERS:]
-        # Set apart, the words are set only once.
-        x = canvas.width - _MARGIN_PT
-        x -= canvas.text(x, 20, f"{message.frame:,}", 11, picture.MUTED, align=1) + _SPACE_PT
-        canvas.text(x, 20, f"{name}, frame", 11, picture.MUTED, align=1)
+        place = f"{name}, frame {message.frame:,}"
+        canvas.text(canvas.width - _MARGIN_PT, 20, place, 11, picture.MUTED, align=1)
 
     def _annotate(self, painter: Painter, frame: Frame) -> None:
         unit, number = self._unit, frame.message.frame
