@@ -1,6 +1,7 @@
 """A picture as a PNG, and pictures as an .mp4 or a .gif file, one frame at a time."""
 
 import io
+import math
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
@@ -25,6 +26,7 @@ MAX_SIDE_PX = 8192
 MIN_FPS, MAX_FPS = 0.1, 240.0
 
 _BT709 = 1
+_BANDS_IN_CACHE = 36
 _PHOTO_H264 = {"crf": "18", "preset": "veryfast"}
 # Flat colours need little search: this is as true to them, in a third of the time.
 _DRAWING_H264 = {"qp": "21", "preset": "ultrafast", "x264-params": "cabac=1"}
@@ -127,17 +129,18 @@ def _write_mp4(path: Path, frames: Iterator[Frame], fps: Fraction, drawn: bool) 
 
 def _offset_rounding(plane: Any) -> None:
     """That conversion rounds down, which would tint greys green. This adds half a step to each."""
-    bgr, (lift, ceiling) = np.frombuffer(plane, np.uint8), _lift(plane.line_size)
-    for start in range(0, len(bgr), len(lift)):
-        band = bgr[start : start + len(lift)]
-        np.minimum(band, ceiling[: len(band)], out=band)
-        band += lift[: len(band)]
+    lift, ceiling = _lift(plane.line_size, math.gcd(plane.height, 4))
+    bgr = np.frombuffer(plane, np.uint8).reshape(-1, len(lift))
+    for start in range(0, len(bgr), _BANDS_IN_CACHE):
+        band = bgr[start : start + _BANDS_IN_CACHE]
+        np.minimum(band, ceiling, out=band)
+        band += lift
 
 
 @lru_cache(1)
-def _lift(row_bytes: int) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
-    """For as many rows as stay in the processor's cache."""
-    lift = np.tile(np.resize(np.array([2, 0, 2], np.uint8), row_bytes), 12)
+def _lift(row_bytes: int, rows: int) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
+    """For a band of rows, since NumPy would copy shorter ones through a buffer."""
+    lift = np.tile(np.resize(np.array([2, 0, 2], np.uint8), row_bytes), rows)
     return lift, 255 - lift
 
 
