@@ -166,7 +166,7 @@ def _write_gif(path: Path, frames: Iterator[_Codes], fps: Fraction) -> int:
     """Pillow's own animation writer holds every frame in memory, so this uses its parts."""
     from PIL import GifImagePlugin, Image
 
-    previous, lookup = None, np.zeros(1 << 24, np.uint8)
+    previous = None
     count = clock_cs = 0
     with path.open("wb") as file:
         for number, frame in enumerate(frames, 1):
@@ -178,15 +178,13 @@ def _write_gif(path: Path, frames: Iterator[_Codes], fps: Fraction) -> int:
                 delay_cs = max(delay_cs, _GIF_LEAST_DELAY_CS)
             elif delay_cs < _GIF_LEAST_DELAY_CS:
                 continue
-            file.writelines(_gif_frame(frame, previous, delay_cs, lookup))
+            file.writelines(_gif_frame(frame, previous, delay_cs))
             previous, count, clock_cs = frame, count + 1, clock_cs + delay_cs
         file.write(b";")
     return count
 
 
-def _gif_frame(
-    frame: _Codes, previous: _Codes | None, delay_cs: int, lookup: NDArray[np.uint8]
-) -> list[bytes]:
+def _gif_frame(frame: _Codes, previous: _Codes | None, delay_cs: int) -> list[bytes]:
     """Only the pixels that changed, with a palette of their own: the rest cannot flicker."""
     from PIL import GifImagePlugin, Image
 
@@ -195,11 +193,10 @@ def _gif_frame(
     rows, columns = np.flatnonzero(changed.any(1)), np.flatnonzero(changed.any(0))
     box = np.s_[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
     places = np.flatnonzero(changed)
-    pixels = frame.take(places)
-    palette = _palette(pixels, lookup)
+    palette, chosen = _palette(frame.take(places))
     clear = len(palette) // 3
     indices = np.full(frame.shape, clear, np.uint8)
-    indices.put(places, lookup.take(pixels))
+    indices.put(places, chosen)
     picture = Image.fromarray(indices[box])
     picture.putpalette([*palette, 0, 0, 0])
     return GifImagePlugin.getdata(
@@ -212,8 +209,8 @@ def _gif_frame(
     )
 
 
-def _palette(pixels: _Codes, lookup: NDArray[np.uint8]) -> list[int]:
-    """The palette's red, green and blue values in turn. `lookup` gets each code's index.
+def _palette(pixels: _Codes) -> tuple[list[int], NDArray[np.uint8]]:
+    """The palette's red, green and blue values in turn, and each pixel's index into it.
 
     The commonest colours are exact, so that nothing leaves a trace on a flat ground. The others
     count once each, so that something small keeps its colour too.
@@ -229,5 +226,4 @@ def _palette(pixels: _Codes, lookup: NDArray[np.uint8]) -> list[int]:
         reduced = Image.fromarray(colours[rare][None]).quantize(_GIF_COLOURS - len(exact))
         palette += reduced.getpalette() or []
         indices[rare] = len(exact) + np.asarray(reduced)[0]
-    lookup[codes] = indices
-    return palette
+    return palette, indices[codes.searchsorted(pixels)]

@@ -32,7 +32,7 @@ _Group = tuple[str | list[str], Sequence[Any]]
 
 # Scripts rely on these, so a log that lacks one still has the column, with empty cells.
 _ALWAYS = ("tick", "time_s", "x_m", "y_m", "heading_rad", "vx_mps", "vy_mps", "contacts")
-_ROWS_AT_ONCE = 128
+_ROWS_AT_ONCE = 64
 _NUMBER = re.compile(rb"[-+.e0-9]+")
 
 

@@ -44,7 +44,7 @@ from pilotlab.race.sim.policy import Policy
 from pilotlab.race.track.altd.saved import tracks_beside
 from pilotlab.race.track.model import Track
 
-_PART_SAMPLES = 256  # which stay in the processor's cache while they are worked on
+_PART_SAMPLES = 128  # which stay in the processor's cache while they are worked on
 
 
 class RaceRecording:
@@ -244,8 +244,10 @@ def _read_drive(file: Recording, ending_first: bool) -> Iterator[DriveLog]:
         if len(samples) == _PART_SAMPLES:
             yield replace(log, frames=tuple(samples))
             samples.clear()
+        if not samples or value.decision is not samples[-1].decision or value.traffic:
+            each = _numbers_in(value)
         samples.append(value)
-        numbers += _numbers_in(value)
+        numbers += each
         if numbers > MAX_NUMBERS:
             raise InputError(f"holds more than the limit of {MAX_NUMBERS:,} numbers", file.name)
     if file.cut and not samples:

@@ -14,6 +14,8 @@ from pilotlab.race.sim.traffic import MAX_BODIES
 
 MAX_OBSERVATION = 4096  # values
 
+_DECISION_LAST = b',"decision":%b}'  # how a sample without traffic ends
+
 Number = Annotated[float, Meta(ge=-1e30, le=1e30)]  # a viewer may narrow it to float32
 Count = Annotated[int, Meta(ge=0, le=2**31 - 1)]
 Side = Annotated[float, Meta(gt=0, le=64)]  # metres
@@ -155,13 +157,15 @@ class SharingDecoder:
     def __init__(self) -> None:
         self._outer = msgspec.json.Decoder(_Unread).decode
         self._inner = msgspec.json.Decoder(Decision).decode
-        self._text = msgspec.Raw()
+        self._text, self._ending = msgspec.Raw(), b""
 
     def decode(self, payload: bytes) -> Sample:
         try:
-            it = self._outer(payload)
-            if it.decision != self._text:
+            if self._ending and payload.endswith(self._ending):  # even skipping it takes long
+                it = self._outer(payload[: -len(self._ending)] + _DECISION_LAST % b"0")
+            elif (it := self._outer(payload)).decision != self._text:
                 self._decision, self._text = self._inner(it.decision), it.decision
+                self._ending = _DECISION_LAST % self._text
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
             return msgspec.json.decode(payload, type=Sample)  # names the fault's place in the whole
         return Sample(

@@ -2,9 +2,9 @@
 
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import chain, islice, pairwise, repeat
+from itertools import chain, islice, pairwise
 from operator import itemgetter
 from typing import Any
 
@@ -261,20 +261,24 @@ def _sample_faults(log: DriveLog, passed: _Passed) -> Faults:
 
 
 def _layout_checks(log: DriveLog) -> Iterator[_SampleFaults]:
-    decisions = [sample.decision for sample in log.frames]
+    decisions, last = {}, None  # by the first sample that holds each
+    for index, sample in enumerate(log.frames):
+        if sample.decision is not last:
+            decisions[index] = last = sample.decision
     yield _length_faults("", decisions, "inputs", len(log.sensors), "sensors")
     yield _length_faults("", decisions, "activations", sum(log.hidden_layers or ()), "hidden units")
     yield _length_faults("", decisions, "outputs", len(log.output_slots), "output slots")
-    hits, rays = [each.rays for each in decisions], sum(each.kind == "ray" for each in log.sensors)
+    hits = {index: decision.rays for index, decision in decisions.items()}
+    rays = sum(sensor.kind == "ray" for sensor in log.sensors)
     for field in ("distance_m", "x_m", "y_m"):
         yield _length_faults("rays.", hits, field, rays, "rays")
 
 
 def _length_faults(
-    prefix: str, parts: Iterable[object], field: str, count: int, noun: str
+    prefix: str, parts: Mapping[int, object], field: str, count: int, noun: str
 ) -> _SampleFaults:
-    for index, values in enumerate(map(getattr, parts, repeat(field), repeat(None))):
-        if values is not None and len(values) != count:
+    for index, part in parts.items():
+        if (values := getattr(part, field, None)) is not None and len(values) != count:
             cause = f"{_LAYOUT}: {len(values)} values for {count} {noun}"
             yield index, f"decision.{prefix}{field}", cause
 
