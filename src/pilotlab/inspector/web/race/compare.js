@@ -13,6 +13,8 @@ import { bestLap, lapsOf, lapTime } from "./excerpt.js";
 /** @import { Race } from "./types.js" */
 /** @import { Workspace } from "./workspace.js" */
 
+const MAX_CELL = 80; // characters; a driver may list a hundred tracks
+
 /**
  * @param {Workspace} workspace
  * @param {Comparison | null} comparison
@@ -113,7 +115,8 @@ function cell(value) {
   const short = /^[0-9a-f]{64}$/.test(value)
     ? `${value.slice(0, 10)}…`
     : value.replace(/(\.\d{6})\d+/g, "$1…");
-  return el("span", { title: value }, short);
+  const shown = short.length > MAX_CELL ? `${short.slice(0, MAX_CELL)}…` : short;
+  return el("span", { title: value }, shown);
 }
 
 /**
