@@ -1,5 +1,6 @@
 """A driver's JSON file: its car, its layout, its weights and a hash of the three."""
 
+from functools import cache
 from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Literal
@@ -108,11 +109,15 @@ def make_policy(
 
 def _version(car: Car, layout: Layout) -> Literal[1, 2]:
     """The earliest that can say it all, so that earlier releases read what they can drive."""
-    unset = [field.name for field in msgspec.structs.fields(Car) if field.default is msgspec.UNSET]
-    is_new = any(getattr(car, name) is not msgspec.UNSET for name in unset)
+    is_new = any(getattr(car, name) is not msgspec.UNSET for name in _later_car_fields())
     is_new |= any(sensor.root for sensor in layout.sensors)
     is_new |= layout.steering_smoothing_s is not msgspec.UNSET
     return 2 if is_new or "speed" in layout.outputs else 1
+
+
+@cache
+def _later_car_fields() -> list[str]:
+    return [field.name for field in msgspec.structs.fields(Car) if field.default is msgspec.UNSET]
 
 
 def bundled_policies() -> list[str]:

@@ -11,14 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pilotlab.kernel.float32 import f32
-from pilotlab.kernel.jit import kernel
+from pilotlab.kernel.jit import kernel, step
 from pilotlab.race.sim.layout import Layout
 from pilotlab.race.sim.rules import CONTROLS, Control
 from pilotlab.race.sim.state import LANES, ROW, Table
-from pilotlab.race.train.mirror import weight_tables
 from pilotlab.race.train.population import MAX_MIXED, Distribution
 from pilotlab.race.train.rollout import draw_group
 from pilotlab.race.train.whitening import Matrix, product, trace
+
+Row = NDArray[np.float64]
 
 # Of a heat, each of another car. Those of one car alone would teach nothing of how to recover.
 GLIMPSES = 40
@@ -61,23 +62,69 @@ def effect_slopes(
     layout: Layout, channels: Table, genome: NDArray[f32], inputs: NDArray[f32]
 ) -> NDArray[np.float64]:
     """(steering and pace, places, weights): the derivatives of each effect by each weight."""
-    tables, units, layers = weight_tables(layout, genome.astype(float)), inputs.astype(float), []
-    for table in tables:
-        given = np.column_stack([np.ones(len(units)), units])
-        totals = product(given, table.T)
-        layers.append((given, 1 / (1 + abs(totals))))
-        units = totals * layers[-1][1]
-    ranges = channels[[CONTROLS.index(control) for control in layout.outputs]]
-    past = (totals - np.clip(totals, ranges["low"], ranges["high"])) / _SLACK
-    effects = np.transpose([_EFFECTS[control] for control in layout.outputs])
-    by_total, parts = effects[:, None] / (1 + past * past), []
-    for depth in reversed(range(len(tables))):
-        parts.append((by_total[..., None] * layers[depth][0][:, None]).reshape(2, len(inputs), -1))
-        if depth:
-            by_unit = product(by_total.reshape(2 * len(inputs), -1), tables[depth][:, 1:])
-            softness = layers[depth - 1][1]
-            by_total = by_unit.reshape(2, len(inputs), -1) * (softness * softness)
-    return np.concatenate(parts[::-1], axis=2)
+    ranges = channels[["low", "high"]].tolist()
+    outputs = [(*_EFFECTS[name], *ranges[CONTROLS.index(name)]) for name in layout.outputs]
+    slopes, widths = np.empty((2, len(inputs), len(genome))), np.array(layout.widths)
+    units = np.empty((3, widths.sum()))
+    _differentiate(widths, genome.astype(float), np.array(outputs), inputs, units, slopes)
+    return slopes
+
+
+@kernel
+def _differentiate(
+    widths: NDArray[np.int64],
+    genome: NDArray[np.float64],
+    outputs: Matrix,
+    inputs: NDArray[f32],
+    units: Matrix,
+    slopes: NDArray[np.float64],
+) -> None:
+    """`outputs` has each one's two effects and its range. `units` is three rows of room."""
+    values, softness, by_total = units[0], units[1], units[2]
+    for place in range(len(inputs)):
+        for unit in range(widths[0]):
+            values[unit] = inputs[place, unit]
+        _run_forwards(widths, genome, values, softness)
+        for effect in range(len(slopes)):
+            for output in range(len(outputs)):
+                unit = output - len(outputs)
+                within = min(max(values[unit], outputs[output, 2]), outputs[output, 3])
+                past = (values[unit] - within) / _SLACK
+                by_total[unit] = outputs[output, effect] / (1 + past * past)
+            _run_backwards(widths, genome, units, slopes[effect, place])
+
+
+@step
+def _run_forwards(widths: NDArray[np.int64], genome: Row, values: Row, softness: Row) -> None:
+    first = weight = 0
+    for layer in range(1, len(widths)):
+        given, first = values[first : first + widths[layer - 1]], first + widths[layer - 1]
+        for unit in range(first, first + widths[layer]):
+            total, factors = 0.0 + genome[weight], genome[weight + 1 :]
+            for column in range(len(given)):
+                total += given[column] * factors[column]
+            softness[unit], weight = 1 / (1 + abs(total)), weight + 1 + len(given)
+            values[unit] = total * softness[unit] if layer < len(widths) - 1 else total
+
+
+@step
+def _run_backwards(widths: NDArray[np.int64], genome: Row, units: Matrix, slopes: Row) -> None:
+    """From the derivatives by the outputs, which end the last row of `units`."""
+    first, end = units.shape[1] - widths[-1], len(genome)
+    for layer in range(len(widths) - 1, 0, -1):
+        count, by_totals = widths[layer - 1], units[2, first : first + widths[layer]]
+        first, end = first - count, end - widths[layer] * (count + 1)
+        given, softness, by_given = units[0, first:], units[1, first:], units[2, first:]
+        for column in range(count):
+            by_given[column] = 0
+        for unit in range(len(by_totals)):
+            bias, by_total = end + unit * (count + 1), by_totals[unit]
+            slopes[bias], own, factors = by_total, slopes[bias + 1 :], genome[bias + 1 :]
+            for column in range(count):
+                own[column] = by_total * given[column]
+                by_given[column] += by_total * factors[column]
+        for column in range(count * (layer > 1)):
+            by_given[column] *= softness[column] * softness[column]
 
 
 def explain(
