@@ -7,6 +7,7 @@ from pilotlab.kernel.jit import kernel, step
 from pilotlab.kernel.simd import (
     abreast,
     choose,
+    either_positive,
     every,
     fma,
     least,
@@ -83,3 +84,24 @@ def test_nothing_is_widened_silently():
     for function in (widened, uneven):
         with pytest.raises(TypingError):
             kernel(function)(np.ones(4, "f4"))
+
+
+def test_smaller_passes_over_all_that_is_not_from_zero_up():
+    def compare(pairs, results):
+        for row in range(len(pairs)):
+            a, b = spread(pairs[row, 0], 2), spread(pairs[row, 1], 2)
+            results[row, 0] = smaller(pairs[row, 0], pairs[row, 1])
+            results[row, 1] = least(smaller(a, b))
+            results[row, 2] = least(load_at(pairs, 2 * row, 2))
+            results[row, 3] = every(either_positive(a, b))
+
+    kept, passed = [0.0, 1e-45, 2.5, np.inf], [-0.0, -1.0, -np.inf, np.nan]
+    pairs = np.array([(a, b) for a in kept for b in kept + passed], "f4")
+    expected = [a if np.signbit(b) or np.isnan(b) else min(a, b) for a, b in pairs]
+    pairs = np.concatenate([pairs, pairs[:, ::-1]])
+    for run in (compare, kernel(compare)):
+        results = np.zeros((len(pairs), 4), "f4")
+        run(pairs, results)
+        assert results[:, :3].tobytes() == np.repeat(expected * 2, 3).tobytes()
+        numbers = ~np.isnan(pairs).any(axis=1)
+        assert (results[:, 3] == (pairs > 0).any(axis=1))[numbers].all()

@@ -106,14 +106,26 @@ def maximum(a: Vector, b: Any) -> Vector:
     return np.where(a > b, a, b)
 
 
-def smaller(a: Vector, b: Vector) -> Vector:
-    """Of each pair of numbers, all above zero. Its bits are the same on every machine."""
-    return np.where(a < b, a, b)
+def smaller(a: Like, b: Any) -> Like:
+    """Of each pair, or of two lone numbers, by their bits, which are the same on every machine.
+
+    So every number from +0 to infinity is smaller than a negative one, than -0 and than NaN.
+    """
+    return choose(_as_unsigned(a) < _as_unsigned(b), a, b)
 
 
-def least(positive: NDArray[Any]) -> Any:
-    """Of numbers that are all above zero."""
-    return positive.min()
+def least(vector: NDArray[Any]) -> Any:
+    """In the order of `smaller`."""
+    return vector[_as_unsigned(vector).argmin()]
+
+
+def either_positive(a: Vector, b: Vector) -> Mask:
+    """`(a > 0) | (b > 0)`, in one instruction less. Neither may be NaN."""
+    return (a > 0) | (b > 0)
+
+
+def _as_unsigned(numbers: Any) -> Any:
+    return numbers.view(f"u{numbers.itemsize}")
 
 
 _SCALARS = {
@@ -248,7 +260,8 @@ def _bits(layout: Any) -> int:
 
 
 def _as_integers(builder: ir.IRBuilder, vector: Any) -> Any:
-    return builder.bitcast(vector, ir.VectorType(ir.IntType(_bits(vector.type)), vector.type.count))
+    word, is_lone = ir.IntType(_bits(vector.type)), not isinstance(vector.type, ir.VectorType)
+    return builder.bitcast(vector, word if is_lone else ir.VectorType(word, vector.type.count))
 
 
 def _abs(builder: ir.IRBuilder, vector: Any) -> Any:
@@ -261,6 +274,12 @@ def _smaller(builder: ir.IRBuilder, a: Any, b: Any) -> Any:
     # Positive floats are in the order of their bits, and integers have a plain minimum.
     x, y = _as_integers(builder, a), _as_integers(builder, b)
     return builder.bitcast(builder.select(builder.icmp_unsigned("<", x, y), x, y), a.type)
+
+
+def _either_positive(builder: ir.IRBuilder, a: Any, b: Any) -> Any:
+    x, y = _as_integers(builder, a), _as_integers(builder, b)
+    greater = builder.select(builder.icmp_signed(">", x, y), x, y)
+    return builder.icmp_signed(">", greater, x.type(None))
 
 
 def _least(builder: ir.IRBuilder, _: Any, vector: Any) -> Any:
@@ -362,6 +381,12 @@ _define(
     root, (types.Float,), lambda a: a, lambda builder, _, value: _intrinsic("sqrt")(builder, value)
 )
 _define(
+    smaller,
+    (types.Float, types.Float),
+    lambda a, b: a == b and a,
+    lambda builder, _, *values: _smaller(builder, *values),
+)
+_define(
     choose,
     (types.Boolean, types.Float, types.Float),
     lambda _, a, b: a == b and a,
@@ -372,6 +397,7 @@ _elementwise(root, "n", "n", _intrinsic("sqrt"))
 _elementwise(choose, "mnn", "n", ir.IRBuilder.select)
 _elementwise(abs, "n", "n", _abs)
 _elementwise(smaller, "nn", "n", _smaller)
+_elementwise(either_positive, "nn", "m", _either_positive)
 _elementwise(minimum, "nn", "n", _extreme("<"))
 _elementwise(maximum, "nn", "n", _extreme(">"))
 _elementwise(operator.neg, "n", "n", ir.IRBuilder.fneg)

@@ -3,6 +3,7 @@ import pytest
 import shapely
 
 from pilotlab.kernel.float32 import f32
+from pilotlab.race.sim.cells import TURN, bearing
 from pilotlab.race.sim.drive import Drive, start_drive
 from pilotlab.race.sim.layout import Sensor
 from pilotlab.race.track.generate import random_track
@@ -67,6 +68,14 @@ def test_rays_on_a_bridge_see_only_their_own_level(test_data):
     track = load_track(test_data / "circuits" / "tracks" / "Suzuka.csv")
     bridge = sorted({index for piece in track.pieces for index in piece.hidden})
     check_rays(track, car_with(), 40, seed=3, pieces=bridge)
+
+
+def test_a_bearing_is_far_more_exact_than_the_index_needs():
+    turns = np.linspace(0, 1, 1601)
+    arrows = (np.exp(2j * np.pi * turns) * np.geomspace(1e-3, 1e4, len(turns))).astype("c8")
+    with np.errstate(over="ignore"):
+        found = np.array([bearing.py_func(z.real, z.imag) for z in arrows]) / TURN
+    assert abs((found - turns + 0.5) % 1 - 0.5).max() < 3e-6
 
 
 def test_each_kind_of_sensor_reads_its_quantity():

@@ -4,21 +4,23 @@ The body never overlaps a wall. Over a tick its corners are swept against the wa
 walls' ends against its sides, so nothing is jumped over however thin it is.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from pilotlab.kernel.float32 import ONE, TWO, ZERO, clamp, f32, greater, lesser, rotate, unrotate
 from pilotlab.kernel.jit import step
-from pilotlab.kernel.simd import Vector, every, load
+from pilotlab.kernel.simd import every, load
 from pilotlab.race.sim.cells import NEAR_LIST, first_list
-from pilotlab.race.sim.state import NO_PACK, CarLanes, Chassis, PackRow, Road, WallRow
+from pilotlab.race.sim.state import NO_PACK, CarLanes, Chassis, Road, WallRow
 
 SKIN = f32(0.002)  # m; a corner that closes in on a wall touches it at this distance
 _RESTITUTION = f32(0.25)
 _WALL_FRICTION = f32(0.3)
 _MAX_PUSHES = 4
 _NEVER = TWO  # a time beyond the tick
+
+_Line = tuple[Any, Any, Any, Any]  # a wall's first end and its normal, or those of a pack's walls
 
 
 class _Pose(NamedTuple):
@@ -38,9 +40,12 @@ class Touch(NamedTuple):
 
 
 @step
-def find_near_walls(road: Road, cars: CarLanes, lane: int) -> None:
-    number = first_list(road.pieces[cars.piece[lane]], cars.x[lane], cars.y[lane])
-    cars.near_pack[lane] = road.lists[number + np.uint32(NEAR_LIST)]
+def find_near_walls(road: Road, cars: CarLanes, lanes: range) -> None:
+    near = cars.near_pack
+    for lane in lanes:
+        near[lane] = first_list(cars, lane, cars.x[lane], cars.y[lane]) + np.uint32(NEAR_LIST)
+    for lane in lanes:  # apart, so that the processor waits for many look-ups at once
+        near[lane] = road.lists[near[lane]]
 
 
 @step
@@ -49,7 +54,7 @@ def meet_walls(road: Road, chassis: Chassis, cars: CarLanes, lane: int) -> bool:
     old = _Pose(cars.x[lane], cars.y[lane], cars.cos[lane], cars.sin[lane])
     new = _Pose(cars.next_x[lane], cars.next_y[lane], cars.next_cos[lane], cars.next_sin[lane])
     near = cars.near_pack[lane]
-    if _stays_in_front(road, near, chassis, old, new):
+    if _passes_all(road, near, chassis, old, new):
         return False
     for pushes in range(_MAX_PUSHES):
         new = _Pose(cars.next_x[lane], cars.next_y[lane], cars.next_cos[lane], cars.next_sin[lane])
@@ -71,26 +76,15 @@ def meet_walls(road: Road, chassis: Chassis, cars: CarLanes, lane: int) -> bool:
 
 
 @step
-def _stays_in_front(road: Road, near: np.uint32, chassis: Chassis, old: _Pose, new: _Pose) -> bool:
-    """The quick answer for nearly every move: `_passes_clear`'s first test, a pack at a time."""
+def _passes_all(road: Road, near: np.uint32, chassis: Chassis, old: _Pose, new: _Pose) -> bool:
+    """The quick answer for nearly every move, a pack at a time."""
     while near != NO_PACK:
         pack = road.packs[near]
-        if not every((_gaps(pack, chassis, old) > SKIN) & (_gaps(pack, chassis, new) > SKIN)):
+        walls = load(pack.ax), load(pack.ay), load(pack.normal_x), load(pack.normal_y)
+        if not every(_passes_clear(walls, load(pack.length), chassis, old, new)):
             return False
         near = pack.next
     return True
-
-
-@step
-def _gaps(pack: PackRow, chassis: Chassis, pose: _Pose) -> Vector:
-    """The body's least distance in front of each wall's line, to the bit as `_extent` has it."""
-    normal_x, normal_y = load(pack.normal_x), load(pack.normal_y)
-    x, y = pose.x - load(pack.ax), pose.y - load(pack.ay)
-    cos = pose.cos * normal_y - pose.sin * normal_x
-    sin = pose.sin * normal_y + pose.cos * normal_x
-    depth = chassis.half_length * abs(sin) + chassis.half_width * abs(cos)
-    gaps: Vector = y * normal_y + x * normal_x - depth
-    return gaps
 
 
 @step
@@ -103,7 +97,8 @@ def _first_touch(
         near = pack.next
         for slot in range(pack.count):
             wall = road.walls[pack.walls[slot]]
-            if _passes_clear(wall, chassis, old, new):
+            line = wall.ax, wall.ay, wall.normal_x, wall.normal_y
+            if _passes_clear(line, wall.length, chassis, old, new):
                 continue
             for corner in range(4):
                 forward = chassis.half_length if corner < 2 else -chassis.half_length
@@ -115,21 +110,20 @@ def _first_touch(
 
 
 @step
-def _passes_clear(wall: WallRow, chassis: Chassis, old: _Pose, new: _Pose) -> bool:
+def _passes_clear(line: _Line, length: Any, chassis: Chassis, old: _Pose, new: _Pose) -> Any:
     """In front of the wall, or beyond one end, all the way."""
-    out_0, back_0, ahead_0 = _extent(wall, chassis, old)
-    out_1, back_1, ahead_1 = _extent(wall, chassis, new)
-    in_front = lesser(out_0, out_1) > SKIN
-    return bool(
-        in_front | (greater(ahead_0, ahead_1) < ZERO) | (lesser(back_0, back_1) > wall.length)
-    )
+    out_0, back_0, ahead_0 = _extent(line, chassis, old)
+    out_1, back_1, ahead_1 = _extent(line, chassis, new)
+    in_front = (out_0 > SKIN) & (out_1 > SKIN)
+    return in_front | (ahead_0 < ZERO) & (ahead_1 < ZERO) | (back_0 > length) & (back_1 > length)
 
 
 @step
-def _extent(wall: WallRow, chassis: Chassis, pose: _Pose) -> tuple[f32, f32, f32]:
+def _extent(line: _Line, chassis: Chassis, pose: _Pose) -> tuple[f32, f32, f32]:
     """The body's least distance in front of the wall's line, and its span along that line."""
-    along, out = _wall_frame(wall, pose.x - wall.ax, pose.y - wall.ay)
-    cos, sin = _wall_frame(wall, pose.cos, pose.sin)
+    ax, ay, normal_x, normal_y = line
+    along, out = rotate(pose.x - ax, pose.y - ay, normal_y, normal_x)
+    cos, sin = rotate(pose.cos, pose.sin, normal_y, normal_x)
     depth = chassis.half_length * abs(sin) + chassis.half_width * abs(cos)
     span = chassis.half_length * abs(cos) + chassis.half_width * abs(sin)
     return out - depth, along - span, along + span
@@ -137,7 +131,7 @@ def _extent(wall: WallRow, chassis: Chassis, pose: _Pose) -> tuple[f32, f32, f32
 
 @step
 def _wall_frame(wall: WallRow, x: f32, y: f32) -> tuple[f32, f32]:
-    return unrotate(x, y, wall.normal_y, -wall.normal_x)
+    return rotate(x, y, wall.normal_y, wall.normal_x)
 
 
 @step

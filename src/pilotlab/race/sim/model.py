@@ -13,6 +13,7 @@ from pilotlab.kernel import exact
 from pilotlab.kernel.float32 import f32
 from pilotlab.kernel.structs import aligned_zeros
 from pilotlab.race.sim.car import Car
+from pilotlab.race.sim.cells import TURN
 from pilotlab.race.sim.layout import SENSOR_KINDS, Layout
 from pilotlab.race.sim.rules import (
     CONTROLS,
@@ -226,6 +227,7 @@ def _brain(car: Car, layout: Layout) -> Brain:
         (
             SENSOR_KINDS.index(s.kind),
             s.root,
+            round((s.angle_deg or 0) / 360 * TURN) % TURN,
             *exact.cos_sin_deg(s.angle_deg or 0),
             s.range_m or 0,
             s.offset or 0,

@@ -8,6 +8,8 @@ import numpy as np
 
 from pilotlab.kernel.float32 import ONE, ZERO, clamp, f32, greater, length, unrotate
 from pilotlab.kernel.jit import step
+from pilotlab.kernel.simd import choose
+from pilotlab.race.sim.cells import take_grid
 from pilotlab.race.sim.rules import ACTIVE, CRASHED, FINISHED, STALL_TICKS, STALLED, WRONG_WAY
 from pilotlab.race.sim.state import CarLanes, PieceRow, Road, Scoring, StationRow
 
@@ -34,8 +36,13 @@ def follow_gates(road: Road, cars: CarLanes, lane: int) -> None:
             cars.station[lane] = road.pieces[piece + _NEXT].first_station - _NEXT
         else:
             return
-        cars.piece[lane] = piece
-        cars.grip[lane] = road.pieces[piece].grip
+        enter_piece(road, cars, lane, piece)
+
+
+@step
+def enter_piece(road: Road, cars: CarLanes, lane: int, piece: np.uint32) -> None:
+    cars.piece[lane], cars.grip[lane] = piece, road.pieces[piece].grip
+    take_grid(road.pieces[piece], cars, lane)
 
 
 @step
@@ -79,18 +86,20 @@ def _past(station: StationRow, x: f32, y: f32) -> f32:
 
 
 @step
-def keep_score(road: Road, scoring: Scoring, cars: CarLanes, lane: int, touched: bool) -> None:
+def keep_score(road: Road, scoring: Scoring, cars: CarLanes, lane: int) -> None:
     cars.ticks[lane] += 1
     tick = cars.ticks[lane]
     within_lap = distance_along(road, cars, lane) - cars.start_distance[lane]
     progress = within_lap if road.is_open else f32(cars.turns[lane]) * road.length + within_lap
     cars.progress[lane] = progress
     cars.progress_reward[lane] = progress * scoring.per_metre
-    if progress > cars.farthest[lane] + scoring.stall_distance:
-        cars.farthest[lane], cars.farthest_tick[lane] = progress, tick
-    elif progress < cars.farthest[lane] - scoring.wrong_way_distance:
+    farthest, since = cars.farthest[lane], cars.farthest_tick[lane]
+    gained = progress > farthest + scoring.stall_distance  # too often to be worth a branch
+    cars.farthest[lane] = farthest = choose(gained, progress, farthest)
+    cars.farthest_tick[lane] = since = since + int(gained) * (tick - since)
+    if progress < farthest - scoring.wrong_way_distance:
         cars.status[lane] = WRONG_WAY
-    elif tick - cars.farthest_tick[lane] >= STALL_TICKS:
+    elif tick - since >= STALL_TICKS:
         cars.status[lane] = STALLED
     if cars.turns[lane] - (within_lap < ZERO and not road.is_open) > cars.laps[lane]:
         cars.laps[lane] += 1
@@ -99,7 +108,7 @@ def keep_score(road: Road, scoring: Scoring, cars: CarLanes, lane: int, touched:
         cars.lap_reward[lane] += scoring.per_lap
         if cars.laps[lane] >= scoring.max_laps or road.is_open:
             cars.status[lane] = FINISHED
-    if touched:
+    if cars.touched[lane]:
         cars.contacts[lane] += 1
         cars.contact_reward[lane] += scoring.per_contact
         if cars.contacts[lane] >= scoring.max_contacts:

@@ -4,14 +4,13 @@ import math
 
 import numpy as np
 
-from pilotlab.kernel.float32 import ZERO, clamp, f32, lesser, rotate, unrotate
+from pilotlab.kernel.float32 import ZERO, clamp, f32, rotate, unrotate
 from pilotlab.kernel.jit import step
 from pilotlab.kernel.prefetch import prefetch
-from pilotlab.kernel.simd import Vector, choose, least, load, smaller, spread
+from pilotlab.kernel.simd import Vector, choose, either_positive, least, load, smaller
 from pilotlab.kernel.streams import bits, normal, u64
-from pilotlab.kernel.structs import Table as Lanes
 from pilotlab.race.sim.bodies import see_bodies
-from pilotlab.race.sim.cells import direction_bin, first_list
+from pilotlab.race.sim.cells import bearing, direction_bin, first_list
 from pilotlab.race.sim.layout import (
     BOOST_ENERGY,
     FORWARD_SPEED,
@@ -24,7 +23,6 @@ from pilotlab.race.sim.rules import ACTIVE
 from pilotlab.race.sim.state import (
     NO_PACK,
     PACK,
-    PACK_WIDTH,
     Block,
     CarLanes,
     Chassis,
@@ -40,6 +38,7 @@ _RANGE_DRAWS = u64(1 << 40)
 _DROPOUT_DRAWS = u64(2 << 40)
 _SPARE_BITS, _DRAW_SPAN = u64(40), f32(2**24)  # a float32 holds 24 of a draw's bits
 _FAR = f32(np.inf)
+_NOTHING = f32(-0.0)  # adding it changes no bit, not even of a zero
 _LAST_END_BYTE = PACK.fields["normal_x"][1] - 1  # type: ignore[index]  # a ray reads up to there
 
 
@@ -53,30 +52,32 @@ def sense(model: Model, block: Block, lanes: range) -> None:
         cars.decision_tick[lane] = cars.ticks[lane]
         cars.sensor_x[lane], cars.sensor_y[lane] = x, y
         cars.sensor_cos[lane], cars.sensor_sin[lane] = cos, sin
-        cars.sensor_lists[lane] = first_list(model.road.pieces[cars.piece[lane]], x, y)
-    alike = _draw_alike(cars, lanes) if chassis.sensor_noise > ZERO else False
+        cars.sensor_lists[lane] = first_list(cars, lane, x, y)
+        cars.sensor_bearing[lane] = bearing(cos, sin)
     _aim_rays(model.road, model.brain.sensors, block, lanes)
     _cast_rays(model.road, model.brain.sensors, block, lanes)
-    has_traffic = len(block.bodies) > 0
-    if has_traffic:
+    if len(block.bodies):
         see_bodies(model, block, lanes)
+    deviation, first = chassis.sensor_noise, lanes.start
+    alike = _draw_alike(cars, lanes) if deviation > ZERO else False
     for index in range(len(model.brain.sensors)):
         sensor, inputs = model.brain.sensors[index], block.units[index].value
-        kind, offset, divisor = sensor.kind, sensor.offset, sensor.divisor
+        kind, reach, offset, divisor = sensor.kind, sensor.range, sensor.offset, sensor.divisor
         if kind == RAY:
-            _end_rays(sensor.range, cars, block.hits[index], lanes, has_traffic)
-            _scan(chassis, block, index, sensor.range, lanes)
+            _end_rays(chassis, block, index, reach, lanes)
+            _blur(chassis, block, index, reach, lanes)
             if sensor.root:
-                reach = sensor.range
                 for lane in lanes:
                     inputs[lane] = f32(math.sqrt(inputs[lane] * reach))
-            for lane in lanes:
-                inputs[lane] = (inputs[lane] - offset) / divisor
         else:
             for lane in lanes:
-                inputs[lane] = (_reading(kind, cars, lane) - offset) / divisor
-        if chassis.sensor_noise > ZERO:
-            _add_noise(chassis.sensor_noise, cars, index, inputs, lanes, alike)
+                inputs[lane] = _reading(kind, cars, lane)
+        noise = deviation * _draw(cars, first, index) if alike else _NOTHING
+        for lane in lanes:
+            inputs[lane] = (inputs[lane] - offset) / divisor + noise
+        if deviation > ZERO and not alike:
+            for lane in lanes:
+                inputs[lane] += deviation * _draw(cars, lane, index)
 
 
 @step
@@ -92,16 +93,8 @@ def _draw_alike(cars: CarLanes, lanes: range) -> bool:
 
 
 @step
-def _add_noise(
-    deviation: f32, cars: CarLanes, index: int, inputs: Lanes[f32], lanes: range, alike: bool
-) -> None:
-    if alike:
-        noise = deviation * normal(cars.noise_key[lanes.start], _counter(cars, lanes.start, index))
-        for lane in lanes:
-            inputs[lane] += noise
-    else:
-        for lane in lanes:
-            inputs[lane] += deviation * normal(cars.noise_key[lane], _counter(cars, lane, index))
+def _draw(cars: CarLanes, lane: int, index: int) -> f32:
+    return normal(cars.noise_key[lane], _counter(cars, lane, index))
 
 
 @step
@@ -110,11 +103,9 @@ def _counter(cars: CarLanes, lane: int, index: int) -> u64:
 
 
 @step
-def _scan(chassis: Chassis, block: Block, index: int, limit: f32, lanes: range) -> None:
-    """What the lidar makes of a ray's true distance. Without an echo, it reads as the limit."""
-    cars, true, read = block.cars, block.hits[index].distance, block.units[index].value
-    for lane in lanes:
-        read[lane] = limit if true[lane] > chassis.lidar_range else true[lane]
+def _blur(chassis: Chassis, block: Block, index: int, limit: f32, lanes: range) -> None:
+    """The lidar's noise, and its dropouts, which read as the limit."""
+    cars, read = block.cars, block.units[index].value
     if chassis.lidar_noise > ZERO:
         for lane in lanes:
             draw = normal(cars.noise_key[lane], _RANGE_DRAWS + _counter(cars, lane, index))
@@ -145,16 +136,18 @@ def _aim_rays(road: Road, sensors: Table, block: Block, lanes: range) -> None:
     for index in range(len(sensors)):
         if sensors[index].kind == RAY:
             cos, sin, hit = sensors[index].cos, sensors[index].sin, block.hits[index]
+            aside = sensors[index].bearing
             for lane in lanes:
                 dx, dy = rotate(cos, sin, cars.sensor_cos[lane], cars.sensor_sin[lane])
                 hit.dx[lane], hit.dy[lane] = dx, dy
-                hit.list[lane] = cars.sensor_lists[lane] + direction_bin(dx, dy)
+                bin = direction_bin(cars.sensor_bearing[lane], aside)
+                hit.list[lane] = cars.sensor_lists[lane] + bin
             hit.pack[lanes.start] = road.lists[hit.list[lanes.start]]
 
 
 @step
 def _cast_rays(road: Road, sensors: Table, block: Block, lanes: range) -> None:
-    """Each ray's distance to the nearest wall, if that is in range.
+    """Each ray's distance to the nearest wall in range, or a number that `smaller` passes over.
 
     While one car's rays are cast, the next one's walls are on their way from memory.
     """
@@ -172,12 +165,15 @@ def _cast_rays(road: Road, sensors: Table, block: Block, lanes: range) -> None:
 
 
 @step
-def _end_rays(limit: f32, cars: CarLanes, hit: RayLanes, lanes: range, has_traffic: bool) -> None:
-    if has_traffic:
+def _end_rays(chassis: Chassis, block: Block, index: int, limit: f32, lanes: range) -> None:
+    """The true distances, and the lidar's readings. Without an echo, a ray reads as the limit."""
+    cars, hit, read = block.cars, block.hits[index], block.units[index].value
+    if len(block.bodies):
         for lane in lanes:
-            hit.distance[lane] = lesser(hit.distance[lane], hit.to_body[lane])
+            hit.distance[lane] = smaller(hit.distance[lane], hit.to_body[lane])
     for lane in lanes:
-        distance = hit.distance[lane] = lesser(hit.distance[lane], limit)
+        distance = hit.distance[lane] = smaller(hit.distance[lane], limit)
+        read[lane] = limit if distance > chassis.lidar_range else distance
         hit.x[lane] = cars.sensor_x[lane] + distance * hit.dx[lane]
         hit.y[lane] = cars.sensor_y[lane] + distance * hit.dy[lane]
 
@@ -186,17 +182,21 @@ def _end_rays(limit: f32, cars: CarLanes, hit: RayLanes, lanes: range, has_traff
 def _nearest_wall(road: Road, x: f32, y: f32, hit: RayLanes, lane: int) -> f32:
     dx, dy = hit.dx[lane], hit.dy[lane]
     pack = road.packs[hit.pack[lane]]
-    nearest = _distances(pack, x, y, dx, dy, spread(_FAR, PACK_WIDTH))
+    nearest = _distances(pack, x, y, dx, dy)
     while pack.next != NO_PACK:
         pack = road.packs[pack.next]
-        nearest = smaller(nearest, _distances(pack, x, y, dx, dy, nearest))
+        nearest = smaller(nearest, _distances(pack, x, y, dx, dy))
     return f32(least(nearest))
 
 
 @step
-def _distances(pack: PackRow, x: f32, y: f32, dx: f32, dy: f32, missed: Vector) -> Vector:
-    ax, ay, bx, by = load(pack.ax) - x, load(pack.ay) - y, load(pack.bx) - x, load(pack.by) - y
+def _distances(pack: PackRow, x: f32, y: f32, dx: f32, dy: f32) -> Vector:
+    """A wall behind the ray gives a negative distance, and one at its very start -0.
+
+    So `smaller` passes over both, and no comparison is spent on them.
+    """
+    ax, ay, bx, by = load(pack.ax) - x, load(pack.ay) - y, x - load(pack.bx), y - load(pack.by)
     # Two walls compute the same side for the corner they share, so no ray slips between.
-    a_left, b_left = dx * ay - dy * ax, dx * by - dy * bx
-    distance: Vector = (ax * by - ay * bx) / (b_left - a_left)
-    return choose((a_left <= ZERO) & (b_left >= ZERO) & (distance > ZERO), distance, missed)
+    a_left, b_right = dx * ay - dy * ax, dx * by - dy * bx
+    distance: Vector = (ax * by - ay * bx) / (a_left + b_right)
+    return choose(~either_positive(a_left, b_right), distance, _FAR)

@@ -55,6 +55,18 @@ class _Motion(Generic[Float, Index]):
     station: Index
 
 
+class _Grid(Generic[Float, Index]):
+    """A piece's cells of the wall index. A car has a copy, so that many find theirs at once."""
+
+    grid_x: Float  # the corner
+    grid_y: Float
+    grid_cos: Float  # the first axis, divided by the size of a cell
+    grid_sin: Float
+    columns: Index
+    rows: Index
+    first_cell: Index
+
+
 class _Standing:
     """With its motion, the whole state of a car; frozen once it retires."""
 
@@ -98,8 +110,10 @@ class _Working:
     sensor_cos: Lanes[f32]
     sensor_sin: Lanes[f32]
     sensor_lists: Lanes[u32]  # the first wall list of the sensor's cell
-    near_pack: Lanes[u32]  # the first of the walls within the body's reach
+    sensor_bearing: Lanes[u32]  # its heading, as `cells.bearing` gives it
+    near_pack: Lanes[u32]  # the first of the walls within the body's reach; at first, their list
     bumped: Lanes[int]  # whether it touches any traffic in this tick
+    touched: Lanes[int]  # whether it touches that, or a wall
     # Where the tyres would take the car in this tick, if there were no walls.
     next_x: Lanes[f32]
     next_y: Lanes[f32]
@@ -126,7 +140,9 @@ class _Working:
     pedal_travel: Lanes[f32]  # from released to pressed is 1
 
 
-class CarLanes(_Working, _Motion[Lanes[f32], Lanes[u32]], _Standing, _Meetings):
+class CarLanes(
+    _Working, _Grid[Lanes[f32], Lanes[u32]], _Motion[Lanes[f32], Lanes[u32]], _Standing, _Meetings
+):
     """The cars of a block."""
 
 
@@ -174,7 +190,7 @@ StartRow: TypeAlias = _Motion[f32, u32]
 START = _dtype(_Motion)
 STATE = _dtype(_Motion, _Standing)
 TRAFFIC_STATE = _dtype(_Motion, _Standing, _Meetings)
-CARS = _dtype(_Working, _Motion, _Standing, _Meetings, lanes=True)
+CARS = _dtype(_Working, _Grid, _Motion, _Standing, _Meetings, lanes=True)
 BODY = _dtype(BodyLanes)
 BODIES = _dtype(BodyLanes, lanes=True)
 ROW = _dtype(ValueLanes, lanes=True)
@@ -224,9 +240,10 @@ class PackRow:
     by: NDArray[f32]
     normal_x: NDArray[f32]
     normal_y: NDArray[f32]
+    length: NDArray[f32]
 
 
-class PieceRow:
+class PieceRow(_Grid[f32, u32]):
     grip: f32
     first_station: u32
     first_wall: u32
@@ -235,13 +252,6 @@ class PieceRow:
     gate_along_x: f32  # unit, the way of travel
     gate_along_y: f32
     gate_half_width: f32
-    grid_x: f32  # the corner of the piece's grid of index cells
-    grid_y: f32
-    grid_cos: f32  # its first axis, divided by the size of a cell
-    grid_sin: f32
-    columns: u32
-    rows: u32
-    first_cell: u32
 
 
 class StationRow:
@@ -274,8 +284,8 @@ class ChannelRow:
     high: f32
 
 
-WALL, PIECE, STATION, CHANNEL = map(_dtype, (WallRow, PieceRow, StationRow, ChannelRow))
-POINT = _dtype(PointRow)
+WALL, STATION, POINT, CHANNEL = map(_dtype, (WallRow, StationRow, PointRow, ChannelRow))
+PIECE = _dtype(PieceRow, _Grid)
 NO_POINT = u32(0)  # ends a path
 PACK_WIDTH = 4  # walls, which are tested in one register
 PACKED_FIELDS = tuple(PackRow.__annotations__)[3:]
@@ -293,6 +303,7 @@ SENSOR = np.dtype(
     [
         ("kind", "i4"),
         ("root", "i4"),
+        ("bearing", "u4"),
         *((name, "f4") for name in ("cos", "sin", "range", "offset", "divisor")),
     ],
     align=True,

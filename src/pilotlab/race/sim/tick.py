@@ -2,19 +2,20 @@
 
 from typing import Any
 
-from pilotlab.kernel.float32 import ZERO
+from pilotlab.kernel.float32 import ZERO, f32
 from pilotlab.kernel.jit import step
-from pilotlab.kernel.simd import strip
+from pilotlab.kernel.simd import choose, strip
 from pilotlab.kernel.streams import u64
+from pilotlab.kernel.structs import Table as Lanes
 from pilotlab.race.sim.bodies import count_passes, meet_bodies
 from pilotlab.race.sim.contact import find_near_walls, meet_walls
 from pilotlab.race.sim.controls import apply_commands, carry_on, clear_commands
 from pilotlab.race.sim.dynamics import roll
 from pilotlab.race.sim.network import infer, infer_alone, infer_in_strips
-from pilotlab.race.sim.progress import distance_along, follow_gates, keep_score
+from pilotlab.race.sim.progress import distance_along, enter_piece, follow_gates, keep_score
 from pilotlab.race.sim.rules import ACTIVE
 from pilotlab.race.sim.sensors import sense
-from pilotlab.race.sim.state import CLOCK_STEP, Block, CarLanes, Fleet, Model, StartRow
+from pilotlab.race.sim.state import CLOCK_STEP, Block, CarLanes, Fleet, Model, Scoring, StartRow
 
 # What the network's vectors hold. A GPU's thread has none, and `None` keeps them from its compiler.
 OF_CARS, OF_UNITS = range(2)
@@ -71,13 +72,17 @@ def obey(model: Model, block: Block, lanes: range, slot: int, vectors: int | Non
             first += u64(_STRIP)
     for lane in range(first, lanes.stop):
         roll(model.chassis, cars, lane)
-    for lane in lanes:  # apart, so that the processor waits for many look-ups at once
-        find_near_walls(model.road, cars, lane)
+    find_near_walls(model.road, cars, lanes)
     if len(block.bodies):
         meet_bodies(model, block, lanes)
     for lane in lanes:
         if cars.status[lane] == ACTIVE:
-            _move(model, cars, lane)
+            _meet_road(model, cars, lane)
+    for lane in lanes:
+        _move(model.scoring, cars, lane)
+    for lane in lanes:
+        if cars.status[lane] == ACTIVE:
+            keep_score(model.road, model.scoring, cars, lane)
     count_passes(model, block, lanes)
 
 
@@ -90,25 +95,39 @@ def _any_active(cars: CarLanes, lanes: range) -> bool:
 
 
 @step
-def _move(model: Model, cars: CarLanes, lane: int) -> None:
-    touched = meet_walls(model.road, model.chassis, cars, lane)
-    if touched:
+def _meet_road(model: Model, cars: CarLanes, lane: int) -> None:
+    cars.touched[lane] = cars.bumped[lane]
+    if meet_walls(model.road, model.chassis, cars, lane):
         cars.wall_contacts[lane] += 1
-    touched |= cars.bumped[lane] != 0
+        cars.touched[lane] = 1
     follow_gates(model.road, cars, lane)
-    steered = abs(cars.next_steering_angle[lane] - cars.steering_angle[lane])
-    cars.steering_reward[lane] += steered * model.scoring.per_radian
-    if touched:
+    if cars.touched[lane]:
         speed_squared = cars.vx[lane] * cars.vx[lane] + cars.vy[lane] * cars.vy[lane]
         cars.impact_reward[lane] += speed_squared * model.scoring.per_impact
-    cars.x[lane], cars.y[lane] = cars.next_x[lane], cars.next_y[lane]
-    cars.cos[lane], cars.sin[lane] = cars.next_cos[lane], cars.next_sin[lane]
-    cars.vx[lane], cars.vy[lane] = cars.next_vx[lane], cars.next_vy[lane]
-    cars.yaw_rate[lane] = cars.next_yaw_rate[lane]
-    cars.steering_angle[lane] = cars.next_steering_angle[lane]
-    cars.boost_energy[lane] = cars.next_boost_energy[lane]
-    cars.acceleration[lane] = cars.next_acceleration[lane]
-    keep_score(model.road, model.scoring, cars, lane, touched)
+
+
+@step
+def _move(scoring: Scoring, cars: CarLanes, lane: int) -> None:
+    """Unless it has retired. Without a branch, LLVM moves many cars at once."""
+    live = cars.status[lane] == ACTIVE
+    steered = abs(cars.next_steering_angle[lane] - cars.steering_angle[lane])
+    reward = cars.steering_reward[lane]
+    cars.steering_reward[lane] = choose(live, reward + steered * scoring.per_radian, reward)
+    _take(live, cars.x, cars.next_x, lane)
+    _take(live, cars.y, cars.next_y, lane)
+    _take(live, cars.cos, cars.next_cos, lane)
+    _take(live, cars.sin, cars.next_sin, lane)
+    _take(live, cars.vx, cars.next_vx, lane)
+    _take(live, cars.vy, cars.next_vy, lane)
+    _take(live, cars.yaw_rate, cars.next_yaw_rate, lane)
+    _take(live, cars.steering_angle, cars.next_steering_angle, lane)
+    _take(live, cars.boost_energy, cars.next_boost_energy, lane)
+    _take(live, cars.acceleration, cars.next_acceleration, lane)
+
+
+@step
+def _take(live: bool, present: Lanes[f32], coming: Lanes[f32], lane: int) -> None:
+    present[lane] = choose(live, coming[lane], present[lane])
 
 
 @step
@@ -122,8 +141,8 @@ def place(
     cars.cos[lane], cars.sin[lane] = start.cos, start.sin
     cars.vx[lane], cars.vy[lane], cars.yaw_rate[lane] = start.vx, start.vy, start.yaw_rate
     cars.steering_angle[lane], cars.boost_energy[lane] = start.steering_angle, start.boost_energy
-    cars.piece[lane], cars.station[lane] = start.piece, start.station
-    cars.grip[lane] = road.pieces[start.piece].grip
+    cars.station[lane] = start.station
+    enter_piece(road, cars, lane, start.piece)
     cars.start_distance[lane] = distance_along(road, cars, lane)
     cars.status[lane], cars.decision_tick[lane], cars.noise_key[lane] = ACTIVE, -1, noise_key
     cars.ticks[lane] = cars.contacts[lane] = cars.turns[lane] = cars.farthest_tick[lane] = 0

@@ -1,8 +1,8 @@
 """Building the wall index. Its lists are conservative, so it changes speed and never a result.
 
-All rays that leave a cell in one bin of directions lie in a convex beam. A ray gets from piece
-to piece only through gates, so a beam can only hit walls of the pieces that an unbroken chain of
-gates inside the beam leads to.
+The rays that leave a cell and meet a wall lie in an arc of direction bins. A ray gets from piece
+to piece only through gates, so a wall's arc is cut down to that of every gate on the way to it.
+Neighbouring bins share a list while that takes no more packs, so that far fewer packs differ.
 """
 
 import math
@@ -12,18 +12,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pilotlab.core.errors import InputError
+from pilotlab.kernel.float32 import f32
 from pilotlab.kernel.jit import kernel, step
-from pilotlab.race.sim.cells import BINS, LISTS_PER_CELL, bin_edge
-from pilotlab.race.sim.state import PieceRow, Table, WallRow
+from pilotlab.race.sim.cells import BINS, LISTS_PER_CELL, TURN, bearing, direction_bin
+from pilotlab.race.sim.state import PACK_WIDTH, PieceRow, Table, WallRow, u32
 from pilotlab.race.sim.wall_packs import pack_lists
 from pilotlab.race.track.model import Track
 
 _CELLS_ACROSS_ROAD = 4
 _MAX_CELLS = 40_000
 _MAX_LISTED = 2**26
-# Cells and beams are widened by far more than float32 can misplace a point or a direction.
+# Cells and arcs are widened by far more than float32 can misplace a point or a direction.
 _SLACK_M = 0.01
-_SLACK_RAD = 1e-4
+_LEFTWARDS = u32(TURN // 2**15)
+_RIGHTWARDS = u32(TURN - TURN // 2**15)
+_GRAZING_M2 = 1e-6  # far more than float64 can misjudge a corner's side by
 
 
 class Reach(NamedTuple):
@@ -38,8 +41,20 @@ class _Source(NamedTuple):
     walls: Table
     pieces: Table
     hidden: NDArray[np.bool_]  # (pieces, pieces)
-    bin_edges: NDArray[np.float64]  # (BINS, 4): each bin's right and left unit vector
+    circles: NDArray[np.float64]  # (pieces, 3): the centre and the radius of each grid's circle
     reach: Reach
+
+
+class _Work(NamedTuple):
+    """What is made, and room to make it in."""
+
+    starts: NDArray[u32]  # of each list in `listed`
+    spans: NDArray[np.uint8]  # the bins that each list serves
+    listed: NDArray[np.uint16]
+    nearby: NDArray[np.int64]  # (walls)
+    gates: NDArray[np.int64]  # (2 * pieces, 2): arcs into the pieces behind, and ahead
+    sights: NDArray[np.int64]  # (2 * walls, 3): an arc, and the wall that is seen in it
+    events: NDArray[np.int64]  # (2, BINS): the arcs that begin in each bin, and that end before it
 
 
 class _Cell(NamedTuple):
@@ -51,15 +66,11 @@ class _Cell(NamedTuple):
     half: float
 
 
-class _Beam(NamedTuple):
-    """The square of a cell swept along a wedge of directions, in the cell's frame."""
+class _Arc(NamedTuple):
+    """So many bins, anticlockwise from the first."""
 
-    half: float
-    right_x: float
-    right_y: float
-    left_x: float
-    left_y: float
-    range: float
+    first: int
+    bins: int
 
 
 class _Edge(NamedTuple):
@@ -76,21 +87,29 @@ def index_walls(
 ) -> tuple[NDArray[np.uint32], Table]:
     """Lay a grid over each row of `pieces`, and return each list's first pack and the packs."""
     count = len(track.pieces)
-    _lay_grids(track, pieces, reach.sensor)
+    circles = _lay_grids(track, pieces, reach.sensor)
     hidden = np.zeros((count, count), np.bool_)
     for row, piece in zip(hidden, track.pieces, strict=True):
         row[list(piece.hidden)] = True
-    source = _Source(walls, pieces, hidden, _bin_edges(), reach)
-    starts = np.zeros(int(pieces["first_cell"][-1]) * LISTS_PER_CELL + 1, np.uint32)
-    listed = np.empty(_MAX_LISTED, np.uint16)  # untouched pages cost nothing
-    total = _fill_lists(source, starts, listed, np.empty(len(walls), np.int64))
-    packed = pack_lists(walls, starts, listed) if total < len(listed) else None
+    slots = int(pieces["first_cell"][-1]) * LISTS_PER_CELL
+    work = _Work(  # untouched pages cost nothing
+        np.zeros(slots + 1, np.uint32),
+        np.empty(slots, np.uint8),
+        np.empty(_MAX_LISTED, np.uint16),
+        np.empty(len(walls), np.int64),
+        np.empty((2 * count, 2), np.int64),
+        np.empty((2 * len(walls), 3), np.int64),
+        np.empty((2, BINS), np.int64),
+    )
+    made = _fill_lists(_Source(walls, pieces, hidden, circles, reach), work)
+    packed = pack_lists(walls, work.starts[: made + 1], work.listed) if made else None
     if packed is None:
         raise InputError("has too many walls in sight at once; simplify its polygons", track.name)
-    return packed
+    return np.repeat(packed[0], work.spans[:made]), packed[1]
 
 
-def _lay_grids(track: Track, pieces: Table, margin: float) -> None:
+def _lay_grids(track: Track, pieces: Table, margin: float) -> NDArray[np.float64]:
+    """Returns `_Source.circles`."""
     boxes = []
     for index, piece in enumerate(track.pieces):
         entry, exit = pieces[index], pieces[index + 1]
@@ -114,43 +133,32 @@ def _lay_grids(track: Track, pieces: Table, margin: float) -> None:
     grids["grid_cos"], grids["grid_sin"] = cos / size, sin / size
     grids["columns"], grids["rows"] = columns, rows
     pieces["first_cell"] = np.concatenate([[0], np.cumsum(columns * rows)])
-
-
-def _bin_edges() -> NDArray[np.float64]:
-    edges = np.array([bin_edge(index) for index in range(BINS + 1)])
-    edges /= np.sqrt((edges * edges).sum(axis=1, keepdims=True))
-    leftwards = edges[:, ::-1] * [-_SLACK_RAD, _SLACK_RAD]
-    return np.hstack([(edges - leftwards)[:-1], (edges + leftwards)[1:]])
+    u, v = low_u + span_u / 2, low_v + span_v / 2
+    radius = np.hypot(columns, rows) * size / 2
+    return np.column_stack([u * cos - v * sin, u * sin + v * cos, radius])
 
 
 @kernel
-def _fill_lists(
-    source: _Source,
-    starts: NDArray[np.uint32],
-    listed: NDArray[np.uint16],
-    nearby: NDArray[np.int64],
-) -> int:
-    """Returns the entries made, or `len(listed)` if they do not fit."""
-    total = 0
+def _fill_lists(source: _Source, work: _Work) -> int:
+    """Returns the lists made, or 0 if they do not fit."""
+    made = 0
     for index in range(len(source.hidden)):
         piece = source.pieces[index]
-        candidates = nearby[: _find_nearby(source, index, nearby)]
+        nearby = _find_nearby(source, index, work.nearby)
         for number in range(np.int64(piece.rows * piece.columns)):
             row, column = divmod(number, np.int64(piece.columns))
             cell = _cell_at(piece, index, column + 0.5, row + 0.5)
-            for slot in range(LISTS_PER_CELL):
-                if total + 2 * len(source.walls) >= len(listed):
-                    return len(listed)
-                starts[(piece.first_cell + number) * LISTS_PER_CELL + slot] = total
-                if slot < BINS:
-                    total = _list_beam(source, cell, slot, listed, total)
-                    continue
-                for wall in candidates:
-                    if _is_near(_wall_edge(source.walls[wall], cell), cell.half, source.reach.body):
-                        listed[total] = wall
-                        total += 1
-    starts[-1] = total
-    return total
+            sights = _find_sights(source, cell, work)
+            if work.starts[made] + BINS * sights + nearby >= len(work.listed):
+                return 0
+            made = _list_sights(work, sights, made)
+            end = np.int64(work.starts[made])
+            for wall in work.nearby[:nearby]:
+                work.listed[end] = wall
+                end += _is_near(_wall_edge(source.walls[wall], cell), cell.half, source.reach.body)
+            work.spans[made], work.starts[made + 1] = 1, end
+            made += 1
+    return made
 
 
 @step
@@ -168,88 +176,135 @@ def _find_nearby(source: _Source, index: int, nearby: NDArray[np.int64]) -> int:
     piece = source.pieces[index]
     middle = _cell_at(piece, index, piece.columns / 2, piece.rows / 2)
     half = middle.half * max(piece.columns, piece.rows)
-    count = 0
-    for row in range(len(source.walls)):
-        wall = source.walls[row]
-        near = _is_near(_wall_edge(wall, middle), half, source.reach.body)
-        if near and not source.hidden[index, wall.piece]:
-            nearby[count] = row
-            count += 1
+    circles, count = source.circles, 0
+    for other in range(len(circles)):
+        x, y = circles[other, 0] - middle.x, circles[other, 1] - middle.y
+        most = circles[other, 2] + 2 * (half + source.reach.body)
+        if x * x + y * y < most * most and not source.hidden[index, other]:
+            for row in range(source.pieces[other].first_wall, source.pieces[other + 1].first_wall):
+                nearby[count] = row
+                count += _is_near(_wall_edge(source.walls[row], middle), half, source.reach.body)
     return count
 
 
 @step
-def _list_beam(source: _Source, cell: _Cell, bin: int, listed: NDArray[np.uint16], end: int) -> int:
-    edges = source.bin_edges
-    right_x, right_y = _turn(edges[bin, 0], edges[bin, 1], cell)
-    left_x, left_y = _turn(edges[bin, 2], edges[bin, 3], cell)
-    beam = _Beam(cell.half, right_x, right_y, left_x, left_y, source.reach.ray)
-    count = len(source.hidden)
-    behind = _pieces_in_sight(source, cell, beam, -1)
-    seen = min(behind + 1 + _pieces_in_sight(source, cell, beam, 1), count)
-    for offset in range(seen):
-        index = (cell.piece - behind + offset) % count
+def _find_sights(source: _Source, cell: _Cell, work: _Work) -> int:
+    """Fill `work.sights`, in an order that neighbouring cells share, and count them."""
+    count, found = len(source.hidden), 0
+    work.gates[count, 0], work.gates[count, 1] = 0, BINS
+    behind = _pieces_in_sight(source, cell, -1, work.gates)
+    for offset in range(-behind, _pieces_in_sight(source, cell, 1, work.gates) + 1):
+        index = (cell.piece + offset) % count
         if source.hidden[cell.piece, index]:
             continue
+        way_in = _Arc(work.gates[count + offset, 0], work.gates[count + offset, 1])
         for row in range(source.pieces[index].first_wall, source.pieces[index + 1].first_wall):
-            if _beam_meets(beam, _wall_edge(source.walls[row], cell)):
-                listed[end] = row
-                end += 1
-    return end
+            edge = _wall_edge(source.walls[row], cell)
+            arc = _overlap(way_in, _arc_of(edge, cell, source.reach.ray))
+            work.sights[found, 0], work.sights[found, 1] = arc
+            work.sights[found, 2] = row
+            found += arc.bins > 0
+    return found
 
 
 @step
-def _pieces_in_sight(source: _Source, cell: _Cell, beam: _Beam, way: int) -> int:
-    """How many pieces ahead (`way` 1) or behind (-1) the beam's rays can enter."""
-    count = len(source.hidden)
-    for passed in range(count):
-        entered = (cell.piece + way * (passed + 1)) % count
-        gate = source.pieces[entered if way > 0 else (entered + 1) % count]
-        half_x = -gate.gate_along_y * gate.gate_half_width * way
-        half_y = gate.gate_along_x * gate.gate_half_width * way
-        edge = _edge(
-            gate.gate_x - half_x,
-            gate.gate_y - half_y,
-            gate.gate_x + half_x,
-            gate.gate_y + half_y,
-            cell,
-        )
-        # A sensor ahead of the car's centre may already be through a gate that is close by.
-        straddled = source.reach.sensor > 0 and _is_near(edge, cell.half, source.reach.sensor)
-        if not (straddled or _beam_meets(beam, edge)):
-            return passed
-        if source.hidden[cell.piece, entered]:
-            break  # there the ray meets the other level's walls, which no gate bounds
-    return count
+def _pieces_in_sight(source: _Source, cell: _Cell, way: int, gates: NDArray[np.int64]) -> int:
+    """How many pieces ahead (`way` 1) or behind (-1) the cell's rays can enter, and in what arc."""
+    count, arc, is_bounded = len(source.hidden), _Arc(0, BINS), True
+    for steps in range(1, count):
+        entered = (cell.piece + way * steps) % count
+        if is_bounded:
+            gate = source.pieces[entered if way > 0 else (entered + 1) % count]
+            x, y = np.float64(gate.gate_x), np.float64(gate.gate_y)
+            half_x = -gate.gate_along_y * gate.gate_half_width * way
+            half_y = gate.gate_along_x * gate.gate_half_width * way
+            edge = _edge(x - half_x, y - half_y, x + half_x, y + half_y, cell)
+            # A sensor ahead of the car's centre may already be through a gate that is close by.
+            if not (source.reach.sensor > 0 and _is_near(edge, cell.half, source.reach.sensor)):
+                arc = _overlap(arc, _arc_of(edge, cell, source.reach.ray))
+            if not arc.bins:
+                return steps - 1
+            # There the ray meets the other level's walls, which no gate bounds.
+            is_bounded = not source.hidden[cell.piece, entered]
+        gates[count + way * steps, 0], gates[count + way * steps, 1] = arc
+    return count - 1
 
 
 @step
-def _beam_meets(beam: _Beam, edge: _Edge) -> bool:
-    """By separating axes: the edge's normal, the beam's sides, the cell's sides, the range."""
-    normal_x, normal_y = edge.ay - edge.by, edge.bx - edge.ax
-    if _all_along(beam, normal_x, normal_y):
-        return False
-    if normal_x * edge.ax + normal_y * edge.ay > beam.half * (abs(normal_x) + abs(normal_y)):
-        return False
-    if _lies_behind(edge, beam, -beam.right_y, beam.right_x):
-        return False
-    if _lies_behind(edge, beam, beam.left_y, -beam.left_x):
-        return False
-    for x, y in ((1.0, 0.0), (-1.0, 0.0), (0.0, 1.0), (0.0, -1.0)):
-        if _all_along(beam, x, y) and _lies_behind(edge, beam, x, y):
-            return False
-    return _is_near(edge, beam.half, beam.range)
+def _arc_of(edge: _Edge, cell: _Cell, reach: float) -> _Arc:
+    """In which a ray from the cell can meet the edge: from the rightmost a to the leftmost b."""
+    dx, dy = edge.bx - edge.ax, edge.by - edge.ay
+    right_x, right_y, left_x, left_y, in_front = dx, dy, -dx, -dy, 0
+    for corner in range(4):
+        x, y = cell.half * (1 - (corner & 2)), cell.half * (1 - 2 * (corner & 1))
+        ax, ay, bx, by = edge.ax - x, edge.ay - y, edge.bx - x, edge.by - y
+        if ax * dy - ay * dx > _GRAZING_M2:
+            in_front += 1
+            if right_x * ay < right_y * ax:
+                right_x, right_y = ax, ay
+            if left_x * by > left_y * bx:
+                left_x, left_y = bx, by
+    if not (in_front and _is_near(edge, cell.half, reach)):
+        return _Arc(0, 0)
+    if in_front < 4:  # the edge's line crosses the cell, so rays can graze it
+        span = cell.half * (abs(dx) + abs(dy))
+        if edge.ax * dx + edge.ay * dy < span:
+            right_x, right_y = -dx, -dy
+        if edge.bx * dx + edge.by * dy > -span:
+            left_x, left_y = dx, dy
+    first = _bin(right_x, right_y, cell, _RIGHTWARDS)
+    return _Arc(first, (_bin(left_x, left_y, cell, _LEFTWARDS) - first) % BINS + 1)
 
 
 @step
-def _all_along(beam: _Beam, x: float, y: float) -> bool:
-    return min(beam.right_x * x + beam.right_y * y, beam.left_x * x + beam.left_y * y) >= 0
+def _bin(u: float, v: float, cell: _Cell, slack: u32) -> int:
+    """Of a direction in the cell's frame."""
+    heading = bearing(f32(u * cell.cos - v * cell.sin), f32(u * cell.sin + v * cell.cos))
+    return int(np.int64(direction_bin(heading, slack)))
 
 
 @step
-def _lies_behind(edge: _Edge, beam: _Beam, x: float, y: float) -> bool:
-    foremost = max(edge.ax * x + edge.ay * y, edge.bx * x + edge.by * y)
-    return foremost < -beam.half * (abs(x) + abs(y))
+def _overlap(a: _Arc, b: _Arc) -> _Arc:
+    """An arc that holds the bins which are in both."""
+    lead = (b.first - a.first) % BINS
+    after, before = min(b.bins, a.bins - lead), min(a.bins, lead + b.bins - BINS)
+    if after > 0 and before > 0:
+        return a if a.bins < b.bins else b
+    return _Arc(b.first, after) if after > 0 else _Arc(a.first, max(before, 0))
+
+
+@step
+def _list_sights(work: _Work, count: int, made: int) -> int:
+    """Add the lists of a cell's bins to those made."""
+    sights, events, seen = work.sights, work.events, 0
+    for bin in range(BINS):
+        events[0, bin] = events[1, bin] = 0
+    for number in range(count):
+        first, end = sights[number, 0], sights[number, 0] + sights[number, 1]
+        events[0, first] += 1
+        events[1, end % BINS] += 1
+        seen += int(first == 0 or end > BINS)
+    first, shared, room = 0, seen, _room(seen)
+    for bin in range(1, BINS + 1):
+        if bin < BINS:
+            seen += events[0, bin] - events[1, bin]
+            shared += events[0, bin]
+            if shared <= room == _room(seen):
+                continue
+        end = np.int64(work.starts[made])
+        for number in range(count):
+            lead = (sights[number, 0] - first) % BINS
+            work.listed[end] = sights[number, 2]
+            end += (lead < bin - first) | (lead + sights[number, 1] > BINS)
+        work.spans[made], work.starts[made + 1] = bin - first, end
+        first, shared, room, made = bin, seen, _room(seen), made + 1
+    return made
+
+
+@step
+def _room(walls: int) -> int:
+    """In the packs that a ray would test for so many."""
+    return max(walls + PACK_WIDTH - 1, PACK_WIDTH) // PACK_WIDTH * PACK_WIDTH
 
 
 @step
