@@ -176,7 +176,7 @@ def _blends(first: str, last: str) -> NDArray[np.uint32]:
     """The 256 colours from one to the other."""
     start = _bytes(first).astype(float)
     mixed = start + (_bytes(last) - start) * np.linspace(0, 1, 256)[:, None]
-    return np.rint(mixed).astype(np.uint8).view(np.uint32)[:, 0]
+    return np.asarray(np.rint(mixed).astype(np.uint8).view(np.uint32)[:, 0])
 
 
 @lru_cache(64)

@@ -159,7 +159,8 @@ def _plain_failures() -> Iterator[None]:
 
 def _colour_codes(frame: Frame | Drawing) -> _Codes:
     whole = frame if frame.shape[2] == 4 else np.dstack([frame, frame[..., :1]])
-    return np.ascontiguousarray(whole).view(">u4")[..., 0] >> 8
+    codes: _Codes = np.ascontiguousarray(whole).view(">u4")[..., 0] >> 8
+    return codes
 
 
 def _write_gif(path: Path, frames: Iterator[_Codes], fps: Fraction) -> int:

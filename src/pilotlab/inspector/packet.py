@@ -54,6 +54,8 @@ class Block:
         self, name: str, values: Sequence[Any] | NDArray[Any], *, analysis: bool = False
     ) -> Column:
         """It travels as float32 only where that changes no value."""
+        if isinstance(values, np.ndarray) and values.dtype.kind in "bU":
+            values = values.tolist()
         example = next((value for value in values if value is not None), None)
         labels = ["no", "yes"] if isinstance(example, bool) else None
         if isinstance(example, str):

@@ -5,9 +5,10 @@ import io
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 from pilotlab.kernel import exact, exact_arrays
-from pilotlab.race.record.columns import log_columns, write_csv
+from pilotlab.race.record.columns import log_arrays, log_columns, write_csv
 from pilotlab.race.record.logs import FORMAT, PoseLog
 from pilotlab.race.record.recorder import Recorder
 from pilotlab.race.record.samples import TimedPose
@@ -36,6 +37,15 @@ def test_every_cell_is_its_columns_value():
     for name, values in log_columns(log).items():
         cells = [spelled[v] if v is None or isinstance(v, bool) else str(v) for v in values]
         assert [row[name] for row in rows] == cells
+
+
+def test_arrays_hold_the_plain_columns_also_where_some_samples_lack_a_part():
+    log = Recorder(meadow(), wanderer(3, command_delay_ticks=2), 0.2, every=1).record().log
+    *earlier, last = log.frames
+    lacking = replace(last, rewards=None, decision=replace(last.decision, rays=None))
+    for each in (log, replace(log, frames=(*earlier, lacking))):
+        arrays = {name: array.tolist() for name, array in log_arrays(each).items()}
+        assert list(arrays.items()) == [(k, list(v)) for k, v in log_columns(each).items()]
 
 
 def test_batches_hold_what_the_gauges_read_at_each_tick():

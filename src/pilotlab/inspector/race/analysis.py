@@ -47,7 +47,7 @@ def analyse(
     fixed_line: bool = False,
 ) -> Analysis:
     """A drive is in `reverse` if it was recorded on `track` turned round."""
-    log, columns, found = recording.log, recording.values, Analysis()
+    log, columns, found = recording.log, recording.columns, Analysis()
 
     def floats(*names: str) -> Floats:
         return np.array([columns[name] for name in names], np.float64).T

@@ -45,7 +45,7 @@ def replay_packet(
     if track:
         piece_areas(track)  # refuses a track from a damaged recording
     found = analyse(recording, track or log.track, reverse=reverse, fixed_line=fixed_line)
-    columns = [block.add_column(name, values) for name, values in recording.values.items()]
+    columns = [block.add_column(*column) for column in recording.columns.items()]
     columns += [block.add_column(*column, analysis=True) for column in found.columns.items()]
     drive = log if isinstance(log, DriveLog) else None
     if isinstance(log, DriveLog):

@@ -64,7 +64,7 @@ class _Scene:
     def __init__(self, recording: RaceRecording, shot: Shot) -> None:
         self._log, self._columns, self._smooth = (
             recording.log,
-            recording.values,
+            recording.columns,
             shot.options.smooth,
         )
         self._follows = shot.options.camera != "whole"

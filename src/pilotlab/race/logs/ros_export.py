@@ -39,9 +39,9 @@ Sent = tuple[float, str, Any]  # a time, a topic and a message
 def write_ros(recording: RaceRecording, path: Path) -> None:
     log, store = recording.log, standard_types()
     columns: dict[str, Floats] = {
-        name: np.array(recording.values[name], float)
+        name: np.array(recording.columns[name], float)
         for name in _MOTION
-        if name in recording.values
+        if name in recording.columns
     }
     streams = [_scene(log, columns), _motion(columns), _commands(log), _scans(log), _traffic(log)]
     origin_s = _origin_s(log, float(columns["time_s"][0]))

@@ -9,6 +9,7 @@ from typing import Any, BinaryIO, NamedTuple
 import msgspec
 import numpy as np
 from msgspec.structs import astuple
+from numpy.typing import NDArray
 
 from pilotlab.race.record.altd.log import GameLog, game_columns
 from pilotlab.race.record.car_log import reading_columns
@@ -38,6 +39,18 @@ _NUMBER = re.compile(rb"[-+.e0-9]+")
 
 def log_columns(log: Log) -> Columns:
     return _columns(_groups(log))
+
+
+def log_arrays(log: Log) -> dict[str, NDArray[Any]]:
+    """`log_columns` as arrays. Whole rows are read in turn, which is how they lie in memory."""
+    arrays: dict[str, NDArray[Any]] = {}
+    for names, values in _groups(log):
+        if isinstance(names, str) or None in values:
+            arrays |= {name: np.array(each) for name, each in _columns([(names, values)]).items()}
+        else:
+            rows = np.fromiter(chain.from_iterable(values), float, len(values) * len(names))
+            arrays.update(zip(names, rows.reshape(len(values), -1).T.copy(), strict=True))
+    return arrays
 
 
 def sample_columns(header: Header, samples: Sequence[Sample]) -> Columns:
@@ -233,7 +246,7 @@ def _as_python_spells(text: bytes) -> bytes:
     powers = powers[codes[powers - 1] <= ord("9")]  # after a digit, and so not in a word
     pieces: list[bytes] = []
     done = 0
-    for mark in np.union1d(np.flatnonzero(small), powers).tolist():
+    for mark in sorted(np.flatnonzero(small).tolist() + powers.tolist()):
         start = text.rfind(b",", 0, mark) + 1
         start = text.rfind(b"\n", start, mark) + 1 or start
         if start >= done and (number := _NUMBER.match(text, start)):

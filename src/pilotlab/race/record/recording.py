@@ -13,6 +13,7 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
+from pilotlab.blackbox.bulk import collector_paused
 from pilotlab.blackbox.layout import Channel, in_mib
 from pilotlab.blackbox.reader import MCAP_START, Recording
 from pilotlab.core.errors import InputError
@@ -20,7 +21,7 @@ from pilotlab.files import StrPath
 from pilotlab.files.folder import read_result
 from pilotlab.files.reading import read_bytes
 from pilotlab.race.record.altd.log import GameLog, on_its_track
-from pilotlab.race.record.columns import Columns, log_columns
+from pilotlab.race.record.columns import Columns, log_arrays, log_columns
 from pilotlab.race.record.exchange import decode_log
 from pilotlab.race.record.logs import (
     LOG_CHANNELS,
@@ -111,7 +112,8 @@ class RaceRecording:
     @cached_property
     def columns(self) -> dict[str, NDArray[Any]]:
         """A value that was not recorded is None, and a column of nothing else is left out."""
-        return {name: np.array(values) for name, values in self.values.items()}
+        with collector_paused():
+            return log_arrays(self.log)
 
     @property
     def lap_s(self) -> float | None:

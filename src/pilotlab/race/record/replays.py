@@ -46,7 +46,7 @@ def _load_replay(source: Recorded, most_poses: int) -> Replay:
     log, name = recording.log, recording.name
     if not (log.car_length_m and log.car_width_m):
         raise InputError("gives no car_length_m and car_width_m for an opponent", name)
-    poses = np.array([recording.values[k] for k in ("time_s", "x_m", "y_m", "heading_rad")]).T
+    poses = np.array([recording.columns[k] for k in ("time_s", "x_m", "y_m", "heading_rad")]).T
     breaks = [each.frame for each in log.breaks] if isinstance(log, CarLog) else []
     poses = max(np.split(poses, breaks), key=len)
     moved = abs(poses[:, 1:3] - poses[0, 1:3]).max(axis=1) > _MOVED_LENGTHS * log.car_length_m

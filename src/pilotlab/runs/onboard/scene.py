@@ -112,7 +112,7 @@ def drive_scene(recording: RaceRecording | StrPath, **settings: Any) -> Scene:
 
 def part_note(recording: RaceRecording, start_s: float) -> str | None:
     """A sentence for people, if the default length leaves some of the drive out."""
-    times_s = np.array(recording.values["time_s"], float)
+    times_s = np.array(recording.columns["time_s"], float)
     whole_s, end_s = times_s[-1] - times_s[0], start_s + DEFAULT_SECONDS
     if end_s >= whole_s:
         return None
@@ -126,7 +126,7 @@ class _Drive:
     """The recorded samples. Between two, position and heading are blended."""
 
     def __init__(self, recording: RaceRecording, track: Track) -> None:
-        self._name, columns = recording.name, recording.values
+        self._name, columns = recording.name, recording.columns
         self._log, self._track = recording.log, track
         times_s, x, y, heading = (
             np.array(columns[name], float) for name in ("time_s", "x_m", "y_m", "heading_rad")

@@ -95,8 +95,10 @@ def _entry(frame: Frame, agent_values: tuple[float, ...]) -> dict[str, Any]:
     seen: Any = frame.observation
     entry = {k: v for k, v in msgspec.structs.asdict(message).items() if k not in _PACKED}
     entry["observation"] = observation = {
-        "status": _plain(seen.status[0]),
-        "bodies": seen.bodies.view("<i4").reshape(-1, len(LAYOUTS.body)).tolist(),
+        "status": _plain(seen.status)[0],
+        "bodies": np.frombuffer(seen.bodies.tobytes(), "<i4")
+        .reshape(-1, len(LAYOUTS.body))
+        .tolist(),
     }
     if message.terrain is not None:
         observation["terrain"] = {
@@ -106,25 +108,25 @@ def _entry(frame: Frame, agent_values: tuple[float, ...]) -> dict[str, Any]:
     if message.scripts is not None:
         observation["scripts"] = seen.scripts.tolist()
     if seen.traits is not None:
-        observation["traits"] = _plain(seen.traits[0])
+        observation["traits"] = _plain(seen.traits)[0]
     if seen.details is not None:
-        observation["details"] = [_plain(detail) for detail in seen.details]
+        observation["details"] = _plain(seen.details)
     if agent_values:
         entry["agent_observation"] = agent_values
     if frame.decision is not None:
-        decision = frame.decision[0]
-        end = max(int(decision["frames"]), 0)
+        decision: Any = frame.decision
+        end, maneuver = max(decision["frames"].item(), 0), decision["maneuver"]
         entry["maneuver"] = {
-            "verdict": _plain(decision["maneuver"]["verdict"]),
-            "inputs": decision["maneuver"]["inputs"][:end].tolist(),
-            "path_x": decision["path_x"][:end].tolist(),
-            "path_y": decision["path_y"][:end].tolist(),
+            "verdict": _plain(maneuver["verdict"])[0],
+            "inputs": maneuver["inputs"][0, :end].tolist(),
+            "path_x": decision["path_x"][0, :end].tolist(),
+            "path_y": decision["path_y"][0, :end].tolist(),
         }
     return entry
 
 
-def _plain(struct: Any) -> dict[str, Any]:
-    return _naming(struct.dtype)(struct.item())
+def _plain(table: Any) -> list[dict[str, Any]]:
+    return list(map(_naming(table.dtype), table.tolist()))
 
 
 @cache

@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager
 from io import BytesIO
 from typing import Any, cast
 
+import numpy as np
 import zstandard
 from msgspec.structs import replace
 
@@ -165,10 +166,11 @@ def frame_message(
 
 def decision_outcome(decision: Any) -> DecisionOutcome:
     """Of one Decision, such as a planner's `decision`."""
+    decision = np.asarray(decision)  # whose fields are found far faster than a record's
     verdict = _fields(decision["maneuver"]["verdict"])
     return DecisionOutcome(
-        stage=_STAGES[decision["stage"]],
-        mission=_MISSIONS[decision["mission"]],
+        stage=_STAGES[int(decision["stage"])],
+        mission=_MISSIONS[int(decision["mission"])],
         target=int(decision["target"]),
         maneuvers=int(decision["maneuvers"]),
         verified=bool(verdict["verified"]),
