@@ -19,7 +19,7 @@ from benchmarks.entries.requests import REQUESTS
 
 _ENOUGH_S = 0.05  # anything quicker is repeated, and the least time counts
 _MOST_ROUNDS = 5
-_COMPILED = 3  # the row starts anew, since the compiler's memory would count as its own
+_COMPILED = 3  # the row starts anew, so that the compiler's time and memory do not count
 
 
 class Entry(NamedTuple):
@@ -57,10 +57,10 @@ def _report(entry: Entry, sizes: list[Files], is_warm: bool, *, may_retry: bool)
         with install_recorder("numba:compile") as compilations:
             if not (is_warm and entry.is_command):
                 entry.measure(sizes[0])  # compiles, or loads what was compiled
+            for files in sizes[: 2 if entry.sizes else 1]:
+                costs.append(entry.measure(files))
         if compilations.buffer and may_retry:
             return _COMPILED
-        for files in sizes[: 2 if entry.sizes else 1]:
-            costs.append(entry.measure(files))
     except Exception:
         fault = traceback.format_exc(-2)
     print(json.dumps([costs, fault]), flush=True)

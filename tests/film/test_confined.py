@@ -60,5 +60,19 @@ def test_a_reader_that_fails_is_bad_input_and_the_next_file_is_read(
     assert confined(reader, file, "a number", "behaves") == 7
 
 
+def large_and_small(path):
+    large = np.arange(limits.LARGE_ARRAY_BYTES // 4, dtype=np.int32)
+    return large.reshape(64, -1).T, np.arange(3.0), -large
+
+
+def test_large_arrays_come_back_whole_and_may_be_changed(file):
+    answers = [confined(large_and_small, file, "arrays") for _ in range(2)]
+    for array in answers.pop():
+        array[:] = 0
+    for array, sent in zip(answers[0], large_and_small(file), strict=True):
+        assert type(array) is np.ndarray
+        assert np.array_equal(array, sent)
+
+
 def test_a_reader_may_ask_for_the_room_that_it_has_checked(file):
     assert confined(reader, file, "a number", "hoards", 2**27) == 1

@@ -16,10 +16,13 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
+from itertools import count
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import IO, Any, TypeVar
 
+import numpy as np
 import psutil
 
 from pilotlab.core.errors import InputError, UnavailableError
@@ -34,6 +37,7 @@ BYTES_PER_FILE_BYTE = 64
 MAX_BYTES = 8 * 2**30
 BYTES_PER_CPU_S = 32 * 2**20
 MAX_IDLE_S = 60
+LARGE_ARRAY_BYTES = 2**24
 
 _LOOK_EVERY_S = 0.01
 _START = f"import {__name__} as module; module.serve()"
@@ -64,9 +68,8 @@ def confined(read: Callable[..., T], path: Path, noun: str, *more: Any) -> T:
         _readers[os.getpid()] = reader
         if failure:
             raise failure
-        with answer.open("rb") as file:
-            result: T = pickle.load(file)
-            return result
+        result: T = _load(answer)
+        return result
 
 
 def allow(more_bytes: int) -> None:
@@ -164,6 +167,28 @@ def _send(pipe: IO[bytes], message: object) -> None:
     pipe.flush()
 
 
+def _save(result: object, path: Path) -> None:
+    """Each large array gets a file of its own, so that it can be mapped and need not be copied."""
+    numbers = count()
+
+    def stays_inside(array: pickle.PickleBuffer) -> bool:
+        if array.raw().nbytes < LARGE_ARRAY_BYTES:
+            return True
+        path.with_suffix(f".{next(numbers)}").write_bytes(array.raw())
+        return False
+
+    with path.open("wb") as file:
+        pickle.dump(result, file, 5, buffer_callback=stays_inside)
+
+
+def _load(path: Path) -> Any:
+    # Windows cannot remove a file while it is mapped.
+    opened = np.fromfile if os.name == "nt" else partial(np.memmap, mode="c")
+    arrays = (opened(path.with_suffix(f".{number}"), np.uint8) for number in count())
+    with path.open("rb") as file:
+        return pickle.load(file, buffers=arrays)
+
+
 def serve() -> None:
     """The second process. What the libraries print goes nowhere."""
     global _to_parent
@@ -176,8 +201,8 @@ def serve() -> None:
         failure = None
         try:
             os.chdir(folder)
-            with reading(path, noun, MAX_FILE_BYTES), answer.open("wb") as file:
-                pickle.dump(read(path, *more), file, pickle.HIGHEST_PROTOCOL)
+            with reading(path, noun, MAX_FILE_BYTES):
+                _save(read(path, *more), answer)
         except (InputError, UnavailableError) as error:
             failure = error.with_traceback(None)
         os.chdir(answer.anchor)  # Windows cannot remove a folder that a process stands in
