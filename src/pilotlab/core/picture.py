@@ -3,7 +3,7 @@
 import math
 import re
 import string
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from itertools import pairwise, repeat
@@ -131,6 +131,14 @@ class Canvas:
     ) -> None:
         pen = _pen(stroke, width * self.unit if stroke else 0)
         self._renderer.draw_path(pen, shape, self._matrix, _colour(fill) if fill else None)
+
+    def fill_each(self, shapes: Sequence[Outline], colours: Sequence[str]) -> None:
+        """As `draw` for one after another, in a single call of the rasteriser."""
+        fills, nothing = np.array(list(map(_colour, colours))).reshape(-1, 4), np.zeros((0, 4))
+        placing = np.zeros((0, 3, 3)), np.zeros((0, 2)), np.eye(3)
+        self._renderer.draw_path_collection(
+            _pen(None, 0), self._matrix, shapes, *placing, fills, nothing, [], [], [True], [], ""
+        )
 
     def overlay(self, layer: Drawing, left_px: int = 0, top_px: int = 0) -> None:
         """Lay what another canvas holds over this one, as far as it is opaque."""

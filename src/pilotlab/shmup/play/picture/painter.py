@@ -128,10 +128,14 @@ def _draw(canvas: Canvas, sprites: Rows, scale: float) -> None:
     """Each layer of a sprite is one shape for all its copies, so that tiles show no seams."""
     cuts = np.flatnonzero(np.diff(sprites[:, 0], prepend=-1, append=-1)).tolist()
     frames = _frames(*sprites[:, 1:].T)
+    shapes, colours = [], []
+    for first, end in pairwise(cuts):
+        copies = frames[first:end]
+        for colour, closed in _ART[int(sprites[first, 0])]:
+            shapes.append(_placed(closed, copies))
+            colours.append(colour)
     with canvas.placed(0, 0, scale):
-        for first, end in pairwise(cuts):
-            for colour, closed in _ART[int(sprites[first, 0])]:
-                canvas.draw(_placed(closed, frames[first:end]), colour)
+        canvas.fill_each(shapes, colours)
 
 
 def _frames(x: Rows, y: Rows, half_width: Rows, half_height: Rows, angle: Any = 0.0) -> Rows:
