@@ -48,7 +48,7 @@ def test_earlier_files_are_safe(run_cli, command):
 
 
 @pytest.mark.parametrize("earlier", [False, True])
-def test_ctrl_c_keeps_every_sample_so_far(run_cli, command, monkeypatch, earlier):
+def test_ctrl_c_keeps_every_sample_that_was_written(run_cli, command, monkeypatch, earlier):
     def interrupted(drive, ticks, *copies):
         stop_at(drive, ticks, *copies)
         if drive.tick > 60:

@@ -31,6 +31,7 @@ from pilotlab.race.sim.state import BODY, CARS, LANES, RAY_HIT, Table
 from pilotlab.race.track.model import Point
 
 BATCH = 512  # samples, which still fit the processor's cache
+_BATCH_TICKS = 4096  # so that Ctrl-C is soon heard, and loses little of a slow drive
 
 
 class Sampler:
@@ -54,8 +55,9 @@ class Sampler:
 
     def record(self, drive: Drive, every: int, end_tick: int) -> Iterator[list[Sample]]:
         """Tick 1 at once, then each multiple of `every` and the last tick, in batches."""
-        ticks = [1, *range(max(every, 2), end_tick, every), end_tick][:end_tick]
-        for first, end in pairwise([0, *range(1, len(ticks), BATCH), len(ticks)]):
+        ticks = sorted({1, *range(every, end_tick, every), end_tick})
+        batch = min(BATCH, 1 + _BATCH_TICKS // every)
+        for first, end in pairwise([0, *range(1, len(ticks), batch), len(ticks)]):
             samples = self.stop_at(drive, ticks[first:end])
             if not drive.active:  # the stops after it retired repeat its last tick
                 yield samples[: bisect_left(samples, drive.tick, key=attrgetter("tick")) + 1]
