@@ -3,6 +3,8 @@
 Commands import the API inside their function, so that `--help` loads no Numba, NumPy or Shapely.
 """
 
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 from typing import Annotated, NoReturn
@@ -54,6 +56,7 @@ def _root(
 
 def main(args: Sequence[str] | None = None) -> None:
     """Run one command (by default the process's arguments) and exit with its status."""
+    atexit.register(gc.freeze)  # the last sweeps of Numba's objects are a fifth of a short command
     spell_out_what_cannot_be_encoded()
     command = typer.main.get_command(app)
     use_flags_of(command, sys.argv[1:] if args is None else args)
