@@ -61,6 +61,7 @@ def test_a_reader_that_fails_is_bad_input_and_the_next_file_is_read(
 
 
 def large_and_small(path):
+    allow(2**27)
     large = np.arange(limits.LARGE_ARRAY_BYTES // 4, dtype=np.int32)
     return large.reshape(64, -1).T, np.arange(3.0), -large
 

@@ -94,7 +94,7 @@ def play_unlisted(course: Course, run: Run, held: int, comfort: int) -> int:
     top, bottom = min(from_y, ship.y), max(from_y, ship.y)
     x_px, y_px, moved = ship.x / ONE, ship.y / ONE, max(right - left, bottom - top)
     for index in range(flight.count):
-        shot, within = run.shots[u64(index)], setup.half_width + max(least, 0)
+        shot, within = run.shots[index], setup.half_width + max(least, 0)
         if not is_log:
             bullet: Record = run.pool.bullets[u64(index)]
             if _is_beyond(bullet, x_px, y_px, moved + within + course.halves[bullet.label]):
