@@ -98,3 +98,9 @@ def test_versions_that_were_compiled_at_once_are_kept_apart(package, tmp_path):
     processes = [start(package, tmp_path, [layout]) for layout in layouts]
     assert list(map(printed, processes)) == [["11", "compiled"], ["21", "compiled"]]
     assert printed(start(package, tmp_path, layouts)) == ["11", "21", "loaded"]
+
+
+def test_of_two_processes_that_need_a_kernel_at_once_only_one_compiles_it(package, tmp_path):
+    processes = [start(package, tmp_path / "cache") for _ in range(2)]
+    assert sorted(map(printed, processes)) == [["11", "compiled"], ["11", "loaded"]]
+    assert [path.suffix for path in (tmp_path / "cache").iterdir()] == [".kernel"]

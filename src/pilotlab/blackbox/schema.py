@@ -5,6 +5,7 @@ an optional field is declared as its type and `nullable`, and a field with no su
 a dict, a list of lists) is left undeclared. Its values are in the messages all the same.
 """
 
+from functools import cache
 from typing import Any
 
 import msgspec
@@ -15,7 +16,8 @@ _SCALARS = {"boolean", "integer", "number", "string"}
 _ANNOTATIONS = ("title", "description", "contentEncoding", "enum")
 
 
-def channel_schema(struct: type[msgspec.Struct]) -> Schema:
+@cache
+def channel_schema(struct: type) -> Schema:
     (root,), definitions = msgspec.json.schema_components([struct], ref_template="{name}")
     schema = _simplify(root, definitions)
     if schema is None or schema["type"] != "object":

@@ -89,8 +89,9 @@ class RecordingWriter:
     def _declare(self, channel: Channel[Any]) -> None:
         if channel.topic in self._channel_ids:
             raise ValueError(f"the topic {channel.topic} is taken")
-        schema = msgspec.json.encode(channel_schema(channel.struct))
-        name = f"pilotlab.{channel.struct.__name__}"
+        struct: type = channel.struct
+        schema = msgspec.json.encode(channel_schema(struct))
+        name = f"pilotlab.{struct.__name__}"
         schema_id = self._mcap.register_schema(name, "jsonschema", schema)
         self._channel_ids[channel.topic] = self._mcap.register_channel(
             channel.topic, "json", schema_id

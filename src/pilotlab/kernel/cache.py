@@ -11,8 +11,10 @@ import os
 import pickle
 import secrets
 import sys
+import threading
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -24,18 +26,21 @@ from numba.core.runtime import rtsys
 from platformdirs import user_cache_path
 
 from pilotlab.core.errors import InputError
-from pilotlab.files.writing import write_bytes
+from pilotlab.files.writing import locking, write_bytes
 from pilotlab.kernel.sources import source_hash
 
 LIMIT_BYTES = 256 * 2**20
 
 _SUFFIX = ".kernel"
 _CHECKSUM_BYTES = 32
+_LONGEST_WAIT_S = 120  # for another process's compilation, which may have been suspended
 _SETTINGS = ("BOUNDSCHECK", "OPT", "LOOP_VECTORIZE", "SLP_VECTORIZE", "DEBUGINFO_DEFAULT")
 
 # Numba's symbols number functions and structs in the order in which a process meets them. Two
 # processes could thus store different code under one name, and a third would run the wrong one.
 bytecode.FunctionIdentity._unique_ids = itertools.count(secrets.randbits(60))
+# Numba spells out every argument, with all its fields, before each pass over each function.
+types.Record.__repr__ = cache(types.Record.__repr__)
 
 
 def cache_root() -> Path:
@@ -46,7 +51,8 @@ def keep_on_disk(dispatcher: Any) -> Any:
     """Cache a kernel at the top level of one of our modules: no other's sources are all known."""
     ours = dispatcher.__module__.startswith("pilotlab.") and "." not in dispatcher.__qualname__
     if ours and not config.DISABLE_JIT:
-        dispatcher._cache = _KernelCache(dispatcher.py_func)
+        dispatcher._cache = _KernelCache(dispatcher.py_func, dispatcher.compile)
+        dispatcher.compile = dispatcher._cache.compile
     return dispatcher
 
 
@@ -74,6 +80,15 @@ class Entries:
             os.utime(path)  # marks it as in use
         return pickle.loads(body)
 
+    def load_or_reserve(self, key: tuple[Any, ...], turn: ExitStack) -> Any:
+        """Wait for a process that is making this entry. If none does, others wait for `turn`."""
+        if (value := self.load(key)) is not None:
+            return value
+        path = self._path(key)
+        with suppress(OSError, InputError):
+            turn.enter_context(locking(path.with_suffix(".lock"), path, _LONGEST_WAIT_S))
+        return self.load(key)
+
     def save(self, key: tuple[Any, ...], value: Any) -> None:
         path, body = self._path(key), self._dumps(value)
         with suppress(OSError, InputError):
@@ -91,11 +106,18 @@ class Entries:
 class _KernelCache(caching.NullCache):  # type: ignore[misc]
     """What a Numba dispatcher asks before it compiles, and tells afterwards."""
 
-    def __init__(self, function: Callable[..., object]) -> None:
+    def __init__(self, function: Callable[..., object], compile: Callable[[Any], Any]) -> None:
         self._entries = Entries(function)
+        self._compile = compile
+        self._thread = threading.local()
+
+    def compile(self, signature: Any) -> Any:
+        with ExitStack() as self._thread.turn:
+            return self._compile(signature)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        parts = self._entries.load((signature, context.codegen().magic_tuple()))
+        key = signature, context.codegen().magic_tuple()
+        parts = self._entries.load_or_reserve(key, self._thread.turn)
         if parts is None:
             return None
         rtsys.initialize(context)
