@@ -63,7 +63,8 @@ install-dev: $(UV_IF_MISSING)
 
 # Chromium from PATH, or else Playwright's own. With neither, the browser tests skip, except in CI.
 browser: install-dev
-	@command -v chromium || command -v chromium-browser || command -v google-chrome \
+	@command -v chromium-headless-shell || command -v chromium || command -v chromium-browser \
+		|| command -v google-chrome \
 		|| $(RUN) playwright install --only-shell chromium \
 		|| echo "No Chromium could be found or downloaded, so the browser tests cannot run."
 

@@ -3,11 +3,20 @@ import os
 import pytest
 from playwright.sync_api import Error, expect, sync_playwright
 
+from pilotlab.inspector import guard
 from tests.inspector.browser.page import PATIENCE_MS, Inspector, launch_chromium
 
 
 @pytest.fixture(scope="package")
-def browser_context():
+def kept_files():
+    """Half the cost of a visit is asking whether each of the page's files has changed."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(guard._HEADERS, "Cache-Control", "max-age=3600")
+        yield
+
+
+@pytest.fixture(scope="package")
+def browser_context(kept_files):
     with sync_playwright() as playwright:
         try:
             browser = launch_chromium(playwright)

@@ -14,11 +14,23 @@ from tests.inspector.examples import without_secret
 
 PATIENCE_MS = 90_000  # a first Record compiles, perhaps on busy cores
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+# The shell has no window to draw round the page, and takes a third less time.
+BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+# Asking for frames all the while would keep the browser as busy as the server that it waits for.
+SETTLE = """async busy => {
+    const frame = () => new Promise(requestAnimationFrame);
+    const change = () => new Promise((done) => {
+        const watcher = new MutationObserver(() => done(watcher.disconnect()));
+        watcher.observe(document, { subtree: true, attributeFilter: ["aria-busy"] });
+    });
+    for (await frame(); document.querySelector(busy); await frame()) await change();
+    await frame();
+}"""
 
 
 def launch_chromium(playwright):
     """The one on PATH, or else Playwright's own."""
-    found = map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))
+    found = map(shutil.which, BROWSERS)
     return playwright.chromium.launch(
         executable_path=next(filter(None, found), None), args=[*OFFLINE, "--disable-gpu"]
     )
@@ -29,6 +41,8 @@ def number(text):
 
 
 class Inspector:
+    BUSY = "body:not([aria-busy=false])"
+
     def __init__(self, page):
         self.page = page
         self.address = ""
@@ -67,10 +81,7 @@ class Inspector:
 
     def settle(self):
         """Wait until all that was asked for is done and drawn."""
-        self.page.evaluate("""async () => {
-            do await new Promise(requestAnimationFrame); while (document.body.ariaBusy !== "false");
-            await new Promise(requestAnimationFrame);
-        }""")
+        self.page.evaluate(SETTLE, self.BUSY)
 
     def button(self, name):
         return self.page.get_by_role("button", name=name, exact=True)
@@ -161,8 +172,10 @@ class Inspector:
     def painted(self, canvas, colour, opacity=190):
         """The column and row of each pixel in that colour."""
         pixels = self.pixels(canvas)
-        near = np.abs(pixels[..., :3] - self.colour(colour)).max(axis=2) < 14
-        return np.argwhere(near & (pixels[..., 3] >= opacity))[:, ::-1] + 0.5
+        near = pixels[..., 3] >= opacity
+        for channel, level in enumerate(self.colour(colour)):
+            near &= np.abs(pixels[..., channel] - level) < 14
+        return np.argwhere(near)[:, ::-1] + 0.5
 
     def on_map(self, colour, opacity=190):
         """Where the map shows a colour, in the track file's coordinates."""

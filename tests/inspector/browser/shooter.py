@@ -8,17 +8,10 @@ PATHS = "Swarm / formation paths (analysis)"
 
 
 class Shooter(Inspector):
+    BUSY = f"{Inspector.BUSY}, .arcade[aria-busy=true]"  # with the playhead's frame or its analysis
+
     def __init__(self, tab):
         self.__dict__ = tab.__dict__  # the same page, and the same list of faults
-
-    def settle(self):
-        """Wait, too, for the frame at the playhead and its analysis."""
-        self.page.evaluate("""async () => {
-            const isBusy = () => document.body.ariaBusy !== "false"
-                || document.querySelector(".arcade[aria-busy=true]");
-            do await new Promise(requestAnimationFrame); while (isBusy());
-            await new Promise(requestAnimationFrame);
-        }""")
 
     def go_to(self, frame):
         """By a click on the timeline, and then by steps."""

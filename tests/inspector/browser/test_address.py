@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from pilotlab.film.output import render_film
-from pilotlab.inspector.server import serving
+from tests.inspector.browser.servers import serving
 from tests.inspector.examples import crash, delayed, lap
 from tests.race.lab.folders import write_run
 from tests.shmup.lab.shows import parade
@@ -24,7 +24,7 @@ def served(tmp_path_factory):
     (folder / "lap.mcap").write_bytes(lap())
     (folder / "flight.mcap").write_bytes(parade())
     render_film("curved_minimal", out=folder / "film", arrays=False, frames=4)
-    with serving(folder, port=0) as address:
+    with serving(folder) as address:
         yield address
 
 

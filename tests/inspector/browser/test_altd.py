@@ -5,8 +5,8 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from pilotlab.inspector.server import serving
 from tests.inspector.browser.page import number
+from tests.inspector.browser.servers import serving
 from tests.race.record.altd_replays import replay, save_ring
 from tests.race.track.altd_files import SAMPLER, save_track
 
@@ -15,7 +15,7 @@ def test_a_given_replay_opens_on_the_track_beside_it(blank, tmp_path):
     ring, path = save_ring(tmp_path / "ring.track"), tmp_path / "replay.json"
     save_track(tmp_path / "another.track", SAMPLER)
     path.write_text(json.dumps(replay(ring)))
-    with serving(path, 0) as address:
+    with serving(path) as address:
         blank.visit(address)
         expect(blank.heading).to_contain_text("102 samples · lap 8.000 s")
         assert blank.picked("Track").startswith("ring")
@@ -44,7 +44,7 @@ def test_the_page_opens_both_files_and_refuses_another_track(blank, tmp_path):
             chooser.value.set_files(path)
         blank.settle()
 
-    with serving((), 0) as address:
+    with serving(()) as address:
         blank.visit(address)
         blank.open(replay(ring, version=1))
         expect(blank.caption).to_contain_text(".track file was not found")
@@ -62,7 +62,7 @@ def test_a_folder_lists_both_kinds_of_file(blank, tmp_path):
     (tmp_path / "tracks").mkdir()
     ring = save_ring(tmp_path / "tracks" / "ring.track")
     (tmp_path / "first.json").write_text(json.dumps(replay(ring)))
-    with serving(tmp_path, 0) as address:
+    with serving(tmp_path) as address:
         blank.visit(address)
         expect(blank.picker("Track")).to_contain_text("tracks/ring.track")
         expect(blank.heading).to_contain_text("lap 8.000 s")

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import shapely.affinity
 
-from pilotlab.inspector.server import serving
 from pilotlab.shmup import Autopilot
+from tests.inspector.browser.servers import serving
 from tests.inspector.browser.shooter import Shooter
 
 RELEASED = Path(__file__).parents[2] / "formats/v1/shmup-attached.mcap"
@@ -24,7 +24,7 @@ def test_turned_shapes_are_outlined_and_picked_as_they_lie(blank, tmp_path):
         autopilot.send({"pilotlab": "hello", "version": 2, "field": field, "ship": ship})
         autopilot.send({"pilotlab": "frame", "ship": {"x": 250, "y": 290}, "bodies": bodies})
     game = Shooter(blank)
-    with serving([tmp_path / "run.mcap"], port=0) as address:
+    with serving([tmp_path / "run.mcap"]) as address:
         game.visit(address)
         game.click("Collision boxes")
         drawn = shapely.multipoints(game.places("box"))
@@ -37,7 +37,7 @@ def test_turned_shapes_are_outlined_and_picked_as_they_lie(blank, tmp_path):
 
 def test_a_released_recording_is_analysed_as_it_was_flown(blank):
     game = Shooter(blank)
-    with serving([RELEASED], port=0) as address:
+    with serving([RELEASED]) as address:
         game.visit(address)
         game.go_to(2)
         recorded, analysis = game.summaries()

@@ -2,15 +2,13 @@
 
 from playwright.sync_api import expect
 
-from pilotlab.inspector.server import serving
+from tests.inspector.browser.servers import serving
 from tests.race.logs.driving import write_ring
 from tests.race.logs.test_import import with_scans, written
 
 
 def test_a_given_bag_opens_on_its_track_and_another_can_be_opened(blank, tmp_path):
-    with serving(
-        [with_scans(tmp_path, "sqlite3"), write_ring(tmp_path / "ring.csv")], 0
-    ) as address:
+    with serving([with_scans(tmp_path, "sqlite3"), write_ring(tmp_path / "ring.csv")]) as address:
         blank.visit(address)
         expect(blank.heading).to_contain_text("20 samples")
         assert blank.picked("Track").startswith("ring")

@@ -6,8 +6,8 @@ import pytest
 from playwright.sync_api import expect
 
 from pilotlab.film.output import render_film
-from pilotlab.inspector.server import serving
 from pilotlab.runs.demo import AUTOPILOT_FILE, FILM_FILE
+from tests.inspector.browser.servers import serving
 from tests.race.lab.folders import write_run
 from tests.shmup.lab.shows import parade, rain
 
@@ -31,7 +31,7 @@ def demo(tmp_path_factory):
     (folder / AUTOPILOT_FILE).write_bytes(parade())
     film = render_film("curved_minimal", folder.parent / "film", arrays=False, frames=2)
     shutil.copy(film.recording, folder / FILM_FILE)
-    with serving([folder], port=0) as address:
+    with serving([folder]) as address:
         yield address
 
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from pilotlab.inspector.server import serving
 from pilotlab.shmup import emulate_game, fly
+from tests.inspector.browser.servers import serving
 from tests.inspector.browser.shooter import Shooter
 
 
@@ -13,7 +13,7 @@ def test_the_picture_is_the_recorded_one_of_the_frame_at_the_playhead(blank, tmp
     pytest.importorskip("ale_py")
     flight = emulate_game("assault", out=tmp_path / "run.mcap", pilot="reflex", frames=120)
     game = Shooter(blank)
-    with serving([flight.source], port=0) as address:
+    with serving([flight.source]) as address:
         game.visit(address)
         game.go_to(83)
         canvas = game.page.locator(".game-picture canvas")
@@ -27,6 +27,6 @@ def test_the_picture_is_the_recorded_one_of_the_frame_at_the_playhead(blank, tmp
 def test_another_game_leaves_no_room_for_one(blank, tmp_path):
     flight = fly("shallows", out=tmp_path / "run.mcap", pilot="idle", frames=2)
     game = Shooter(blank)
-    with serving([flight.source], port=0) as address:
+    with serving([flight.source]) as address:
         game.visit(address)
         expect(game.page.locator(".game-picture")).to_be_hidden()

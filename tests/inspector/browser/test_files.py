@@ -7,9 +7,9 @@ from playwright.sync_api import expect
 
 from pilotlab.inspector import calls
 from pilotlab.inspector.race import calls as race_calls
-from pilotlab.inspector.server import serving
 from pilotlab.race.record import recorder, verify
 from pilotlab.race.record.recording import open_race
+from tests.inspector.browser.servers import serving
 from tests.inspector.examples import MARKUP, as_json, columns, crash, delayed, document, lap, poses
 from tests.race.record.examples import edited
 
@@ -154,7 +154,7 @@ def test_a_dropped_file_opens_unless_it_is_too_large(blank, address, monkeypatch
 
 @pytest.mark.parametrize(("path", "name"), [("crash.mcap", "crash.mcap"), ("run", "run/best.mcap")])
 def test_the_page_starts_on_the_given_run(blank, folder, path, name):
-    with serving([folder / path], port=0) as address:
+    with serving([folder / path]) as address:
         blank.visit(address)
     expect(blank.heading).to_contain_text(name)
     expect(blank.button("Record")).to_be_enabled()
@@ -180,7 +180,7 @@ def test_a_training_folder_shows_its_learning_curve(ui):
 
 def test_a_given_log_of_poses_starts_on_the_given_track(blank, folder, tmp_path):
     (tmp_path / "car.json").write_text(json.dumps(poses([(0, 30, 0, 1.6), (1, 30, 1, 1.6)])))
-    with serving([folder / "ring.csv", tmp_path / "car.json"], port=0) as address:
+    with serving([folder / "ring.csv", tmp_path / "car.json"]) as address:
         blank.visit(address)
     expect(blank.heading).to_contain_text("car.json")
     expect(blank.button("Track position")).to_be_visible()

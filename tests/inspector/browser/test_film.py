@@ -10,8 +10,8 @@ from playwright.sync_api import expect
 from pilotlab.film.output import render_film
 from pilotlab.film.record.recording import open_film
 from pilotlab.inspector.film import calls
-from pilotlab.inspector.server import serving
 from tests.film.test_recording import OLD_PREVIEW, rewritten
+from tests.inspector.browser.servers import serving
 from tests.inspector.examples import crash
 from tests.race.lab.folders import write_run
 
@@ -41,7 +41,7 @@ def films(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def served(films):
-    with serving([films / "reorder" / "film.mcap", films], port=0) as address:
+    with serving([films / "reorder" / "film.mcap", films]) as address:
         yield address
 
 
@@ -209,12 +209,12 @@ def test_faulty_and_oversized_films_say_so(ui, films, tmp_path, monkeypatch):
 
 
 def test_films_open_from_the_command_line_the_demo_and_a_drop(blank, films, tmp_path, address):
-    with serving([films / "reorder", films / "off"], port=0) as both:
+    with serving([films / "reorder", films / "off"]) as both:
         blank.visit(both)
     expect(blank.page.locator(".screen header strong")).to_have_text(["reorder", "scheduler off"])
     write_run(tmp_path / "demo")
     shutil.copy(films / "off" / "film.mcap", tmp_path / "demo" / "lap-film.mcap")
-    with serving([tmp_path / "demo"], port=0) as demo:
+    with serving([tmp_path / "demo"]) as demo:
         blank.visit(demo)
         blank.button("Film of the lap").click()
         expect(blank.heading).to_contain_text("demo/lap-film.mcap")

@@ -13,11 +13,11 @@ from playwright.sync_api import expect
 from pilotlab.blackbox.writer import write_recording
 from pilotlab.inspector import calls
 from pilotlab.inspector.packet import Block
-from pilotlab.inspector.server import serving
 from pilotlab.race.lab.generations import race_generations
 from pilotlab.race.record.samples import TimedPose
 from pilotlab.race.run_files import champion_file
 from pilotlab.race.track.options import MapOptions
+from tests.inspector.browser.servers import serving
 from tests.inspector.browser.test_layout import OUT_OF_PLACE
 from tests.inspector.examples import MARKUP, call, crash
 from tests.race.lab.folders import SPEEDS_MPS, save_options, write_run
@@ -47,7 +47,7 @@ def show(blank):
     with ExitStack() as servers:
 
         def visit(*paths):
-            blank.visit(servers.enter_context(serving(paths, port=0)))
+            blank.visit(servers.enter_context(serving(paths)))
             return blank
 
         yield visit
@@ -182,7 +182,7 @@ def test_fifty_champions_and_a_long_name_fit_one_screen(show, tmp_path):
 def test_a_killed_run_is_not_called_live_and_links_out_are_not_read(run, tmp_path):
     folder = write_run(tmp_path / "run", ended=False)
     os.utime(folder / "history.csv", (1, 1))
-    with serving([folder], port=0) as address:
+    with serving([folder]) as address:
         look = {"key": call(address, "library")[0]["found"][0]["key"]}
         first = call(address, "race/generations", look)[0]
         again = call(address, "race/generations", look | {"stamp": first["stamp"]})[0]

@@ -8,13 +8,13 @@ import pytest
 from playwright.sync_api import expect
 
 from pilotlab.inspector.race import scans
-from pilotlab.inspector.server import serving
 from pilotlab.inspector.shelf import Shelf
 from pilotlab.race.record.exchange import encode_log
 from pilotlab.race.record.logs import FORMAT, CarLog
 from pilotlab.race.record.readings import Break, Command, Scan, Speed, pack_ranges
 from pilotlab.race.record.samples import TimedPose
 from tests.inspector.browser.page import number
+from tests.inspector.browser.servers import serving
 from tests.inspector.browser.test_overlays import gauge_value
 from tests.inspector.browser.test_racing_line import show_line
 from tests.inspector.examples import columns, lap, poses, poses_of
@@ -34,7 +34,7 @@ def view(blank, tmp_path):
             data = file if isinstance(file, bytes) else json.dumps(file).encode()
             (tmp_path / "car.json").write_bytes(data)
             paths = [write_ring(tmp_path / "small.csv")] * track + [tmp_path / "car.json"]
-            blank.visit(servers.enter_context(serving(paths, port=0, **options)))
+            blank.visit(servers.enter_context(serving(paths, **options)))
             return blank
 
         yield visit

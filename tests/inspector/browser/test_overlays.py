@@ -139,7 +139,8 @@ def test_a_route_that_arrives_after_its_track_has_gone_is_dropped(ui):
     held = []
     ui.pick("Track", "files/ring.csv")
     ui.page.route("**/race/route", lambda route: held.append(route), times=1)
-    ui.click("Suggested route")
+    with ui.page.expect_request("**/race/route"):
+        ui.click("Suggested route")
     ui.pick("Track", "meadow")
     with ui.page.expect_request_finished():
         held[0].continue_()

@@ -10,11 +10,11 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from pilotlab.inspector.server import serving
 from pilotlab.shmup import playtest_patterns
 from pilotlab.shmup.play.recording import open_shmup
 from pilotlab.shmup.rules.fixed import ONE
 from pilotlab.shmup.rules.observation import Kind
+from tests.inspector.browser.servers import serving
 from tests.inspector.browser.shooter import Shooter
 from tests.shmup.bulletml.samples import document, fire, repeat, wait
 from tests.shmup.lab.playtest.walls import wall
@@ -39,7 +39,7 @@ def playtest(tmp_path_factory):
 
 @pytest.fixture
 def game(blank, playtest):
-    with serving([Path(playtest.report).parent], port=0) as address:
+    with serving([Path(playtest.report).parent]) as address:
         game = Shooter(blank)
         game.visit(address)
         yield game
@@ -81,7 +81,7 @@ def test_a_report_opens_on_its_hardest_and_the_menu_tells_long_names_apart(game,
     assert names.evaluate_all("all => all.every(name => name.scrollWidth <= name.clientWidth + 1)")
     names.nth(2).click()
     expect(game.heading).to_contain_text("2-rank0.5.mcap")
-    with serving([playtest.report], port=0) as address:
+    with serving([playtest.report]) as address:
         game.visit(address)
         expect(game.heading).to_contain_text("z-wall-rank0.5.mcap")
 
@@ -93,7 +93,7 @@ def test_a_cards_command_opens_a_recording_whose_marks_are_the_cards_frames(blan
     captions = [each.text_content() for each in card.xpath(".//div[@class='tight']//figcaption")]
     frames = [int(re.match(r"Frame (\d+)", caption)[1]) for caption in captions]
     (tightest,) = (n for n, caption in zip(frames, captions, strict=True) if "tightest" in caption)
-    with serving([path], port=0) as address:
+    with serving([path]) as address:
         game.visit(address)
         labels = game.page.locator(".marks :is(.close, .tightest)").evaluate_all(
             "all => all.map(mark => mark.title)"

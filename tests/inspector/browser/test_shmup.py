@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from pilotlab.inspector.server import serving
 from pilotlab.inspector.shelf import Shelf
 from pilotlab.inspector.shmup import calls
 from pilotlab.shmup.lab.analysis import analyse_frames
@@ -14,6 +13,7 @@ from pilotlab.shmup.play.picture.art import ROCKS
 from pilotlab.shmup.play.recording import open_shmup
 from pilotlab.shmup.rules.fixed import ONE
 from pilotlab.shmup.rules.observation import Kind
+from tests.inspector.browser.servers import serving
 from tests.inspector.browser.shooter import PATHS, Shooter
 from tests.inspector.examples import MARKUP, crash
 from tests.race.lab.folders import write_run
@@ -35,7 +35,7 @@ COUNTERS = {
 
 @pytest.fixture(scope="module")
 def parade_address(tmp_path_factory):
-    with serving([saved(parade(), tmp_path_factory.mktemp("shmup"))], port=0) as address:
+    with serving([saved(parade(), tmp_path_factory.mktemp("shmup"))]) as address:
         yield address
 
 
@@ -167,7 +167,7 @@ def test_an_answer_for_the_mode_before_is_dropped(game):
 
 def test_the_preset_mode_outlasts_rewind_and_reset(blank, tmp_path):
     game = Shooter(blank)
-    with serving([saved(parade(), tmp_path)], port=0, prediction_reuse=False) as address:
+    with serving([saved(parade(), tmp_path)], prediction_reuse=False) as address:
         game.visit(address)
         for button in ("Rewind", "Reset"):
             game.go_to(SWARM)
@@ -300,7 +300,7 @@ def test_it_carries_on_when_the_server_lets_go_and_names_a_damaged_frame(game, m
 def test_the_demo_folder_leads_to_it_and_files_cross_between_views(blank, tmp_path):
     game, folder = Shooter(blank), tmp_path / "demo"
     write_run(folder)
-    with serving([folder], port=0) as address:
+    with serving([folder]) as address:
         game.visit(address)
         saved(parade(), folder, "autopilot.mcap")  # while the page is open
         game.button("Shooter autopilot").click()
@@ -325,7 +325,7 @@ def test_a_folder_of_flights_opens_on_the_first(blank, tmp_path):
     game = Shooter(blank)
     for name in ("b.mcap", "a.mcap"):
         saved(rain(), tmp_path, name)
-    with serving([tmp_path], port=0) as address:
+    with serving([tmp_path]) as address:
         game.visit(address)
         expect(game.page.locator("body")).to_have_attribute("data-view", "shmup")
         expect(game.heading).to_contain_text("a.mcap")
