@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 from pilotlab.cli.main import main
 
@@ -20,6 +21,8 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("quick")
+# Hypothesis also draws constants from our modules, of which each worker has imported others.
+providers._get_local_constants = lambda: providers._local_constants
 
 # The first of these words in a test's path is its group.
 GROUPS = ("browser", "shmup", "film")

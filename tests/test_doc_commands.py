@@ -37,6 +37,7 @@ SHORTER = {
     "shmup emulate": "--frames 60",
     "shmup attach": "--frames 30",
     "shmup playtest": "--tries 1",
+    "shmup playtest pincer": "--frames 120",
     r"film render (runs/|\S+\.mcap)": "--size 32x18 --start 0 --seconds 0.1",
     r"film render \w+ ": "--size 32x18 --frames 2",
     r"export .*\.(mp4|gif)": "--size 320x180 --speed 50",

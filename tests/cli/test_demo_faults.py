@@ -10,10 +10,11 @@ pytestmark = MARKS
 
 @pytest.fixture
 def short_demo(monkeypatch, tmp_path):
-    """With stand-ins: a flight's process starts slowly, and an encoder does not survive a fork."""
+    """With stand-ins: a flight's process and a curve are slow, and no encoder survives a fork."""
     flight = tmp_path / "flight.mcap"
     pilotlab.shmup.fly("shallows", frames=20, out=flight)
     monkeypatch.setattr("pilotlab.runs.demo._flight", lambda at_once: nullcontext(lambda: flight))
+    monkeypatch.setattr(pilotlab.race.TrainingRun, "curve_png", lambda run: bytes(run.generations))
 
     def run(ticks, frames):
         monkeypatch.setattr("pilotlab.runs.demo._TICKS", ticks)

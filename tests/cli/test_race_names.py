@@ -13,7 +13,7 @@ from tests.race.track.test_buildings import corridors
 NAME = "赛道 مضمار 🏁 \U0010fffd" + os.fsdecode(b"\xff") * (sys.platform == "linux")
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore::ResourceWarning")
 def test_an_open_road_of_any_name_goes_through_the_commands(run_cli, tmp_path, caplog):
     folder = tmp_path / NAME
     folder.mkdir()

@@ -5,7 +5,9 @@ import json
 import re
 import shutil
 import sys
+import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -32,9 +34,14 @@ LAST_INPUT = "\npathlib.Path('last').write_text(input())"
 
 @pytest.fixture
 def attach(run_cli, tmp_path, monkeypatch):
+    """However slow a game is, it has time to leave, and is never late before it `stalls`."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(child, "_PARTING_S", 60)
+    clock = SimpleNamespace(monotonic=lambda: time.monotonic() * Path("stalls").exists())
 
     def run(game, *options):
+        if "--timeout" in options:
+            monkeypatch.setattr(child, "time", clock)
         command = [sys.executable, "-S", "-c", game] if isinstance(game, str) else game
         return run_cli("shmup", "attach", "--out", "run.mcap", *options, "--", *command)
 
@@ -83,15 +90,14 @@ sys.stdout.flush()"""
     ("then", "status", "words"),
     [
         ("sys.exit(3)", 1, 'exited with status 3 before its frame 3, and sent no "end"'),
-        (LAST_INPUT, 1, "sent no frame 3 within 1.5 s"),
+        ("open('stalls', 'w')" + LAST_INPUT, 1, "sent no frame 3 within 1.5 s"),
         ("print(FRAME[:-1], flush=True)" + LAST_INPUT, 2, "frame 3: the message is not valid JSON"),
         ("print('x' * 9_000_000, flush=True)" + LAST_INPUT, 2, "a line is longer than 8 MiB"),
     ],
     ids=["dies", "stalls", "bad", "long"],
 )
 def test_a_failure_keeps_the_recording_and_releases_the_input(attach, then, status, words):
-    timeout = 1.5 if "within" in words else 60
-    result = attach(THREE_FRAMES + then, "--pilot", "reflex", "--timeout", timeout)
+    result = attach(THREE_FRAMES + then, "--pilot", "reflex", "--timeout", 1.5)
     assert (result.exit_code, result.stdout) == (status, "")
     assert words in result.stderr
     assert "run.mcap holds the frames so far" in result.stderr

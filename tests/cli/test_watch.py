@@ -22,6 +22,7 @@ def looks(monkeypatch):
     monkeypatch.setattr(launch, "wait_for_interrupt", look)
     monkeypatch.setattr(launch, "can_show", lambda: True)
     monkeypatch.setattr("pilotlab.runs.demo._TICKS", 300_000)
+    monkeypatch.setattr("pilotlab.inspector.race.generations.QUIET_S", 3600)  # it may compile
     return seen
 
 

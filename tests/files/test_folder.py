@@ -1,5 +1,7 @@
 import shutil
+from concurrent.futures import ProcessPoolExecutor
 from contextvars import Context
+from multiprocessing import get_context
 
 import pytest
 
@@ -55,8 +57,14 @@ def test_a_second_result_needs_force_and_leaves_nothing_of_the_first(out):
 
 
 @pytest.mark.parametrize("can_exchange", [True, False])
-def test_a_kill_at_any_moment_leaves_the_old_result_or_the_new(out, can_exchange, monkeypatch):
-    monkeypatch.setattr(handover, "_CAN_EXCHANGE", can_exchange)
+def test_a_kill_at_any_moment_leaves_the_old_result_or_the_new(out, can_exchange):
+    """In a new process, which is small and so forks several times faster."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as small:
+        small.submit(kill_at_every_moment, out, can_exchange).result()
+
+
+def kill_at_every_moment(out, can_exchange):
+    handover._CAN_EXCHANGE = can_exchange
     own, found = {"mine.txt": b"mine"}, []
     for moment in range(1000):
         shutil.rmtree(out, ignore_errors=True)

@@ -17,7 +17,7 @@ def reader(path, manner, declared=0):
     print("chatter")
     if manner == "hoards":
         hoard = np.ones(2**26, np.uint8)
-        time.sleep(0.5)
+        time.sleep(0.5 if declared else 100)
         return int(hoard[0])
     while manner == "loops":
         pass
@@ -30,11 +30,17 @@ def reader(path, manner, declared=0):
     return int(path.read_text()) // (manner == "behaves")
 
 
+@pytest.fixture(scope="module", autouse=True)
+def new_reader():
+    """One that has read large files may have room to spare."""
+    limits._end_reader()
+
+
 @pytest.fixture
 def file(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(limits, "FIRST_BYTES", 2**25)
     Path("f").write_text("7")
+    confined(reader, Path("f"), "a number", "behaves")  # its imports are outside the small limits
     return Path("f")
 
 
@@ -53,6 +59,7 @@ def test_a_reader_that_fails_is_bad_input_and_the_next_file_is_read(
     file, manner, cause, monkeypatch
 ):
     with monkeypatch.context() as patch:
+        patch.setattr(limits, "FIRST_BYTES", 2**25)
         patch.setattr(limits, "MAX_IDLE_S", 0.3 if manner == "waits" else 60)
         with pytest.raises(InputError, match=cause) as raised:
             confined(reader, file, "a number", manner)
@@ -75,5 +82,6 @@ def test_large_arrays_come_back_whole_and_may_be_changed(file):
         assert np.array_equal(array, sent)
 
 
-def test_a_reader_may_ask_for_the_room_that_it_has_checked(file):
+def test_a_reader_may_ask_for_the_room_that_it_has_checked(file, monkeypatch):
+    monkeypatch.setattr(limits, "FIRST_BYTES", 2**25)
     assert confined(reader, file, "a number", "hoards", 2**27) == 1

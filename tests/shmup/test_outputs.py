@@ -9,7 +9,7 @@ from pilotlab import shmup
 from pilotlab.core.errors import InputError
 from pilotlab.files.folder import holding_folder
 from pilotlab.files.writing import claiming
-from pilotlab.shmup.lab import compare
+from pilotlab.shmup.lab import compare, compare_report
 from pilotlab.shmup.lab.compare_report import COMPARISON, FILES
 from pilotlab.shmup.lab.playtest import batch
 from pilotlab.shmup.lab.playtest.results import PLAYTEST
@@ -68,7 +68,8 @@ def test_a_killed_playtest_leaves_the_old_result_or_the_new(tmp_path, monkeypatc
 
 
 @marked
-def test_a_killed_comparison_leaves_the_old_result_or_the_new(tmp_path, quick_sides):
+def test_a_killed_comparison_leaves_the_old_result_or_the_new(tmp_path, quick_sides, monkeypatch):
+    monkeypatch.setattr(compare_report, "_plot", lambda result: bytes(result.decisions))  # slow
     path, out = saved(recorded(), tmp_path), tmp_path / "out"
     assert_old_or_new_after_kills(
         lambda: shmup.compare_recording(path, out, to_frame=5),

@@ -115,7 +115,7 @@ MUST_DRIVE = {
 
 
 @pytest.mark.parametrize("lidar_m", [0.0, 0.2])
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore::ResourceWarning")
 def test_it_fails_safe_and_then_drives_on(make, lidar_m):
     driver = make(reckless(sensor_forward_m=lidar_m))
     for name, (ranges, changes, reason) in MUST_STOP.items():

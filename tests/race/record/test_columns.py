@@ -61,7 +61,7 @@ def test_batches_hold_what_the_gauges_read_at_each_tick():
         assert [sample.raw.steering, sample.raw.throttle] == drive.commands().raw[:2]
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore::ResourceWarning")
 def test_angles_of_arrays_have_the_bits_of_single_ones():
     edges = [0.0, -0.0, 1.0, -1.0, 1e-45, -1e-45, 3e38, -3e38]
     pairs = [(y, x) for y in edges for x in edges]

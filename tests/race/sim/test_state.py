@@ -1,3 +1,4 @@
+import os
 import re
 import subprocess
 import sys
@@ -14,8 +15,11 @@ def test_mypy_sees_the_cars_fields(tmp_path, pytestconfig):
         "    block.cars.yaw_rat[0] = block.cars.vx[0]\n"
         "    block.cars.laps[0] = block.cars.vx[0]\n"
     )
-    source = str(pytestconfig.rootpath / "src/pilotlab/race/sim/state.py")
-    command = [sys.executable, "-m", "mypy", source, tmp_path / "use.py", "--follow-imports=silent"]
+    # Only what declares the fields: the package's face would bring in all of it.
+    names = "race/sim/state", "kernel/float32", "kernel/streams", "kernel/structs"
+    sources = [pytestconfig.rootpath / f"src/pilotlab/{name}.py" for name in names]
+    options = "--follow-imports=skip", f"--cache-dir={os.devnull}"
+    command = [sys.executable, "-m", "mypy", *sources, tmp_path / "use.py", *options]
     report = subprocess.run(command, capture_output=True, text=True).stdout
     assert re.findall(r"use.py:(\d): error.*\[(.*)\]", report) == [
         ("4", "attr-defined"),

@@ -5,8 +5,6 @@ import json
 import socket
 import subprocess
 import sys
-import threading
-import time
 import tomllib
 from contextlib import closing, suppress
 from importlib.metadata import version
@@ -65,34 +63,36 @@ def test_two_workers_give_the_policy_of_one_process(rollouts, alone, tmp_path):
     assert len([p for p in our_processes("ray::") if "numba" in str(p.memory_maps())]) == 2
 
 
-def test_a_worker_killed_in_mid_generation_changes_nothing(rollouts, alone, tmp_path):
-    killed = []
+def test_a_worker_killed_in_mid_generation_changes_nothing(rollouts, alone, tmp_path, monkeypatch):
+    due, killed, out = (tmp_path / name for name in ("due", "killed", "run"))
 
-    def kill_a_busy_worker():
-        deadline = time.monotonic() + 20
-        while not killed and time.monotonic() < deadline:
-            for worker in our_processes("ray::_drive_part")[:1]:
-                worker.kill()
-                killed.append(worker)
+    def drive_or_die(*work):
+        from pilotlab.race.train.cluster import _drive_part  # in a worker, the real one
 
-    killer = threading.Thread(target=kill_a_busy_worker)
+        scores = _drive_part(*work)
+        with suppress(FileNotFoundError):
+            due.rename(killed)
+            psutil.Process().kill()
+        return scores
 
     def on_progress(tally, _):
         if tally.generation == 2:
-            killer.start()
+            due.touch()
 
-    result = train(TRACKS, tmp_path, request(**LARGE), ray="local", on_progress=on_progress)
-    killer.join()
-    assert killed
+    monkeypatch.setattr(cluster, "_drive_part", drive_or_die)
+    result = train(TRACKS, out, request(**LARGE), ray="local", on_progress=on_progress)
+    assert killed.exists()
     assert (result.policy_hash, result.ticks) == (alone.policy_hash, alone.ticks)
-    assert read_history(tmp_path) == read_history(alone.policy.parent)
+    assert read_history(out) == read_history(alone.policy.parent)
 
 
 def test_a_local_cluster_keeps_to_loopback_and_reports_nothing(rollouts):
     run = evolution()
     rollouts.start(*run.plan(run.first_state()))()
-    processes = [psutil.Process(), *our_processes()]
-    links = [link for process in processes for link in process.net_connections()]
+    links = []
+    for process in (psutil.Process(), *our_processes()):
+        with suppress(psutil.NoSuchProcess):  # Ray ends idle workers
+            links += process.net_connections()
     assert sum(link.status == psutil.CONN_LISTEN for link in links) >= 4
     for link in links:
         address = ipaddress.ip_address(link.laddr.ip)

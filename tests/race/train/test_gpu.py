@@ -129,6 +129,19 @@ def test_a_numba_cuda_that_cannot_be_made_exact_is_refused(monkeypatch):
 SIMULATED = """
 import pickle, sys
 from pilotlab.race.train.gpu import GpuRollouts
+from numba.cuda.simulator.cudadrv.devicearray import FakeWithinKernelCUDAArray as View
+
+# Most of the simulator's work is wrapping a row or a field anew at each use.
+def remembering(look_up):
+    def find(view, key):
+        if isinstance(key, (slice, tuple)):
+            return look_up(view, key)
+        if (value := vars(view).get(key)) is None and isinstance(value := look_up(view, key), View):
+            vars(view)[key] = value = value if value._item._ary.dtype.names else value._item._ary
+        return value
+    return find
+
+View.__getattr__, View.__getitem__ = map(remembering, (View.__getattr__, View.__getitem__))
 models, distribution, parts = pickle.load(open(sys.argv[1], "rb"))
 rollouts = GpuRollouts(models)
 scores = [(rollouts.start(distribution, heats)(), rollouts.final_cars()) for heats in parts]

@@ -85,7 +85,9 @@ from pilotlab.race.train import run
 from tests.race.train.small import TRACKS, request
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts deaf to it
 run._CHECKPOINT_EVERY_S = 0.25
-run.train(TRACKS, {str(tmp_path)!r}, request(), on_progress=lambda *_: time.sleep(0.1))
+def dawdle(tally, _):  # and do not end before the signal, however late that is
+    time.sleep(60 if tally.generation == {unbroken[0].generations - 1} else 0.1)
+run.train(TRACKS, {str(tmp_path)!r}, request(), on_progress=dawdle)
 """
     with subprocess.Popen([sys.executable, "-c", script]) as process:
         while not (tmp_path / "champions" / "generation-000005.json").exists():

@@ -38,6 +38,7 @@ def test_the_autopilot_outlives_an_idle_ship_and_its_picture_shows_what_it_saw(r
 
 
 def test_it_verifies_and_resumes_with_its_map(rocks, run_cli, tmp_path):
+    before = set(psutil.Process().children())
     game, whole, rest = rocks(), tmp_path / "whole.mcap", tmp_path / "rest.mcap"
     flown = run_cli("shmup", "emulate", game, "--frames", 130, "--out", whole, "--json").json
     words = "--from", whole, "--from-frame", 77, "--frames", 53, "--game", game, "--out", rest
@@ -45,7 +46,7 @@ def test_it_verifies_and_resumes_with_its_map(rocks, run_cli, tmp_path):
     for path in (whole, rest):
         result = run_cli("verify", path, "--game", game, "--json").json
         assert (result["identical"], result["game_rerun"], result["pilot_rerun"]) == (True,) * 3
-    assert not [each for each in psutil.Process().children() if "core_host" in str(each.cmdline())]
+    assert set(psutil.Process().children()) <= before
 
 
 def test_a_recording_alone_never_runs_a_hook_or_a_core(rocks, tmp_path, monkeypatch):
