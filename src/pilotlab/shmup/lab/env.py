@@ -17,14 +17,12 @@ from pilotlab.shmup.lab.env_senses import Senses
 from pilotlab.shmup.play.games import CampaignGame
 from pilotlab.shmup.play.messages import Campaign
 from pilotlab.shmup.rules.fixed import ONE
-from pilotlab.shmup.rules.observation import BUY, DOWN, FIRE, LEFT, RIGHT, UP, Observation, Ware
+from pilotlab.shmup.rules.observation import BUY, FIRE, STEERINGS, Observation, Ware
 from pilotlab.shmup.world.compile import compile_level
 from pilotlab.shmup.world.game import Game
 from pilotlab.shmup.world.level import Level
 from pilotlab.shmup.world.load import load_level
 from pilotlab.shmup.world.state import CompiledLevel, Outcome
-
-MOVES = (0, LEFT, RIGHT, UP, DOWN, LEFT | UP, RIGHT | UP, LEFT | DOWN, RIGHT | DOWN)
 
 Vector = NDArray[np.float32]
 
@@ -88,7 +86,7 @@ class ShmupEnv(gymnasium.Env[Vector, np.int64]):
         self.observation_names = self._senses.names
         wares = range(len(Ware) if shop else 1)
         self.commands = tuple(
-            move | fire | ware * BUY for ware in wares for fire in (0, FIRE) for move in MOVES
+            move | fire | ware * BUY for ware in wares for fire in (0, FIRE) for move in STEERINGS
         )
         self.observation_space = gymnasium.spaces.Box(-1, 1, (len(self.observation_names),))
         self.action_space = gymnasium.spaces.Discrete(len(self.commands))

@@ -8,12 +8,9 @@ from pilotlab.kernel.structs import Table, table
 from pilotlab.shmup.rules.collision import hull_gap
 from pilotlab.shmup.rules.fixed import FRACTION_BITS, ONE, clamp
 from pilotlab.shmup.rules.observation import (
-    DOWN,
     FIRE,
-    LEFT,
     MAX_INPUT_DELAY,
-    RIGHT,
-    UP,
+    STEERINGS,
     Body,
     Observation,
     Row,
@@ -23,7 +20,7 @@ from pilotlab.shmup.rules.ship import fly, is_crushed
 
 REFLEX_FRAMES = 8
 
-_MOVES = np.array([0, LEFT, RIGHT, UP, DOWN, LEFT | UP, RIGHT | UP, LEFT | DOWN, RIGHT | DOWN])
+_MOVES = np.array(STEERINGS)
 _COMFORT = 24 * ONE
 _CONTACT = 100_000
 

@@ -17,14 +17,11 @@ from pilotlab.shmup.rules.collision import hull_gap
 from pilotlab.shmup.rules.fixed import FRACTION_BITS, ONE, clamp, times, to_fixed
 from pilotlab.shmup.rules.observation import (
     BUY,
-    DOWN,
     FIRE,
     FOCUS,
-    LEFT,
     MAX_BODIES,
     MAX_INPUT_DELAY,
-    RIGHT,
-    UP,
+    STEERINGS,
     Body,
     Observation,
     Row,
@@ -53,9 +50,8 @@ SKILLS = {
     "expert": Skill(11, 4, 0, 32, 0.75, 0.025, focuses=True),
 }
 
-_EIGHT = [LEFT, RIGHT, UP, DOWN, LEFT | UP, RIGHT | UP, LEFT | DOWN, RIGHT | DOWN]
-MOVES = np.array([0, *_EIGHT, *(move | FOCUS for move in _EIGHT)])
-UNFOCUSED_MOVES = 9
+MOVES = np.array([*STEERINGS, *(move | FOCUS for move in STEERINGS[1:])])
+UNFOCUSED_MOVES = len(STEERINGS)
 
 _LEGS = 4  # a plan is judged as so many straight legs
 _COMFORT = 16 * ONE

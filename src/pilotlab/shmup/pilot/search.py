@@ -16,9 +16,9 @@ from pilotlab.shmup.pilot.decision import Maneuver, Verdict
 from pilotlab.shmup.pilot.prediction.forecast import Forecast
 from pilotlab.shmup.pilot.validation import NO_LIMIT, STEER, Path, Trial, validate
 from pilotlab.shmup.rules.fixed import clamp
-from pilotlab.shmup.rules.observation import DOWN, FIRE, FOCUS, LEFT, RIGHT, UP, Observation, Status
+from pilotlab.shmup.rules.observation import FIRE, FOCUS, STEERINGS, Observation, Status
 
-MOVES = np.array([0, LEFT, RIGHT, UP, DOWN, LEFT | UP, RIGHT | UP, LEFT | DOWN, RIGHT | DOWN])
+MOVES = np.array(STEERINGS)
 
 _ELITE = 4
 _DURATIONS = np.array([1, 3, 4, 6, 8, 11, 15, 20, 28])

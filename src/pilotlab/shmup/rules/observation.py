@@ -17,6 +17,7 @@ MAX_INPUT_DELAY = 32
 
 # An input is a sum of these, and of a Ware times BUY.
 LEFT, RIGHT, UP, DOWN, FIRE, FOCUS, BUY, BOMB = 1, 2, 4, 8, 16, 32, 64, 256
+STEERINGS = (0, LEFT, RIGHT, UP, DOWN, LEFT | UP, RIGHT | UP, LEFT | DOWN, RIGHT | DOWN)
 
 ARMOURED = -1  # a health: it stops bolts and takes no harm
 
