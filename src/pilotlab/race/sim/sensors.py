@@ -153,7 +153,7 @@ def _cast_rays(road: Road, sensors: Table, block: Block, lanes: range) -> None:
     """
     cars, hits = block.cars, block.hits
     for lane in lanes:
-        x, y = cars.sensor_x[lane], cars.sensor_y[lane]
+        x, y, is_live = cars.sensor_x[lane], cars.sensor_y[lane], cars.status[lane] == ACTIVE
         coming = min(lane + u64(1), lanes.stop - u64(1))
         for index in range(u64(len(sensors))):
             hit = hits[index]
@@ -161,7 +161,8 @@ def _cast_rays(road: Road, sensors: Table, block: Block, lanes: range) -> None:
                 number = hit.pack[coming] = road.lists[hit.list[coming]]
                 prefetch(road.packs[number], 0)
                 prefetch(road.packs[number], _LAST_END_BYTE)
-                hit.distance[lane] = _nearest_wall(road, x, y, hit, lane)
+                if is_live:
+                    hit.distance[lane] = _nearest_wall(road, x, y, hit, lane)
 
 
 @step
