@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pilotlab.kernel.float32 import f32
-from pilotlab.kernel.jit import kernel, step
+from pilotlab.kernel.jit import kernel, routine, step
 from pilotlab.kernel.streams import u64
 from pilotlab.race.sim.glimpses import glimpse, glimpsed_lane, span_ticks
 from pilotlab.race.sim.network import QUARTER
@@ -24,7 +24,7 @@ _KEY_ROWS = 2  # CARS begins with its only wide field, the noise key
 @kernel
 def reset(model: Model, fleet: Fleet, index: int, start: StartRow, noise_key: u64) -> None:
     """Put every car of one block at a start."""
-    for lane in range(LANES):
+    for lane in range(u64(LANES)):
         place(model, fleet, index, lane, start, noise_key)
 
 
@@ -85,7 +85,7 @@ def _swapped(lane: int, a: int, b: int) -> int:
     return b if lane == a else a if lane == b else lane
 
 
-@step
+@routine
 def _swap_cars(fleet: Fleet, index: int, rows: tuple[Table, Table, Table], a: int, b: int) -> None:
     if a == b:
         return

@@ -5,7 +5,7 @@ hits, which so stay in the processor's cache: only the latest block's outlast a 
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,7 +44,8 @@ def restart(
     model: Model, fleet: Fleet, numbers: NDArray[np.int64], starts: Table, noise_keys: NDArray[u64]
 ) -> None:
     for row, number in enumerate(numbers):
-        place(model, fleet, number // LANES, number % LANES, starts[row], noise_keys[row])
+        lane: Any = u64(number % LANES)  # as in the tick, whose compiled steps it shares
+        place(model, fleet, number // LANES, lane, starts[row], noise_keys[row])
 
 
 @kernel

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from pilotlab.kernel.float32 import ZERO, f32
 from pilotlab.kernel.jit import step
 from pilotlab.kernel.simd import choose, strip
@@ -18,7 +20,8 @@ from pilotlab.race.sim.sensors import sense
 from pilotlab.race.sim.state import CLOCK_STEP, Block, CarLanes, Fleet, Model, Scoring, StartRow
 
 # What the network's vectors hold. A GPU's thread has none, and `None` keeps them from its compiler.
-OF_CARS, OF_UNITS = range(2)
+# As plain `int`s, each would have its own copy of the steps compiled.
+OF_CARS, OF_UNITS = map(np.int64, range(2))
 _STRIP = 16
 
 
@@ -30,7 +33,7 @@ def run_ticks(
     lanes: range,
     first_tick: int,
     end_tick: int,
-    vectors: int | None,
+    vectors: np.int64 | None,
 ) -> None:
     """Drive one block from the state at `first_tick` to `end_tick`, or until all have retired.
 
@@ -60,7 +63,7 @@ def run_ticks(
 
 
 @step
-def obey(model: Model, block: Block, lanes: range, slot: int, vectors: int | None) -> None:
+def obey(model: Model, block: Block, lanes: range, slot: int, vectors: np.int64 | None) -> None:
     """One tick under the decision that the output units hold, whoever made it."""
     cars = block.cars
     apply_commands(model, block, lanes, slot)

@@ -134,7 +134,7 @@ def collect(scoring: Scoring, fleet: Fleet, rewards: NDArray[f32]) -> int:
     """Copy the first block's rewards out, and count its ticks."""
     cars: CarLanes = fleet.cars[0]
     ticks = 0
-    for lane in range(LANES):
+    for lane in range(u64(LANES)):
         rewards[lane] = heat_score(scoring, cars, lane)
         ticks += cars.ticks[lane]
     return ticks
