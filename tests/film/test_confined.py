@@ -1,6 +1,8 @@
 """The limit on readers, tried with readers that misbehave."""
 
+import errno
 import os
+import tempfile
 import time
 from pathlib import Path
 
@@ -80,6 +82,15 @@ def test_large_arrays_come_back_whole_and_may_be_changed(file):
     for array, sent in zip(answers[0], large_and_small(file), strict=True):
         assert type(array) is np.ndarray
         assert np.array_equal(array, sent)
+
+
+def test_a_folder_that_a_mapped_file_keeps_in_being_is_no_fault(file, monkeypatch):
+    def refuse(*_, **__):
+        raise OSError(errno.ENOTEMPTY, "Directory not empty")
+
+    monkeypatch.setattr(tempfile, "tempdir", str(Path.cwd()))
+    monkeypatch.setattr(os, "rmdir", refuse)
+    assert confined(reader, file, "a number", "behaves") == 7
 
 
 def test_a_reader_may_ask_for_the_room_that_it_has_checked(file, monkeypatch):

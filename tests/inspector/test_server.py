@@ -56,7 +56,9 @@ def test_it_listens_on_loopback_with_a_strict_policy(address):
     assert policy.startswith("default-src 'none'; script-src 'self';")
     assert "unsafe" not in policy
     assert "Access-Control-Allow-Origin" not in headers
-    assert request(address, "GET", "/main.js")[1]["Content-Type"].startswith("text/javascript")
+    script = request(address, "GET", "/main.js")[1]
+    assert script["Content-Type"].startswith("text/javascript")
+    assert script["Cache-Control"] == "no-cache"  # or the page would outlive an upgrade
 
 
 @pytest.mark.parametrize(

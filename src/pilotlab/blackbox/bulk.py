@@ -8,10 +8,11 @@ from contextlib import contextmanager
 @contextmanager
 def collector_paused() -> Iterator[None]:
     """Messages hold no cycles, yet the garbage collector would visit every number in them."""
-    was_enabled = gc.isenabled()
+    if not gc.isenabled():  # another thread may end its pause at any moment, so leave it alone
+        yield
+        return
     gc.disable()
     try:
         yield
     finally:
-        if was_enabled:
-            gc.enable()
+        gc.enable()

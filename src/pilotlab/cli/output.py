@@ -81,8 +81,10 @@ def table_lines(rows: Sequence[Sequence[str]], text_columns: Container[int]) -> 
 
 @contextmanager
 def compile_status() -> Iterator[None]:
-    """Say so while Numba compiles, which it only does when its cache has no answer."""
+    """Say so while Numba compiles what the cache lacks, here or in a process that we wait for."""
     from numba.core import event
+
+    from pilotlab.kernel.turns import WAITING
 
     spinner = ExitStack()
     depth = 0  # compiling a kernel compiles its callees, each with events of its own
@@ -104,7 +106,11 @@ def compile_status() -> Iterator[None]:
             if depth == 0:
                 spinner.close()
 
-    with spinner, event.install_listener("numba:compile", Listener()):
+    with (
+        spinner,
+        event.install_listener("numba:compile", Listener()),
+        event.install_listener(WAITING, Listener()),
+    ):
         yield
 
 

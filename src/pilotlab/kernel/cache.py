@@ -26,14 +26,14 @@ from numba.core.runtime import rtsys
 from platformdirs import user_cache_path
 
 from pilotlab.core.errors import InputError
-from pilotlab.files.writing import locking, write_bytes
+from pilotlab.files.writing import write_bytes
 from pilotlab.kernel.sources import source_hash
+from pilotlab.kernel.turns import take_turn
 
 LIMIT_BYTES = 256 * 2**20
 
 _SUFFIX = ".kernel"
 _CHECKSUM_BYTES = 32
-_LONGEST_WAIT_S = 120  # for another process's compilation, which may have been suspended
 _SETTINGS = ("BOUNDSCHECK", "OPT", "LOOP_VECTORIZE", "SLP_VECTORIZE", "DEBUGINFO_DEFAULT")
 
 # Numba's symbols number functions and structs in the order in which a process meets them. Two
@@ -84,9 +84,7 @@ class Entries:
         """Wait for a process that is making this entry. If none does, others wait for `turn`."""
         if (value := self.load(key)) is not None:
             return value
-        path = self._path(key)
-        with suppress(OSError, InputError):
-            turn.enter_context(locking(path.with_suffix(".lock"), path, _LONGEST_WAIT_S))
+        take_turn(self._path(key), turn)
         return self.load(key)
 
     def save(self, key: tuple[Any, ...], value: Any) -> None:

@@ -54,7 +54,9 @@ def confined(read: Callable[..., T], path: Path, noun: str, *more: Any) -> T:
     """
     with reading(path, noun, MAX_FILE_BYTES):
         allowed = FIRST_BYTES + BYTES_PER_FILE_BYTE * path.stat().st_size
-    with _lock, tempfile.TemporaryDirectory(prefix="pilotlab-") as folder:
+    # On NFS, a mapped file that is removed lingers under another name, and keeps its folder.
+    scratch = tempfile.TemporaryDirectory(prefix="pilotlab-", ignore_cleanup_errors=True)
+    with scratch as folder, _lock:
         reader = _readers.pop(os.getpid(), None)
         reader = reader if reader and reader.is_alive() else _Reader()
         # By way of a file, so that the two processes never hold a large result at once.

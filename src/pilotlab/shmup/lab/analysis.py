@@ -83,14 +83,15 @@ def cached_paths(planner: Planner, observation: Any) -> list[Path]:
     """The tracks that the planner's latest decision left. It works out no others."""
     ids = observation.bodies["id"].tolist()
     tracks = np.asarray(planner.forecast["tracks"])[: len(ids)]
-    size = field_size(observation)
     roles, lengths, roots, depths = (
         tracks[name].tolist() for name in ("role", "length", "root", "depth")
     )
-    xs, ys, paths = tracks["x"], tracks["y"], []
-    for role, name in _ROLES.items():
-        for i in (i for i, each in enumerate(roles) if each == role and lengths[i] > 1):
-            points = np.column_stack([xs[i, : lengths[i]], ys[i, : lengths[i]]]) / ONE
-            seen = bool(((points >= 0) & (points <= size)).all(axis=1).any())
-            paths.append(Path(name, ids[i], ids[roots[i]], depths[i], points, seen))
-    return paths
+    drawn = [i for it in _ROLES for i, role in enumerate(roles) if role == it and lengths[i] > 1]
+    points = np.dstack([tracks["x"][drawn], tracks["y"][drawn]]) / ONE
+    inside = (points >= 0) & (points <= field_size(observation))
+    is_alive = np.arange(points.shape[1]) < tracks["length"][drawn, None]
+    are_seen = (inside[..., 0] & inside[..., 1] & is_alive).any(axis=1).tolist()
+    return [
+        Path(_ROLES[roles[i]], ids[i], ids[roots[i]], depths[i], places[: lengths[i]], seen)
+        for i, places, seen in zip(drawn, points, are_seen, strict=True)
+    ]
