@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 T = TypeVar("T")
-_CACHE_LINE_BYTES = 64
+CACHE_LINE_BYTES = 64
 
 Wide = Annotated[int, np.dtype("<i8")]  # a plain `int` field has 32 bits, and wraps when stored
 
@@ -54,5 +54,5 @@ def table(struct: type, length: int = 1) -> Any:
 def aligned_zeros(shape: tuple[int, ...], dtype: np.dtype[Any]) -> NDArray[Any]:
     """Zeros that begin with a cache line, so that no row of vectors lies in more than it must."""
     size = math.prod(shape) * dtype.itemsize
-    spare = np.zeros(size + _CACHE_LINE_BYTES, np.uint8)
-    return spare[-spare.ctypes.data % _CACHE_LINE_BYTES :][:size].view(dtype).reshape(shape)
+    spare = np.zeros(size + CACHE_LINE_BYTES, np.uint8)
+    return spare[-spare.ctypes.data % CACHE_LINE_BYTES :][:size].view(dtype).reshape(shape)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from pilotlab.core.errors import InputError
 from pilotlab.race.lab.course import Cars, Course
 from pilotlab.race.sim.layout import RAY
+from pilotlab.race.sim.sensors import ray_ends
 from pilotlab.race.sim.state import LANES
 
 if TYPE_CHECKING:
@@ -36,6 +37,7 @@ class EnvRenderer:
             self._painters[course] = Painter(course.track)
         painter, state = self._painters[course], cars.fleet.cars[block]
         hits = cars.fleet.hits[0][course.model.brain.sensors["kind"] == RAY]
+        xs, ys = ray_ends(state["sensor_x"], state["sensor_y"], hits)
         body = Body(
             float(state["x"][lane]),
             float(state["y"][lane]),
@@ -43,7 +45,7 @@ class EnvRenderer:
             course.car.length_m,
             course.car.width_m,
             int(state["piece"][lane]),
-            ray_ends=list(zip(hits["x"][:, lane], hits["y"][:, lane], strict=True)),
+            ray_ends=list(zip(xs[:, lane], ys[:, lane], strict=True)),
             ray_start=(float(state["sensor_x"][lane]), float(state["sensor_y"][lane])),
         )
         others = [

@@ -71,6 +71,8 @@ class RaceVectorEnv(VectorEnv[Batch, Batch, NDArray[Any]]):
             Cars(course, self._report, range(*ends))
             for course, ends in zip(courses, pairwise(edges), strict=True)
         ]
+        self._mask_keys = [f"_{key}" for key in infos(self._report)]
+        self._all_masks = np.ones((len(self._mask_keys), num_envs), bool)
         self._bits: dict[int, np.random.PCG64] = {}
         self._ended: Mask = np.zeros(num_envs, bool)
         self._renderer = EnvRenderer()
@@ -146,10 +148,11 @@ class RaceVectorEnv(VectorEnv[Batch, Batch, NDArray[Any]]):
             if len(numbers := np.flatnonzero(mask[first : cars.rows.stop])):
                 cars.restart(numbers, [draw(self._bits[first + n]) for n in numbers.tolist()])
 
-    def _infos(self, mask: Mask | bool = True) -> dict[str, Any]:
+    def _infos(self, mask: Mask | None = None) -> dict[str, Any]:
         info = infos(self._report)
-        masks = np.full((len(info), self.num_envs), mask)
-        return info | {f"_{key}": row for key, row in zip(info, masks, strict=True)}
+        masks = self._all_masks.copy() if mask is None else self._all_masks & mask
+        info.update(zip(self._mask_keys, masks, strict=True))
+        return info
 
     def _final_infos(self, ended: Mask) -> dict[str, Any]:
         last = np.full(self.num_envs, None, object)

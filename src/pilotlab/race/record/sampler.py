@@ -27,6 +27,7 @@ from pilotlab.race.sim.cpu import Words, first_block_words
 from pilotlab.race.sim.drive import Drive, Gauges
 from pilotlab.race.sim.layout import RAY, Layout
 from pilotlab.race.sim.rules import ACTIVE, CONTROLS, MEETINGS, STATUSES, TICK_HZ
+from pilotlab.race.sim.sensors import ray_ends
 from pilotlab.race.sim.state import BODY, CARS, LANES, RAY_HIT, Table
 from pilotlab.race.track.model import Point
 
@@ -144,7 +145,8 @@ class Sampler:
         cars, units, hits, _, _ = self._tables(copies[is_new])
         first, last = widths[0], units.shape[1] - widths[-1]
         layers = units[:, :first], units[:, first:last], units[:, last:]
-        ends = (each[:, self._is_ray] for each in (hits["distance"], *self._places(hits, "")))
+        places = self._places(*ray_ends(cars["sensor_x"][:, None], cars["sensor_y"][:, None], hits))
+        ends = (each[:, self._is_ray] for each in (hits["distance"], *places))
         rays = map(RayHits, *self._poses(cars, "sensor_"), *map(_tuples, ends))
         decisions = map(Decision, ticks[is_new].tolist(), *map(_tuples, layers), rays)
         made = list(map(self._pack, decisions) if self._pack else decisions)
@@ -166,13 +168,13 @@ class Sampler:
             for counts in zip(*_lists(cars, *MEETINGS), strict=True)
         ]
 
-    def _places(self, table: Table, prefix: str) -> tuple[Floats, Floats]:
-        x, y = (table[prefix + axis].astype(float) for axis in "xy")
-        return self._origin[0] + x, self._origin[1] + y
+    def _places(self, x: Table, y: Table) -> tuple[Floats, Floats]:
+        return self._origin[0] + x.astype(float), self._origin[1] + y.astype(float)
 
     def _poses(self, cars: Table, prefix: str) -> list[list[float]]:
         heading = atan2(cars[f"{prefix}sin"].astype(float), cars[f"{prefix}cos"].astype(float))
-        return [column.tolist() for column in (*self._places(cars, prefix), heading)]
+        places = self._places(cars[f"{prefix}x"], cars[f"{prefix}y"])
+        return [column.tolist() for column in (*places, heading)]
 
 
 def as_agent_sample(sample: Sample, observation: tuple[float, ...] | None) -> Sample:

@@ -22,6 +22,7 @@ from pilotlab.race.sim.network import lone_weights
 from pilotlab.race.sim.placing import TrafficPlan
 from pilotlab.race.sim.policy import Policy, load_policy
 from pilotlab.race.sim.rules import ACTIVE, CONTROLS, SPEED, STATUSES, Limits, Rewards, Status
+from pilotlab.race.sim.sensors import ray_ends
 from pilotlab.race.sim.starts import standing_start, station_starts
 from pilotlab.race.sim.state import BODY, ROW, STATE, TRAFFIC_STATE, Fleet, Model, StartRow, Table
 from pilotlab.race.sim.traffic import Traffic
@@ -120,10 +121,11 @@ class Gauges:
         """None after a reset, until the first tick."""
         if self["decision_tick"] < 0:
             return None
-        brain, hits = self.model.brain, self.fleet.hits[0]
+        brain = self.model.brain
         units = self.fleet.units["value"][0, :, 0]
         layers = [part.tolist() for part in np.split(units, np.cumsum(brain.widths)[:-1])]
-        rays = brain.sensors["kind"] == RAY
+        hits = self.fleet.hits[0][brain.sensors["kind"] == RAY]
+        ends = hits["distance"], *ray_ends(self._car["sensor_x"], self._car["sensor_y"], hits)
         return Decision(
             self["decision_tick"],
             self["sensor_x"],
@@ -133,9 +135,7 @@ class Gauges:
             inputs=layers[0],
             hidden=layers[1:-1],
             outputs=layers[-1],
-            ray_hits=list(
-                zip(*(hits[key][rays, 0].tolist() for key in ("distance", "x", "y")), strict=True)
-            ),
+            ray_hits=list(zip(*(each[:, 0].tolist() for each in ends), strict=True)),
         )
 
     def commands(self) -> Commands:

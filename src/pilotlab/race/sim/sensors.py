@@ -1,6 +1,7 @@
 """Reading the sensors into the network's inputs."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -9,8 +10,9 @@ from pilotlab.kernel.jit import step
 from pilotlab.kernel.prefetch import prefetch
 from pilotlab.kernel.simd import Vector, choose, either_positive, least, load, smaller
 from pilotlab.kernel.streams import bits, normal, u64
+from pilotlab.kernel.structs import CACHE_LINE_BYTES
 from pilotlab.race.sim.bodies import see_bodies
-from pilotlab.race.sim.cells import bearing, direction_bin, first_list
+from pilotlab.race.sim.cells import BINS, bearing, direction_bin, first_list
 from pilotlab.race.sim.layout import (
     BOOST_ENERGY,
     FORWARD_SPEED,
@@ -39,6 +41,8 @@ _DROPOUT_DRAWS = u64(2 << 40)
 _SPARE_BITS, _DRAW_SPAN = u64(40), f32(2**24)  # a float32 holds 24 of a draw's bits
 _FAR = f32(np.inf)
 _NOTHING = f32(-0.0)  # adding it changes no bit, not even of a zero
+_CELLS_AHEAD, _LIST_BYTES = u64(3), 4
+_LINES_OF_CELL = BINS * _LIST_BYTES // CACHE_LINE_BYTES + 1
 _LAST_END_BYTE = PACK.fields["normal_x"][1] - 1  # type: ignore[index]  # a ray reads up to there
 
 
@@ -78,6 +82,11 @@ def sense(model: Model, block: Block, lanes: range) -> None:
         if deviation > ZERO and not alike:
             for lane in lanes:
                 inputs[lane] += deviation * _draw(cars, lane, index)
+
+
+def ray_ends(sensor_x: Table, sensor_y: Table, hits: Table) -> tuple[Table, Table]:
+    """The points that were hit. Few ticks are looked at, so the kernels leave these out."""
+    return sensor_x + hits["distance"] * hits["dx"], sensor_y + hits["distance"] * hits["dy"]
 
 
 @step
@@ -149,12 +158,17 @@ def _aim_rays(road: Road, sensors: Table, block: Block, lanes: range) -> None:
 def _cast_rays(road: Road, sensors: Table, block: Block, lanes: range) -> None:
     """Each ray's distance to the nearest wall in range, or a number that `smaller` passes over.
 
-    While one car's rays are cast, the next one's walls are on their way from memory.
+    While one car's rays are cast, the next one's walls and a later one's lists are being fetched.
     """
     cars, hits = block.cars, block.hits
     for lane in lanes:
         x, y, is_live = cars.sensor_x[lane], cars.sensor_y[lane], cars.status[lane] == ACTIVE
         coming = min(lane + u64(1), lanes.stop - u64(1))
+        later: Any = lane + _CELLS_AHEAD
+        if later < lanes.stop:
+            first = int(np.int64(cars.sensor_lists[later])) * _LIST_BYTES
+            for line in range(_LINES_OF_CELL):
+                prefetch(road.lists, first + line * CACHE_LINE_BYTES)
         for index in range(u64(len(sensors))):
             hit = hits[index]
             if sensors[index].kind == RAY:
@@ -168,15 +182,13 @@ def _cast_rays(road: Road, sensors: Table, block: Block, lanes: range) -> None:
 @step
 def _end_rays(chassis: Chassis, block: Block, index: int, limit: f32, lanes: range) -> None:
     """The true distances, and the lidar's readings. Without an echo, a ray reads as the limit."""
-    cars, hit, read = block.cars, block.hits[index], block.units[index].value
+    hit, read = block.hits[index], block.units[index].value
     if len(block.bodies):
         for lane in lanes:
             hit.distance[lane] = smaller(hit.distance[lane], hit.to_body[lane])
     for lane in lanes:
         distance = hit.distance[lane] = smaller(hit.distance[lane], limit)
         read[lane] = limit if distance > chassis.lidar_range else distance
-        hit.x[lane] = cars.sensor_x[lane] + distance * hit.dx[lane]
-        hit.y[lane] = cars.sensor_y[lane] + distance * hit.dy[lane]
 
 
 @step

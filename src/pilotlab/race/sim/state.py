@@ -151,12 +151,10 @@ class ValueLanes:
 
 
 class RayLanes:
-    distance: Lanes[f32]  # this and the point that was hit are free of sensor noise
-    x: Lanes[f32]
-    y: Lanes[f32]
-    # While the ray is cast: its direction, the list of the walls in its way, and its first pack.
-    dx: Lanes[f32]
+    distance: Lanes[f32]  # free of sensor noise
+    dx: Lanes[f32]  # the direction
     dy: Lanes[f32]
+    # While the ray is cast: the list of the walls in its way, and its first pack.
     list: Lanes[u32]
     pack: Lanes[u32]
     to_body: Lanes[f32]  # the distance to the nearest traffic, if there is any
