@@ -1,5 +1,7 @@
 """The maneuver planner, as Python sees it."""
 
+import mmap
+import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -110,7 +112,7 @@ class Planner:
         return decide_frame(states, status, bodies, terrain, scripts, steps & _AFTER_THE_GOAL)
 
     def _forget(self) -> None:
-        self.states, self._lore = table(PlannerState), table(Lore)
+        self.states, self._lore = _new_states(), table(Lore)
         self._believed = ()
         self.decision: Any = self.states[0].decision
         self.forecast: Any = self.states[0].trial.scene.forecast
@@ -125,6 +127,14 @@ class Planner:
             settings[name] = getattr(self.config, name)
         settings.comfort = self.config.comfort_px * ONE
         self.work.prediction_reuse = self.config.prediction_reuse
+
+
+def _new_states() -> Any:
+    """Few of its 11 MB are ever used, and on Linux NumPy would have them cleared 2 MB at a time."""
+    if sys.platform == "linux":
+        dtype = dtype_of(PlannerState)
+        return np.frombuffer(mmap.mmap(-1, dtype.itemsize, mmap.MAP_PRIVATE), dtype)
+    return table(PlannerState)
 
 
 def _as_words(structs: Any) -> Any:
