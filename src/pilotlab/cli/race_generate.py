@@ -19,9 +19,10 @@ def generate(
     ],
     seed: Annotated[int, typer.Option("--seed", metavar="N", help="Picks the track.")] = 0,
     scale: Annotated[
-        Literal["full", "small", "hall", "room"],
+        Literal["full", "small", "hall", "room", "floor"],
         typer.Option(
-            "--scale", help="A .csv circuit: full for gt; small (1:10), hall or room for f1tenth."
+            "--scale",
+            help="A .csv circuit: full for gt; small (1:10), hall, room or floor for f1tenth.",
         ),
     ] = "full",
     count: Annotated[

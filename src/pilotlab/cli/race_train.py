@@ -75,7 +75,7 @@ def train(
             "--config",
             metavar="FILE",
             help="Sensors, layers, population, mutation and rewards. Bundled: gpu, gt-learn,"
-            " gt-steady, f1tenth-learn, f1tenth-steady, f1tenth-safe, traffic-learn,"
+            " gt-steady, gt-safe, f1tenth-learn, f1tenth-steady, f1tenth-safe, traffic-learn,"
             " traffic-steady.",
         ),
     ] = None,

@@ -49,12 +49,12 @@ def test_bundled_policies_saw_only_our_own_tracks_and_lap_new_ones(name, scale):
     seen = {
         track.rpartition("-")[0] for track in set(policy.training.tracks) - set(bundled_tracks())
     }
-    assert seen <= {"circuit", "generated", "small", "hall", "room"}
+    assert seen <= {"circuit", "generated", "small", "hall", "room", "floor"}
     tracks = [random_circuit(seed, scale) for seed in (2000, 2001)]
     assert evaluate(policy, tracks, ideal=False).clean == 2
 
 
-@pytest.mark.parametrize(("name", "last"), [("gt", "gt-steady"), ("f1tenth", "f1tenth-safe")])
+@pytest.mark.parametrize(("name", "last"), [("gt", "gt-safe"), ("f1tenth", "f1tenth-safe")])
 def test_the_bundled_configs_are_those_of_the_bundled_policies(name, last):
     policy = load_policy(name)
     assert (
@@ -77,8 +77,7 @@ def test_the_gt_policy_laps_real_circuits(test_data):
     tracks = [load_track(path) for path in sorted(test_data.glob("circuits/tracks/*.csv"))]
     assert len(tracks) == 15
     result = evaluate(load_policy("gt"), tracks, ideal=False)
-    assert result.clean >= 14
-    assert all(track.lap_s for track in result.tracks)
+    assert result.clean == 15
 
 
 def test_the_f1tenth_policy_laps_real_maps(test_data):

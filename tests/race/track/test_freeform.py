@@ -83,10 +83,11 @@ def test_the_command_writes_a_numbered_set_or_nothing(run_cli, tmp_path):
     assert "full-scale" in tiles.stderr
 
 
-def test_rooms_are_sound_and_their_lanes_differ_in_width():
+@pytest.mark.parametrize("scale", ["room", "floor"])
+def test_rooms_and_floors_are_sound_and_their_lanes_differ_in_width(scale):
     ratios = []
     for seed in range(4):
-        assert_sound(random_circuit(seed, "room"))
-        widths = random_centre_line(seed, "room").widths.sum(axis=1)
+        assert_sound(random_circuit(seed, scale))
+        widths = random_centre_line(seed, scale).widths.sum(axis=1)
         ratios.append(widths.max() / widths.min())
     assert max(ratios) > 2.5

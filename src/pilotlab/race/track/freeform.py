@@ -12,10 +12,10 @@ import numpy as np
 from pilotlab.kernel import exact
 from pilotlab.kernel.dice import Dice
 from pilotlab.race.track.centre_line import COLUMNS, CentreLine
-from pilotlab.race.track.freeform_hall import hall_lanes
+from pilotlab.race.track.freeform_hall import BUILDINGS, hall_lanes
 from pilotlab.race.track.sections import Floats, norms, steps
 
-Scale = Literal["full", "small", "hall", "room"]
+Scale = Literal["full", "small", "hall", "room", "floor"]
 
 # Lengths below are metres at full scale; a small circuit is drawn at that size, then shrunk.
 _ARC_POINTS = 24
@@ -59,7 +59,7 @@ _Feature = Callable[[Dice, float, float], _Shape]
 def random_centre_line(seed: int, scale: Scale = "full") -> CentreLine:
     """It starts on a straight, and runs clockwise for about half of the seeds."""
     dice = Dice(seed)
-    indoors = scale in ("hall", "room")
+    indoors = scale in BUILDINGS
     points, widths, shrink = (*_hall(dice, scale), 1) if indoors else _circuit(dice, scale)
     millimetres = np.rint(np.hstack([points - points[0], widths]) * (1000 / shrink))
     table = millimetres / 1000 + 0.0
@@ -86,7 +86,7 @@ def _circuit(dice: Dice, scale: Scale) -> tuple[Floats, Floats, float]:
 
 def _hall(dice: Dice, scale: Scale) -> tuple[Floats, Floats]:
     """Its walls bulge into the lanes, the more so where those are wide."""
-    points, widths = hall_lanes(dice, room=scale == "room")
+    points, widths = hall_lanes(dice, BUILDINGS[scale])
     most_m = (widths.min() - _LEAST_HALF_LANE_M) * 0.6
     for side in widths.T:
         side -= most_m * np.maximum(_wander(dice, len(points), dice.between(8, 30)), 0)

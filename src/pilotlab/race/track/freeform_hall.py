@@ -1,6 +1,7 @@
 """Random indoor courses: lanes on a grid, with square corners and U-turns round thin barriers."""
 
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,28 +13,40 @@ Cell = tuple[int, int]
 
 _ROWS_A_CELL = 8
 _PUSHES = 40
-_MAX_SPARE_M = 1.8
-_ROOM_SPARE_M = 3.5
+_SHALLOWEST_BAY_M = 0.8
+_BAY_SHARES = {True: 0.4, False: 0.1}  # at a corner, where a bay looks like the way on, or not
 _SIDES: tuple[Cell, ...] = ((1, 0), (0, 1), (-1, 0), (0, -1))
 
 
-def hall_lanes(dice: Dice, room: bool) -> tuple[Floats, Floats]:
-    """The middle of the lanes, and the space to its right and left, in metres.
+class Building(NamedTuple):
+    pitch_m: tuple[float, float]  # from lane to lane
+    rows: tuple[int, int] | None  # of lanes; None is two, round one barrier
+    spare_m: float  # outside the outermost lanes, at most
+    bay_m: float = 0  # the depth of the dead ends that open off those, at most
 
-    A `room` is two lanes round one barrier, with much more space outside them.
-    """
-    pitch_m, barrier_m = (
-        dice.between(1.5, 2.6) if room else dice.between(1.6, 3.2),
-        dice.between(0.1, 0.4),
-    )
-    cells = np.array(_loop(dice, dice.whole(5, 9), 2 if room else dice.whole(3, 6)))
+
+BUILDINGS = {
+    "hall": Building((1.6, 3.2), (3, 6), 1.8),
+    "room": Building((1.5, 2.6), None, 3.5),
+    "floor": Building((1.35, 3.8), (2, 5), 2.2, 5.0),
+}
+
+
+def hall_lanes(dice: Dice, building: Building) -> tuple[Floats, Floats]:
+    """The middle of the lanes, and the space to its right and left, in metres."""
+    pitch_m, barrier_m = dice.between(*building.pitch_m), dice.between(0.1, 0.4)
+    columns, lanes = dice.whole(5, 9), dice.whole(*building.rows) if building.rows else 2
+    cells = np.array(_loop(dice, columns, lanes))
     # Lanes along the hall's own walls may be wider, so that a U-turn can be deeper than its exit.
-    most_m = _ROOM_SPARE_M if room else _MAX_SPARE_M
-    spare = {side: max(dice.between(-0.8, most_m), 0) / pitch_m for side in _SIDES}
+    spare_m = {side: max(dice.between(-0.8, building.spare_m), 0) for side in _SIDES}
     wall, ways, parts = barrier_m / pitch_m / 2, np.roll(cells, -1, axis=0) - cells, []
     for cell, way_in, way_out in zip(cells, np.roll(ways, 1, axis=0), ways, strict=True):
         outermost = {side: cell @ side == (cells @ side).max() for side in _SIDES}
-        space = {side: 0.5 - wall + spare[side] * outermost[side] for side in _SIDES}
+        outside_m = spare_m.copy()
+        for side in _SIDES if building.bay_m else ():
+            if dice.share() < _BAY_SHARES[bool((way_in != way_out).any())]:
+                outside_m[side] = dice.between(_SHALLOWEST_BAY_M, building.bay_m)
+        space = {side: 0.5 - wall + outside_m[side] / pitch_m * outermost[side] for side in _SIDES}
         parts.append(_across(cell, way_in, way_out, space, dice))
     rows = np.roll(np.vstack(parts), -(_ROWS_A_CELL * 3 // 2), axis=0)  # from the second cell
     return rows[:, :2] * pitch_m, rows[:, 2:] * pitch_m

@@ -40,7 +40,7 @@ def generate(
     """Make a list of random, valid tracks: one, or those of `count` seeds from `seed` on.
 
     They are tile tracks, or with a `scale` free-form circuits: `"full"` for the car `gt`, and
-    `"small"`, `"hall"` or `"room"` for `f1tenth`.
+    `"small"`, `"hall"`, `"room"` or `"floor"` for `f1tenth`.
     `out` saves them, and its suffix then chooses: `.toml` for
     tiles, and `.csv` for circuits. With a `count`, `a.csv` gives `a-000.csv`, `a-001.csv`, ...
     """

@@ -30,6 +30,7 @@ _MAX_FILE_BYTES = 2**20
 
 Settings = TypeVar("Settings", bound=msgspec.Struct)
 Spread = Annotated[float, Meta(ge=1e-6, le=10)]
+Strength = Annotated[float, Meta(ge=0, le=100)]
 Laps = Annotated[int, Meta(ge=1, le=100)]
 
 # For a car whose file gives no ranges. A model car's driver is meant for a real car, of which the
@@ -151,6 +152,11 @@ class PracticeSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     contact: Weight = -40.0  # for a contact or a stop, which ends the episode
     horizon_s: Annotated[float, Meta(ge=0.1, le=60)] | None = None  # over which rewards fade
     smoothing: Annotated[float, Meta(ge=0, le=100)] = 0.15  # draws a command to its neighbours
+    coaching: Strength = 0.0  # draws steering and target speed to those of the `coach`
+    leeway: tuple[Strength, Strength] = (0.0, 0.0)  # left by that, at the start and at the end
+    passes: Annotated[int, Meta(ge=1, le=16)] = 2  # over each generation's moments
+    mirrored: bool = False  # learn every lesson for the left and the right alike
+    focus: Annotated[float, Meta(ge=0, le=100)] = 0.0  # turns that a track gains for each failure
 
 
 class TrainConfig(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

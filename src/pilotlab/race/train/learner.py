@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from pilotlab.kernel.float32 import f32
 from pilotlab.kernel.jit import kernel
 from pilotlab.kernel.streams import u64
+from pilotlab.race.train.mirror import Mirror
 
 Array = NDArray[f32]
 
@@ -22,11 +23,16 @@ _TILE = 128  # columns, which stay in the processor's nearest cache
 
 
 class Learner:
-    """`weights` are in the order of `Policy.genome`. They and `moments` change in place."""
+    """`weights` are in the order of `Policy.genome`. They and `moments` change in place.
 
-    def __init__(self, widths: Sequence[int], weights: Array, moments: Array) -> None:
+    With a `mirror`, a weight and its image change together.
+    """
+
+    def __init__(
+        self, widths: Sequence[int], weights: Array, moments: Array, mirror: Mirror | None = None
+    ) -> None:
         self._shapes = [(units, inputs + 1) for inputs, units in pairwise(widths)]
-        self._weights, self._moments = weights, moments
+        self._weights, self._moments, self._mirror = weights, moments, mirror
         self._tables = self._split(weights)
         self.rates = np.ones_like(weights)  # each weight's factor on the learning rate
         self._given: list[Array] = []
@@ -68,7 +74,11 @@ class Learner:
         return np.concatenate(parts[::-1])
 
     def descend(self, slopes: Array, rate: float) -> None:
-        gradient = np.append(self.gradient(slopes) / slopes.shape[1], f32(1))
+        gradient = self.gradient(slopes)
+        if self._mirror:
+            source, sign = self._mirror
+            gradient = (np.bincount(source, sign * gradient)[source] * sign).astype(f32)
+        gradient = np.append(gradient / slopes.shape[1], f32(1))
         mean, square = self._moments.reshape(2, -1)
         mean += _FORGETTING[0] * (gradient - mean)
         square += _FORGETTING[1] * (gradient * gradient - square)

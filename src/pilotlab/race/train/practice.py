@@ -16,13 +16,16 @@ from numpy.typing import NDArray
 
 from pilotlab.kernel.float32 import f32
 from pilotlab.kernel.streams import stream_key, uniforms
+from pilotlab.race.sim.layout import Layout, Sensor
 from pilotlab.race.sim.policy import MAX_WEIGHT
 from pilotlab.race.sim.rules import CONTROLS, TICK_HZ
 from pilotlab.race.sim.state import Model
+from pilotlab.race.train.coach import COACHED
 from pilotlab.race.train.curriculum import TrackStarts
 from pilotlab.race.train.job import Job
 from pilotlab.race.train.learner import Array, Learner
-from pilotlab.race.train.outings import HINTS, Outing, Outings
+from pilotlab.race.train.mirror import mirror_of
+from pilotlab.race.train.outings import HINTS, SIDED_HINTS, Outing, Outings
 from pilotlab.race.train.rollout import Scores
 
 _CRITIC_LAYERS = (48, 24)
@@ -30,7 +33,6 @@ _CRITIC_RATE = 2.0  # times the driver's
 _VALUE_UNIT = 20.0  # of reward, for the critic's output
 _TRACE = 0.92  # how much of a later surprise is put down to the step before; GAE's lambda
 _TRUST = 0.2  # by which a command may become more or less likely in one generation
-_PASSES = 2
 _BATCH = 1024
 _WARM_UP = 10  # generations, over which the driver begins to trust a new critic
 _LAST_RATE, _LAST_SHAKE = 0.1, 0.5  # shares of the first
@@ -42,13 +44,21 @@ class Practice:
     def __init__(self, job: Job, models: Sequence[Model], starts: Sequence[TrackStarts]) -> None:
         self._job, self._outings = job, Outings(job, models, starts)
         car, layout = job.founder.car, job.founder.layout
-        self._critic_widths = (len(layout.sensors) + HINTS, *_CRITIC_LAYERS, 1)
+        # Sensors and a control stand in for the hints and the value, with the same symmetry.
+        hints = (Sensor("yaw_rate" if sided else "grip") for sided in SIDED_HINTS)
+        judge = Layout((*layout.sensors, *hints), _CRITIC_LAYERS, ("speed",), 1)
+        self._critic_widths = judge.widths
+        self._critic_mirror, self._mirror = (
+            mirror_of(each) if job.config.practice.mirrored else None for each in (judge, layout)
+        )
         units = [_SPEED_UNIT * car.top_speed_mps if c == "speed" else 0.5 for c in layout.outputs]
         self._units = np.array(units, f32)[:, None]
+        coached = np.isin(layout.outputs, COACHED)[:, None]
+        self._pull = f32(job.config.practice.coaching) * coached / (self._units * self._units)
         low, high = np.array([car.control_ranges()[CONTROLS.index(c)] for c in layout.outputs]).T
         self._low = low[:, None].astype(f32) - _SLACK * self._units
         self._high = high[:, None].astype(f32) + _SLACK * self._units
-        critic = sum((inputs + 1) * units for inputs, units in pairwise(self._critic_widths))
+        critic = judge.weight_count
         self._sizes: tuple[int, ...] = (
             critic,
             *map(Learner.moment_count, (critic, layout.weight_count)),
@@ -64,6 +74,8 @@ class Practice:
             ]
         )
         critic = spreads * (2 * uniforms(stream_key(self._job.seed, "critic"), len(spreads)) - 1)
+        if self._critic_mirror:
+            critic = critic[self._critic_mirror.source] * self._critic_mirror.sign
         return np.append(critic, np.zeros(sum(self._sizes[1:]))).astype(f32)
 
     def lesson(
@@ -73,11 +85,13 @@ class Practice:
         began, settings = time.thread_time(), self._job.config.practice
         genome, memory = genome.copy(), memory.copy() if len(memory) else self.first_memory()
         weights, own_moments, moments, retries = np.split(memory, np.cumsum(self._sizes[:-1]))
-        critic = Learner(self._critic_widths, weights, own_moments)
-        driver = Learner(self._job.founder.layout.widths, genome, moments)
+        critic = Learner(self._critic_widths, weights, own_moments, self._critic_mirror)
+        driver = Learner(self._job.founder.layout.widths, genome, moments, self._mirror)
         driver.scale_outputs(self._units)
         spread = self._units * (settings.shake * (1 + (_LAST_SHAKE - 1) * share_done))
         rate = settings.learning_rate * (1 + (_LAST_RATE - 1) * share_done)
+        first, last = settings.leeway
+        leeway = self._units * (first + (last - first) * share_done)
 
         retries = retries.reshape(self._outings.retry_shape)
         outing = self._outings.drive(driver.outputs, spread, generation, retries)
@@ -87,15 +101,19 @@ class Practice:
         padded = np.pad(outing.means, ((0, 0), (1, 1), (0, 0)), "edge")
         calm = (padded[:, :-2] + padded[:, 2:]) / 2
         # A row for each step, so that a batch is gathered from few places in memory.
-        noted = seen[:, : len(worths)], outing.means, outing.shakes, calm, surprises, worths
-        parts = [part.reshape(-1, len(worths)) for part in noted]
+        noted = seen[:, : len(worths)], outing.means, outing.shakes, calm, surprises
+        parts = [part.reshape(-1, len(worths)) for part in (*noted, outing.advice, worths)]
         table, cuts = np.vstack(parts).T.copy(), np.cumsum([len(part) for part in parts[:-1]])
-        for number in range(_PASSES):
+        for number in range(settings.passes):
             dice = uniforms(stream_key(self._job.seed, "batches", generation, number), len(steps))
             order = steps[dice.argsort(kind="stable")]
             for rows in np.array_split(order, max(len(order) // _BATCH, 1)):
-                given, *taken, worth = np.split(table[rows].T.copy(), cuts)
-                slopes = self._slopes(driver.outputs(given[:-HINTS]), spread, *taken)
+                given, *taken, advice, worth = np.split(table[rows].T.copy(), cuts)
+                now = driver.outputs(given[:-HINTS])
+                slopes = self._slopes(now, spread, *taken)
+                if settings.coaching:
+                    off = now - advice
+                    slopes += self._pull * (off - off.clip(-leeway, leeway))
                 driver.descend(slopes, rate * min(generation / _WARM_UP, 1))
                 if number == 0 or generation < _WARM_UP:
                     critic.descend(critic.outputs(given) - worth, _CRITIC_RATE * rate)
