@@ -31,9 +31,9 @@ def main() -> None:
         for population, count in GENERATIONS.items():
             config = msgspec.structs.replace(trained.job.config, population=population)
             evolution = Evolution(trained.job._replace(config=config))
-            time_generations(evolution, state, cluster, count)  # the workers load the job
+            time_generations(evolution, state, cluster, count, cores)  # the workers load the job
             rounds = [
-                [time_generations(evolution, state, way, count) for way in (local, cluster)]
+                [time_generations(evolution, state, way, count, cores) for way in (local, cluster)]
                 for _ in range(ROUNDS)
             ]
             millions = rounds[0][0][0] / 1e6

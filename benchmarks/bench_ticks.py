@@ -59,9 +59,9 @@ def on_two_threads(track):
     one, two = (CpuRollouts(evolution.models, threads) for threads in (1, 2))
     rates, gains = [], []
     for _ in range(ROUNDS):
-        ticks, wall_s, cpu_s = time_generations(evolution, state, one, GENERATIONS)
+        ticks, wall_s, cpu_s = time_generations(evolution, state, one, GENERATIONS, 1)
         rates.append(ticks / cpu_s)
-        gains.append(wall_s / time_generations(evolution, state, two, GENERATIONS)[1])
+        gains.append(wall_s / time_generations(evolution, state, two, GENERATIONS, 2)[1])
     return statistics.median(rates), statistics.median(gains)
 
 

@@ -10,6 +10,7 @@ from pilotlab.race.track.generate import random_circuit
 from pilotlab.race.train.evolution import Evolution, State
 from pilotlab.race.train.job import Request, new_job
 from pilotlab.race.train.rollout import CpuRollouts, Rollouts
+from pilotlab.race.train.sharing import shared_map
 
 
 def circuits_folder() -> Path | None:
@@ -39,10 +40,11 @@ def in_mid_training(track: Track, config: TrainConfig) -> tuple[Evolution, State
 
 
 def time_generations(
-    evolution: Evolution, state: State, rollouts: Rollouts, count: int
+    evolution: Evolution, state: State, rollouts: Rollouts, count: int, threads: int
 ) -> tuple[int, float, float]:
     """Live ticks, wall seconds and this process's CPU seconds, with all that a generation takes."""
     first, wall, cpu = state.tally.ticks, time.perf_counter(), time.process_time()
-    for _ in range(count):
-        state, _ = evolution.advance(state, rollouts)
+    with shared_map(threads) as each:
+        for _ in range(count):
+            state, _ = evolution.advance(state, rollouts, each)
     return state.tally.ticks - first, time.perf_counter() - wall, time.process_time() - cpu

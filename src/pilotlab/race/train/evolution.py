@@ -2,9 +2,8 @@
 
 import math
 import time
-from collections.abc import Callable, Iterable
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -22,6 +21,7 @@ from pilotlab.race.train.history import Generation
 from pilotlab.race.train.job import Job
 from pilotlab.race.train.population import Distribution
 from pilotlab.race.train.rollout import Heats, Rollouts, Scores
+from pilotlab.race.train.sharing import Mapper
 from pilotlab.race.train.strategy import Strategy, StrategyState
 from pilotlab.race.train.stress import Test, affordable, encounter_ticks, plan_tests
 from pilotlab.race.train.trial import drive_trial
@@ -29,8 +29,6 @@ from pilotlab.race.train.trial import drive_trial
 _HEAT_TICKS_PER_TRIAL_TICK = 20  # so single laps take at most a twentieth of the budget
 _HEAT_TICKS_PER_STRESS_TICK = 10
 _WORTH_WATCHING = 0.8  # of a lap; until then coarse changes do more than whitened ones
-
-Mapper = Callable[[Callable[[int], Any], range], Iterable[Any]]  # `map`, or a pool's
 
 
 class Contender(msgspec.Struct, frozen=True):

@@ -3,11 +3,12 @@
 import msgspec
 
 from pilotlab.race.sim.rules import TICK_HZ
-from pilotlab.race.train.evolution import Evolution, Mapper, State, Tally
+from pilotlab.race.train.evolution import Evolution, State, Tally
 from pilotlab.race.train.history import Generation
 from pilotlab.race.train.job import Job
 from pilotlab.race.train.practice import Practice
 from pilotlab.race.train.rollout import Rollouts
+from pilotlab.race.train.sharing import Mapper
 
 _AVERAGING = 0.7  # of the champion, which is steadier than the latest weights
 

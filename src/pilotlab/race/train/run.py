@@ -3,7 +3,6 @@
 import logging
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -38,7 +37,7 @@ from pilotlab.race.track.options import (
 from pilotlab.race.train.cluster import RayRollouts
 from pilotlab.race.train.config import MAX_TICKS, TrainConfig
 from pilotlab.race.train.devices import Device, local_rollouts
-from pilotlab.race.train.evolution import Contender, Mapper, Tally
+from pilotlab.race.train.evolution import Contender, Tally
 from pilotlab.race.train.folder import (
     Checkpoint,
     RunWriter,
@@ -48,6 +47,7 @@ from pilotlab.race.train.job import Job, Request, changed_option, check_track_co
 from pilotlab.race.train.practising import new_evolution
 from pilotlab.race.train.results import TrackResult, TrainingRun, TrainResult
 from pilotlab.race.train.rollout import Rollouts
+from pilotlab.race.train.sharing import Mapper, shared_map
 from pilotlab.race.train.track_options import as_trained, open_tracks, saved_options
 from pilotlab.race.train.trial import Stint
 
@@ -222,14 +222,13 @@ class _Run:
         if only_practice:  # the result and the policy say where cars really drove
             rollouts.device = "cpu"
         with outlasting_readers():
-            with closing(rollouts), ThreadPoolExecutor(thread_count(threads)) as pool:
+            with closing(rollouts), shared_map(thread_count(threads)) as each:
                 self._evolution.warm_up(rollouts)  # nothing is written until it is known to work
                 if self._writer:
                     self._writer.begin(self._state, self._history)
                 with suppress(KeyboardInterrupt):
                     if self._folder and on_start:
                         on_start(self._folder.stage)
-                    each = pool.map if thread_count(threads) > 1 else map
                     self._evolve(rollouts, each, on_progress or (lambda tally, budget: None))
             return self._conclude(rollouts.device)
 
