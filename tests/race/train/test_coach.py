@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from pilotlab import race
+from pilotlab import InputError, race
 from pilotlab.race.run_files import champion_file
 from pilotlab.race.train.coach import Coach
 from pilotlab.race.train.learner import Learner
@@ -52,6 +52,18 @@ def test_it_brakes_for_a_bend_and_not_for_an_open_roads_end(tmp_path):
     assert speeds[0] == speeds[-1] >= CAR.top_speed_mps
     assert speeds.min() < np.sqrt(2 * CAR.grip_mps2)
     assert -np.diff(speeds * speeds).min() / 2 < 0.6 * CAR.braking_mps2
+
+
+def test_a_practice_setting_turns_practice_on_unless_the_share_is_zero():
+    tables = {}, {"coaching": 10}, {"coaching": 10, "share": 0}, {"coaching": 10, "share": 0.5}
+    shares = [config(practice=table).for_car(CAR).practice.share for table in tables]
+    assert shares == [None, 1, 0, 0.5]
+
+
+def test_mirroring_is_refused_for_rays_without_twins():
+    rays = [{"kind": "ray", "angle_deg": angle, "range_m": 10} for angle in (0, 30, -45)]
+    with pytest.raises(InputError, match="twin on the other side"):
+        race.evolve("meadow", config=config(sensors=rays, practice={"mirrored": True}), ticks=1)
 
 
 @pytest.mark.golden

@@ -144,7 +144,7 @@ class Trials(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class PracticeSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """Learning by gradients, before any evolution; see `practice`."""
 
-    share: Share | None = None  # of the budget; by default none without traffic
+    share: Share | None = None  # of the budget; by default none, unless traffic or a key asks
     cars: Annotated[int, Meta(ge=HEAT_SIZE, le=4096, multiple_of=HEAT_SIZE)] = 512
     episode_s: Annotated[float, Meta(ge=1, le=30)] | None = None
     learning_rate: Annotated[float, Meta(gt=0, le=0.1)] = 0.001
@@ -155,7 +155,7 @@ class PracticeSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     coaching: Strength = 0.0  # draws steering and target speed to those of the `coach`
     leeway: tuple[Strength, Strength] = (0.0, 0.0)  # left by that, at the start and at the end
     passes: Annotated[int, Meta(ge=1, le=16)] = 2  # over each generation's moments
-    mirrored: bool = False  # learn every lesson for the left and the right alike
+    mirrored: bool = False  # change each weight and its mirror image together
     focus: Annotated[float, Meta(ge=0, le=100)] = 0.0  # turns that a track gains for each failure
 
 
@@ -196,9 +196,10 @@ class TrainConfig(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     def for_car(self, car: Car) -> "TrainConfig":
         """With what suits the car, wherever it leaves a setting open."""
         usual, share = _MODEL_CAR if car.is_model else _FULL_SIZE, 0.0
-        if self.traffic:
+        if self.traffic or self.practice != PracticeSettings(share=self.practice.share):
             # The rest of a budget for a GPU or a cluster goes to evolution there.
             share = min(_MOST_PRACTICE_TICKS / (self.ticks or 1), 1.0)
+        if self.traffic:
             # The widest bodies would hardly fit past a box, and a capped car catches no opponent.
             margin_m = (usual.variation.margin_m[0] / 2, usual.variation.margin_m[1] * 2 / 3)
             usual = usual._replace(

@@ -32,6 +32,7 @@ from pilotlab.race.train.first_recipe import began_with
 from pilotlab.race.train.founder import default_car, default_layout, founder_genome
 from pilotlab.race.train.growing import for_traffic, grown
 from pilotlab.race.train.imitation import has_side_ways, imitating, laps
+from pilotlab.race.train.mirror import mirror_images
 
 MAX_TRACKS = 1000
 MAX_SEED = 2**63 - 1
@@ -125,6 +126,8 @@ def new_job(tracks: Sequence[Track], request: Request) -> Job:
         )
     if config.population * layout.weight_count > _MAX_POPULATION_WEIGHTS:
         raise InputError(f"population times weights may be at most {_MAX_POPULATION_WEIGHTS:,}")
+    if config.practice.mirrored and not mirror_images(layout):
+        raise InputError("practice.mirrored needs a twin on the other side for every ray")
     config = config.for_car(car)
     # Steering to the open side gives a first lap soon, but keeps a long run off the racing line.
     steers = car.is_model or (config.ticks or 0) < _LONG_RUN_TICKS
