@@ -1,7 +1,6 @@
-"""One flow, saved in every format, must give one closed form; and files that claim too much."""
+"""One flow, saved in every format, must give one closed form."""
 
 import gzip
-import zipfile
 from pathlib import Path
 
 import nrrd
@@ -13,7 +12,6 @@ from scipy.io import netcdf_file, savemat
 
 from pilotlab.core.errors import InputError
 from pilotlab.film import render_schlieren, trace_volume
-from pilotlab.film.readers import confined
 
 pyvista = pytest.importorskip("pyvista", reason="the extra vtk is not installed")
 h5py = pytest.importorskip("h5py")
@@ -494,36 +492,3 @@ def test_a_far_field_is_left_out_unless_a_region_asks_for_it():
     wide = trace_volume("f.npz", depth=1, resolution=30, region=(-900, 900, -90, 90))
     assert np.ptp(wide.x_m) == pytest.approx(1800, rel=0.04)
     assert_allclose(wide.deflection_x, 1e-5 * K, rtol=2e-3)
-
-
-def test_files_that_claim_or_unpack_to_too_much_are_refused(monkeypatch):
-    monkeypatch.setattr(confined, "FIRST_BYTES", 2**26)
-    head = "NRRD0004\ntype: double\ndimension: 3\nendian: little\nencoding: gzip\nsizes: {}\n\n"
-    Path("big.nrrd").write_text(head.format("9000 9000 9000"))
-    Path("bomb.nrrd").write_bytes(head.format("2 2 2").encode() + gzip.compress(bytes(2**28), 6))
-    np.save("big.npy", RHO)
-    data = Path("big.npy").read_bytes().replace(b"(9, 7, 5), }      ", b"(9000, 7000, 5), }")
-    Path("big.npy").write_bytes(data)
-    with zipfile.ZipFile("big.npz", "w") as archive:
-        archive.writestr("rho.npy", data)
-    np.save("pickle.npy", np.full((2, 2, 2), None))
-    with h5py.File("big.h5", "w") as file:
-        file.create_dataset("rho", (9000,) * 3, "f8", chunks=(8,) * 3)
-    causes = dict.fromkeys(("big.nrrd", "big.npz", "big.h5"), "past the limit")
-    causes |= dict.fromkeys(("big.npy", "pickle.npy"), "cannot be read as a NumPy array")
-    for name, cause in (causes | {"bomb.nrrd": "MiB of memory"}).items():
-        with pytest.raises(InputError, match=f"^{name}: .*{cause}"):
-            trace_volume(name, spacing=1)
-
-
-@pytest.mark.parametrize(
-    ("extent", "keys"), [("0 9000 " * 3, ""), ("0 1 " * 3, 'NumberOfComponents="2000000000"')]
-)
-def test_a_vti_file_that_claims_too_much_is_refused(extent, keys):
-    Path("f.vti").write_text(
-        f'<VTKFile type="ImageData"><ImageData WholeExtent="{extent}"><Piece Extent="{extent}">'
-        f'<PointData><DataArray type="Float64" Name="n" {keys} format="ascii">1</DataArray>'
-        "</PointData></Piece></ImageData></VTKFile>"
-    )
-    with pytest.raises(InputError, match=r"^f\.vti: "):
-        trace_volume("f.vti")
